@@ -17,7 +17,8 @@ enum process_end {
     END_RUNNING,
     END_EXIT,
     END_KILLED, /* never in a trace: it is what the lack of a last word means */
-    END_SIGNAL
+    END_SIGNAL,
+    END_EXEC /* it may fail, so in a trace any later chunk cancels it */
 };
 
 struct process {
@@ -27,8 +28,15 @@ struct process {
     uint64_t started;                 /* nanoseconds since 1970 */
     uint64_t duration;
     enum process_end end;
-    uint8_t signal; /* with END_SIGNAL */
+    uint8_t signal;    /* with END_SIGNAL */
+    bool is_dismissed; /* with END_SIGNAL: a worker that its own parent ended with SIGTERM */
 };
+
+/* Whether it ended as it was meant to, so that no peak was yet to come. */
+static inline bool process_has_finished(const struct process *process)
+{
+    return process->end == END_EXIT || process->end == END_EXEC || process->is_dismissed;
+}
 
 struct report_account {
     struct account_key key;

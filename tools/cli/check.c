@@ -47,7 +47,7 @@ static void check_evidence(struct gate *gate, const struct digest *process)
 
     if (process->end == END_KILLED)
         reason = "it was killed or its trace was cut short, so its peak may be missing";
-    else if (process->end == END_SIGNAL)
+    else if (process->end == END_SIGNAL && !process->has_finished)
         reason = "a signal ended it, so its peak may have been yet to come";
     else if (process->end == END_RUNNING)
         reason = "it is still running, so its peak may be yet to come";

@@ -112,6 +112,7 @@ static struct digest digest_report(struct site_finder *finder, const struct repo
         .started = report->process.started,
         .end = report->process.end,
         .exact = report->exact,
+        .has_finished = process_has_finished(&report->process),
         .devices = or_die(calloc(report->devices.count + 1, sizeof *digest.devices)),
     };
 
@@ -208,7 +209,5 @@ void device_digest_write_name(struct page *page, const struct device_digest *dev
 
 const char *digest_unfinished(const struct digest *digest)
 {
-    if (digest->end == END_SIGNAL)
-        return "signal";
-    return digest->end == END_KILLED ? "killed" : digest->end == END_RUNNING ? "running" : NULL;
+    return digest->has_finished ? NULL : process_end_names[digest->end];
 }

@@ -47,7 +47,7 @@ struct digest {
     int32_t pid, rank;
     uint64_t started;
     enum process_end end;
-    bool exact;
+    bool exact, has_finished;
     struct device_digest *devices;
     size_t device_count;
     struct presence presence;
@@ -71,7 +71,7 @@ struct site_shares digest_shares(struct site_finder *finder, const struct report
 struct figure digest_name(const struct digest *digest);
 /* "cuda:0" */
 void device_digest_write_name(struct page *page, const struct device_digest *device);
-/* "killed", "signal", "running" or NULL */
+/* "killed", "signal" or "running"; NULL if it has finished */
 const char *digest_unfinished(const struct digest *digest);
 
 #endif

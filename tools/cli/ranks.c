@@ -84,7 +84,7 @@ static void write_heading(struct page *page, const struct digests *digests, stru
     for (const struct digest *at = digests->items; at < digests->items + digests->count; at++) {
         ranks += at->rank != RANK_UNKNOWN && (at == digests->items || !same_rank(at, at - 1));
         killed += at->end == END_KILLED;
-        signalled += at->end == END_SIGNAL;
+        signalled += at->end == END_SIGNAL && !at->has_finished;
         running += at->end == END_RUNNING;
         inexact += !at->exact;
     }

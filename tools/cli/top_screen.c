@@ -96,7 +96,8 @@ static void write_figures(struct page *page, const struct row *row)
     static const char *const ends[] = {[END_RUNNING] = "running",
                                        [END_EXIT] = "exited",
                                        [END_KILLED] = "killed",
-                                       [END_SIGNAL] = "signal"};
+                                       [END_SIGNAL] = "signal",
+                                       [END_EXEC] = "exec"};
     const struct report *report = &row->watched->report;
     const struct gauge *gauges = row->device->gauges;
     const struct usage *usage = &row->device->usage;

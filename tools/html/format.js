@@ -3,7 +3,13 @@
    processName, bandName, findingName */
 "use strict";
 
-const ENDINGS = { signal: "ended by a signal", killed: "killed", running: "still running" };
+const ENDINGS = {
+  signal: "ended by a signal",
+  dismissed: "ended by its parent",
+  exec: "ended by exec",
+  killed: "killed",
+  running: "still running",
+};
 
 function formatSize(bytes) {
   if (bytes === null) return "unknown";

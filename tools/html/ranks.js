@@ -23,7 +23,8 @@ function compareRanks() {
   });
   const usualInUse = median(ranks.map((rank) => rank.inUse));
   const usualReserved = median(ranks.map((rank) => rank.reserved));
-  const usualEnd = commonest(ranks.map((rank) => rank.process.end));
+  const outcome = ({ process }) => (["exec", "dismissed"].includes(process.end) ? "exit" : process.end);
+  const usualEnd = commonest(ranks.map(outcome));
   const differs = (bytes, usual) => Math.abs(bytes - usual) > usual * OUTLIER_MARGIN;
   for (const rank of ranks) {
     const [bytes, usual, word] = differs(rank.inUse, usualInUse)
@@ -31,11 +32,11 @@ function compareRanks() {
       : [rank.reserved, usualReserved, "reserved"];
     const difference = `${bytes > usual ? "+" : "\u2212"}${formatSize(Math.abs(bytes - usual))} ${word}`;
     rank.ranOut = rank.process.findings.some((finding) => finding.kind === "oom");
-    rank.isOutlier = rank.ranOut || differs(bytes, usual) || rank.process.end !== usualEnd;
+    rank.isOutlier = rank.ranOut || differs(bytes, usual) || outcome(rank) !== usualEnd;
     rank.remark = joinKnown([
       differs(bytes, usual) && difference,
       ...new Set(rank.process.findings.map((finding) => findingName(finding.kind).toLowerCase())),
-      ENDINGS[rank.process.end] || (rank.process.end !== usualEnd && "exited"),
+      ENDINGS[rank.process.end] || (outcome(rank) !== usualEnd && "exited"),
     ], ", ");
   }
   return { ranks, usualInUse };

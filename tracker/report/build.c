@@ -17,7 +17,8 @@ const char *const kind_names[KIND_COUNT] = {
 const char *const process_end_names[] = {[END_RUNNING] = "running",
                                          [END_EXIT] = "exit",
                                          [END_KILLED] = "killed",
-                                         [END_SIGNAL] = "signal"};
+                                         [END_SIGNAL] = "signal",
+                                         [END_EXEC] = "exec"};
 
 const char *const step_source_names[STEP_SOURCES] = {[STEPS_MARKED] = "memtrack_step",
                                                      [STEPS_OPTIMIZER] = "optimizer",

@@ -141,7 +141,7 @@ static void write_launch_text(struct page *page, const struct report *report,
 void launches_write_text(struct page *page, const struct report *report)
 {
     size_t count = report->flight.launches.count, first = 0;
-    size_t shown = report->process.end == END_EXIT ? SHOWN_AT_EXIT : SHOWN_OTHERWISE;
+    size_t shown = process_has_finished(&report->process) ? SHOWN_AT_EXIT : SHOWN_OTHERWISE;
 
     if (!count)
         return;

@@ -43,7 +43,8 @@ static const char *end_in_words(const struct report *report)
     static const char *const ends[] = {[END_RUNNING] = "Now",
                                        [END_EXIT] = "At exit",
                                        [END_KILLED] = "When killed",
-                                       [END_SIGNAL] = "At a signal"};
+                                       [END_SIGNAL] = "At a signal",
+                                       [END_EXEC] = "At exec"};
 #define X(name) [name] = "At " #name,
     static const char *const signals[STANDARD_SIGNALS] = {FATAL_SIGNALS(X)};
 #undef X

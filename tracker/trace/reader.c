@@ -137,6 +137,8 @@ static bool read_chunk(struct trace *trace, enum chunk_type type, struct wire *w
 {
     struct contents *contents = &trace->contents;
 
+    if (contents->process.end == END_EXEC)
+        contents->process.end = END_RUNNING;
     switch (is_in_order(contents, type) ? type : 0) {
     case CHUNK_PROCESS:
         wire_process(wire, &contents->process);

@@ -34,7 +34,7 @@ void wire_process(struct wire *wire, struct process *process)
     wire_tick(wire, process);
     WIRE_UP_TO(wire, process->pid, INT32_MAX);
     WIRE(wire, process->started);
-    WIRE_UP_TO(wire, process->end, END_SIGNAL);
+    WIRE_UP_TO(wire, process->end, END_EXEC);
     if (process->end == END_KILLED)
         wire->bad = true;
     if (process->end == END_SIGNAL)
@@ -42,6 +42,8 @@ void wire_process(struct wire *wire, struct process *process)
     wire_text(wire, process->host, sizeof process->host);
     for (size_t i = 0; i < COMMAND_WORDS; i++)
         wire_text(wire, process->command[i], sizeof process->command[i]);
+    if (process->end == END_SIGNAL && (wire->out || wire->at < wire->end))
+        WIRE_UP_TO(wire, process->is_dismissed, 1);
 }
 
 void records_add_process(struct buffer *out, struct process process, bool only_tick)

@@ -48,7 +48,7 @@ static void write_facts(struct json *json, const struct loaded *loaded)
     json_string(json, "host", process->host);
     json_string(json, "command", buffer_text(&command));
     json_seconds(json, "duration", process->duration);
-    json_string(json, "end", process_end_names[process->end]);
+    json_string(json, "end", process->is_dismissed ? "dismissed" : process_end_names[process->end]);
     json_bool(json, "exact", report->exact);
     json_number_or_null(json, "steps", report->steps, report->steps);
     json_string(json, "stepWord", report_step_word(report, false));
