@@ -168,6 +168,7 @@ static void take_report(struct report *report, enum process_end end)
 
     identity_describe(&process, end);
     process.signal = end == END_SIGNAL ? (uint8_t)fatal_signal() : 0;
+    process.is_dismissed = end == END_SIGNAL && fatal_is_dismissal();
     report_build(report, ledger, &session.catalog, &process);
     /* The trace ends at the same event as the last report. */
     if (end != END_RUNNING)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "shim/dispositions.h"
+#include "shim/output/employer.h"
 #include "shim/output/timer.h"
 #include "shim/session.h"
 #include "tracker/fatal_signals.h"
@@ -14,7 +15,11 @@
 
 #define REPORT_PATIENCE (2 * SECOND)
 
-static _Atomic int first_signal;
+enum {
+    DISMISSAL = 1 << 8
+};
+
+static _Atomic int first_signal; /* its number, perhaps with DISMISSAL */
 static _Atomic uint32_t released;
 static _Atomic pid_t watched; /* a child of vfork or clone has the handlers, but not the thread */
 
@@ -29,12 +34,14 @@ static bool is_init(void)
     return getpid() == 1;
 }
 
-static void await_report(int number)
+static void await_report(int number, const siginfo_t *info)
 {
     int none = 0;
 
     if (watched != getpid())
         return;
+    if (number == SIGTERM && info && info->si_code == SI_USER && is_employer(info->si_pid))
+        number |= DISMISSAL;
     atomic_compare_exchange_strong(&first_signal, &none, number);
     session.reporter.is_dying = true;
     timer_wake();
@@ -56,7 +63,7 @@ static void die(int number, siginfo_t *info, void *context)
 {
     if (is_init() && !(is_fault(number) && info && info->si_code > 0))
         return;
-    await_report(number);
+    await_report(number, info);
     dispositions_give_back(number);
     if (is_init())
         return; /* to the instruction, which faults again */
@@ -95,7 +102,12 @@ void fatal_start(void)
 
 int fatal_signal(void)
 {
-    return first_signal;
+    return first_signal & ~DISMISSAL;
+}
+
+bool fatal_is_dismissal(void)
+{
+    return first_signal & DISMISSAL;
 }
 
 void fatal_release(void)

@@ -3,10 +3,14 @@
 #ifndef SHIM_OUTPUT_FATAL_H
 #define SHIM_OUTPUT_FATAL_H
 
+#include <stdbool.h>
+
 /* Handles the fatal signals whose action is the default. The timer's thread must be running. */
 void fatal_start(void);
 /* The signal that the process is dying of, or 0. */
 int fatal_signal(void);
+/* Whether that is a SIGTERM from the process that this one works for, as when a pool closes. */
+bool fatal_is_dismissal(void);
 /* No signal waits any longer: the report has been made, or nobody is left to make it. */
 void fatal_release(void);
 /* For a thread that is about to exit: a crash that waits for its report must not end as status 0.

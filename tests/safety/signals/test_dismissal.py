@@ -1,0 +1,36 @@
+"""`check` passes workers that their pool has ended, and no rank that was ended in mid-work."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from traces import COMMAND
+
+WORKERS = Path(__file__).with_name("workers.py")
+METHODS = ["fork", "spawn", "forkserver"]
+
+
+def check(job, bound):
+    command = [COMMAND, "check", "--max-reserved", bound, job.output]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("way", ["pool", "slow_pool"])
+def test_check_passes_a_job_with_a_pool(run, way, method):
+    job = run(COMMAND, "run", sys.executable, WORKERS, way, method, preload=())
+    if way == "slow_pool":
+        assert {report["process"]["end"] for report in job.reports} == {"signal"}
+    done = check(job, "48MiB")
+    assert done.returncode == 0, done.stdout
+    assert check(job, "23MiB").returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("way", "method"),
+    [("launcher", "fork"), *((way, m) for way in ("spawned_rank", "stranger") for m in METHODS)],
+)
+def test_check_refuses_work_that_was_cut_short(run, way, method):
+    done = check(run(sys.executable, WORKERS, way, method), "48MiB")
+    assert (done.returncode, "a signal ended it" in done.stdout) == (1, True)
