@@ -16,7 +16,8 @@
 #include "shim/dispositions.h"
 #include "shim/export.h"
 #include "shim/identity.h"
-#include "shim/loader/modules.h"
+#include "shim/loader/locks.h"
+#include "shim/loader/namespaces.h"
 #include "shim/loader/next.h"
 #include "shim/notes.h"
 #include "shim/output/alert.h"
@@ -28,6 +29,8 @@
 #include "shim/session.h"
 #include "shim/stacks/stacks.h"
 
+#define REGISTRATION_PATIENCE (100 * MILLISECOND)
+
 enum {
     MOST_EXIT_WATCHES = 64
 };
@@ -37,6 +40,7 @@ int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *lib
 
 struct process_setup process_setup;
 AT_LOAD static _Atomic bool exiting;
+AT_LOAD static _Atomic uint32_t registrations; /* in progress */
 AT_LOAD static pthread_key_t main_thread_key;
 AT_LOAD static bool has_main_thread_key, lacks_exit_handler;
 AT_LOAD static void (*next_exit)(int);
@@ -60,12 +64,40 @@ static void note_main_thread_exit(void *unused)
     note_exit();
 }
 
+static void *register_handler(void *handler)
+{
+    atexit((void (*)(void))handler);
+    registrations--;
+    futex_wake(&registrations);
+    return NULL;
+}
+
+/* A child may have been forked while another thread held the lock of atexit. So there the call is
+ * left to a thread that can be stuck for good. */
+bool process_at_exit(void (*handler)(void))
+{
+    struct patience patience = patience_of(REGISTRATION_PATIENCE);
+    pthread_t thread;
+
+    if (!process_setup.is_forked)
+        return atexit(handler) == 0;
+    registrations++;
+    if (!thread_start(&thread, "memtrack-atexit", register_handler, (void *)handler)) {
+        registrations--;
+        return false;
+    }
+    pthread_detach(thread);
+    for (uint32_t left; (left = registrations) && patience_remains(&patience);)
+        futex_wait(&registrations, left, PATIENCE_STEP);
+    return true;
+}
+
 void process_watch_for_exit(void)
 {
     static _Atomic unsigned watches;
 
     if (watches < MOST_EXIT_WATCHES && watches++ < MOST_EXIT_WATCHES)
-        atexit(note_exit);
+        process_at_exit(note_exit);
 }
 
 static void main_thread_ended(void *unused)
@@ -90,9 +122,9 @@ static void start_clock(void)
 static void after_fork_in_child(void)
 {
     process_setup.is_forked = true;
+    registrations = 0;
     start_clock();
     mark_main_thread();
-    modules_after_fork();
     session_forget();
     clerk_forget();
     scribe_forget();
@@ -114,6 +146,7 @@ static void report_at_exit(int status, void *unused)
 {
     (void)status;
     (void)unused;
+    namespaces_check();
     session_end();
 }
 
@@ -143,7 +176,8 @@ static void prepare(void)
                   &process_setup.complaints);
     if (*settings->output || *settings->metrics || settings->report.to == TO_FILE)
         remember_folders();
-    pthread_atfork(modules_before_fork, modules_after_fork_in_parent, after_fork_in_child);
+    loader_find_locks();
+    pthread_atfork(nvml_before_fork, nvml_after_fork_in_parent, after_fork_in_child);
     /* Unlike our own destructor, this runs after every library's. */
     lacks_exit_handler = on_exit(report_at_exit, NULL) != 0;
     at_quick_exit(session_end);

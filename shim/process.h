@@ -31,6 +31,8 @@ static inline uint64_t process_time(void)
 
 /* True once exit has been called: what a runtime tears down from then on was live at exit. */
 bool process_is_exiting(void);
+/* atexit, for a hook. */
+bool process_at_exit(void (*handler)(void));
 /* Gets ahead of the exit handlers that have been registered so far. */
 void process_watch_for_exit(void);
 

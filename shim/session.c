@@ -18,7 +18,6 @@
 #include "shim/output/scribe.h"
 #include "shim/output/timer.h"
 #include "shim/process.h"
-#include "shim/stacks/native.h"
 #include "shim/watch.h"
 
 enum {
@@ -60,19 +59,16 @@ static void start(void *unused)
         if (*process_setup.settings.output)
             recorder_start(&session.reporter.recorder, scribe_hurry);
         launches_start();
-        /* Now, since what follows takes the loader's lock, whose holder may be waiting for us. */
+        /* Now, since starting a thread may wait for a dlopen that is waiting for us. */
         session.state = SESSION_RUNNING;
         futex_wake(&session.state);
-        native_start();
         reporter_start_thread(&session.reporter);
         clerk_start();
         scribe_start();
         timer_start();
         session.has_threads = true;
         outlive_main_thread();
-        /* A child may have been forked while another thread held the lock of atexit. */
-        if (!process_setup.is_forked)
-            process_watch_for_exit();
+        process_watch_for_exit();
         notes_publish();
         api_publish_steps();
     } else {

@@ -5,6 +5,8 @@
 
 #include "shim/backends/backend.h"
 #include "shim/export.h"
+#include "shim/loader/deep_binding.h"
+#include "shim/loader/namespaces.h"
 #include "shim/loader/next.h"
 #include "shim/loader/rebind.h"
 #include "shim/loader/unloads.h"
@@ -49,6 +51,8 @@ UNINSTRUMENTED static void meet(void *handle)
 {
     uintptr_t mark = mark_of(handle);
 
+    deep_binding_catch_up(handle);
+    namespaces_check();
     rebind_plugin(handle);
     *recent_of(handle) = mark;
 }
@@ -86,14 +90,14 @@ UNINSTRUMENTED static inline bool may_be_ours(const char *name)
 }
 
 UNINSTRUMENTED static void *answer(const struct backend *backend, void *handle, const char *name,
-                                   const void *caller)
+                                   struct caller caller)
 {
     const struct hook *hook = backend_hook(backend, name);
     int saved = errno;
     void *found = NULL;
 
     if (hook && (found = next_lookup(handle, name, caller)))
-        found = !backend->is_genuine || backend->is_genuine(found) ? hook_wrap(hook, found) : found;
+        found = hook_wrap_if_genuine(backend, hook, found);
     else if (backend->plugin_entry && !strcmp(name, backend->plugin_entry) &&
              (found = next_lookup(handle, name, caller)))
         found = backend->wrap_plugin_entry(found);
@@ -134,7 +138,7 @@ static void hide_export(struct route *route, void **handle, const char *name, co
 }
 
 UNINSTRUMENTED __attribute__((noinline)) static struct route
-find_route(void **handle, const char *name, const void *caller)
+find_route(void **handle, const char *name, struct caller caller)
 {
     struct route route = {NULL, next_dlsym()};
 
@@ -147,17 +151,18 @@ find_route(void **handle, const char *name, const void *caller)
             continue;
         route.answer = answer(*backend, *handle, name, caller);
         if (!route.answer && *handle == RTLD_NEXT && backend_hook(*backend, name))
-            hide_export(&route, handle, name, caller);
+            hide_export(&route, handle, name, caller.address);
     }
     return route;
 }
 
 /* `next` is given the handle as this leaves it. */
-UNINSTRUMENTED struct route dlsym_route(void **handle, const char *name, const void *caller)
+UNINSTRUMENTED struct route dlsym_route(void **handle, const char *name, const void *caller,
+                                        bool is_deep_bound)
 {
     dlsym_function *next = atomic_load_explicit(&ready, memory_order_acquire);
 
     if (next && name && !may_be_ours(name) && is_met(*handle))
         return (struct route){NULL, next};
-    return find_route(handle, name, caller);
+    return find_route(handle, name, (struct caller){caller, is_deep_bound});
 }

@@ -2,10 +2,11 @@
  * scope and for the text of dlerror. A wrapper in C would put its own address there. This one asks
  * dlsym_route what to do, and then returns its answer or jumps on with the stack as it came. */
     .text
-    .globl dlsym
-    .type dlsym, %function
+    .macro entry name, is_deep_bound
+    .globl \name
+    .type \name, %function
     .balign 16
-dlsym:
+\name:
     .cfi_startproc
 #if defined(__x86_64__)
     endbr64
@@ -15,6 +16,7 @@ dlsym:
     mov %rdi, (%rsp)
     mov %rsi, 8(%rsp)
     mov %rsp, %rdi
+    mov $\is_deep_bound, %ecx
     call dlsym_route
     mov (%rsp), %rdi
     mov 8(%rsp), %rsi
@@ -34,6 +36,7 @@ dlsym:
     stp x0, x1, [sp, #16]
     add x0, sp, #16
     mov x2, x30
+    mov w3, #\is_deep_bound
     bl dlsym_route
     mov x16, x1
     ldp x2, x1, [sp, #16]
@@ -49,6 +52,11 @@ dlsym:
 #error "memtrack supports x86-64 and aarch64"
 #endif
     .cfi_endproc
-    .size dlsym, . - dlsym
+    .size \name, . - \name
+    .endm
+
+    entry dlsym, 0
+    .hidden deep_bound_dlsym
+    entry deep_bound_dlsym, 1
 
     .section .note.GNU-stack, "", %progbits

@@ -53,6 +53,11 @@ void *hook_wrap(const struct hook *hook, void *target)
     return target;
 }
 
+void *hook_wrap_if_genuine(const struct backend *backend, const struct hook *hook, void *target)
+{
+    return !backend->is_genuine || backend->is_genuine(target) ? hook_wrap(hook, target) : target;
+}
+
 static void remember(struct binding *binding, uint32_t era, const void *caller, uintptr_t export,
                      void *target)
 {

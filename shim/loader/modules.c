@@ -1,28 +1,52 @@
+/* Keeps a copy of the loader's list, and brings it up to date at each visit by following the
+ * loader's own links. That is done under the list's lock if it is free, and else without it. */
 #include "shim/loader/modules.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdalign.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
 #include "shim/at_load.h"
+#include "shim/loader/locks.h"
+#include "shim/loader/peek.h"
+#include "shim/loader/unloads.h"
 #include "tracker/memory.h"
 #include "tracker/os.h"
 
-#define FORK_PATIENCE SECOND
+enum {
+    USUAL_COPIES = 1280, /* bytes for one object's headers and names */
+    LONGEST_MAP = 1024,  /* how far into a link_map its program headers are looked for */
+    MOST_ATTEMPTS = 32
+};
 
-/* Guarded by the loader's own lock, which dl_iterate_phdr holds. The atomic tells that to
- * ThreadSanitizer, which cannot see the lock. */
-AT_LOAD static struct {
-    _Atomic bool valid;
-    unsigned long long loads, unloads;
-    VECTOR(struct module) modules;
+/* Private fields of glibc's link_map, which are found by the values that the program's has. */
+struct map_headers {
+    const ElfW(Phdr) * segments;
+    ElfW(Addr) entry;
+    ElfW(Half) count;
+};
+
+AT_LOAD static struct snapshot {
     struct module_list list;
+    uint32_t era;
+    size_t headers_offset;
+    /* The modules fill the room from its start, and their copies from its end. */
+    char *room, *copies;
+    size_t bytes;
+    bool is_full;
 } snapshot;
 
 /* The host's calls depend on the list, so up to here it needs no memory from the kernel. */
-static struct module first_room[USUAL_MODULES];
+static alignas(
+    struct module) char first_room[USUAL_MODULES * (sizeof(struct module) + USUAL_COPIES)];
 
-AT_LOAD static _Atomic unsigned visitors, forks;
-static _Thread_local uint16_t own_holds;
+/* The pid of the process in which a visit is in progress, so that a child can tell that its holder
+ * stayed behind. */
+AT_LOAD static _Atomic uint32_t holder, waiters;
+static _Thread_local bool is_visiting;
 
 size_t module_number(const struct module *module, int tag)
 {
@@ -43,58 +67,6 @@ const void *module_table(const struct module *module, int tag)
     return (const void *)value;
 }
 
-static void read_dynamic(struct module *module)
-{
-    size_t soname = module_number(module, DT_SONAME);
-
-    module->symbols = module_table(module, DT_SYMTAB);
-    module->strings = module_table(module, DT_STRTAB);
-    module->gnu_hash = module_table(module, DT_GNU_HASH);
-    module->hash = module_table(module, DT_HASH);
-    module->versions = module_table(module, DT_VERSYM);
-    module->version_names = module_table(module, DT_VERDEF);
-    module->name = soname && module->strings ? module->strings + soname : basename(module->path);
-}
-
-static bool append(struct module module)
-{
-    size_t count = snapshot.list.count;
-
-    if (count >= USUAL_MODULES && !vector_reserve(&snapshot.modules, count + 1))
-        return false;
-    if (count == USUAL_MODULES)
-        memcpy(snapshot.modules.items, first_room, sizeof first_room);
-    (count < USUAL_MODULES ? first_room : snapshot.modules.items)[snapshot.list.count++] = module;
-    return true;
-}
-
-static int add_module(struct dl_phdr_info *info, size_t size, void *unused)
-{
-    struct module module = {
-        .path = info->dlpi_name ? info->dlpi_name : "",
-        .base = info->dlpi_addr,
-        .start = UINTPTR_MAX,
-        .segments = info->dlpi_phdr,
-        .segment_count = info->dlpi_phnum,
-    };
-
-    (void)size;
-    (void)unused;
-    for (size_t i = 0; i < module.segment_count; i++) {
-        const ElfW(Phdr) *segment = &module.segments[i];
-        uintptr_t start = module.base + segment->p_vaddr;
-
-        if (segment->p_type == PT_DYNAMIC)
-            module.dynamic = (const void *)start;
-        if (segment->p_type == PT_LOAD && start < module.start)
-            module.start = start;
-        if (segment->p_type == PT_LOAD && start + segment->p_memsz > module.end)
-            module.end = start + segment->p_memsz;
-    }
-    read_dynamic(&module);
-    return !append(module);
-}
-
 /* The innermost: a library can be mapped into the gap between the segments of an object that the
  * kernel loaded, such as the 2 MiB in the loader of glibc 2.28. */
 const struct module *modules_containing(const struct module_list *list, const void *address)
@@ -112,11 +84,13 @@ const struct module *modules_containing(const struct module_list *list, const vo
 const struct module *modules_needed(const struct module_list *list, const struct module *module,
                                     const ElfW(Dyn) * entry)
 {
+    static char path[PATH_MAX];
     const char *name;
 
-    if (entry->d_tag != DT_NEEDED)
+    if (entry->d_tag != DT_NEEDED ||
+        !peek_text(path, sizeof path, module->strings + entry->d_un.d_val))
         return NULL;
-    name = basename(module->strings + entry->d_un.d_val);
+    name = basename(path);
     for (const struct module *other = list->items; other < list->items + list->count; other++) {
         if (!strcmp(other->name, name) || !strcmp(basename(other->path), name))
             return other;
@@ -142,163 +116,271 @@ static size_t count_initial(const struct module_list *list)
     return count;
 }
 
-static bool refresh(const struct dl_phdr_info *info)
+static size_t find_headers_offset(void)
 {
-    if (snapshot.valid && snapshot.loads == info->dlpi_adds && snapshot.unloads == info->dlpi_subs)
-        return true;
-    snapshot.list.count = 0;
-    if (dl_iterate_phdr(add_module, NULL))
+    uintptr_t segments = getauxval(AT_PHDR), count = getauxval(AT_PHNUM);
+    struct map_headers headers;
+
+    for (size_t offset = sizeof(struct link_map);
+         offset < LONGEST_MAP && PEEK(headers, (const char *)_r_debug.r_map + offset);
+         offset += sizeof(void *)) {
+        if ((uintptr_t)headers.segments == segments && headers.count == count)
+            return offset;
+    }
+    return 0;
+}
+
+static void *copy(const void *from, size_t bytes)
+{
+    size_t left =
+        (size_t)(snapshot.copies - (const char *)&snapshot.list.items[snapshot.list.count]);
+    size_t taken = (bytes + sizeof(void *) - 1) & -sizeof(void *);
+
+    if (left < sizeof(struct module) + taken) {
+        snapshot.is_full = true;
+        return NULL;
+    }
+    snapshot.copies -= taken;
+    return peek(snapshot.copies, from, bytes) ? snapshot.copies : NULL;
+}
+
+static const char *copy_text(const char *from)
+{
+    AT_LOAD static char usual[256];
+    static char longest[PATH_MAX];
+    const char *text = peek_text(usual, sizeof usual, from)       ? usual
+                       : peek_text(longest, sizeof longest, from) ? longest
+                                                                  : NULL;
+
+    return text ? copy(text, strlen(text) + 1) : NULL;
+}
+
+static void read_segments(struct module *module)
+{
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const ElfW(Phdr) *segment = &module->segments[i];
+        uintptr_t start = module->base + segment->p_vaddr;
+        size_t entries = segment->p_memsz / sizeof *module->dynamic;
+        ElfW(Dyn) * dynamic;
+
+        if (segment->p_type == PT_DYNAMIC && start == (uintptr_t)module->link.l_ld && entries &&
+            (module->dynamic = dynamic = copy(module->link.l_ld, entries * sizeof *dynamic)))
+            dynamic[entries - 1].d_tag = DT_NULL;
+        if (segment->p_type == PT_LOAD && (!module->end || start < module->start))
+            module->start = start;
+        if (segment->p_type == PT_LOAD && start + segment->p_memsz > module->end)
+            module->end = start + segment->p_memsz;
+    }
+}
+
+/* An object that is half unloaded has no segments. False when even its record has gone. */
+static bool read_module(struct module *module)
+{
+    struct map_headers headers;
+    size_t soname;
+
+    if (!PEEK(headers, (const char *)module->map + snapshot.headers_offset) ||
+        !(module->path = copy_text(module->link.l_name)))
         return false;
-    snapshot.loads = info->dlpi_adds;
-    snapshot.unloads = info->dlpi_subs;
-    snapshot.list.items = snapshot.list.count > USUAL_MODULES ? snapshot.modules.items : first_room;
-    snapshot.list.self = modules_containing(&snapshot.list, &snapshot);
-    if (!snapshot.list.initial)
-        snapshot.list.initial = count_initial(&snapshot.list);
+    module->base = module->link.l_addr;
+    module->own_segments = headers.segments;
+    module->segments = copy(headers.segments, headers.count * sizeof *headers.segments);
+    module->segment_count = module->segments ? headers.count : 0;
+    read_segments(module);
+    module->symbols = module_table(module, DT_SYMTAB);
+    module->strings = module_table(module, DT_STRTAB);
+    module->gnu_hash = module_table(module, DT_GNU_HASH);
+    module->hash = module_table(module, DT_HASH);
+    module->versions = module_table(module, DT_VERSYM);
+    module->version_names = module_table(module, DT_VERDEF);
+    soname = module->strings ? module_number(module, DT_SONAME) : 0;
+    module->name = soname ? copy_text(module->strings + soname) : NULL;
+    module->name = module->name ? module->name : basename(module->path);
+    return !snapshot.is_full;
+}
+
+static void keep_first(size_t count)
+{
+    const struct module *last = count ? &snapshot.list.items[count - 1] : NULL;
+
+    snapshot.copies = last ? last->copies : snapshot.room + snapshot.bytes;
+    snapshot.list.count = count;
+}
+
+static bool is_known(size_t at, const struct module *module)
+{
+    const struct module *known = &snapshot.list.items[at];
+
+    return at < snapshot.list.count && known->map == module->map &&
+           !memcmp(&known->link, &module->link, offsetof(struct link_map, l_next));
+}
+
+static bool follows(const struct link_map *previous, const struct link_map *map)
+{
+    const struct link_map *next;
+
+    return !previous || (PEEK(next, &previous->l_next) && next == map);
+}
+
+/* False if the list changed under us. A record that has been freed may still look good, so it is
+ * believed only if its neighbour points to it after it has been read. The links back are set a
+ * moment late, and in a forked child perhaps never, so the last attempt does without them. */
+static bool follow_links(bool checks_back)
+{
+    size_t at = snapshot.list.initial;
+    const struct link_map *previous = at ? snapshot.list.items[at - 1].map : NULL;
+    const struct link_map *map = _r_debug.r_map;
+    struct module module;
+
+    if (previous && !PEEK(map, &previous->l_next))
+        return false;
+    for (; map; previous = map, map = module.link.l_next, at++) {
+        module.map = map;
+        if (!PEEK(module.link, map) || (checks_back && module.link.l_prev != previous))
+            return false;
+        if (!is_known(at, &module)) {
+            keep_first(at);
+            module = (struct module){.map = map, .link = module.link};
+            if (!read_module(&module) || !follows(previous, map))
+                return false;
+            module.copies = snapshot.copies;
+            ((struct module *)snapshot.room)[snapshot.list.count++] = module;
+        } else if (!follows(previous, map)) {
+            return false;
+        }
+    }
+    keep_first(at);
     return true;
 }
 
-struct visit {
-    void *(*function)(const struct module_list *, void *);
-    void *argument, *result;
+static void move_to(char *room, size_t bytes)
+{
+    snapshot = (struct snapshot){.list.items = (const struct module *)room,
+                                 .headers_offset = find_headers_offset(),
+                                 .room = room,
+                                 .bytes = bytes};
+}
+
+static void grow(void)
+{
+    char *room = memory_get(2 * snapshot.bytes);
+
+    if (!room)
+        return;
+    if (snapshot.room != first_room)
+        memory_put(snapshot.room, snapshot.bytes);
+    move_to(room, 2 * snapshot.bytes);
+}
+
+/* After a dlclose, another file may lie at the same address, with the same record. */
+static void refresh(void)
+{
+    struct module_list *list = &snapshot.list;
+    uint32_t era = loader_era();
+
+    if (!snapshot.room)
+        move_to(first_room, sizeof first_room);
+    if (snapshot.era != era)
+        keep_first(list->initial);
+    for (int left = MOST_ATTEMPTS; left-- && !follow_links(left > 1);) {
+        if (snapshot.is_full)
+            grow();
+        snapshot.is_full = false;
+    }
+    snapshot.era = era;
+    if (!list->initial && list->count)
+        list->initial = count_initial(list);
+    if (!list->self || list->self >= list->items + list->initial)
+        list->self = modules_containing(list, &snapshot);
+}
+
+static void lock(void)
+{
+    uint32_t pid = (uint32_t)getpid(), held = 0;
+
+    while (!atomic_compare_exchange_strong(&holder, &held, pid)) {
+        if (held != pid)
+            continue;
+        waiters++;
+        futex_wait(&holder, pid, FOREVER);
+        waiters--;
+        held = 0;
+    }
+    if (held)
+        snapshot.room = NULL; /* it was forked half way through a change */
+}
+
+static void unlock(void)
+{
+    holder = 0;
+    if (waiters)
+        futex_wake(&holder);
+}
+
+void *modules_visit(void *(*visit)(const struct module_list *, void *), void *argument)
+{
+    struct shelter shelter;
+    int saved = errno;
+    bool is_locked;
+    void *result;
+
+    if (is_visiting)
+        return visit(&snapshot.list, argument);
+    shelter_enter(&shelter);
+    lock();
+    is_visiting = true;
+    peek_set_locked(is_locked = loader_try_lock_list());
+    refresh();
+    result = visit(&snapshot.list, argument);
+    if (is_locked)
+        loader_unlock_list();
+    is_visiting = false;
+    unlock();
+    shelter_leave(&shelter);
+    errno = saved;
+    return result;
+}
+
+/* Without the counts of loads and unloads, libgcc leaves alone the cache that the lock guards. */
+int modules_iterate(int (*callback)(struct dl_phdr_info *, size_t, void *), void *argument)
+{
+    int result = 0;
+
+    if (!is_visiting)
+        return dl_iterate_phdr(callback, argument);
+    for (size_t i = 0; !result && i < snapshot.list.count; i++) {
+        const struct module *module = &snapshot.list.items[i];
+        struct dl_phdr_info info = {.dlpi_addr = module->base,
+                                    .dlpi_name = module->path,
+                                    .dlpi_phdr = module->segments,
+                                    .dlpi_phnum = (ElfW(Half))module->segment_count};
+
+        if (module->segment_count)
+            result = callback(&info, offsetof(struct dl_phdr_info, dlpi_adds), argument);
+    }
+    return result;
+}
+
+struct description {
+    const void *address;
+    struct module *module;
 };
 
-static int visit_locked(struct dl_phdr_info *info, size_t size, void *data)
+static void *describe(const struct module_list *list, void *argument)
 {
-    struct visit *visit = data;
-    bool valid = refresh(info);
+    const struct description *wanted = argument;
+    const struct module *module = modules_containing(list, wanted->address);
 
-    (void)size;
-    if (valid)
-        visit->result = visit->function(&snapshot.list, visit->argument);
-    snapshot.valid = valid;
-    return 1;
-}
-
-/* Both sides give up in the end: the other may be waiting for a lock that this thread holds. */
-static void wait_until(const _Atomic unsigned *count, unsigned low)
-{
-    for (struct patience patience = patience_of(FORK_PATIENCE);
-         *count > low && patience_remains(&patience);)
-        nap(MILLISECOND / 10);
-}
-
-void modules_hold_off_forks(void)
-{
-    int saved = errno;
-
-    visitors++;
-    if (forks && !own_holds) {
-        visitors--;
-        wait_until(&forks, 0);
-        visitors++;
-    }
-    own_holds++;
-    errno = saved;
-}
-
-void modules_allow_forks(void)
-{
-    own_holds--;
-    visitors--;
-}
-
-void *modules_visit(void *(*function)(const struct module_list *, void *), void *argument)
-{
-    struct visit visit = {function, argument, NULL};
-    int saved = errno;
-
-    modules_hold_off_forks();
-    dl_iterate_phdr(visit_locked, &visit);
-    modules_allow_forks();
-    errno = saved;
-    return visit.result;
-}
-
-void modules_before_fork(void)
-{
-    int saved = errno;
-
-    forks++;
-    if (visitors > own_holds)
-        wait_until(&visitors, own_holds);
-    errno = saved;
-}
-
-void modules_after_fork_in_parent(void)
-{
-    forks--;
-}
-
-void modules_after_fork(void)
-{
-    forks = 0;
-    visitors = own_holds;
-}
-
-static const char *version_name(const struct module *module, ElfW(Half) index)
-{
-    for (const ElfW(Verdef) *version = module->version_names; version;) {
-        const char *bytes = (const char *)version;
-
-        if (version->vd_ndx == index)
-            return module->strings + ((const ElfW(Verdaux) *)(bytes + version->vd_aux))->vda_name;
-        version = version->vd_next ? (const void *)(bytes + version->vd_next) : NULL;
-    }
-    return "";
-}
-
-static bool defines(const struct module *module, uint32_t index, const char *name,
-                    const char *version)
-{
-    const ElfW(Sym) *symbol = &module->symbols[index];
-    ElfW(Half) tag = module->versions ? module->versions[index] : VER_NDX_GLOBAL;
-    unsigned type = ELF64_ST_TYPE(symbol->st_info);
-
-    if (symbol->st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_NOTYPE) ||
-        strcmp(module->strings + symbol->st_name, name) != 0)
-        return false;
-    if (!version || tag <= VER_NDX_GLOBAL)
-        return !(tag & VERSION_HIDDEN);
-    return !strcmp(version_name(module, tag & ~VERSION_HIDDEN), version);
-}
-
-static uint32_t search_gnu_hash(const struct module *module, const char *name, const char *version)
-{
-    const uint32_t *table = module->gnu_hash;
-    uint32_t bucket_count = table[0], first_hashed = table[1], hash = 5381;
-    const uint32_t *buckets = table + 4 + table[2] * (sizeof(ElfW(Addr)) / sizeof *table);
-    const uint32_t *hashes = buckets + bucket_count;
-
-    for (const char *letter = name; *letter; letter++)
-        hash = hash * 33 + (unsigned char)*letter;
-    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
-        uint32_t other = hashes[index - first_hashed];
-
-        if ((other | 1) == (hash | 1) && defines(module, index, name, version))
-            return index;
-        if (other & 1)
-            break;
-    }
-    return 0;
-}
-
-/* Objects with only the old kind of hash table are rare enough to search from end to end. */
-static uint32_t search_all(const struct module *module, const char *name, const char *version)
-{
-    for (uint32_t index = 1; module->hash && index < module->hash[1]; index++) {
-        if (defines(module, index, name, version))
-            return index;
-    }
-    return 0;
-}
-
-void *module_function(const struct module *module, const char *name, const char *version)
-{
-    uint32_t index;
-
-    if (!module || !module->symbols || !module->strings)
+    if (!module)
         return NULL;
-    index = (module->gnu_hash ? search_gnu_hash : search_all)(module, name, version);
-    return index ? (void *)(module->base + module->symbols[index].st_value) : NULL;
+    *wanted->module = *module;
+    wanted->module->path = module->link.l_name;
+    wanted->module->segments = module->own_segments;
+    wanted->module->dynamic = module->link.l_ld;
+    return wanted->module;
+}
+
+bool modules_describe(const void *address, struct module *module)
+{
+    return modules_visit(describe, &(struct description){address, module});
 }

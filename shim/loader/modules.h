@@ -1,5 +1,6 @@
 /* The loaded objects and their dynamic symbols, read straight from memory. Unlike dlsym this sees
- * objects that were loaded locally, and leaves the host's pending dlerror alone. */
+ * objects that were loaded locally, leaves the host's pending dlerror alone, and never waits for a
+ * lock that the host can hold. */
 #ifndef SHIM_LOADER_MODULES_H
 #define SHIM_LOADER_MODULES_H
 
@@ -16,12 +17,19 @@ enum {
 };
 
 struct module {
+    /* These point to copies, which last until the visit ends. */
     const char *path; /* empty for the program */
     const char *name; /* the soname, else the file's name */
-    uintptr_t base, start, end;
     const ElfW(Phdr) * segments;
-    size_t segment_count;
     const ElfW(Dyn) * dynamic;
+    char *copies; /* where they start */
+    size_t segment_count;
+    uintptr_t base, start, end;
+
+    /* These point into the object or the loader: use peek.h, unless it is known to stay loaded. */
+    const struct link_map *map;
+    struct link_map link; /* as it was read */
+    const ElfW(Phdr) * own_segments;
     const ElfW(Sym) * symbols;
     const char *strings;
     const uint32_t *gnu_hash, *hash;
@@ -37,27 +45,27 @@ struct module_list {
     const struct module *self;
 };
 
-/* Calls `visit` while no object can be unloaded. It must not call the loader. Returns what
- * `visit` does, or NULL when there is no memory. */
+/* Calls `visit`, one thread at a time and with signals blocked. It must not call the loader, nor
+ * wait for the host. Returns what `visit` does. */
 void *modules_visit(void *(*visit)(const struct module_list *list, void *argument), void *argument);
+/* dl_iterate_phdr, which inside a visit takes no lock. */
+int modules_iterate(int (*callback)(struct dl_phdr_info *, size_t, void *), void *argument);
 
 const struct module *modules_containing(const struct module_list *list, const void *address);
 /* The object that a DT_NEEDED entry stands for. */
 const struct module *modules_needed(const struct module_list *list, const struct module *module,
                                     const ElfW(Dyn) * entry);
-
-/* The function that a reference with this version, or with none, would bind to in one object. */
-void *module_function(const struct module *module, const char *name, const char *version);
+/* For an address in an object that stays loaded, such as one on this thread's stack. Its path and
+ * segments are good outside a visit; its name is not. */
+bool modules_describe(const void *address, struct module *module);
 
 /* An entry of the dynamic section that is an address, or a number. NULL and 0 when it is absent. */
 const void *module_table(const struct module *module, int tag);
 size_t module_number(const struct module *module, int tag);
 
-/* A child forked while another thread is in the loader's list could never load anything again. */
-void modules_hold_off_forks(void);
-void modules_allow_forks(void);
-void modules_before_fork(void);
-void modules_after_fork_in_parent(void);
-void modules_after_fork(void);
+/* What a reference with this version, or with none, would bind to in one object. In symbols.c. */
+bool module_symbol(const struct module *module, const char *name, const char *version,
+                   ElfW(Sym) * symbol);
+void *module_function(const struct module *module, const char *name, const char *version);
 
 #endif

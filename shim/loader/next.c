@@ -52,7 +52,7 @@ static void *first_after(const struct module_list *list, const struct module *st
 static void *among_dependencies(const struct module_list *list, const struct module *root,
                                 const struct search *search)
 {
-    static const struct module *first_room[USUAL_MODULES]; /* under the loader's lock */
+    static const struct module *first_room[USUAL_MODULES]; /* visits take turns */
     size_t bytes = list->count > USUAL_MODULES ? list->count * sizeof(void *) : 0, count = 0;
     const struct module **queue = bytes ? memory_get(bytes) : first_room;
     void *found = NULL;
@@ -92,17 +92,28 @@ static const struct module *first_to_need(const struct module_list *list,
     return NULL;
 }
 
-/* A library's local scope is that of the object that dlopen was called for. */
-static void *in_callers_scope(const struct module_list *list, void *argument)
+const struct module *next_scope_of(const struct module_list *list, const void *address)
 {
-    const struct search *search = argument;
-    const struct module *root = modules_containing(list, search->caller), *parent;
-    void *own;
+    const struct module *root = modules_containing(list, address), *parent;
 
     while (root && (parent = first_to_need(list, root)))
         root = parent;
-    own = root == list->self ? NULL : module_function(root, search->name, search->version);
-    return own ? own : among_dependencies(list, root, search);
+    return root;
+}
+
+void *next_in_scope(const struct module_list *list, const struct module *root, const char *name,
+                    const char *version)
+{
+    void *own = root == list->self ? NULL : module_function(root, name, version);
+
+    return own ? own : among_dependencies(list, root, &(struct search){name, version, NULL, NULL});
+}
+
+static void *in_callers_scope(const struct module_list *list, void *argument)
+{
+    const struct search *search = argument;
+
+    return next_in_scope(list, next_scope_of(list, search->caller), search->name, search->version);
 }
 
 static void *after_us(const struct module_list *list, void *argument)
@@ -139,7 +150,7 @@ static void *beside_other_references(const struct module_list *list, const struc
     size_t cursor = 0;
 
     for (struct slot slot; caller && !found && slots_next(caller, &cursor, &slot);) {
-        bound = modules_containing(list, *slot.address);
+        bound = slot.is_import ? modules_containing(list, *slot.address) : NULL;
         if (bound != caller && bound != list->self)
             found = module_function(bound, search->name, search->version);
     }
@@ -201,15 +212,15 @@ static void *after_caller(const struct module_list *list, void *argument)
     return found || !global || global <= caller ? found : search->global;
 }
 
-void *next_lookup(void *handle, const char *name, const void *caller)
+void *next_lookup(void *handle, const char *name, struct caller caller)
 {
-    struct search search = {.name = name, .caller = caller, .global = next_dlsym()(handle, name)};
+    struct search search = {name, NULL, caller.address, next_dlsym()(handle, name)};
     void *found = search.global;
 
     if (handle == RTLD_NEXT)
         found = modules_visit(after_caller, &search);
-    else if (handle == RTLD_DEFAULT && !found)
-        found = modules_visit(in_callers_scope, &search);
+    else if (handle == RTLD_DEFAULT && (!found || caller.is_deep_bound))
+        found = modules_visit(in_callers_scope, &search) ?: found;
     if (found && !search.global)
         dlerror();
     return found;

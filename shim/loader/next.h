@@ -21,8 +21,19 @@ void *next_binding_by_loader(const char *name, const char *version, const void *
 /* Does an object before ours define the name? Call it inside modules_visit. */
 bool next_is_hidden(const struct module_list *list, const char *name);
 
+/* The object that dlopen was called for when the one at this address came in, and a definition in
+ * its local scope. Call them inside modules_visit. */
+const struct module *next_scope_of(const struct module_list *list, const void *address);
+void *next_in_scope(const struct module_list *list, const struct module *root, const char *name,
+                    const char *version);
+
+struct caller {
+    const void *address;
+    bool is_deep_bound; /* its local scope goes before the global one */
+};
+
 /* What dlsym would give `caller` for a handle, RTLD_DEFAULT or RTLD_NEXT. NULL means that only the
  * loader can tell. */
-void *next_lookup(void *handle, const char *name, const void *caller);
+void *next_lookup(void *handle, const char *name, struct caller caller);
 
 #endif

@@ -49,7 +49,7 @@ static void *find_references(const struct module_list *list, void *argument)
     for (size_t i = list->initial; i < list->count; i++)
         copies += is_copy(list->items[i].name, plugin->backend);
     for (struct slot slot; module && copies > 1 && slots_next(module, &cursor, &slot);) {
-        const struct hook *hook = backend_hook(plugin->backend, slot.name);
+        const struct hook *hook = slot.is_import ? backend_hook(plugin->backend, slot.name) : NULL;
         const struct module *bound = hook ? modules_containing(list, *slot.address) : NULL;
         struct reference reference = {hook, slot_version(module, &slot), slot.address, NULL};
 

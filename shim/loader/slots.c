@@ -6,12 +6,14 @@
 #if defined(__x86_64__)
 enum {
     CALL_SLOT = R_X86_64_JUMP_SLOT,
-    ADDRESS_SLOT = R_X86_64_GLOB_DAT
+    ADDRESS_SLOT = R_X86_64_GLOB_DAT,
+    VARIABLE_SLOT = R_X86_64_64
 };
 #elif defined(__aarch64__)
 enum {
     CALL_SLOT = R_AARCH64_JUMP_SLOT,
-    ADDRESS_SLOT = R_AARCH64_GLOB_DAT
+    ADDRESS_SLOT = R_AARCH64_GLOB_DAT,
+    VARIABLE_SLOT = R_AARCH64_ABS64
 };
 #endif
 
@@ -27,9 +29,11 @@ bool slots_next(const struct module *module, size_t *cursor, struct slot *slot)
         const ElfW(Rela) *entry = at < call_count ? &calls[at] : &others[at - call_count];
         size_t symbol = ELF64_R_SYM(entry->r_info), type = ELF64_R_TYPE(entry->r_info);
 
-        if ((type == CALL_SLOT || type == ADDRESS_SLOT) && !module->symbols[symbol].st_shndx) {
+        if (type == CALL_SLOT || type == ADDRESS_SLOT ||
+            (type == VARIABLE_SLOT && !entry->r_addend)) {
             *slot = (struct slot){(void **)(module->base + entry->r_offset),
-                                  module->strings + module->symbols[symbol].st_name, symbol};
+                                  module->strings + module->symbols[symbol].st_name, symbol,
+                                  type != VARIABLE_SLOT && !module->symbols[symbol].st_shndx};
             return true;
         }
     }
@@ -68,13 +72,26 @@ static bool is_read_only(const struct module *module, uintptr_t page, uintptr_t 
     return false;
 }
 
-/* The loader's lock keeps two threads from changing one page's protection at once. */
+static bool is_data(const struct module *module, uintptr_t address)
+{
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const ElfW(Phdr) *segment = &module->segments[i];
+
+        if (segment->p_type == PT_LOAD &&
+            address - module->base - segment->p_vaddr < segment->p_memsz)
+            return segment->p_flags & PF_W;
+    }
+    return false;
+}
+
+/* Visits take turns, so two threads never change one page's protection at once. */
 bool slot_write(const struct module *module, void **address, void *function)
 {
     uintptr_t page_size = (uintptr_t)getpagesize(), page = (uintptr_t)address & -page_size;
     bool read_only = is_read_only(module, page, page_size);
 
-    if (read_only && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE))
+    if (!is_data(module, (uintptr_t)address) || (uintptr_t)address % sizeof *address ||
+        (read_only && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE)))
         return false;
     __atomic_store_n(address, function, __ATOMIC_RELEASE);
     if (read_only)

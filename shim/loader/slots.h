@@ -1,5 +1,5 @@
 /* The slots through which a loaded object reaches other objects' functions. Use these inside
- * modules_visit. */
+ * modules_visit, for an object that stays loaded. */
 #ifndef SHIM_LOADER_SLOTS_H
 #define SHIM_LOADER_SLOTS_H
 
@@ -9,6 +9,7 @@ struct slot {
     void **address;
     const char *name;
     size_t symbol;
+    bool is_import; /* else it is a variable, or the object has a definition of its own */
 };
 
 /* Steps through a module's slots; `*cursor` starts at 0. False at the end. */

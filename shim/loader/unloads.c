@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include "shim/export.h"
-#include "shim/loader/modules.h"
+#include "shim/loader/namespaces.h"
 #include "shim/loader/next.h"
 
 _Atomic uint32_t unload_count;
@@ -18,12 +18,11 @@ EXPORT int dlclose(void *handle)
         next = (int (*)(void *))next_definition("dlclose");
     if (!next)
         next = (int (*)(void *))next_dlsym()(RTLD_NEXT, "dlclose");
+    namespaces_check();
     /* Before, for a library that another thread loads into the gap; after, for what the closing
      * library's destructors made us remember. */
     unload_count++;
-    modules_hold_off_forks();
     result = next(handle);
-    modules_allow_forks();
     unload_count++;
     return result;
 }

@@ -13,8 +13,6 @@ struct native_frame {
     uintptr_t stack;   /* the frame's stack pointer: its locals lie between this and the next's */
 };
 
-/* In a shelter. It takes the loader's lock; stacks taken meanwhile are as good, only slower. */
-void native_start(void);
 void native_after_fork(void);
 
 /* Gives at most `most` frames, innermost first, leaving out this library's. `record` is the frame

@@ -81,13 +81,13 @@ static void await_leaving(uint64_t limit)
 }
 
 /* A child must not inherit the loader's or NVML's locks from a thread that it does not have. */
-static void before_fork(void)
+void nvml_before_fork(void)
 {
     sampler.forks++;
     await_leaving(HUNG);
 }
 
-static void after_fork_in_parent(void)
+void nvml_after_fork_in_parent(void)
 {
     sampler.forks--;
 }
@@ -184,16 +184,19 @@ static void sample_until_stopped(void)
 
 static void *run(void *unused)
 {
-    if (enter_nvml()) {
-        bool loaded = nvml_load();
+    enum nvml_load outcome = NVML_LOADER_IS_BUSY;
 
+    for (uint64_t pause = MILLISECOND / 10; outcome == NVML_LOADER_IS_BUSY && enter_nvml();) {
+        outcome = nvml_load();
         /* Again, to be ahead of the handlers that NVML has just registered. */
-        if (loaded)
+        if (outcome == NVML_LOADED)
             atexit(finish);
         leave_nvml();
-        if (loaded)
-            sample_until_stopped();
+        if (outcome == NVML_LOADER_IS_BUSY)
+            nap(pause < SHORTEST_GAP ? pause *= 2 : pause);
     }
+    if (outcome == NVML_LOADED)
+        sample_until_stopped();
     sampler.stopped = true;
     futex_wake(&sampler.answered);
     return unused;
@@ -201,12 +204,9 @@ static void *run(void *unused)
 
 static void start(void)
 {
-    static bool watches_forks; /* a child inherits the handlers */
     pthread_t thread;
 
-    if (!watches_forks)
-        watches_forks = pthread_atfork(before_fork, after_fork_in_parent, NULL) == 0;
-    if (watches_forks && atexit(finish) == 0 && thread_start(&thread, "memtrack-nvml", run, NULL))
+    if (process_at_exit(finish) && thread_start(&thread, "memtrack-nvml", run, NULL))
         pthread_detach(thread);
     else
         sampler.stopped = true;

@@ -11,6 +11,8 @@ void nvml_hurry(void);
 void nvml_nudge(void);
 /* The thread ends and never starts again. */
 void nvml_stop(void);
+void nvml_before_fork(void);
+void nvml_after_fork_in_parent(void);
 /* In a forked child. */
 void nvml_forget(void);
 

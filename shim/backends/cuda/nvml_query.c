@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include "shim/loader/locks.h"
 #include "shim/loader/next.h"
-#include "shim/loader/room.h"
 
 enum {
     MOST_PROCESSES = 512
@@ -17,16 +17,20 @@ static struct {
 } nvml;
 
 /* NVML is never shut down: the host may be using it too. */
-bool nvml_load(void)
+enum nvml_load nvml_load(void)
 {
-    void *library = loader_has_room() ? dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL) : NULL;
+    void *library;
 
+    if (!loader_try_open("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL, &library))
+        return NVML_LOADER_IS_BUSY;
     if (!library)
-        return false;
+        return NVML_UNUSABLE;
 #define X(name, parameters) nvml.name = (unsigned(*) parameters)next_dlsym()(library, #name);
     NVML_FUNCTIONS(X)
 #undef X
-    return nvml.nvmlInit_v2 && nvml.nvmlDeviceGetHandleByUUID && nvml.nvmlInit_v2() == NVML_OK;
+    return nvml.nvmlInit_v2 && nvml.nvmlDeviceGetHandleByUUID && nvml.nvmlInit_v2() == NVML_OK
+               ? NVML_LOADED
+               : NVML_UNUSABLE;
 }
 
 static bool is_figure(unsigned long long bytes)

@@ -13,7 +13,13 @@ struct nvml_device {
     bool lists_us; /* it has given a figure for this process */
 };
 
-bool nvml_load(void);
+enum nvml_load {
+    NVML_LOADED,
+    NVML_UNUSABLE,
+    NVML_LOADER_IS_BUSY
+};
+
+enum nvml_load nvml_load(void);
 /* Fills in the size and the flags of an EVENT_USED. False when the figure is unknown. */
 bool nvml_query(struct nvml_device *device, struct event *sample);
 

@@ -1,8 +1,6 @@
 #include "shim/stacks/native/binaries.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -10,25 +8,18 @@
 #include "shim/session.h"
 #include "shim/stacks/native.h"
 #include "shim/stacks/native/cache.h"
-#include "tracker/memory.h"
+#include "shim/stacks/native/maps.h"
 #include "tracker/table.h"
 
 #define NO_FILE "[anonymous]"
-#define DELETED " (deleted)"
 #define INTERPRETER (UINT32_C(1) << 31) /* marks a cached id */
 
 enum {
     LONGEST_BUILD_ID = 64,
     BUILD_ID_TEXT = 2 * LONGEST_BUILD_ID + 1,
     LONGEST_NOTES = 1024,
-    LONGEST_MAPS_LINE = PATH_MAX + 256,
     MOST_BINARIES = 1 << 15,
     SEVERAL_FILES = 2 /* no fingerprint is even */
-};
-
-struct search {
-    uintptr_t address;
-    struct module module;
 };
 
 static struct address_cache frames_by_address, binaries_by_start;
@@ -131,66 +122,42 @@ bool binaries_is_file(uint32_t binary, const struct input *file, const ElfW(Phdr
     return false;
 }
 
-/* The path in a line of /proc/self/maps, if the line covers the address. */
-static const char *path_in_line(char *line, uintptr_t address)
+struct path_search {
+    uintptr_t address;
+    uint32_t name;
+};
+
+static bool name_if_there(const struct mapping *mapping, void *argument)
 {
-    char *rest, *path = strchr(line, '/');
-    uintptr_t start = strtoull(line, &rest, 16);
-    size_t length = path ? strlen(path) : 0;
+    struct path_search *search = argument;
 
-    if (*rest != '-' || address < start || address >= strtoull(rest + 1, NULL, 16))
-        return NULL;
-    if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
-        path[length - strlen(DELETED)] = '\0';
-    return path;
-}
-
-static const char *search_maps(const struct input *maps, char *text, uintptr_t address)
-{
-    size_t held = 0, offset = 0, got;
-
-    while ((got = input_read(maps, text + held, LONGEST_MAPS_LINE - held, offset))) {
-        char *line = text, *end;
-
-        offset += got;
-        held += got;
-        for (; (end = memchr(line, '\n', (size_t)(text + held - line))); line = end + 1) {
-            const char *path;
-
-            *end = '\0';
-            if ((path = path_in_line(line, address)))
-                return path;
-        }
-        held -= (size_t)(line - text);
-        memmove(text, line, held);
-    }
-    return NULL;
+    if (search->address >= mapping->start && search->address < mapping->end)
+        search->name = catalog_add_name(&session.catalog, mapping->path);
+    return search->name;
 }
 
 /* The loader has no path for the program, and a relative one is wrong after a chdir. */
 static uint32_t add_path(const struct module *module)
 {
-    char *text = *module->path == '/' ? NULL : memory_get(LONGEST_MAPS_LINE);
-    const char *path = NULL;
-    struct input maps;
-    uint32_t name;
+    struct path_search search = {.address = module->start};
 
-    if (text && input_open(&maps, "/proc/thread-self/maps")) {
-        path = search_maps(&maps, text, module->start);
-        input_close(&maps);
-    }
-    if (!path)
-        path = *module->path ? module->path : (const char *)getauxval(AT_EXECFN);
-    name = catalog_add_name(&session.catalog, path);
-    memory_put(text, LONGEST_MAPS_LINE);
-    return name;
+    if (*module->path != '/' && maps_search(name_if_there, &search) && search.name)
+        return search.name;
+    return catalog_add_name(&session.catalog,
+                            *module->path ? module->path : (const char *)getauxval(AT_EXECFN));
+}
+
+static void *find_evaluator(const struct module_list *list, void *module)
+{
+    (void)list;
+    return module_function(module, "_PyEval_EvalFrameDefault", NULL);
 }
 
 /* A program that merely embeds CPython has frames of its own, which are worth keeping. */
 static bool is_cpython(uint32_t binary, const struct module *module)
 {
     return strstr(basename(binaries_path(binary)), "python") &&
-           module_function(module, "_PyEval_EvalFrameDefault", NULL);
+           modules_visit(find_evaluator, (void *)module);
 }
 
 static uint32_t add_binary(const struct module *module, uint32_t era)
@@ -209,36 +176,25 @@ static uint32_t add_binary(const struct module *module, uint32_t era)
     return id;
 }
 
-/* The copy stays good outside the visit, since the object is on this thread's stack. */
-static void *copy_module(const struct module_list *list, void *argument)
-{
-    struct search *search = argument;
-    const struct module *module = modules_containing(list, (const void *)search->address);
-
-    if (module)
-        search->module = *module;
-    return (void *)module;
-}
-
 static uint32_t add_frame(uintptr_t address)
 {
     uint32_t era = loader_era(), id = cache_get(&frames_by_address, address, era), binary;
-    struct search search = {.address = address};
+    struct module module = {0};
     struct catalog *catalog = &session.catalog;
     int saved = errno;
 
     if (id)
         return id;
-    if (modules_visit(copy_module, &search))
-        binary = add_binary(&search.module, era);
+    if (modules_describe((const void *)address, &module))
+        binary = add_binary(&module, era);
     else
         binary =
             catalog_add_binary(catalog, (struct binary){catalog_add_name(catalog, NO_FILE), 0});
-    id = catalog_add_frame(catalog, (struct frame){.offset = address - search.module.base,
-                                                   .binary = binary & ~INTERPRETER});
+    id = catalog_add_frame(
+        catalog, (struct frame){.offset = address - module.base, .binary = binary & ~INTERPRETER});
     id |= binary & INTERPRETER;
     /* A library may yet be loaded where there is none now, and that starts no new era. */
-    if (search.module.end)
+    if (module.end)
         cache_put(&frames_by_address, address, era, id);
     errno = saved;
     return id;

@@ -5,13 +5,14 @@
 #include <ucontext.h>
 #include <unwind.h>
 
+#include "shim/loader/locks.h"
 #include "shim/loader/next.h"
-#include "shim/loader/room.h"
 #include "shim/loader/slots.h"
 #include "shim/stacks/native/walk.h"
 #include "tracker/os.h"
 
 #define LOAD_PATIENCE (250 * MILLISECOND)
+#define BRIEFLY_BUSY (10 * MILLISECOND)
 #define LIBUNWIND "libunwind.so.8"
 
 /* libunwind's ABI, so that the build needs none of its headers. */
@@ -65,7 +66,8 @@ static struct {
 } libgcc;
 
 static _Atomic uint32_t state;
-static void *(*unwinder)(const struct module_list *list, void *walk);
+static void (*unwinder)(void *walk);
+static _Atomic bool is_unwinding;
 /* Pages found readable during this thread's walk; NULL outside one. */
 static _Thread_local uintptr_t *readable_pages;
 
@@ -121,26 +123,30 @@ static bool makes_descriptors(const char *name)
            !strcmp(name, "open64");
 }
 
-static void *take_descriptors_away(const struct module_list *list, void *function)
+static void *redirect(const struct module_list *list, void *function)
 {
     const struct module *module = modules_containing(list, function);
     size_t cursor = 0;
 
     for (struct slot slot; module && slots_next(module, &cursor, &slot);) {
-        if (makes_descriptors(slot.name) &&
-            !slot_write(module, slot.address, (void *)refuse_descriptor))
+        void *replacement = NULL;
+
+        if (!strcmp(slot.name, "dl_iterate_phdr"))
+            replacement = (void *)modules_iterate;
+        else if (function == (void *)libunwind.step && makes_descriptors(slot.name))
+            replacement = (void *)refuse_descriptor;
+        if (replacement && !slot_write(module, slot.address, replacement))
             return NULL;
     }
     return (void *)module;
 }
 
-static void *with_libunwind(const struct module_list *list, void *walk)
+static void with_libunwind(void *walk)
 {
     _Alignas(16) uintptr_t cursor[CURSOR_WORDS];
     uintptr_t pages[REMEMBERED_PAGES] = {0}, ip, sp;
     ucontext_t context;
 
-    (void)list;
     readable_pages = pages;
     if (getcontext(&context) == 0 && libunwind.init(cursor, &context) == 0) {
         bool marks[2] = {false, false}; /* this frame's, and the one before's */
@@ -155,7 +161,6 @@ static void *with_libunwind(const struct module_list *list, void *walk)
         }
     }
     readable_pages = NULL;
-    return NULL;
 }
 
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *walk)
@@ -167,11 +172,31 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *wa
                                                                        : _URC_END_OF_STACK;
 }
 
-static void *with_libgcc(const struct module_list *list, void *walk)
+static void with_libgcc(void *walk)
 {
-    (void)list;
     libgcc.backtrace(visit_frame, walk);
-    return NULL;
+}
+
+static void give_up_waiting(void)
+{
+    uint32_t loading = LOADING;
+
+    atomic_compare_exchange_strong(&state, &loading, OVERDUE);
+    futex_wake(&state);
+}
+
+static void *open_library(const char *name, int flags)
+{
+    uint64_t pause = MILLISECOND / 10;
+    void *library;
+
+    for (; !loader_try_open(name, flags, &library); nap(pause)) {
+        if (pause < BRIEFLY_BUSY)
+            pause *= 2;
+        else
+            give_up_waiting();
+    }
+    return library;
 }
 
 /* A copy that the host has loaded is the host's, and is not ours to change. */
@@ -181,8 +206,8 @@ static bool load_libunwind(void)
     int (*set_caching_policy)(void *space, int policy);
     void *library, **space;
 
-    if (!loader_has_room() || dlopen(LIBUNWIND, RTLD_LAZY | RTLD_NOLOAD) ||
-        !(library = dlopen(LIBUNWIND, RTLD_NOW | RTLD_LOCAL)) ||
+    if (open_library(LIBUNWIND, RTLD_LAZY | RTLD_NOLOAD) ||
+        !(library = open_library(LIBUNWIND, RTLD_NOW | RTLD_LOCAL)) ||
         !FIND(libunwind.init, library, "_UL" ARCHITECTURE "init_local") ||
         !FIND(libunwind.step, library, "_UL" ARCHITECTURE "step") ||
         !FIND(libunwind.get_register, library, "_UL" ARCHITECTURE "get_reg") ||
@@ -190,7 +215,7 @@ static bool load_libunwind(void)
         !FIND(set_caching_policy, library, "_UL" ARCHITECTURE "set_caching_policy") ||
         !FIND(space, library, "_UL" ARCHITECTURE "local_addr_space") ||
         !FIND(get_accessors, library, "_U" ARCHITECTURE "get_accessors") ||
-        !modules_visit(take_descriptors_away, (void *)libunwind.step))
+        !modules_visit(redirect, (void *)libunwind.step))
         return false;
     /* Its cache would outlive a closed library, and has a lock that a fork could leave held. */
     set_caching_policy(*space, CACHE_NONE);
@@ -200,11 +225,12 @@ static bool load_libunwind(void)
 
 static bool load_libgcc(void)
 {
-    void *library = loader_has_room() ? dlopen("libgcc_s.so.1", RTLD_NOW | RTLD_LOCAL) : NULL;
+    void *library = open_library("libgcc_s.so.1", RTLD_NOW | RTLD_LOCAL);
 
     return library && FIND(libgcc.backtrace, library, "_Unwind_Backtrace") &&
            FIND(libgcc.get_ip, library, "_Unwind_GetIPInfo") &&
-           FIND(libgcc.get_stack, library, "_Unwind_GetCFA");
+           FIND(libgcc.get_stack, library, "_Unwind_GetCFA") &&
+           modules_visit(redirect, (void *)libgcc.backtrace);
 }
 
 static void finish_loading(void)
@@ -226,11 +252,10 @@ static void *load(void *unused)
 static void wait_for_loading(void)
 {
     struct patience patience = patience_of(LOAD_PATIENCE);
-    uint32_t loading = LOADING;
 
     while (state == LOADING && patience_remains(&patience))
         futex_wait(&state, LOADING, PATIENCE_STEP);
-    atomic_compare_exchange_strong(&state, &loading, OVERDUE);
+    give_up_waiting();
 }
 
 /* On a thread of its own: dlopen would erase the host's dlerror, and needs a lock whose holder may
@@ -251,6 +276,15 @@ static bool has_unwinder(void)
     return state == LOADED && unwinder;
 }
 
+static void *unwind(const struct module_list *list, void *walk)
+{
+    (void)list;
+    is_unwinding = true;
+    unwinder(walk);
+    is_unwinding = false;
+    return NULL;
+}
+
 void walk_by_library(struct walk *walk)
 {
     struct walk again = *walk;
@@ -259,26 +293,19 @@ void walk_by_library(struct walk *walk)
 
     again.count = 0;
     shelter_enter(&shelter);
-    /* Both call dl_iterate_phdr, which must not be in progress at a fork. */
     if (has_unwinder())
-        modules_visit(unwinder, &again);
+        modules_visit(unwind, &again);
     if (again.count)
         walk->count = again.count;
     shelter_leave(&shelter);
     errno = saved;
 }
 
-void walk_before_fork(void)
-{
-    int saved = errno;
-
-    if (state == LOADING)
-        wait_for_loading();
-    errno = saved;
-}
-
+/* A walk that was cut off by the fork may have left a lock of the unwinder's held. */
 void walk_after_fork(void)
 {
+    if (is_unwinding)
+        unwinder = NULL;
     if (state != LOADED)
         state = NOT_LOADED;
 }

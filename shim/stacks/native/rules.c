@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "shim/loader/next.h"
+#include "shim/loader/modules.h"
 
 enum {
     REGISTER_FP = 6,
@@ -76,23 +76,10 @@ struct machine {
     int64_t data_unit;
 };
 
-/* glibc's struct dl_find_object, which older headers lack. */
 struct object {
-    uint64_t flags;
     const uint8_t *start, *end;
-    void *map;
     const uint8_t *index; /* .eh_frame_hdr */
-    uint64_t reserved[7];
 };
-
-typedef int object_finder(void *address, struct object *object);
-
-static object_finder *_Atomic find_object;
-
-void rules_start(void)
-{
-    find_object = (object_finder *)next_definition("_dl_find_object");
-}
 
 static const uint8_t *skip(struct reader *reader, uint64_t bytes)
 {
@@ -161,33 +148,19 @@ static struct reader read_record(const struct object *object, const uint8_t *at)
     return read_block(&rest, read_fixed(&rest, 4));
 }
 
-static void *find_in_list(const struct module_list *list, void *argument)
-{
-    struct object *object = argument;
-    const struct module *module = modules_containing(list, object->start);
-
-    for (size_t i = 0; module && i < module->segment_count; i++) {
-        if (module->segments[i].p_type == PT_GNU_EH_FRAME) {
-            object->start = (const uint8_t *)module->start;
-            object->end = (const uint8_t *)module->end;
-            object->index = (const uint8_t *)(module->base + module->segments[i].p_vaddr);
-        }
-    }
-    return NULL;
-}
-
-/* Where a program's segments lie apart, glibc gives only the bounds of the one asked about. */
 static bool find_index(uintptr_t address, struct object *object)
 {
-    if (find_object) {
-        if (find_object((void *)address, object) != 0 || !object->index)
-            return false;
-        if (object->index >= object->start && object->index < object->end)
+    struct module module = {0};
+
+    modules_describe((const void *)address, &module);
+    for (size_t i = 0; i < module.segment_count; i++) {
+        if (module.segments[i].p_type == PT_GNU_EH_FRAME) {
+            *object = (struct object){(const uint8_t *)module.start, (const uint8_t *)module.end,
+                                      (const uint8_t *)(module.base + module.segments[i].p_vaddr)};
             return true;
+        }
     }
-    *object = (struct object){.start = (const uint8_t *)address};
-    modules_visit(find_in_list, object);
-    return object->index;
+    return false;
 }
 
 /* The record (FDE) of the last function that starts at or before the address. */

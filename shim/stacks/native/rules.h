@@ -27,7 +27,6 @@ union rule {
     uint32_t bits;
 };
 
-void rules_start(void);
 /* For an address on the caller's own stack, whose library therefore stays loaded. */
 union rule rule_at(uintptr_t address);
 

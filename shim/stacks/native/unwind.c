@@ -1,6 +1,3 @@
-#include <pthread.h>
-
-#include "shim/stacks/native/rules.h"
 #include "shim/stacks/native/walk.h"
 
 #if defined(__x86_64__)
@@ -9,21 +6,9 @@
 #define HAS_RULES false
 #endif
 
-/* The linker puts this library's code between these. They need no setting up, since a thread may
- * take a stack before native_start has returned. */
+/* The linker puts this library's code between these. */
 extern const char own_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 extern const char own_end[] __asm__("_DYNAMIC") __attribute__((visibility("hidden")));
-
-void native_start(void)
-{
-    static bool started; /* a forked child inherits all of this */
-
-    if (started)
-        return;
-    started = true;
-    pthread_atfork(walk_before_fork, NULL, NULL);
-    rules_start();
-}
 
 void native_after_fork(void)
 {

@@ -28,13 +28,6 @@ static long first, last;
 static _Atomic long calls;
 static __thread bool libc_works_for_library __attribute__((tls_model("initial-exec")));
 
-/* Only one allocation fails in each dlopen. A second can hang glibc, as docs/safety.md says. */
-static __thread enum {
-    OUTSIDE,
-    OPENING,
-    HAS_FAILED
-} opening __attribute__((tls_model("initial-exec")));
-
 static int find_library(struct dl_phdr_info *module, size_t size, void *unused)
 {
     (void)size, (void)unused;
@@ -132,11 +125,7 @@ ssize_t write(int descriptor, const void *data, size_t length)
 
 static bool allocation_fails(void)
 {
-    if (opening == HAS_FAILED || !fails(libc_works_for_library, "malloc", ENOMEM))
-        return false;
-    if (opening == OPENING)
-        opening = HAS_FAILED;
-    return true;
+    return fails(libc_works_for_library, "malloc", ENOMEM);
 }
 
 void *malloc(size_t bytes)
@@ -174,9 +163,7 @@ void *dlopen(const char *name, int flags)
     void *handle;
 
     libc_works_for_library |= FROM_LIBRARY;
-    opening = OPENING;
     handle = next(name, flags);
-    opening = OUTSIDE;
     libc_works_for_library = before;
     return handle;
 }

@@ -1,0 +1,22 @@
+/* Notices the ways of loading a library that would go round our exports. See dlopen_entry.S. */
+#include <dlfcn.h>
+
+#include "shim/loader/deep_binding.h"
+#include "shim/loader/namespaces.h"
+#include "shim/loader/next.h"
+
+void *dlopen_route(const char *path, int flags)
+{
+    static void *_Atomic next;
+
+    deep_binding_expect(path && flags & RTLD_DEEPBIND);
+    return next ? next : (next = next_definition("dlopen"));
+}
+
+void *dlmopen_route(Lmid_t namespace, const char *path, int flags)
+{
+    deep_binding_expect(namespace == LM_ID_BASE && path && flags & RTLD_DEEPBIND);
+    if (namespace != LM_ID_BASE)
+        namespaces_expect();
+    return next_definition("dlmopen");
+}

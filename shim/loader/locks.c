@@ -1,0 +1,175 @@
+#include "shim/loader/locks.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "shim/at_load.h"
+#include "shim/notes.h"
+#include "tracker/memory.h"
+#include "tracker/os.h"
+
+#define FORK_PATIENCE SECOND
+#define JAM_PATIENCE (250 * MILLISECOND)
+
+enum {
+    AMPLE_MEMORY = 16 << 20
+};
+
+/* As they lie in glibc's struct rtld_global. All are recursive. */
+struct locks {
+    pthread_mutex_t load; /* for the whole of dlopen, dlclose and dlsym */
+    pthread_mutex_t list; /* for dl_iterate_phdr, and while an object is added or removed */
+    pthread_mutex_t tls;  /* since 2.35: for most of dlopen, and in pthread_create */
+};
+
+AT_LOAD static struct locks *_Atomic locks;
+AT_LOAD static _Atomic unsigned listing, opening, forks;
+
+static bool is_recursive(const pthread_mutex_t *mutex)
+{
+    return mutex->__data.__kind == PTHREAD_MUTEX_RECURSIVE;
+}
+
+static pid_t owner_of(const pthread_mutex_t *mutex)
+{
+    return __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED);
+}
+
+/* The list's lock is the one that this thread holds just now. */
+static int search_loader(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    pid_t self;
+
+    (void)size, (void)unused;
+    if (info->dlpi_addr != _r_debug.r_ldbase)
+        return 0;
+    self = (pid_t)syscall(SYS_gettid);
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
+         part++) {
+        uintptr_t start = info->dlpi_addr + part->p_vaddr, end = start + part->p_memsz;
+
+        if (part->p_type != PT_LOAD || !(part->p_flags & PF_W))
+            continue;
+        for (uintptr_t at = start & -sizeof at; !locks && at + sizeof *locks <= end;
+             at += sizeof at) {
+            struct locks *here = (struct locks *)at;
+
+            if (owner_of(&here->list) == self && is_recursive(&here->list) &&
+                is_recursive(&here->load))
+                locks = here;
+        }
+    }
+    return 1;
+}
+
+/* The list must not be half changed in the child. */
+static void before_fork(void)
+{
+    int saved = errno;
+
+    forks++;
+    for (struct patience patience = patience_of(FORK_PATIENCE);
+         opening && patience_remains(&patience);)
+        nap(MILLISECOND / 10);
+    errno = saved;
+}
+
+static void after_fork_in_parent(void)
+{
+    forks--;
+}
+
+/* glibc resets the other two itself. */
+static void after_fork_in_child(void)
+{
+    if (locks && (listing || opening))
+        locks->list = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    listing = opening = forks = 0;
+}
+
+/* A dlopen is waited for, unless it is itself stuck behind a callback of dl_iterate_phdr. */
+static bool take_tls_lock(void)
+{
+    struct patience patience = patience_of(JAM_PATIENCE);
+
+    for (; pthread_mutex_trylock(&locks->tls); nap(MILLISECOND)) {
+        if (!owner_of(&locks->list) || owner_of(&locks->list) == owner_of(&locks->tls))
+            patience = patience_of(JAM_PATIENCE);
+        else if (!patience_remains(&patience))
+            return false;
+    }
+    return true;
+}
+
+static void release_tls_lock(void)
+{
+    pthread_mutex_unlock(&locks->tls);
+}
+
+/* Before our other constructors, which read the list. */
+__attribute__((constructor(101))) void loader_find_locks(void)
+{
+    if (locks)
+        return;
+    dl_iterate_phdr(search_loader, NULL);
+    if (locks && pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child))
+        locks = NULL;
+    if (locks && is_recursive(&locks->tls))
+        thread_gate = (struct thread_gate){take_tls_lock, release_tls_lock};
+}
+
+bool loader_try_lock_list(void)
+{
+    listing = locks != NULL;
+    if (listing && pthread_mutex_trylock(&locks->list))
+        listing = false;
+    return listing;
+}
+
+void loader_unlock_list(void)
+{
+    pthread_mutex_unlock(&locks->list);
+    listing = false;
+}
+
+/* If malloc fails while dlopen cleans up after an earlier failure, it returns with locks held. */
+static void release_all(pthread_mutex_t *mutex)
+{
+    while (is_recursive(mutex) && owner_of(mutex) == syscall(SYS_gettid))
+        pthread_mutex_unlock(mutex);
+}
+
+static bool has_ample_memory(void)
+{
+    void *room = memory_get(AMPLE_MEMORY);
+
+    memory_put(room, AMPLE_MEMORY);
+    return room;
+}
+
+/* Left to itself, dlopen would wait for the list's lock while it holds the other, and the host's
+ * next dlsym would wait for that. */
+bool loader_try_open(const char *name, int flags, void **handle)
+{
+    bool is_free;
+
+    *handle = NULL;
+    if (!locks)
+        note(NOTE_ONLY, "%s was not loaded, since this libc's loader is not as memtrack expects",
+             name);
+    if (!locks || !has_ample_memory())
+        return true;
+    opening++;
+    is_free =
+        !forks && !pthread_mutex_trylock(&locks->load) && !pthread_mutex_trylock(&locks->list);
+    if (is_free)
+        *handle = dlopen(name, flags);
+    release_all(&locks->tls);
+    release_all(&locks->list);
+    release_all(&locks->load);
+    opening--;
+    return is_free;
+}

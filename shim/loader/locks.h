@@ -1,0 +1,19 @@
+/* The loader's own locks. The host can hold them for as long as it likes: threadpoolctl waits for
+ * the GIL inside dl_iterate_phdr, and a forked child inherits that function's lock for good. glibc
+ * has no way to try them, so they are found in its memory. Nothing here waits for one. */
+#ifndef SHIM_LOADER_LOCKS_H
+#define SHIM_LOADER_LOCKS_H
+
+#include <stdbool.h>
+
+/* As the process starts. Until then, and if they are not found, no lock can be had. */
+void loader_find_locks(void);
+
+/* Keeps objects from being added or removed. One thread at a time, with signals blocked. */
+bool loader_try_lock_list(void);
+void loader_unlock_list(void);
+
+/* dlopen, for a thread of ours. False while the loader is busy: try again later. */
+bool loader_try_open(const char *name, int flags, void **handle);
+
+#endif

@@ -1,0 +1,58 @@
+#include "shim/loader/namespaces.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "shim/aside.h"
+#include "shim/at_load.h"
+#include "shim/export.h"
+#include "shim/loader/modules.h"
+#include "shim/notes.h"
+#include "shim/session.h"
+#include "shim/stacks/native/libraries.h"
+#include "shim/stacks/native/maps.h"
+
+/* The process that called dlmopen, until a copy has been found. */
+AT_LOAD static _Atomic pid_t opener;
+
+void namespaces_expect(void)
+{
+    opener = getpid();
+}
+
+static bool is_foreign_vendor(const struct mapping *mapping, void *found)
+{
+    struct module module;
+    bool alone;
+
+    if (!mapping->is_code || library_of_path(mapping->path, &alone) != LIBRARY_VENDOR ||
+        modules_describe((const void *)mapping->start, &module))
+        return false;
+    note_blind_spot("%s was loaded with dlmopen, where calls to it cannot be tracked",
+                    basename(mapping->path));
+    return *(bool *)found = true;
+}
+
+static void search(void *found)
+{
+    if (!maps_search(is_foreign_vendor, found))
+        note_blind_spot("a library was loaded with dlmopen, where its calls cannot be tracked");
+}
+
+UNINSTRUMENTED void namespaces_check(void)
+{
+    bool found = false;
+    int saved;
+
+    /* A forked child that only inherited the copy has used no device. */
+    if (!opener || (opener != getpid() && !session_is_running()))
+        return;
+    saved = errno;
+    run_aside(search, &found);
+    if (found) {
+        opener = 0;
+        session_start();
+    }
+    errno = saved;
+}
