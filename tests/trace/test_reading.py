@@ -1,6 +1,9 @@
 """Old, cut, damaged and oversized traces."""
 
+import bz2
+import gzip
 import json
+import lzma
 import os
 import platform
 import struct
@@ -28,6 +31,7 @@ from traces import (
 )
 
 KINDS = pytest.mark.parametrize("kind", ["events", "summary"])
+FIGURES = ["process", "events", "devices", "findings"]
 
 
 def sample(kind):
@@ -75,10 +79,11 @@ def report_on_each(folder, variants):
 @KINDS
 def test_cut_at_any_byte_it_opens_to_the_last_whole_chunk(tmp_path, kind):
     data = sample(kind)
-    done, reports = report_on_each(tmp_path, [data[:length] for length in range(len(data))])
-    assert (done.returncode, done.stderr, len(reports)) == (0, "", len(data))
-    ends = [0] + [end for _, _, end in chunks(data)]
-    for length, report in enumerate(reports):
+    done, reports = report_on_each(tmp_path, [data[:length] for length in range(1, len(data))])
+    assert (done.returncode, done.stderr, len(reports)) == (0, "", len(data) - 1)
+    reports = dict(enumerate(reports, 1))
+    ends = [1] + [end for _, _, end in chunks(data)]
+    for length, report in reports.items():
         whole = reports[max(end for end in ends if end <= length)]
         assert (report["devices"], report["events"]) == (whole["devices"], whole["events"])
         assert report["process"]["end"] == "killed"
@@ -90,10 +95,34 @@ def test_cut_at_any_byte_it_opens_to_the_last_whole_chunk(tmp_path, kind):
 
 
 @KINDS
+@pytest.mark.parametrize("zeros", ["one", "to its length", "a page more"])
+def test_a_tail_of_zeros_from_any_byte_reads_as_a_cut(tmp_path, kind, zeros):
+    data = sample(kind)
+    starts = range(1, len(data.rstrip(b"\0")))
+    sizes = {"one": 0, "to its length": len(data), "a page more": len(data) + 4096}
+    crashed = [(data[:start] + b"\0").ljust(sizes[zeros], b"\0") for start in starts]
+    done, reports = report_on_each(tmp_path, crashed)
+    assert (done.returncode, done.stderr) == (0, "")
+    intact = [len(os.path.commonprefix([data, variant])) for variant in crashed]
+    _, cuts = report_on_each(tmp_path, [data[:length] for length in intact])
+    for variant, report, cut in zip(crashed, reports, cuts, strict=True):
+        assert [report[key] for key in FIGURES] == [cut[key] for key in FIGURES]
+        assert report["process"]["end"] == "killed"
+        assert data.startswith(variant) or not report["exact"]
+
+
+def test_zeros_after_the_last_word_change_nothing(tmp_path):
+    (tmp_path / "whole").write_bytes(sample("events"))
+    (tmp_path / "padded").write_bytes(sample("events") + bytes(3 * MiB))
+    assert read(tmp_path / "padded") == read(tmp_path / "whole")
+
+
+@KINDS
 @pytest.mark.parametrize("bits", [0x01, 0xFF])
 def test_any_changed_byte_is_refused(tmp_path, kind, bits):
     data = sample(kind)
     variants = [data[:i] + bytes([data[i] ^ bits]) + data[i + 1 :] for i in range(len(data))]
+    variants = [variant + b"\1" for variant in variants]  # or the last chunk may end in zeros
     done, reports = report_on_each(tmp_path, variants)
     assert (done.returncode, reports) == (2, [])
     lines = done.stderr.splitlines()
@@ -115,6 +144,12 @@ def catalog(table, entries, first=1):
 REFUSED = {
     "newer version": (lambda: HEADER[:8] + struct.pack("<I", 2), "newer memtrack"),
     "JSON": (lambda: b'{"schema": 1}', "looks like JSON"),
+    "empty": (lambda: b"", "is empty"),
+    "only zeros": (lambda: bytes(MiB), "is empty: it holds only zeros"),
+    "zeros in the middle": (lambda: START + bytes(MiB) + ONE_EVENT, "damaged"),
+    "gzip": (lambda: gzip.compress(START), "unpack it with gunzip"),
+    "xz": (lambda: lzma.compress(START), "unpack it with unxz"),
+    "bzip2": (lambda: bz2.compress(START), "unpack it with bunzip2"),
     "a program": (lambda: b"\x7fELF" + bytes(100), "not a memtrack trace"),
     "no process": (lambda: HEADER + ONE_EVENT, "damaged"),
     "unknown chunk": (lambda: START + chunk(99, b""), "damaged"),

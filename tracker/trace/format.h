@@ -6,6 +6,7 @@
 
 #include "tracker/buffer.h"
 
+#define TRACE_EXTENSION "mtrace"
 #define TRACE_MAGIC "\x89MTRACE\n"
 enum {
     TRACE_VERSION = 1,

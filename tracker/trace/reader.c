@@ -225,6 +225,8 @@ static struct process process_of(const struct trace *trace, bool *stops_early)
 
     if (!contents->has_process)
         process.rank = RANK_UNKNOWN;
+    if (process.end == END_EXEC && trace->source.has_remainder)
+        process.end = END_RUNNING;
     if (process.end == END_RUNNING && contents->ledger.time > process.duration)
         process.duration = contents->ledger.time;
     if (process.end == END_RUNNING && !(contents->has_process && process_seems_alive(&process)))
@@ -240,12 +242,12 @@ static struct process process_of(const struct trace *trace, bool *stops_early)
 
 static void add_notes_on_the_end(const struct trace *trace, struct report *report)
 {
-    if (report->process.end == END_RUNNING)
+    if (report->process.end != END_KILLED)
         return;
     if (trace->source.has_remainder || !trace->contents.has_process)
         report_add_note(report, "the trace is cut short; it was read up to its last whole chunk",
-                        report->process.end == END_KILLED);
-    else if (report->process.end == END_KILLED)
+                        true);
+    else
         report_add_note(
             report,
             trace_is_summary(trace)

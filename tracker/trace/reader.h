@@ -3,8 +3,7 @@
 #define TRACKER_TRACE_READER_H
 
 #include "tracker/report.h"
-
-#define TRACE_EXTENSION "mtrace"
+#include "tracker/trace/format.h"
 
 struct trace;
 

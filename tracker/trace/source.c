@@ -10,6 +10,10 @@
 
 #include "tracker/memory.h"
 
+enum {
+    ZEROS_AT_ONCE = 64 << 10
+};
+
 static void close_file(struct source *source)
 {
     if (source->descriptor >= 0)
@@ -87,18 +91,60 @@ static enum source_state drained(struct source *source, size_t remainder)
     return *source->error ? SOURCE_BAD : SOURCE_DRAINED;
 }
 
+/* A crashed node leaves a file's length, with zeros in place of what had not reached the disk. */
+static bool has_only_zeros_from(struct source *source, uint64_t offset)
+{
+    for (size_t got = 1; got; offset += got) {
+        const uint8_t *bytes = fetch(source, offset, ZEROS_AT_ONCE, &got);
+
+        if (got && (*bytes || memcmp(bytes, bytes + 1, got - 1) != 0))
+            return false;
+    }
+    return !*source->error;
+}
+
+static const char *hint_about(const uint8_t *start, size_t length)
+{
+    static const struct {
+        const char *start, *hint;
+    } others[] = {
+        {"{", ": it looks like JSON; give the ." TRACE_EXTENSION " file"},
+        {"\x1f\x8b", ": it is compressed; unpack it with gunzip"},
+        {"\x28\xb5\x2f\xfd", ": it is compressed; unpack it with unzstd"},
+        {"\xfd\x37zXZ", ": it is compressed; unpack it with unxz"},
+        {"BZh", ": it is compressed; unpack it with bunzip2"},
+        {"PK\3\4", ": it is an archive; unpack it with unzip"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        if (length >= strlen(others[i].start) &&
+            !memcmp(start, others[i].start, strlen(others[i].start)))
+            return others[i].hint;
+    }
+    return "";
+}
+
 static enum source_state read_header(struct source *source)
 {
-    size_t got;
+    size_t got, matched = 0;
     const uint8_t *bytes = fetch(source, 0, TRACE_HEADER_BYTES, &got);
-    uint32_t version;
+    const char *hint = hint_about(bytes, got);
+    uint32_t version = 0;
+    bool stops;
 
-    if (got && memcmp(bytes, TRACE_MAGIC, got < MAGIC_BYTES ? got : MAGIC_BYTES) != 0)
-        return source_fail(source, "not a memtrack trace%s",
-                           *bytes == '{' ? ": it looks like JSON; give the .mtrace file" : "");
-    if (got < TRACE_HEADER_BYTES)
+    while (matched < got && matched < MAGIC_BYTES && (char)bytes[matched] == TRACE_MAGIC[matched])
+        matched++;
+    if (got == TRACE_HEADER_BYTES)
+        memcpy(&version, bytes + MAGIC_BYTES, sizeof version);
+    stops = has_only_zeros_from(source, matched);
+    if (*source->error)
+        return SOURCE_BAD;
+    if (stops && !matched)
+        return source_fail(source, "the file is empty%s", got ? ": it holds only zeros" : "");
+    if (!stops && matched < MAGIC_BYTES)
+        return source_fail(source, "not a memtrack trace%s", hint);
+    if (stops || got < TRACE_HEADER_BYTES)
         return drained(source, got);
-    memcpy(&version, bytes + MAGIC_BYTES, sizeof version);
     if (!version)
         return source_fail(source, "damaged: its format version is 0");
     if (version > TRACE_VERSION)
@@ -110,8 +156,11 @@ static enum source_state read_header(struct source *source)
     return SOURCE_CHUNK;
 }
 
-static enum source_state damaged(struct source *source)
+/* For the first `length` bytes of the next chunk, whose checksum is wrong. */
+static enum source_state cut_or_damaged(struct source *source, size_t length)
 {
+    if (has_only_zeros_from(source, source->position + length - 1) || *source->error)
+        return drained(source, length);
     return source_fail(source, "damaged: the chunk at byte %" PRIu64 " fails its checksum",
                        source->position);
 }
@@ -134,7 +183,7 @@ enum source_state source_next(struct source *source, enum chunk_type *type, stru
         return drained(source, got);
     memcpy(&header, bytes, sizeof header);
     if (header.checksum != checksum(&header, offsetof(struct chunk_header, checksum)))
-        return damaged(source);
+        return cut_or_damaged(source, sizeof header);
     if (header.length > LARGEST_CHUNK)
         return source_fail(source, "the chunk at byte %" PRIu64 " is past the limit of %d MiB",
                            source->position, LARGEST_CHUNK >> 20);
@@ -142,7 +191,7 @@ enum source_state source_next(struct source *source, enum chunk_type *type, stru
     if (got < header.length)
         return drained(source, sizeof header + got);
     if (header.payload_checksum != checksum(bytes, got))
-        return damaged(source);
+        return cut_or_damaged(source, sizeof header + got);
     source->position += sizeof header + got;
     *type = header.type;
     *payload = (struct wire){.at = bytes, .end = bytes + got};
