@@ -27,7 +27,8 @@ enum beginning {
 enum outcome {
     WITHIN,
     OVER,
-    DOUBTFUL
+    INEXACT,
+    NO_DEVICE
 };
 
 struct excess {
@@ -196,7 +197,7 @@ static void end(void *argument)
     report_build(&report, ledger, &session.catalog, &(struct process){0});
     reporter_unlock(&session.reporter);
 
-    verdict->outcome = report.exact && report.devices.count ? WITHIN : DOUBTFUL;
+    verdict->outcome = !report.exact ? INEXACT : report.devices.count ? WITHIN : NO_DEVICE;
     vector_each (device, &report.devices)
         judge(verdict, &report, device);
     if (!report.devices.count)

@@ -13,11 +13,11 @@ MARKED = PROGRAMS / "marked.py"
 PLUGIN = {"PYTHONPATH": f"{ROOT}/tools/python:{CACHE}/pytest", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}
 
 
-def run_marked(run, *options, status=1, **settings):
+def run_marked(run, *options, file=MARKED, status=1, **settings):
     """The job, and {test: (outcome, text)}."""
     env = {**PLUGIN, "MEMTRACK_OUTPUT": None, "SIM_DEVICES": 2}
     command = [sys.executable, "-m", "pytest", "-p", "memtrack.pytest_plugin", "--noconftest"]
-    job = run(*command, "--junitxml=out.xml", MARKED, *options, env=env, status=status, **settings)
+    job = run(*command, "--junitxml=out.xml", file, *options, env=env, status=status, **settings)
     return job, {
         case.get("name"): (case[0].tag, case[0].text) if len(case) else ("passed", "")
         for case in ElementTree.parse(job.folder / "out.xml").iter("testcase")
@@ -137,6 +137,15 @@ def test_a_pass_on_no_evidence_is_a_warning(run, session):
     job, tests = run_marked(run, "-k", "no_device", "-Werror")
     assert "has used no device" in tests["test_no_device"][1]
     assert job.stderr == ""
+
+
+@pytest.mark.simulator
+def test_a_limit_is_not_passed_on_inexact_totals(run):
+    file = PROGRAMS / "marked_inexact.py"
+    outcome, text = run_marked(run, file=file)[1]["test_unseen"]
+    assert outcome == "failure" and "inexact" in text and "cuMemAlloc" in text
+    job, _ = run_marked(run, "--memtrack-inexact=warn", file=file, status=0)
+    assert "UncheckedLimit" in job.stdout
 
 
 @pytest.mark.parametrize(

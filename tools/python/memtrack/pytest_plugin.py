@@ -20,7 +20,7 @@ NOT_LOADED = (
 )
 # As in shim/watch.c.
 BEGUN, BAD_RESERVED, BAD_ALLOCATED, BUSY = range(4)
-WITHIN, OVER, DOUBTFUL = range(3)
+WITHIN, OVER, INEXACT, NO_DEVICE = range(4)
 MOST_TEXT = 1 << 16
 
 _begin = _bind("watch_begin", ctypes.c_char_p, ctypes.c_char_p, result=ctypes.c_int)
@@ -39,6 +39,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         default="fail",
         help=f"what becomes of a test marked {MARKER} when libmemtrack.so is not preloaded: "
         "fail (the default), skip, or run with no limit",
+    )
+    parser.getgroup("memtrack").addoption(
+        "--memtrack-inexact",
+        choices=["fail", "warn"],
+        default="fail",
+        help=f"what becomes of a test that is within its {MARKER} by totals that are inexact: "
+        "fail (the default), or pass with a warning",
     )
 
 
@@ -117,11 +124,14 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
     _start(limits)
     yield
     outcome, text = _finish()
+    doubt = f"{MARKER} may have missed the peak. {text}"
     if outcome == OVER:
         _failures[item] = text
-    elif outcome == DOUBTFUL:
+    elif outcome == INEXACT and item.config.getoption("memtrack_inexact") == "fail":
+        _failures[item] = f"{doubt}\n--memtrack-inexact=warn lets such a test pass."
+    elif outcome != WITHIN:
         try:
-            warnings.warn(f"{MARKER} may have missed the peak. {text}", UncheckedLimit, 1)
+            warnings.warn(doubt, UncheckedLimit, 1)
         except UncheckedLimit as error:  # -W error
             _failures[item] = str(error)
 
