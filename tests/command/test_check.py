@@ -69,3 +69,22 @@ def test_ranks_with_no_trace_are_named(memtrack, record):
     assert (
         "2 of the lower ranks left no trace here, first rank 1" in memtrack("check", folder).stdout
     )
+
+
+@pytest.mark.parametrize("kinds", ["leak oom", "oom leak", "gc leak,churn oom", "leak leak"])
+def test_a_repeated_list_adds_up(memtrack, record, kinds):
+    trace = record("device 0 weights 1")
+    flags = [f"--fail-on={kind}" for kind in kinds.split()]
+    assert "never freed 1.0 MiB" in memtrack("check", *flags, trace, status=1).stdout
+    assert "Passed" in memtrack("check", "--fail-on=gc", "--fail-on=oom", trace).stdout
+
+
+def test_a_flag_repeated_with_one_value_counts_once(memtrack, record):
+    flags = ["--max-reserved=2MiB", "--max-reserved", "2MiB"]
+    assert "of 2.0 MiB" in memtrack("check", *flags, record("device 0 weights 1")).stdout
+
+
+def test_a_trace_that_ends_in_zeros_fails(memtrack, record):
+    trace = record("device 0 weights 1")
+    trace.write_bytes(trace.read_bytes()[:-30] + bytes(4096))
+    assert "cut short" in memtrack("check", "--max-reserved=1T", trace, status=1).stdout

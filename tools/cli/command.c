@@ -112,6 +112,25 @@ static int refuse_option(const struct command *command, const char *word)
     return fail_usage(command, "unknown option '%s'", word);
 }
 
+static int keep_value(const struct command *command, size_t position, const char *value,
+                      struct arguments *arguments)
+{
+    const struct command_option *option = &command->options[position];
+    char *earlier = arguments->values[position];
+    char *all;
+
+    if (earlier && !strcmp(earlier, value))
+        return GO_ON;
+    if (earlier && !strstr(option->value, ",..."))
+        return fail_usage(command, "--%s is given twice, as '%s' and as '%s'; keep one",
+                          option->name, earlier, value);
+    if (asprintf(&all, "%s%s%s", earlier ? earlier : "", earlier ? "," : "", value) < 0)
+        all = NULL;
+    arguments->values[position] = or_die(all);
+    free(earlier);
+    return GO_ON;
+}
+
 /* `flag` is the word at `*words` less its value, as in "--at=5" or "-oFILE". Steps over a value in
  * the next word. */
 static int take_option(const struct command *command, const char *flag, char ***words,
@@ -136,8 +155,11 @@ static int take_option(const struct command *command, const char *flag, char ***
             return fail_usage(command, "%s takes no value", flag);
         if (option->value && !attached && (!(*words)[1] || !strncmp((*words)[1], "--", 2)))
             return fail_usage(command, "%s needs a value: %s %s", flag, flag, option->value);
-        arguments->values[i] = attached ? attached : option->value ? *++*words : "";
-        return GO_ON;
+        return keep_value(command, i,
+                          attached        ? attached
+                          : option->value ? *++*words
+                                          : "",
+                          arguments);
     }
     return refuse_option(command, flag);
 }
@@ -159,10 +181,11 @@ int command_execute(const struct command *command, char **words)
 {
     struct arguments arguments = {.operands = words};
     bool takes_options = true;
+    int status = GO_ON;
 
     if (command->prepare)
         command->prepare();
-    for (; *words; words++) {
+    for (; *words && status == GO_ON; words++) {
         if (!takes_options || **words != '-' || !(*words)[1]) {
             arguments.operands[arguments.count++] = *words;
             takes_options &= !command->operand_ends_options;
@@ -170,13 +193,16 @@ int command_execute(const struct command *command, char **words)
             takes_options = false;
         } else {
             char *flag = or_die(strndup(*words, flag_length(command, *words)));
-            int status = take_option(command, flag, &words, &arguments);
 
+            status = take_option(command, flag, &words, &arguments);
             free(flag);
-            if (status != GO_ON)
-                return status;
         }
     }
-    arguments.operands[arguments.count] = NULL;
-    return command->run(&arguments);
+    if (status == GO_ON) {
+        arguments.operands[arguments.count] = NULL;
+        status = command->run(&arguments);
+    }
+    for (size_t i = 0; i < MOST_OPTIONS; i++)
+        free(arguments.values[i]);
+    return status;
 }

@@ -15,6 +15,7 @@ enum {
     MOST_OPTIONS = 32
 };
 
+/* One whose placeholder ends with ",..." is a list, and may be given again with more. */
 struct command_option {
     const char *name;  /* without the dashes */
     const char *value; /* its placeholder, such as "SIZE"; NULL for a flag that takes none */
@@ -23,8 +24,8 @@ struct command_option {
 
 struct arguments {
     /* By position in the command's options: NULL if absent, "" for a flag that takes no value.
-     * Of several, the last one counts. */
-    const char *values[MOST_OPTIONS];
+     * A list has all that was given, with commas between. */
+    char *values[MOST_OPTIONS];
     char **operands; /* followed by NULL */
     size_t count;
 };

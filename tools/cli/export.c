@@ -204,7 +204,7 @@ static void add_output_path(struct buffer *path, const char *typed)
 
 static int run_export(const struct arguments *arguments)
 {
-    const char *const *values = arguments->values;
+    char *const *values = arguments->values;
     struct export_request request = {0};
     const struct format *format;
     struct buffer path = {0};

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,17 +20,87 @@ static void push(struct trace_list *list, char *path)
     list->paths[list->count++] = or_die(path);
 }
 
+static bool ends_with(const char *text, size_t length, const char *ending)
+{
+    return length >= strlen(ending) &&
+           !strncmp(text + length - strlen(ending), ending, strlen(ending));
+}
+
+/* The length of the name that it would have once unpacked. */
+static size_t unpacked_length(const char *path)
+{
+    static const char *const endings[] = {".gz", ".zst", ".xz", ".bz2", ".zip"};
+
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (ends_with(path, strlen(path), endings[i]))
+            return strlen(path) - strlen(endings[i]);
+    }
+    return strlen(path);
+}
+
+/* A packed one counts, so that its process is not left out in silence. */
+static bool is_named_as_trace(const char *path)
+{
+    return ends_with(path, unpacked_length(path), "." TRACE_EXTENSION);
+}
+
 static int is_trace(const struct dirent *entry)
 {
-    const char *extension = strrchr(entry->d_name, '.');
+    return entry->d_type != DT_DIR && *entry->d_name != '.' && is_named_as_trace(entry->d_name);
+}
 
-    return entry->d_type != DT_DIR && *entry->d_name != '.' && extension &&
-           !strcmp(extension + 1, TRACE_EXTENSION);
+static bool is_packed_copy(char *const *paths, size_t count, const char *path)
+{
+    size_t length = unpacked_length(path);
+
+    for (size_t i = 0; path[length] && i < count; i++) {
+        if (!strncmp(paths[i], path, length) && !paths[i][length])
+            return true;
+    }
+    return false;
+}
+
+static bool is_own_report(const char *path)
+{
+    static const char *const starts[] = {"{\n  \"schema\": ", "# HELP memtrack_", "memtrack:"};
+    char start[32] = "";
+    struct stat facts;
+    FILE *file;
+
+    if (is_named_as_trace(path) || stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return false;
+    if (!fnmatch("memtrack.*.json*", basename(path), 0))
+        return true;
+    if ((file = fopen(path, "re"))) {
+        start[fread(start, 1, sizeof start - 1, file)] = '\0';
+        fclose(file);
+    }
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (!strncmp(start, starts[i], strlen(starts[i])))
+            return true;
+    }
+    return false;
+}
+
+size_t paths_choose(char **paths, size_t count)
+{
+    size_t chosen = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        char *path = paths[i];
+
+        if (is_own_report(path) || is_packed_copy(paths, count, path))
+            continue;
+        paths[i] = paths[chosen];
+        paths[chosen++] = path;
+    }
+    return chosen ? chosen : count;
 }
 
 static int add_folder(struct trace_list *list, const char *folder)
 {
     const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
+    size_t first = list->count, chosen;
     struct dirent **entries;
     int count = scandir(folder, &entries, is_trace, versionsort);
 
@@ -43,6 +114,9 @@ static int add_folder(struct trace_list *list, const char *folder)
         free(entries[i]);
     }
     free(entries);
+    chosen = count ? paths_choose(list->paths + first, (size_t)count) : 0;
+    while (list->count > first + chosen)
+        free(list->paths[--list->count]);
     return 0;
 }
 
@@ -80,10 +154,12 @@ static void drop_repeats(struct trace_list *list)
     table_free(&seen);
 }
 
-bool trace_list_gather(struct trace_list *list, char *const *paths, size_t count)
+bool trace_list_gather(struct trace_list *list, char *const *given, size_t count)
 {
+    char **paths = memcpy(or_die(calloc(count + 1, sizeof *paths)), given, count * sizeof *paths);
     bool complete = true;
 
+    count = paths_choose(paths, count);
     for (size_t i = 0; i < count; i++) {
         size_t before = list->count;
         int error = trace_list_add(list, paths[i]);
@@ -98,6 +174,7 @@ bool trace_list_gather(struct trace_list *list, char *const *paths, size_t count
     }
     if (count > 1)
         drop_repeats(list);
+    free(paths);
     return complete;
 }
 

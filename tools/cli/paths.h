@@ -15,8 +15,13 @@ struct trace_list {
 /* Adds a file, or a folder's traces in order of name, which may be none. Prints nothing, and
  * returns 0 or an errno value. */
 int trace_list_add(struct trace_list *list, const char *path);
-/* Adds each once. False if one is missing or holds no trace, which it says on standard error. */
-bool trace_list_gather(struct trace_list *list, char *const *paths, size_t count);
+/* Moves to the front, and counts, the paths that are worth reading. A shell's pattern also gives
+ * memtrack's own reports, and packed copies: these are passed over, unless there is nothing else.
+ */
+size_t paths_choose(char **paths, size_t count);
+/* Adds each chosen path once. False if one is missing or holds no trace, which it says on standard
+ * error. */
+bool trace_list_gather(struct trace_list *list, char *const *given, size_t count);
 void trace_list_free(struct trace_list *list);
 
 #endif

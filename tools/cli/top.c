@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tools/cli/command.h"
+#include "tools/cli/paths.h"
 #include "tools/cli/top_screen.h"
 #include "tools/cli/top_terminal.h"
 #include "tracker/os.h"
@@ -66,11 +67,12 @@ static int follow(struct watch *watch)
 
 static int top(const struct arguments *arguments)
 {
-    struct watch watch = {.path = arguments->operands[0]};
+    struct watch watch = {.paths = arguments->operands,
+                          .path_count = paths_choose(arguments->operands, arguments->count)};
     int status;
 
-    if (arguments->count != 1)
-        return fail_usage(&top_command, "top needs one folder or trace");
+    if (!arguments->count)
+        return fail_usage(&top_command, "name a trace, or a folder of them");
     status =
         arguments->values[OPTION_ONCE] || !terminal_take() ? print_once(&watch) : follow(&watch);
     watch_free(&watch);
@@ -84,9 +86,9 @@ static const struct command_option options[] = {
 
 const struct command top_command = {
     .name = "top",
-    .usage = "[--once] PATH",
+    .usage = "[--once] PATH...",
     .summary = "Watch a running job",
-    .details = "PATH is the job's MEMTRACK_OUTPUT folder, which need not exist yet, or one trace. "
+    .details = "PATH is the job's MEMTRACK_OUTPUT folder, which need not exist yet, or a trace. "
                "The arrow keys select the row whose lines are shown, and q quits.",
     .options = options,
     .run = top,

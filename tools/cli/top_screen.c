@@ -67,6 +67,7 @@ static void write_title(struct page *page, const struct watch *watch, bool has_r
     page_ink(page, INK_BOLD);
     page_print(page, "memtrack top: ");
     page_name(page, watch->path, 36);
+    page_print(page, "%s", watch->path_count > 1 ? " ..." : "");
     page_ink(page, INK_PLAIN);
     page_print(page, "  %zu of %zu running\n", running, watch->traces.count);
     if (watch->error == ENOENT)

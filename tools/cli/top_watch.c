@@ -29,7 +29,15 @@ static void follow_folder(struct watch *watch)
     size_t next = 0;
 
     watch->traces = (__typeof__(watch->traces)){0};
-    watch->error = trace_list_add(&list, watch->path);
+    watch->error = 0;
+    for (size_t i = watch->path_count; i-- > 0;) {
+        int error = trace_list_add(&list, watch->paths[i]);
+
+        if (error || !watch->error) {
+            watch->path = watch->paths[i];
+            watch->error = error;
+        }
+    }
     sort(list.paths, list.count, sizeof *list.paths, by_text);
     for (size_t i = 0; i < list.count; i++) {
         struct watched watched = {.state = TRACE_MORE};

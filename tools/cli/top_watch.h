@@ -15,11 +15,13 @@ struct watched {
     struct report report; /* all zeros for a bad trace */
 };
 
-/* Starts as all zeros, but for the path. */
+/* Starts as all zeros, but for the paths. */
 struct watch {
-    const char *path;
-    int error;   /* from listing the path */
-    bool behind; /* some trace has more to be read */
+    char *const *paths;
+    size_t path_count;
+    const char *path; /* the one that cannot be listed, or else the first */
+    int error;        /* from listing it */
+    bool behind;      /* some trace has more to be read */
     uint64_t opened;
     VECTOR(struct watched) traces; /* in order of path */
 };
