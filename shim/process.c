@@ -14,6 +14,7 @@
 #include "shim/backends/cuda/nvtx.h"
 #include "shim/devices.h"
 #include "shim/dispositions.h"
+#include "shim/exec.h"
 #include "shim/export.h"
 #include "shim/identity.h"
 #include "shim/loader/locks.h"
@@ -198,6 +199,7 @@ __attribute__((constructor)) static void on_load(int argc, char **argv)
     identity_remember_command(argc, argv);
     nvtx_offer();
     dispositions_prepare();
+    exec_prepare();
     next_exit = (void (*)(int))next_definition("_exit");
     if (syscall(SYS_gettid) == getpid()) {
         __cxa_thread_atexit_impl(note_main_thread_exit, NULL, &process_setup);

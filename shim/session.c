@@ -27,7 +27,7 @@ enum {
 #define OTHER_EXIT_PATIENCE (5 * SECOND)
 
 struct session session;
-static _Atomic bool main_thread_is_gone, is_watched;
+static _Atomic bool main_thread_is_gone, is_watched, is_replacing;
 
 static void stop_threads(void)
 {
@@ -94,8 +94,7 @@ bool session_start(void)
     return session_is_running();
 }
 
-/* A child of vfork shares our memory, and must not write to it. */
-static bool owns_books(void)
+bool session_owns_books(void)
 {
     return session_is_running() && session.reporter.pid == getpid();
 }
@@ -110,7 +109,7 @@ static void report(void *end)
 
 void session_report(void)
 {
-    if (owns_books())
+    if (session_owns_books())
         run_aside(report, &(enum process_end){END_RUNNING});
 }
 
@@ -119,7 +118,7 @@ void session_end(void)
     uint32_t not_yet = 0;
     struct shelter shelter;
 
-    if (!owns_books())
+    if (!session_owns_books())
         return;
     fatal_let_signal_win();
     shelter_enter(&shelter);
@@ -133,6 +132,31 @@ void session_end(void)
         futex_wait(&session.ending, REPORTING, PATIENCE_STEP);
     shelter_leave(&shelter);
     fatal_let_signal_win();
+}
+
+/* One thread at a time: each would else cancel the other's report. */
+bool session_before_exec(void)
+{
+    bool is_first = !atomic_exchange(&is_replacing, true);
+
+    if (is_first) {
+        run_aside(report, &(enum process_end){END_EXEC});
+        fatal_stand_aside();
+    }
+    return is_first;
+}
+
+static void resume(void *unused)
+{
+    (void)unused;
+    fatal_resume();
+    deliver_resume();
+}
+
+void session_after_failed_exec(void)
+{
+    run_aside(resume, NULL);
+    is_replacing = false;
 }
 
 void session_lose_main_thread(void)
@@ -149,7 +173,7 @@ void session_forget(void)
     session.state = SESSION_IDLE;
     session.ending = 0;
     catalog_after_fork(&session.catalog);
-    session.has_threads = main_thread_is_gone = is_watched = false;
+    session.has_threads = main_thread_is_gone = is_watched = is_replacing = false;
     own_threads_forget();
     launches_forget();
     fatal_forget();

@@ -30,9 +30,14 @@ static inline bool session_is_running(void)
 
 /* Starts tracking unless it runs already; false when it cannot. */
 bool session_start(void);
+/* False in a child of vfork, which shares our memory and must not write to it. */
+bool session_owns_books(void);
 void session_report(void);
 /* Makes the last report, once, and only in the process that owns the books. */
 void session_end(void);
+/* Makes a report that is the last unless the exec fails. If true, say when it has. */
+bool session_before_exec(void);
+void session_after_failed_exec(void);
 /* The main thread has called pthread_exit. */
 void session_lose_main_thread(void);
 void session_forget(void);

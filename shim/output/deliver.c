@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "shim/identity.h"
+#include "shim/loader/namespaces.h"
 #include "shim/output/clerk.h"
 #include "shim/output/console.h"
 #include "shim/output/fatal.h"
@@ -37,8 +38,8 @@ struct output_file {
 
 static struct {
     pthread_mutex_t lock;
-    bool ended;
-    int warned_of; /* the error of the last warning */
+    enum process_end ended; /* END_RUNNING, which is 0, until the last report */
+    int warned_of;          /* the error of the last warning */
     struct output_file items[OUTPUTS];
 } files;
 
@@ -163,15 +164,17 @@ static bool write_files(const struct report *report, bool with_text, bool clerk_
 
 static void take_report(struct report *report, enum process_end end)
 {
-    struct ledger *ledger = reporter_lock(&session.reporter, UNFILLED_SLOT_PATIENCE);
+    struct ledger *ledger;
     struct process process;
 
+    namespaces_check();
+    ledger = reporter_lock(&session.reporter, UNFILLED_SLOT_PATIENCE);
     identity_describe(&process, end);
     process.signal = end == END_SIGNAL ? (uint8_t)fatal_signal() : 0;
     process.is_dismissed = end == END_SIGNAL && fatal_is_dismissal();
     report_build(report, ledger, &session.catalog, &process);
     /* The trace ends at the same event as the last report. */
-    if (end != END_RUNNING)
+    if (end != END_RUNNING && end != END_EXEC)
         recorder_stop(&session.reporter.recorder);
     reporter_unlock(&session.reporter);
 }
@@ -212,9 +215,21 @@ static void deliver(enum process_end end, bool with_text)
 void deliver_report(enum process_end end, enum delivery delivery)
 {
     pthread_mutex_lock(&files.lock);
-    if (!files.ended)
+    if (!files.ended) {
         deliver(end, delivery == WITH_TEXT);
-    files.ended |= end != END_RUNNING;
+        files.ended = end;
+    }
+    pthread_mutex_unlock(&files.lock);
+}
+
+void deliver_resume(void)
+{
+    pthread_mutex_lock(&files.lock);
+    if (files.ended == END_EXEC) {
+        files.ended = END_RUNNING;
+        scribe_resume();
+        deliver(END_RUNNING, false);
+    }
     pthread_mutex_unlock(&files.lock);
 }
 

@@ -11,6 +11,8 @@ enum delivery {
 
 /* Call it with signals blocked. Any end but END_RUNNING makes it the last. */
 void deliver_report(enum process_end end, enum delivery delivery);
+/* Takes back the end END_EXEC. */
+void deliver_resume(void);
 /* Prints the out-of-memory findings and saves the files. */
 void deliver_alert(void);
 /* For text that goes elsewhere. */

@@ -123,6 +123,19 @@ void fatal_let_signal_win(void)
         nap(PATIENCE_STEP);
 }
 
+void fatal_stand_aside(void)
+{
+    if (watched == getpid())
+        dispositions_forget();
+    fatal_let_signal_win();
+}
+
+void fatal_resume(void)
+{
+    if (watched == getpid())
+        fatal_start();
+}
+
 void fatal_forget(void)
 {
     watched = first_signal = 0;

@@ -16,6 +16,9 @@ void fatal_release(void);
 /* For a thread that is about to exit: a crash that waits for its report must not end as status 0.
  */
 void fatal_let_signal_win(void);
+/* Round an exec, which would end a thread in our handler and so lose its signal. */
+void fatal_stand_aside(void);
+void fatal_resume(void);
 void fatal_forget(void);
 
 #endif

@@ -38,7 +38,7 @@ static struct {
     struct catalog_cursor cursor;
     uint64_t bytes, written_at;
     int32_t rank;
-    bool is_summary;
+    bool is_summary, may_resume;
 } scribe;
 
 static bool is_wanted(void)
@@ -113,7 +113,8 @@ static void add_news(struct buffer *out, const struct process *process)
     }
     if (process->end != END_RUNNING)
         records_add_process(out, *process, false);
-    else if (process->rank != scribe.rank || clock_now() - scribe.written_at >= TICK_INTERVAL)
+    else if (process->rank != scribe.rank || scribe.may_resume ||
+             clock_now() - scribe.written_at >= TICK_INTERVAL)
         records_add_process(out, *process, true);
     scribe.rank = process->rank;
 }
@@ -155,7 +156,8 @@ static void write_once(void)
         write_summary(&scribe.last);
     else if (scribe.is_summary)
         summarise(&process);
-    scribe.finished = is_last;
+    scribe.finished = is_last && scribe.has_last;
+    scribe.may_resume = process.end == END_EXEC;
 }
 
 static void await_work(bool awaits_names)
@@ -187,6 +189,8 @@ static void *run(void *unused)
         futex_wake(&scribe.done);
         if (!scribe.finished)
             await_work(awaits_names);
+        while (scribe.finished && scribe.may_resume)
+            futex_wait(&scribe.asked, scribe.asked, GATHERING);
     }
     scribe.has_thread = false;
     futex_wake(&scribe.done);
@@ -263,6 +267,17 @@ void scribe_finish(const struct report *report)
         write_once();
     if (!scribe.finished)
         scribe.error = ETIMEDOUT;
+}
+
+void scribe_resume(void)
+{
+    if (!is_wanted())
+        return;
+    scribe.has_last = false;
+    if (scribe.finished)
+        report_free(&scribe.last);
+    scribe.finished = false;
+    ask();
 }
 
 void scribe_warn(void)

@@ -16,6 +16,8 @@ void scribe_flush(void);
 
 /* Ends the trace as of this last report, which the scribe keeps. Call it in a shelter. */
 void scribe_finish(const struct report *report);
+/* Goes on after an exec that failed: whatever is written next cancels that end. */
+void scribe_resume(void);
 /* Says once, on standard error, if the trace could not be written. */
 void scribe_warn(void);
 

@@ -120,10 +120,8 @@ static void by(void)
         sigsuspend(&none);
         say("survived\n");
     }
-    if (given("exec") || given("SIGKILL")) {
+    if (given("SIGKILL")) {
         poll(NULL, 0, 600); /* for the trace to catch up */
-        if (given("exec"))
-            execlp("sh", "sh", "-c", "grep SigIgn /proc/self/status; kill $$", (char *)NULL);
         raise(SIGKILL);
     }
     raise(SIGTERM);

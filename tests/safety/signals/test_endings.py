@@ -73,9 +73,8 @@ def test_a_crash_that_holds_the_loaders_lock(run):
     check_totals_came(host(run, "endings by loader_lock", -SIGSEGV))
 
 
-@pytest.mark.parametrize(("way", "status"), [("exec", -SIGTERM), ("SIGKILL", -SIGKILL)])
-def test_with_no_last_word_the_trace_is_readable(run, way, status):
-    job = host(run, f"endings by {way}", status)
+def test_with_no_last_word_the_trace_is_readable(run):
+    job = host(run, "endings by SIGKILL", -SIGKILL)
     report = traces.read(traces.trace_of(job))
     assert (report["process"]["end"], job.stderr) == ("killed", "")
     PLAIN.check(device(report))
