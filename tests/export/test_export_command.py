@@ -77,7 +77,7 @@ def test_bad_usage_is_explained_and_writes_nothing(export, tmp_path, words, mess
     "words",
     [
         ["--format=CSV", "-o", "out"],
-        ["--format", " Csv ", "-oout.tmp", "-o=out"],
+        ["--format", " Csv ", "-oout", "-o=out"],
         ["--output", "out", "--format", "csv"],
         ["--format=csv", "--output=~/out"],
         ["--format=csv", "-o./out"],
