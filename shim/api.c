@@ -8,6 +8,7 @@
 #include "shim/call.h"
 #include "shim/devices.h"
 #include "shim/export.h"
+#include "shim/holds.h"
 #include "shim/launches.h"
 #define MEMTRACK_IMPLEMENTATION
 #include "shim/memtrack.h"
@@ -76,6 +77,7 @@ EXPORT int memtrack_stats(const char *backend, int index, struct memtrack_stats 
 
     if (id == NO_DEVICE || !stats || stats->size < sizeof stats->size)
         return -1;
+    holds_check();
     shelter_enter(&shelter);
     device = reporter_lock(&session.reporter, PRODUCER_PATIENCE)->devices[id];
     if (device) {

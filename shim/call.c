@@ -33,6 +33,7 @@ void call_forget(void)
 {
     for (size_t device = 0; device < MAX_DEVICES; device++)
         spaces[device] = SPACE_POINTERS;
+    holds_forget();
 }
 
 RARE void call_start_timing(struct call *call)

@@ -8,6 +8,7 @@
 #include <errno.h>
 
 #include "shim/devices.h"
+#include "shim/holds.h"
 #include "shim/loader/hooks.h"
 #include "shim/session.h"
 #include "tracker/inlining.h"
@@ -47,6 +48,8 @@ static inline void call_enter_vendor(struct call *call)
 {
     enum effect effect = call->hook->effect;
 
+    if (effect == EFFECT_ALLOC || effect == EFFECT_GRAPH)
+        holds_check();
     call->returns_before = call_returns[effect];
     call->began = ring_head(&session.reporter.ring);
     if (effect <= EFFECT_FREE) {

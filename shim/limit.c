@@ -63,6 +63,7 @@ uint64_t limit_reserved(int device)
 
     if (device == NO_DEVICE)
         return 0;
+    holds_check();
     shelter_enter(&shelter);
     reserved = reserved_in(reporter_lock(&session.reporter, PRODUCER_PATIENCE), device);
     reporter_unlock(&session.reporter);
@@ -102,6 +103,7 @@ bool limit_admit(struct call *call, struct limit_request request)
         return true;
     budget = &budgets[request.device];
     limit_drop_claim();
+    holds_check();
     shelter_enter(&shelter);
     while ((decision = decide(budget, &request)) == DEPENDS_ON_OTHERS &&
            patience_remains(&patience))

@@ -36,7 +36,16 @@ enum event_type {
     EVENT_PLACE,  /* see tracker/topics/cache.h */
     EVENT_CAUSE,  /* see tracker/topics/overhead.h */
     EVENT_LOAN,   /* see tracker/ledger/loans.h */
+    /* space, address, handle, size: `address` becomes a name, with one reference, that keeps a
+     * handle alive. With a size, `handle` is the start of a range, and it keeps those mapped there.
+     */
+    EVENT_HOLD,
     EVENT_TYPES
+};
+
+/* A hold on a range takes up to this many names, from its own. */
+enum {
+    HOLD_NAMES = 1 << 16
 };
 
 enum event_flag {

@@ -25,7 +25,7 @@ struct block {
     uint32_t parent;
     uint32_t references, mappings;
     uint32_t tensors; /* that lie in it */
-    uint32_t link;    /* a mapping's handle, a tensor's segment, or the next unused block */
+    uint32_t link; /* a mapping's or hold's handle, a tensor's segment, or the next unused block */
     uint16_t space;
     uint16_t state; /* enum block_state */
     uint8_t device;
@@ -46,6 +46,7 @@ enum block_state {
     BLOCK_FRAMEWORK = 1 << 9,    /* a caching allocator's segment or tensor */
     BLOCK_PAUSED = 1 << 10,      /* a tensor whose memory has been unmapped */
     BLOCK_LOANED = 1 << 11,      /* it has had a part in a loan */
+    BLOCK_HOLD = 1 << 12,        /* no memory, but a name that counts as a mapping of its link */
 };
 
 struct pool {

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "shim/holds.h"
 #include "shim/identity.h"
 #include "shim/loader/namespaces.h"
 #include "shim/output/clerk.h"
@@ -187,6 +188,7 @@ static void deliver(enum process_end end, bool with_text)
     struct report report;
     bool saved, clerk_is_free, trace_is_first;
 
+    holds_check();
     take_report(&report, end);
     clerk_is_free = run_task(native_name_frames, end) || (end != END_SIGNAL && clerk_await());
     saved =

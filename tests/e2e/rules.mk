@@ -24,7 +24,7 @@ e2e_runtime_real-static12 := $(CACHE)/cuda12/nvidia/cuda_runtime/lib/libcudart_s
 e2e_runtime_real-static13 := $(CACHE)/cuda13/nvidia/cu13/lib/libcudart_static.a -lrt
 e2e_neighbours := -L$(E2E) -Wl,-rpath,'$$ORIGIN'
 
-E2E_ON_DRIVER := $(addprefix $(E2E)/,blocks concurrency contexts corners graphs imports pools vmm)
+E2E_ON_DRIVER := $(addprefix $(E2E)/,blocks concurrency contexts corners graphs holds imports pools vmm)
 E2E_QUICK := $(E2E_ON_DRIVER) $(addprefix $(E2E)/,lookups early next-a next-b next-ab \
     $(addprefix runtime-,11 12 13 static) $(addprefix per-thread-,11 12 13 static) \
     $(patsubst %,plugin-%.so,11 12 13 a b static) \

@@ -69,6 +69,22 @@ VMM = {
     "vmm never_mapped": [Holds((2, 22), kinds={"device": (2, 2), "vmm": (0, 20)})],
 }
 
+HOLDS = {
+    "holds eight open": [only("vmm", (8192, 8192), calls=(8, 8, 0))],
+    "holds eight": [only("vmm", (3072, 8192))],
+    "holds one_at_a_time": [only("vmm", (0, 8), calls=(8, 8, 0))],
+    "holds duplicated both": [only("vmm", (24, 24))],
+    "holds duplicated": [only("vmm", (16, 24))],
+    "holds usual_orders": [only("vmm", (0, 8), calls=(4, 4, 0))],
+    "holds own_import imported": [only("vmm", (8, 8))],
+    "holds own_import mapped": [only("vmm", (8, 8))],
+    "holds own_import": [only("vmm", (0, 8), calls=(1, 1, 0))],
+    "holds bound mapped": [only("vmm", (8, 8)), only("vmm", (0, 8))],
+    "holds bound": [only("vmm", (0, 8)), only("vmm", (0, 8))],
+    "holds bound_by_address bound": [only("vmm", (16, 24))],
+    "holds bound_by_address": [only("vmm", (0, 24))],
+}
+
 RESETS = {
     "contexts reset": [
         Holds((52, 60), (21, 29), kinds={"device": (0, 8), "pool": (32, 32), "vmm": (20, 20)})
@@ -77,7 +93,7 @@ RESETS = {
 }
 
 
-@cases({**BLOCKS, **POOLS, **VMM, **RESETS})
+@cases({**BLOCKS, **POOLS, **VMM, **HOLDS, **RESETS})
 def test_device_memory(run, words, expected):
     check_report(run_case(run, words), *expected)
 

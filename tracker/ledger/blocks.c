@@ -63,12 +63,29 @@ static void end_if_unused(struct ledger *ledger, uint32_t id)
         device->never_mapped_time = time_of_last_never_mapped(ledger, block->device);
 }
 
+/* The further holds of a range have the next names, and no reference of their own. */
+RARE static void end_hold(struct ledger *ledger, uint32_t id)
+{
+    do {
+        struct block hold = *block_at(ledger, id);
+
+        store_discard(ledger, id);
+        block_at(ledger, hold.link)->mappings--;
+        end_if_unused(ledger, hold.link);
+        id = store_find(ledger, hold.space, hold.address + 1, 0);
+    } while (id && block_at(ledger, id)->state & BLOCK_HOLD && !block_at(ledger, id)->references);
+}
+
 /* The vendor handed out the address again, so the block is gone although its free is not here
  * yet. A copy is kept, to count that free. */
 RARE static void displace(struct ledger *ledger, uint32_t id)
 {
     struct block *block = block_at(ledger, id);
 
+    if (block->state & BLOCK_HOLD) {
+        end_hold(ledger, id);
+        return;
+    }
     if (block->references && !(block->state & BLOCK_FREE_COUNTED)) {
         if (ledger->displaced.count >= MOST_DISPLACED)
             ledger->displaced.count = 0;
@@ -213,6 +230,10 @@ HOT void blocks_free(struct ledger *ledger, const struct event *event)
     }
     if (!block->references || --block->references)
         return;
+    if (block->state & BLOCK_HOLD) {
+        end_hold(ledger, id);
+        return;
+    }
     if (!(block->state & BLOCK_FREE_COUNTED) && !(event->flags & FLAG_UNCOUNTED))
         ledger->devices[block->device]->calls.free++;
     block->state |= BLOCK_FREE_COUNTED;
@@ -255,21 +276,81 @@ static void confirm_handle(struct ledger *ledger, struct block *handle)
     }
 }
 
+static uint32_t memory_of(const struct ledger *ledger, uint32_t id)
+{
+    return id && block_at(ledger, id)->state & BLOCK_HOLD ? block_at(ledger, id)->link : id;
+}
+
+static void keep_handle(struct ledger *ledger, uint32_t id)
+{
+    struct block *handle = block_at(ledger, id);
+
+    handle->mappings++;
+    if (handle->state & BLOCK_NEVER_MAPPED)
+        confirm_handle(ledger, handle);
+}
+
+static void add_hold(struct ledger *ledger, struct event name, uint32_t handle, uint32_t references)
+{
+    struct block *hold;
+
+    name.size = name.marks = 0;
+    if (!handle || !(hold = store_add(ledger, &name, BLOCK_LIVE | BLOCK_HOLD, 0)))
+        return;
+    hold->link = handle;
+    hold->references = references;
+    keep_handle(ledger, handle);
+}
+
+static void hold_range(struct ledger *ledger, const struct event *event)
+{
+    struct event name = *event;
+
+    for (uint64_t done = 0, steps = 0; done < event->size && steps < HOLD_NAMES; steps++) {
+        uint32_t id = store_find_range(ledger, SPACE_POINTERS, event->handle + done);
+        struct block mapping = id ? *block_at(ledger, id) : (struct block){0};
+
+        if (!(mapping.state & BLOCK_MAPPING) || store_find(ledger, name.space, name.address, 0))
+            return;
+        add_hold(ledger, name, mapping.link, name.address == event->address);
+        name.address += mapping.link != 0;
+        done = mapping.address + mapping.size - event->handle;
+    }
+}
+
+void blocks_hold(struct ledger *ledger, const struct event *event)
+{
+    uint32_t handle = memory_of(ledger, store_find(ledger, event->space, event->handle, 0));
+    uint32_t older = store_find(ledger, event->space, event->address, 0);
+
+    if (event->size) {
+        hold_range(ledger, event);
+    } else if (older && (handle ? memory_of(ledger, older) == handle
+                                : block_at(ledger, older)->references)) {
+        block_at(ledger, older)->references++; /* an import may give a handle that we have */
+    } else {
+        if (older)
+            displace(ledger, older);
+        table_remove(&ledger->block_ids, event->address, store_tag(event->space, 0));
+        /* Looked up again, since in a damaged trace it may have gone with the older one. */
+        add_hold(ledger, *event,
+                 memory_of(ledger, store_find(ledger, event->space, event->handle, 0)), 1);
+    }
+}
+
 /* A mapping of a handle that is not ours is kept too, so that an unmap can step over it. */
 void blocks_map(struct ledger *ledger, const struct event *event)
 {
     uint32_t older = store_find(ledger, event->space, event->address, BLOCK_MAPPING);
-    struct block *mapping, *handle;
+    struct block *mapping;
 
     if (older)
         end_mapping(ledger, older);
     mapping = store_add(ledger, event, BLOCK_LIVE | BLOCK_MAPPING | BLOCK_RANGE, 0);
-    if (!mapping || !(mapping->link = store_find(ledger, event->space, event->handle, 0)))
+    if (!mapping ||
+        !(mapping->link = memory_of(ledger, store_find(ledger, event->space, event->handle, 0))))
         return;
-    handle = block_at(ledger, mapping->link);
-    handle->mappings++;
-    if (handle->state & BLOCK_NEVER_MAPPED)
-        confirm_handle(ledger, handle);
+    keep_handle(ledger, mapping->link);
     pauses_after_map(ledger, (uint32_t)(mapping - ledger->blocks.items));
 }
 

@@ -72,6 +72,7 @@ static void (*const handlers[EVENT_TYPES])(struct ledger *, const struct event *
     [EVENT_PLACE] = cache_place,
     [EVENT_CAUSE] = overhead_note_cause,
     [EVENT_LOAN] = loans_apply,
+    [EVENT_HOLD] = blocks_hold,
 };
 
 static bool makes_sense(const struct event *event)

@@ -40,6 +40,7 @@
     X(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, 1)         \
     X(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, 2)            \
     X(CU_MEM_ALLOCATION_TYPE_MANAGED, 2)                \
+    X(CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 1)      \
     X(CU_MEM_LOCATION_TYPE_DEVICE, 1)                   \
     X(CU_MEM_LOCATION_TYPE_HOST, 2)                     \
     X(CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT, 4)        \

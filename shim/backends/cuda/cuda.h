@@ -110,6 +110,12 @@ CUresult cuda_record_wait(const struct call *call, CUresult result, void *waited
 void cuda_note_made(const struct call *call, enum cause cause, const void *handle);
 void cuda_note_ended(const struct call *call, enum cause cause, const void *handle);
 
+/* multicast.c: for calls that succeeded, on any handle. */
+void cuda_multicast_mapped(CUmemGenericAllocationHandle handle, CUdeviceptr address);
+void cuda_multicast_unmapped(CUdeviceptr address, size_t bytes);
+void cuda_multicast_released(CUmemGenericAllocationHandle handle);
+void cuda_forget_multicast(void);
+
 /* graphs.c */
 void cuda_forget_graphs(void);
 

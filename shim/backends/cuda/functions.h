@@ -38,10 +38,18 @@ enum {
     X(cuMemCreate, 10020, ALLOC, mem_create, CUmemGenericAllocationHandle *, size_t, const CUmemAllocationProp *, unsigned long long) \
     X(cuMemRetainAllocationHandle, 11000, RETAIN, mem_retain, CUmemGenericAllocationHandle *, void *) \
     X(cuMemImportFromShareableHandle, 10020, RETAIN, mem_import, CUmemGenericAllocationHandle *, void *, CUmemAllocationHandleType) \
+    X(cuMemExportToShareableHandle, 10020, RETAIN, mem_export, void *, CUmemGenericAllocationHandle, CUmemAllocationHandleType, unsigned long long) \
     X(cuMemRelease, 10020, FREE, mem_release, CUmemGenericAllocationHandle) \
     X(cuMemMap, 10020, MAP, mem_map, CUdeviceptr, size_t, size_t, CUmemGenericAllocationHandle, unsigned long long) \
     X(cuMemUnmap, 10020, MAP, mem_unmap, CUdeviceptr, size_t) \
     WITH_PTSZ(X, cuMemMapArrayAsync, 11010, MAP, mem_map_array, CUarrayMapInfo *, unsigned, CUstream) \
+    \
+    X(cuMulticastAddDevice, 12010, MAP, multicast_add_device, CUmemGenericAllocationHandle, CUdevice) \
+    X(cuMulticastBindMem, 12010, MAP, bind_handle, CUmemGenericAllocationHandle, size_t, CUmemGenericAllocationHandle, size_t, size_t, unsigned long long) \
+    X(cuMulticastBindMem_v2, 13010, MAP, bind_handle_v2, CUmemGenericAllocationHandle, CUdevice, size_t, CUmemGenericAllocationHandle, size_t, size_t, unsigned long long) \
+    X(cuMulticastBindAddr, 12010, MAP, bind_address, CUmemGenericAllocationHandle, size_t, CUdeviceptr, size_t, unsigned long long) \
+    X(cuMulticastBindAddr_v2, 13010, MAP, bind_address_v2, CUmemGenericAllocationHandle, CUdevice, size_t, CUdeviceptr, size_t, unsigned long long) \
+    X(cuMulticastUnbind, 12010, MAP, unbind, CUmemGenericAllocationHandle, CUdevice, size_t, size_t) \
     \
     WITH_PTSZ(X, cuMemAllocAsync, 11020, ALLOC, mem_alloc_async, CUdeviceptr *, size_t, CUstream) \
     WITH_PTSZ(X, cuMemAllocFromPoolAsync, 11020, ALLOC, mem_alloc_from_pool, CUdeviceptr *, size_t, CUmemoryPool, CUstream) \
@@ -140,6 +148,7 @@ enum {
     X(cuGraphMemAllocNodeGetParams, CUgraphNode, CUDA_MEM_ALLOC_NODE_PARAMS *) \
     X(cuGraphMemFreeNodeGetParams, CUgraphNode, CUdeviceptr *) \
     X(cuGraphNodeGetType, CUgraphNode, CUgraphNodeType *) \
+    X(cuMemGetAllocationPropertiesFromHandle, CUmemAllocationProp *, CUmemGenericAllocationHandle) \
     X(cuMemGetInfo_v2, size_t *, size_t *) \
     X(cuKernelGetName, const char **, CUkernel) \
     X(cuKernelGetParamInfo, CUkernel, size_t, size_t *, size_t *) \

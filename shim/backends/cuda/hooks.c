@@ -55,6 +55,7 @@ static void forget(void)
     cuda_forget_captures();
     cuda_forget_pools();
     cuda_forget_graphs();
+    cuda_forget_multicast();
 }
 
 const struct backend cuda_backend = {

@@ -57,13 +57,30 @@ int cuda_mem_import(struct call *call, CUmemGenericAllocationHandle *handle, voi
 {
     CUresult result = FORWARD(call, cuMemImportFromShareableHandle, handle, shared, type);
 
-    return retained(call, result, handle);
+    if (result != CUDA_SUCCESS || type != CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
+        return retained(call, result, handle);
+    holds_imported(call, SPACE_CUDA_HANDLES, *handle, (int)(intptr_t)shared);
+    return result;
+}
+
+int cuda_mem_export(struct call *call, void *shared, CUmemGenericAllocationHandle handle,
+                    CUmemAllocationHandleType type, unsigned long long flags)
+{
+    CUresult result = FORWARD(call, cuMemExportToShareableHandle, shared, handle, type, flags);
+
+    if (result == CUDA_SUCCESS && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
+        holds_exported(call, SPACE_CUDA_HANDLES, handle, *(int *)shared);
+    return result;
 }
 
 int cuda_mem_release(struct call *call, CUmemGenericAllocationHandle handle)
 {
     CUresult result = FORWARD(call, cuMemRelease, handle);
 
+    if (cuda_released(result)) {
+        holds_released(SPACE_CUDA_HANDLES, handle);
+        cuda_multicast_released(handle);
+    }
     return cuda_record_free(call, result, SPACE_CUDA_HANDLES, handle);
 }
 
@@ -78,6 +95,8 @@ int cuda_mem_map(struct call *call, CUdeviceptr address, size_t bytes, size_t of
                                            .address = address,
                                            .size = bytes,
                                            .handle = handle});
+    if (result == CUDA_SUCCESS && call->innermost)
+        cuda_multicast_mapped(handle, address);
     return result;
 }
 
@@ -90,6 +109,8 @@ int cuda_mem_unmap(struct call *call, CUdeviceptr address, size_t bytes)
                                            .space = SPACE_CUDA_HANDLES,
                                            .address = address,
                                            .size = bytes});
+    if (cuda_released(result))
+        cuda_multicast_unmapped(address, bytes);
     return result;
 }
 

@@ -43,6 +43,7 @@
     X(hipMemCreate, "hip_5.1", ALLOC, mem_create, hipMemGenericAllocationHandle_t *, size_t, const hipMemAllocationProp *, unsigned long long) \
     X(hipMemRetainAllocationHandle, "hip_5.1", RETAIN, mem_retain, hipMemGenericAllocationHandle_t *, void *) \
     X(hipMemImportFromShareableHandle, "hip_5.1", RETAIN, mem_import, hipMemGenericAllocationHandle_t *, void *, hipMemAllocationHandleType) \
+    X(hipMemExportToShareableHandle, "hip_5.1", RETAIN, mem_export, void *, hipMemGenericAllocationHandle_t, hipMemAllocationHandleType, unsigned long long) \
     X(hipMemRelease, "hip_5.1", FREE, mem_release, hipMemGenericAllocationHandle_t) \
     X(hipMemMap, "hip_5.1", MAP, mem_map, void *, size_t, size_t, hipMemGenericAllocationHandle_t, unsigned long long) \
     X(hipMemUnmap, "hip_5.1", MAP, mem_unmap, void *, size_t) \
@@ -90,6 +91,7 @@
     X(hipErrorInvalidHandle, 400) \
     X(hipErrorHostMemoryNotRegistered, 713) \
     X(hipMemAllocationTypePinned, 1) \
+    X(hipMemHandleTypePosixFileDescriptor, 1) \
     X(hipMemLocationTypeDevice, 1) \
     X(hipMemPoolAttrReservedMemCurrent, 5) \
     X(hipStreamCaptureModeRelaxed, 2) \

@@ -1,6 +1,10 @@
 /* Virtual memory management: physical handles, their references and their mappings. */
 #include "shim/backends/hip/hip.h"
 
+enum {
+    LOWEST_ADDRESS = 1 << 21
+};
+
 /* Where the first layout has its type, the later one has a pointer that is NULL on Linux. */
 static hipMemLocation location_of(const hipMemAllocationProp *properties)
 {
@@ -50,13 +54,33 @@ int hip_mem_retain(struct call *call, hipMemGenericAllocationHandle_t *handle, v
 int hip_mem_import(struct call *call, hipMemGenericAllocationHandle_t *handle, void *shared,
                    hipMemAllocationHandleType type)
 {
-    return retained(call, FORWARD(call, hipMemImportFromShareableHandle, handle, shared, type),
-                    handle);
+    hipError_t result = FORWARD(call, hipMemImportFromShareableHandle, handle, shared, type);
+
+    if (result != hipSuccess || type != hipMemHandleTypePosixFileDescriptor)
+        return retained(call, result, handle);
+    /* Some releases take the descriptor's address in its place. */
+    holds_imported(call, SPACE_HIP_HANDLES, (uintptr_t)*handle,
+                   (uintptr_t)shared >= LOWEST_ADDRESS ? *(int *)shared : (int)(intptr_t)shared);
+    return result;
+}
+
+int hip_mem_export(struct call *call, void *shared, hipMemGenericAllocationHandle_t handle,
+                   hipMemAllocationHandleType type, unsigned long long flags)
+{
+    hipError_t result = FORWARD(call, hipMemExportToShareableHandle, shared, handle, type, flags);
+
+    if (result == hipSuccess && type == hipMemHandleTypePosixFileDescriptor)
+        holds_exported(call, SPACE_HIP_HANDLES, (uintptr_t)handle, *(int *)shared);
+    return result;
 }
 
 int hip_mem_release(struct call *call, hipMemGenericAllocationHandle_t handle)
 {
-    return hip_record_free(call, FORWARD(call, hipMemRelease, handle), SPACE_HIP_HANDLES, handle);
+    hipError_t result = FORWARD(call, hipMemRelease, handle);
+
+    if (hip_released(result))
+        holds_released(SPACE_HIP_HANDLES, (uintptr_t)handle);
+    return hip_record_free(call, result, SPACE_HIP_HANDLES, handle);
 }
 
 int hip_mem_map(struct call *call, void *address, size_t bytes, size_t offset,

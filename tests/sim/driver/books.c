@@ -74,6 +74,7 @@ void books_write(void)
 
     if (!folder || !*folder || driver_status() == CUDA_ERROR_NOT_INITIALIZED)
         return;
+    exports_sweep();
     snprintf(path, sizeof path, "%s/books.%d.json", folder, getpid());
     FILE *file = fopen(path, "we");
     if (!file)
@@ -103,6 +104,7 @@ void books_write(void)
 void sim_read_books(struct sim_books *books)
 {
     driver_lock();
+    exports_sweep();
     *books = (struct sim_books){.device_count = device_count, .pinned = pinned};
     for (int i = 0; i < device_count; i++)
         books->devices[i] = devices[i].books;

@@ -191,8 +191,16 @@ struct physical {
     struct device *device;
     uint64_t bytes;
     int references, mappings;
-    bool imported, free_counted;
+    int holds;               /* open exports, bindings, and imports in this process */
+    struct physical *origin; /* of an import in this process */
+    bool imported, free_counted, multicast;
 };
+
+void physical_let_go(struct physical *physical);
+/* With no device, everything. */
+void multicast_unbind(const struct physical *group, const struct device *device, uint64_t offset);
+/* Lets go of what closed descriptors held. */
+void exports_sweep(void);
 
 struct mapping {
     struct object object;

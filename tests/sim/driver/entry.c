@@ -41,6 +41,7 @@ CUresult call_enter(struct entry *entry)
 
     through_unknown = false;
     driver_lock();
+    exports_sweep();
     running = entry;
     counted->calls++;
     if (counted->failures_left) {

@@ -1,5 +1,7 @@
 /* Memory that comes from another process or another API. An import has an address or a handle of
  * its own, is in nobody's books here, and does not show the exporter's data. */
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -21,6 +23,18 @@ struct ticket {
     int physical_device; /* -1 for the host */
 };
 
+/* A descriptor that keeps a handle's memory until its last copy is closed. */
+struct export
+{
+    struct object object;
+    struct physical *physical;
+    off_t position;
+};
+
+/* Like NVIDIA's, all descriptors are openings of one file. Each stands at its own ticket, and has a
+ * lock on it that shows whether it is open. */
+static int tickets = -1;
+static struct object_class export_class = {.size = sizeof(struct export)};
 static struct object_class external_class = {.size = sizeof(struct object)};
 
 static struct ticket ticket_for(enum ticket_kind kind, const struct device *device,
@@ -43,19 +57,37 @@ static CUresult export_file(void *descriptor, CUmemAllocationHandleType type, un
 {
     REQUIRE(descriptor && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && allowed & type,
             INVALID_VALUE);
-    int file = memfd_create("simulated-cuda-export", MFD_CLOEXEC);
+    if (tickets < 0)
+        tickets = memfd_create("simulated-cuda-export", MFD_CLOEXEC);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", tickets);
+    int file = open(path, O_RDWR | O_CLOEXEC);
     REQUIRE(file >= 0, OPERATING_SYSTEM);
-    if (write(file, &ticket, sizeof ticket) == sizeof ticket)
+    struct flock lock = {.l_type = F_RDLCK, .l_start = lseek(file, 0, SEEK_END), .l_len = 1};
+    if (pwrite(file, &ticket, sizeof ticket, lock.l_start) == sizeof ticket &&
+        !fcntl(file, F_OFD_SETLK, &lock))
         return ANSWER((int *)descriptor, file);
     close(file);
     return CUDA_ERROR_OPERATING_SYSTEM;
+}
+
+void exports_sweep(void)
+{
+    for (struct export *item = NULL; (item = object_next(&export_class, item));) {
+        struct flock lock = {.l_type = F_WRLCK, .l_start = item->position, .l_len = 1};
+        if (!fcntl(tickets, F_OFD_GETLK, &lock) && lock.l_type == F_UNLCK) {
+            object_delete(item);
+            physical_let_go(item->physical);
+        }
+    }
 }
 
 static CUresult import_file(void *descriptor, CUmemAllocationHandleType type, enum ticket_kind kind,
                             struct ticket *ticket, struct device **device)
 {
     REQUIRE(type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, NOT_SUPPORTED);
-    REQUIRE(pread((intptr_t)descriptor, ticket, sizeof *ticket, 0) == sizeof *ticket &&
+    int file = (intptr_t)descriptor;
+    REQUIRE(pread(file, ticket, sizeof *ticket, lseek(file, 0, SEEK_CUR)) == sizeof *ticket &&
                 ticket->kind == kind,
             INVALID_VALUE);
     return ticket_device(ticket, device);
@@ -167,10 +199,15 @@ CUresult cuMemExportToShareableHandle(void *descriptor, CUmemGenericAllocationHa
                                       CUmemAllocationHandleType type, unsigned long long flags)
 {
     ENTER(cuMemExportToShareableHandle, 10020, INITIALISED);
-    const struct physical *physical = physical_find(handle);
+    struct physical *physical = physical_find(handle);
     REQUIRE(physical, INVALID_VALUE);
-    return export_file(descriptor, type, physical->properties.requestedHandleTypes,
-                       ticket_for(PHYSICAL, physical->device, 0, physical->bytes));
+    CHECK(export_file(descriptor, type, physical->properties.requestedHandleTypes,
+                      ticket_for(PHYSICAL, physical->device, handle, physical->bytes)));
+    struct export *item = object_new(&export_class);
+    item->physical = physical;
+    item->position = lseek(*(int *)descriptor, 0, SEEK_CUR);
+    physical->holds++;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *handle, void *descriptor,
@@ -186,6 +223,10 @@ CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *handle, vo
     properties.location.id = device ? device->ordinal : 0;
     struct physical *physical = physical_new(&properties, ticket.bytes);
     physical->imported = true;
+    if (ticket.exporter == getpid()) {
+        physical->origin = (struct physical *)ticket.address;
+        physical->origin->holds++;
+    }
     return ANSWER(handle, (uintptr_t)physical);
 }
 

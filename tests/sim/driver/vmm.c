@@ -31,10 +31,20 @@ struct physical *physical_new(const CUmemAllocationProp *properties, uint64_t by
 
 static void delete_if_unused(struct physical *physical)
 {
-    if (physical->references || physical->mappings)
+    if (physical->references || physical->mappings || physical->holds)
         return;
+    if (physical->origin)
+        physical_let_go(physical->origin);
+    if (physical->multicast)
+        multicast_unbind(physical, NULL, 0);
     books_refund(physical->device, physical->imported ? 0 : WHOLE, physical->bytes);
     object_delete(physical);
+}
+
+void physical_let_go(struct physical *physical)
+{
+    physical->holds--;
+    delete_if_unused(physical);
 }
 
 struct mapping *mapping_around(CUdeviceptr address)

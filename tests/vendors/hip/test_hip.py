@@ -46,6 +46,14 @@ def test_a_handle_lasts_while_it_is_mapped_or_retained(run, program, first_layou
     assert (books["current"], books["peak"]) == (4 * MiB, 6 * MiB)
 
 
+def test_a_handle_lasts_while_its_descriptor_is_open(run, program):
+    job = run.unharmed(program, "exported", env=ENV)
+    books = json.loads((job.folder / "books" / f"hip.{job.pid}.json").read_text())["devices"][0]
+    reserved = device(job.report, 0, "hip")["reserved"]
+    assert (reserved["current"], reserved["peak"]) == (books["current"], books["peak"])
+    assert (books["current"], books["peak"]) == (10 * MiB, 10 * MiB) and job.report["exact"]
+
+
 def test_a_pool_counts_what_it_keeps(run, program):
     row = device(run.unharmed(program, "pool_reuse", env=ENV).report, 0, "hip")
     assert named(row["kinds"]) == {"pool": 8 * MiB}
