@@ -5,42 +5,46 @@
 
 #include <stdint.h>
 
+/* Traces store the numbers in this file, so none may ever change. */
 enum event_type {
-    EVENT_LOST,        /* a slot of the ring that its producer never filled */
-    EVENT_NOTE,        /* name: something that could not be seen */
-    EVENT_DEVICE,      /* device, index, size (capacity), backend, name, uuid */
-    EVENT_CONTEXT,     /* device: a context was created on it */
-    EVENT_ALLOC,       /* device, space, address, size, kind, parent */
-    EVENT_FAILED,      /* device, size, kind: an allocation was refused */
-    EVENT_FREE,        /* space, address, lag: drops one reference */
-    EVENT_RETAIN,      /* space, address: adds one reference */
-    EVENT_MAP,         /* space, address, size, handle */
-    EVENT_UNMAP,       /* space, address, size, lag: every mapping in the range */
-    EVENT_POOL_SIZE,   /* device, kind, parent, size: what the pool holds now */
-    EVENT_POOL_END,    /* parent: the pool goes with its last block */
-    EVENT_GROUP_END,   /* parent, lag: every block that is not a pool's and has this parent goes */
-    EVENT_DEFERRED,    /* device: a call that takes effect later, as uncounted events */
-    EVENT_USED,        /* device, size, lag: a sample of what the driver says is taken */
-    EVENT_TENSOR,      /* device, space, address, size: a block of an allocator, not of a vendor */
-    EVENT_TENSOR_FREE, /* device, space, address */
-    EVENT_STEP,        /* size: how many steps ended */
-    EVENT_RESET_PEAK,  /* device */
-    EVENT_BAD_FREE,    /* device, space, address, stack: the vendor refused the address */
-    EVENT_GAVE_UP,     /* device, size, stack: a framework's allocator raised its error */
+    EVENT_LOST = 0,       /* a slot of the ring that its producer never filled */
+    EVENT_NOTE = 1,       /* name: something that could not be seen */
+    EVENT_DEVICE = 2,     /* device, index, size (capacity), backend, name, uuid */
+    EVENT_CONTEXT = 3,    /* device: a context was created on it */
+    EVENT_ALLOC = 4,      /* device, space, address, size, kind, parent */
+    EVENT_FAILED = 5,     /* device, size, kind: an allocation was refused */
+    EVENT_FREE = 6,       /* space, address, lag: drops one reference */
+    EVENT_RETAIN = 7,     /* space, address: adds one reference */
+    EVENT_MAP = 8,        /* space, address, size, handle */
+    EVENT_UNMAP = 9,      /* space, address, size, lag: every mapping in the range */
+    EVENT_POOL_SIZE = 10, /* device, kind, parent, size: what the pool holds now */
+    EVENT_POOL_END = 11,  /* parent: the pool goes with its last block */
+    EVENT_GROUP_END =
+        12, /* parent, lag: every block that is not a pool's and has this parent goes */
+    EVENT_DEFERRED = 13, /* device: a call that takes effect later, as uncounted events */
+    EVENT_USED = 14,     /* device, size, lag: a sample of what the driver says is taken */
+    EVENT_TENSOR = 15, /* device, space, address, size: a block of an allocator, not of a vendor */
+    EVENT_TENSOR_FREE = 16, /* device, space, address */
+    EVENT_STEP = 17,        /* size: how many steps ended */
+    EVENT_RESET_PEAK = 18,  /* device */
+    EVENT_BAD_FREE = 19,    /* device, space, address, stack: the vendor refused the address */
+    EVENT_GAVE_UP = 20,     /* device, size, stack: a framework's allocator raised its error */
     /* size: how many the flight recorder keeps */
-    EVENT_KEEP_LAUNCHES,
-    EVENT_ARGUMENT, /* parent (a thread), address, size, scope (its index), space (its role) */
-    EVENT_LAUNCH,   /* parent (a thread), device, stack, name, handle (stream), space (its form) */
-    EVENT_FAULT,    /* device, stack, name, size: 1 if a bad address could be the cause */
-    EVENT_WAITED, /* device, handle (stream), size: 1 for every stream. The launches ended well. */
-    EVENT_PLACE,  /* see tracker/topics/cache.h */
-    EVENT_CAUSE,  /* see tracker/topics/overhead.h */
-    EVENT_LOAN,   /* see tracker/ledger/loans.h */
+    EVENT_KEEP_LAUNCHES = 21,
+    EVENT_ARGUMENT = 22, /* parent (a thread), address, size, scope (its index), space (its role) */
+    EVENT_LAUNCH =
+        23, /* parent (a thread), device, stack, name, handle (stream), space (its form) */
+    EVENT_FAULT = 24, /* device, stack, name, size: 1 if a bad address could be the cause */
+    EVENT_WAITED =
+        25, /* device, handle (stream), size: 1 for every stream. The launches ended well. */
+    EVENT_PLACE = 26, /* see tracker/topics/cache.h */
+    EVENT_CAUSE = 27, /* see tracker/topics/overhead.h */
+    EVENT_LOAN = 28,  /* see tracker/ledger/loans.h */
     /* space, address, handle, size: `address` becomes a name, with one reference, that keeps a
      * handle alive. With a size, `handle` is the start of a range, and it keeps those mapped there.
      */
-    EVENT_HOLD,
-    EVENT_TYPES
+    EVENT_HOLD = 29,
+    EVENT_TYPES = 30
 };
 
 /* A hold on a range takes up to this many names, from its own. */
@@ -68,32 +72,32 @@ enum event_flag {
 
 /* Who asked, in two bits of an allocation's flags. */
 enum asker {
-    ASKER_PROGRAM,
-    ASKER_LIBRARY,
-    ASKER_FRAMEWORK,
-    ASKER_ALLOCATOR
+    ASKER_PROGRAM = 0,
+    ASKER_LIBRARY = 1,
+    ASKER_FRAMEWORK = 2,
+    ASKER_ALLOCATOR = 3
 };
 enum {
     ASKER_SHIFT = 14
 };
 
-#define MEMORY_KINDS(X)        \
-    X(KIND_DEVICE, "device")   \
-    X(KIND_MANAGED, "managed") \
-    X(KIND_ARRAY, "array")     \
-    X(KIND_VMM, "vmm")         \
-    X(KIND_POOL, "pool")       \
-    X(KIND_GRAPH, "graph")     \
-    X(KIND_HBM, "hbm")         \
-    X(KIND_DDR, "ddr")         \
-    X(KIND_PEER, "peer")       \
-    X(KIND_L3, "l3")
+#define MEMORY_KINDS(X)           \
+    X(KIND_DEVICE, 0, "device")   \
+    X(KIND_MANAGED, 1, "managed") \
+    X(KIND_ARRAY, 2, "array")     \
+    X(KIND_VMM, 3, "vmm")         \
+    X(KIND_POOL, 4, "pool")       \
+    X(KIND_GRAPH, 5, "graph")     \
+    X(KIND_HBM, 6, "hbm")         \
+    X(KIND_DDR, 7, "ddr")         \
+    X(KIND_PEER, 8, "peer")       \
+    X(KIND_L3, 9, "l3")
 
 enum memory_kind {
-#define X(constant, name) constant,
+#define X(constant, number, name) constant = (number),
     MEMORY_KINDS(X)
 #undef X
-    KIND_COUNT
+    KIND_COUNT = 10
 };
 
 /* Pinned host memory is booked like a device, under this id. */

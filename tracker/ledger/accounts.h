@@ -14,10 +14,10 @@ struct holding {
 };
 
 enum account_class {
-    ACCOUNT_BLOCKS,
-    ACCOUNT_POOL_CACHE,
-    ACCOUNT_TENSORS,       /* each a block of the vendor's */
-    ACCOUNT_INNER_TENSORS, /* inside other blocks, so they reserve nothing */
+    ACCOUNT_BLOCKS = 0,
+    ACCOUNT_POOL_CACHE = 1,
+    ACCOUNT_TENSORS = 2,       /* each a block of the vendor's */
+    ACCOUNT_INNER_TENSORS = 3, /* inside other blocks, so they reserve nothing */
 };
 
 /* Blocks that the report never tells apart share an account. */

@@ -27,9 +27,9 @@ struct freed_block {
 };
 
 enum bad_free_sort {
-    FREED_TWICE,
-    INSIDE_A_BLOCK,
-    NEVER_SEEN
+    FREED_TWICE = 0,
+    INSIDE_A_BLOCK = 1,
+    NEVER_SEEN = 2
 };
 
 struct bad_free {

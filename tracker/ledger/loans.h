@@ -9,19 +9,20 @@
 #include "tracker/memory.h"
 
 enum loan_step {
-    LOAN_PREPARED, /* the block was made in order to be lent */
-    LOAN_REFUSED,
-    LOAN_GRANTED,
-    LOAN_JOINED, /* the block is of use only during the borrower's loan, but is not itself lent */
-    LOAN_ENDED   /* it has no address */
+    LOAN_PREPARED = 0, /* the block was made in order to be lent */
+    LOAN_REFUSED = 1,
+    LOAN_GRANTED = 2,
+    LOAN_JOINED =
+        3,     /* the block is of use only during the borrower's loan, but is not itself lent */
+    LOAN_ENDED /* it has no address */
 };
 
 /* Why a block that was meant for a loan is of no more use. */
 enum stray_reason {
-    NOT_STRAY,
-    STRAY_AFTER_END,
-    STRAY_AFTER_REPEAT,
-    STRAY_HALF_WAY
+    NOT_STRAY = 0,
+    STRAY_AFTER_END = 1,
+    STRAY_AFTER_REPEAT = 2,
+    STRAY_HALF_WAY = 3
 };
 
 struct loan {

@@ -8,10 +8,10 @@ struct ledger;
 
 /* What is being counted. Traces store these numbers. */
 enum step_source {
-    STEPS_MARKED, /* by the job itself, which overrides the others */
-    STEPS_OPTIMIZER,
-    STEPS_BACKWARD,
-    STEP_SOURCES
+    STEPS_MARKED = 0, /* by the job itself, which overrides the others */
+    STEPS_OPTIMIZER = 1,
+    STEPS_BACKWARD = 2,
+    STEP_SOURCES = 3
 };
 
 enum {

@@ -9,7 +9,7 @@
 #define SHORT_OF_MEMORY "memtrack ran out of host memory; stacks, names or findings may be missing"
 
 const char *const kind_names[KIND_COUNT] = {
-#define X(constant, name) name,
+#define X(constant, number, name) [constant] = (name),
     MEMORY_KINDS(X)
 #undef X
 };
