@@ -8,6 +8,9 @@ SANITIZED = VARIANT.endswith("san")
 
 # For the variants that must build the programs that they run.
 WITH_OWN_PROGRAMS = [
+    "test_held_locks.py",
+    "test_loaded_apart.py::test_deep_binding_is_counted",
+    "test_loaded_apart.py::test_a_driver_in_another",
     "test_counting.py::test_errno",
     "test_counting.py::test_eight_threads",
     "test_loader.py::TestNextDefinition",
@@ -69,7 +72,7 @@ CANNOT = {
     "san": {
         "opens_a_sibling": "the runtime wraps dlopen, which loses the caller's run path",
         "needs_only_the_c_library": "it needs the runtime too",
-        "with_deep_binding": "the runtime refuses RTLD_DEEPBIND",
+        "deep_binding": "the runtime refuses RTLD_DEEPBIND",
     },
     "gcc-tsan": {
         "constructor_that_ran_before_ours": "the constructor also runs before the runtime's",

@@ -129,6 +129,4 @@ def test_tail_calls_reach_the_plugins_own_runtime(run, names):
 
 def test_plugin_with_deep_binding_works_beside_counted_ones(run):
     job = run_plugins(run, "12", "11" if ON_GPU else "13", deep="a")
-    # Deep binding may bypass a preload: the third is counted in full or not at all.
-    counted = 3 if device(job.report)["calls"]["failed"] == 3 else 2
-    after_plugins(counted).check(device(job.report))
+    check_report(job, after_plugins(3))

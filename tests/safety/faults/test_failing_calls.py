@@ -82,6 +82,18 @@ def test_the_job_finishes_and_the_report_is_honest(run, host, call, lasting):
     assert not faults, "\n".join(faults)
 
 
+def test_a_dlopen_that_runs_out_of_memory_leaves_the_loader_usable(run):
+    """glibc keeps its lock if malloc fails again while it cleans up."""
+    script = f"{SCRIPT}; ctypes.CDLL('libc.so.6').usleep(100000); ctypes.CDLL('libm.so.6').cos"
+    for number in itertools.count(1):
+        env = {"TEST_FAIL": f"malloc {number} {10**9}"}
+        job = run(sys.executable, "-ISc", script, env=env, preload=PRELOAD, timeout=60)
+        check_figures(job, job.report, limited=False)
+        if not (job.folder / "failed").exists():
+            break
+    assert number > 1
+
+
 def test_no_library_is_opened_when_memory_is_nearly_gone(run):
     env = {"LD_DEBUG": "files"}
     assert "libnvidia-ml" in run(*JOBS["python"], env=env, preload=PRELOAD).stderr

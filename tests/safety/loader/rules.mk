@@ -1,0 +1,23 @@
+# Hosts that hold the loader's locks, and libraries that are loaded so as to go round a preload.
+
+LOADER := $(BUILD)/safety/loader
+LOADER_LIBRARIES := $(patsubst %,$(LOADER)/apart-%.so,lazy now no-plt no-start-files dependency)
+LOADER_ALL := $(LOADER)/locks $(LOADER)/opener $(LOADER_LIBRARIES) $(LOADER)/dependent.so
+
+$(LOADER_ALL): tests/e2e/programs/case.h $(CUDA_HEADERS) | sim
+$(LOADER)/locks $(LOADER_LIBRARIES): private E2E_LINK = $(BUILD)/sim/libcuda.so.1
+$(LOADER)/apart-%.so: private E2E_FLAGS = -shared $(apart_flags_$*)
+apart_flags_now := -Wl,-z,now,-z,relro
+apart_flags_no-plt := -fno-plt
+apart_flags_no-start-files := -nostartfiles
+
+$(LOADER)/locks $(LOADER)/opener: $(LOADER)/%: tests/safety/loader/%.c
+	$(e2e_build)
+$(LOADER_LIBRARIES): $(LOADER)/apart-%.so: tests/safety/loader/apart.c
+	$(e2e_build)
+$(LOADER)/dependent.so: $(LOADER)/apart-dependency.so
+	$(CC) -shared -o $@ -Wl,--no-as-needed,-rpath,'$$ORIGIN' -L$(@D) -l:$(<F)
+
+.PHONY: loader-programs
+loader-programs: $(LOADER_ALL)
+quick-programs: loader-programs
