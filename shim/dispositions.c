@@ -2,45 +2,58 @@
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <unistd.h>
 
 #include "shim/at_load.h"
 #include "shim/export.h"
 #include "shim/loader/next.h"
+#include "shim/receipts.h"
 #include "tracker/fatal_signals.h"
 
-enum setter {
+enum function {
     SIGACTION,
     SIGNAL,
     SYSV_SIGNAL,
-    SETTERS
+    SIGSET,
+    SIGALTSTACK,
+    SIGWAIT,
+    SIGWAITINFO,
+    SIGTIMEDWAIT,
+    FUNCTIONS
+};
+#define NEXT(function, name) ((__typeof__(name) *)next(function))
+
+enum {
+    ROOMY_STACK = 8 << 10 /* for the kernel's frame and our handler's */
 };
 
 static signal_handler *_Atomic ours;
 static _Atomic pid_t owner;
+static _Atomic bool has_cramped_stack;
 static struct {
     _Atomic bool is_taken;
     struct sigaction shown; /* the default as it was found, with its flags and mask */
 } signals[STANDARD_SIGNALS];
 
-static void *next(enum setter setter)
+static void *next(enum function function)
 {
-    static const char *const names[SETTERS] = {"sigaction", "signal", "__sysv_signal"};
-    AT_LOAD static void *_Atomic found[SETTERS];
+    static const char *const names[FUNCTIONS] = {"sigaction",   "signal",      "__sysv_signal",
+                                                 "sigset",      "sigaltstack", "sigwait",
+                                                 "sigwaitinfo", "sigtimedwait"};
+    AT_LOAD static void *_Atomic found[FUNCTIONS];
 
-    if (!found[setter]) {
+    if (!found[function]) {
         int saved = errno;
 
-        found[setter] = next_definition(names[setter]);
+        found[function] = next_definition(names[function]);
         errno = saved;
     }
-    return found[setter];
+    return found[function];
 }
 
 static int next_sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-    return ((__typeof__(sigaction) *)next(SIGACTION))(number, action, old);
+    return NEXT(SIGACTION, sigaction)(number, action, old);
 }
 
 static bool is_ours(const struct sigaction *action)
@@ -48,31 +61,71 @@ static bool is_ours(const struct sigaction *action)
     return ours && action->sa_sigaction == ours;
 }
 
-static void replace_default(int number)
+static void replace(int number, const struct sigaction *found, const struct sigaction *action)
 {
-    struct sigaction action = {.sa_sigaction = ours,
-                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     struct sigaction old;
 
-    sigfillset(&action.sa_mask);
-    if (next_sigaction(number, NULL, &old) || old.sa_handler != SIG_DFL)
-        return;
-    signals[number].shown = old;
-    /* Another thread may have set a handler just now. */
-    if (!next_sigaction(number, &action, &old) && old.sa_handler != SIG_DFL && !is_ours(&old))
+    /* Another thread may have set an action just now. */
+    if (!next_sigaction(number, action, &old) && old.sa_handler != found->sa_handler)
         next_sigaction(number, &old, NULL);
 }
 
-static void host_set_default(int number)
+static void replace_default(int number)
 {
-    if (number < STANDARD_SIGNALS && signals[number].is_taken && owner == getpid())
+    struct sigaction found, action = {.sa_sigaction = ours, .sa_flags = SA_SIGINFO | SA_RESTART};
+
+    if (number >= STANDARD_SIGNALS || !signals[number].is_taken || owner != getpid() ||
+        next_sigaction(number, NULL, &found))
+        return;
+    if (found.sa_handler == SIG_DFL)
+        signals[number].shown = found;
+    else if (!is_ours(&found))
+        return;
+    sigfillset(&action.sa_mask);
+    action.sa_flags |= has_cramped_stack ? 0 : SA_ONSTACK;
+    replace(number, &found, &action);
+}
+
+static void wrap_handler(int number)
+{
+    struct sigaction found, action;
+    int saved = errno;
+
+    if (receipts_are_due(number) && !next_sigaction(number, NULL, &found) &&
+        found.sa_handler != SIG_DFL && found.sa_handler != SIG_IGN && !is_ours(&found)) {
+        action = found;
+        if (receipts_wrap(&action))
+            replace(number, &found, &action);
+    }
+    errno = saved;
+}
+
+static void host_has_set(int number, sighandler_t handler)
+{
+    if (handler == SIG_DFL)
         replace_default(number);
+    else
+        wrap_handler(number);
+}
+
+static void show_as_set(int number, struct sigaction *action)
+{
+    if (number < STANDARD_SIGNALS && is_ours(action))
+        *action = signals[number].shown;
+    else
+        receipts_unwrap(action);
 }
 
 void dispositions_prepare(void)
 {
-    for (enum setter setter = 0; setter < SETTERS; setter++)
-        next(setter);
+    /* No handler calls the rest. */
+    for (enum function function = 0; function <= SIGALTSTACK; function++)
+        next(function);
+    if (!receipts_start())
+        return;
+    /* Other constructors have run before ours. */
+    for (int number = 1; number < NSIG; number++)
+        wrap_handler(number);
 }
 
 void dispositions_take(int number, signal_handler *handler)
@@ -90,64 +143,107 @@ void dispositions_give_back(int number)
     next_sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 }
 
-enum disposition dispositions_of(int number)
+bool dispositions_is_ours(int number)
 {
     struct sigaction action;
 
-    if (next_sigaction(number, NULL, &action) || action.sa_handler == SIG_DFL)
-        return DISPOSITION_FATAL;
-    if (!is_ours(&action))
-        return DISPOSITION_HOSTS;
-    return action.sa_flags & SA_SIGINFO ? DISPOSITION_OURS : DISPOSITION_FATAL;
+    return !next_sigaction(number, NULL, &action) && is_ours(&action) &&
+           action.sa_flags & SA_SIGINFO;
 }
 
 void dispositions_forget(void)
 {
     for (int number = 1; number < STANDARD_SIGNALS; number++) {
-        if (atomic_exchange(&signals[number].is_taken, false) &&
-            dispositions_of(number) == DISPOSITION_OURS)
+        if (atomic_exchange(&signals[number].is_taken, false) && dispositions_is_ours(number))
             next_sigaction(number, &signals[number].shown, NULL);
     }
 }
 
 EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-    bool sets_default = action && action->sa_handler == SIG_DFL;
+    sighandler_t handler = action ? action->sa_handler : SIG_ERR; /* `old` may be the same */
     int result = next_sigaction(number, action, old);
 
-    if (!result && old && number < STANDARD_SIGNALS && is_ours(old))
-        *old = signals[number].shown;
-    if (!result && sets_default)
-        host_set_default(number);
+    if (!result && old)
+        show_as_set(number, old);
+    if (!result && action)
+        host_has_set(number, handler);
     return result;
 }
 
-static sighandler_t set_handler(enum setter setter, int number, sighandler_t handler)
+static sighandler_t set_handler(enum function setter, int number, sighandler_t handler)
 {
-    struct sigaction old = {.sa_handler = ((__typeof__(signal) *)next(setter))(number, handler)};
+    struct sigaction old = {.sa_handler = NEXT(setter, signal)(number, handler)};
 
-    if (old.sa_handler != SIG_ERR && handler == SIG_DFL)
-        host_set_default(number);
-    return is_ours(&old) ? SIG_DFL : old.sa_handler;
+    if (old.sa_handler == SIG_ERR)
+        return SIG_ERR;
+    show_as_set(number, &old);
+    host_has_set(number, handler);
+    return old.sa_handler;
 }
 
-EXPORT sighandler_t signal(int number, sighandler_t handler)
+#define EXPORT_SETTER(name, setter)                            \
+    EXPORT sighandler_t name(int number, sighandler_t handler) \
+    {                                                          \
+        return set_handler(setter, number, handler);           \
+    }
+EXPORT_SETTER(signal, SIGNAL)
+EXPORT_SETTER(bsd_signal, SIGNAL)
+EXPORT_SETTER(ssignal, SIGNAL)
+EXPORT_SETTER(sysv_signal, SYSV_SIGNAL)
+EXPORT_SETTER(__sysv_signal, SYSV_SIGNAL) /* `signal`, in a program compiled as strict ISO C */
+EXPORT_SETTER(sigset, SIGSET)
+
+/* Our handler prefers the alternate stack, since the thread's own may be full or tiny, as Go's are.
+ * On one that is too small it would turn any signal into a crash. */
+EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 {
-    return set_handler(SIGNAL, number, handler);
+    int result = NEXT(SIGALTSTACK, sigaltstack)(stack, old);
+
+    if (!result && stack && !(stack->ss_flags & SS_DISABLE) && stack->ss_size < ROOMY_STACK &&
+        !atomic_exchange(&has_cramped_stack, true)) {
+        for (int number = 1; number < STANDARD_SIGNALS; number++)
+            replace_default(number);
+    }
+    return result;
 }
 
-/* What `signal` means in a program compiled as strict ISO C. */
-EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
+static int waited(int number, const siginfo_t *info)
 {
-    return set_handler(SYSV_SIGNAL, number, handler);
+    if (number > 0)
+        receipts_send(info);
+    return number;
 }
 
-EXPORT sighandler_t sysv_signal(int number, sighandler_t handler)
+EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
 {
-    return set_handler(SYSV_SIGNAL, number, handler);
+    siginfo_t own;
+
+    info = info ? info : &own;
+    return waited(NEXT(SIGTIMEDWAIT, sigtimedwait)(set, info, timeout), info);
 }
 
-EXPORT sighandler_t bsd_signal(int number, sighandler_t handler)
+EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info)
 {
-    return set_handler(SIGNAL, number, handler);
+    siginfo_t own;
+
+    info = info ? info : &own;
+    return waited(NEXT(SIGWAITINFO, sigwaitinfo)(set, info), info);
+}
+
+/* libc's does not say who sent the signal. */
+EXPORT int sigwait(const sigset_t *set, int *number)
+{
+    siginfo_t info;
+    int result;
+
+    if (!receipts_are_due(SIGTERM))
+        return NEXT(SIGWAIT, sigwait)(set, number);
+    do
+        result = NEXT(SIGWAITINFO, sigwaitinfo)(set, &info);
+    while (result < 0 && errno == EINTR);
+    if (result < 0)
+        return errno;
+    *number = waited(result, &info);
+    return 0;
 }

@@ -59,6 +59,17 @@ static void send_again(int number, siginfo_t *info, ucontext_t *context)
         raise(number);
 }
 
+/* The host's handler that called ours has the signal blocked, and may never return. */
+static void raise_now(int number)
+{
+    sigset_t only;
+
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    raise(number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+}
+
 static void die(int number, siginfo_t *info, void *context)
 {
     if (is_init() && !(is_fault(number) && info && info->si_code > 0))
@@ -70,20 +81,15 @@ static void die(int number, siginfo_t *info, void *context)
     if (info)
         send_again(number, info, context);
     else
-        raise(number);
+        raise_now(number);
 }
 
+/* This stands for the default action, whoever calls it. */
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     int saved = errno;
-    enum disposition disposition = dispositions_of(number);
 
-    /* A host that found this handler may call it with the number alone. When it passes on a mere
-     * request to stop, what follows is up to it. */
-    if (disposition == DISPOSITION_OURS)
-        die(number, info, context);
-    else if (disposition == DISPOSITION_FATAL || is_fault(number) || number == SIGABRT)
-        die(number, NULL, NULL);
+    die(number, has_details(number, info) && dispositions_is_ours(number) ? info : NULL, context);
     errno = saved;
 }
 

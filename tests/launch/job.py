@@ -79,6 +79,17 @@ def catch(name):
     signal.signal(signal.Signals["SIG" + name], lambda *_: say("caught " + name))
 
 
+def save_at(name):
+    """Saves at the first signal, which takes a while, and dies at a second."""
+
+    def save(number, _):
+        signal.signal(number, signal.SIG_DFL)
+        time.sleep(0.6)
+        open("saved", "x").close()
+
+    signal.signal(signal.Signals["SIG" + name], save)
+
+
 def die(name):
     os.kill(os.getpid(), signal.Signals["SIG" + name])
 

@@ -12,8 +12,15 @@
 #include "tools/cli/report.h"
 #include "tools/cli/run_environment.h"
 #include "tools/cli/run_job.h"
+#include "tools/cli/run_stragglers.h"
 #include "tools/cli/run_untracked.h"
 #include "tracker/filenames.h"
+
+#define LONGEST_SWEEP SECOND
+
+enum {
+    STATUS_STRAGGLERS = 3 /* of the reporter */
+};
 
 /* By position in setting_table. */
 static struct command_option options[MOST_OPTIONS + 1];
@@ -113,15 +120,18 @@ static bool is_listed(const struct trace_list *list, const char *path)
     return false;
 }
 
-static void write_report(const struct launch *launch, const struct trace_list *earlier, bool ended)
+/* False if the job has ended, but one of its processes still writes a trace. */
+static bool write_report(const struct launch *launch, const struct trace_list *earlier, bool ended)
 {
     struct trace_list all = {0}, ours = {0};
     int error = trace_list_add(&all, launch->traces.data);
+    bool is_whole;
 
     for (size_t i = 0; all.has_folder && i < all.count; i++) {
         if (!is_listed(earlier, all.paths[i]))
             trace_list_add(&ours, all.paths[i]);
     }
+    is_whole = !ended || stragglers_await(&ours);
     if (error && error != ENOENT)
         fail("cannot read %s: %s", launch->traces.data, strerror(error));
     else if (!ours.count && untracked_count())
@@ -132,31 +142,49 @@ static void write_report(const struct launch *launch, const struct trace_list *e
         fail("no process has used a device yet");
     else if (!launch->report.length || !report_to_file(&ours, launch->report.data))
         report_paths(ours.paths, ours.count, stderr);
+    if (!is_whole)
+        fail("a process of the job is still running; 'memtrack report' will show the rest, from %s",
+             launch->traces.data);
     trace_list_free(&ours);
     trace_list_free(&all);
+    return is_whole;
+}
+
+static uint64_t reporter_started;
+
+/* A scheduler that is still going through the job's processes may come upon the reporter too. */
+static void give_up_report(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)context;
+    if (info->si_code == SI_KERNEL || clock_now() - reporter_started > LONGEST_SWEEP)
+        _exit(STATUS_FINE);
 }
 
 /* In a process of its own: whatever befalls it, Ctrl-C included, the job and its status stand. */
-static void report_aside(const struct launch *launch, const struct trace_list *earlier, bool ended)
+static bool report_aside(const struct launch *launch, const struct trace_list *earlier, bool ended)
 {
+    struct sigaction action = {.sa_sigaction = give_up_report, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigset_t interrupts;
     pid_t reporter;
+    int status = 0;
 
     if (launch->settings.report.to == TO_NOWHERE || launch->settings.report.to == TO_ALERTS)
-        return;
+        return true;
     reporter = fork();
     if (reporter < 0)
-        write_report(launch, earlier, ended);
-    if (reporter > 0)
-        waitpid(reporter, NULL, 0);
-    if (reporter)
-        return;
+        return write_report(launch, earlier, ended);
+    if (reporter > 0) {
+        waitpid(reporter, &status, 0);
+        return status != W_EXITCODE(STATUS_STRAGGLERS, 0);
+    }
+    reporter_started = clock_now();
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
     sigemptyset(&interrupts);
     sigaddset(&interrupts, SIGINT);
     sigaddset(&interrupts, SIGTERM);
     sigprocmask(SIG_UNBLOCK, &interrupts, NULL);
-    write_report(launch, earlier, ended);
-    exit(STATUS_FINE);
+    exit(write_report(launch, earlier, ended) ? STATUS_FINE : STATUS_STRAGGLERS);
 }
 
 /* Otherwise the job would run to its end, and only then prove to have left nothing. */
@@ -176,7 +204,7 @@ static bool check_folder(char *path)
     return !error;
 }
 
-static void supervise(struct job *job, const struct launch *launch, char *const *command)
+static void supervise(struct job *job, struct launch *launch, char *const *command)
 {
     struct trace_list earlier = {0};
 
@@ -187,7 +215,8 @@ static void supervise(struct job *job, const struct launch *launch, char *const 
             untracked_watch(job->pid);
         while (!job_await(job, launch->settings.signal))
             report_aside(launch, &earlier, false);
-        report_aside(launch, &earlier, true);
+        launch->keeps_temporary =
+            !report_aside(launch, &earlier, true) && !*launch->settings.output;
     }
     trace_list_free(&earlier);
 }

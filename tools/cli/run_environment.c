@@ -171,7 +171,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 void launch_free(struct launch *launch)
 {
-    if (launch->temporary.length)
+    if (launch->temporary.length && !launch->keeps_temporary)
         nftw(launch->temporary.data, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
     buffer_free(&launch->temporary);
     buffer_free(&launch->report);

@@ -10,13 +10,14 @@ struct launch {
     struct buffer traces;     /* the folder */
     struct buffer report;     /* the merged report's file */
     struct buffer temporary;  /* our private folder */
+    bool keeps_temporary;     /* a process still writes its trace there */
 };
 
 void launch_set(const char *setting, const char *value);
 /* Reads the settings from our environment, and changes it into the job's. False, with a message,
  * if that cannot be done. */
 bool launch_prepare(struct launch *launch);
-/* Also removes the private folder. */
+/* Also removes the private folder, unless it is to be kept. */
 void launch_free(struct launch *launch);
 
 #endif

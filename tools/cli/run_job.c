@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -9,6 +11,7 @@
 
 #include "tools/cli/command.h"
 #include "tracker/memory.h"
+#include "tracker/receipts.h"
 
 enum {
     STATUS_CANNOT_RUN = 126,
@@ -31,8 +34,11 @@ void job_hold_signals(struct job *job)
 
 static _Noreturn void become(const struct job *job, char *const *command, pid_t parent, int errors)
 {
+    char pids[32];
     int error;
 
+    snprintf(pids, sizeof pids, RECEIPTS_FORMAT, parent, getpid());
+    setenv(RECEIPTS_VARIABLE, pids, 1);
     /* The only way to pass SIGKILL on. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
@@ -68,35 +74,32 @@ bool job_start(struct job *job, char *const *command)
 {
     int error = spawn(job, command);
 
-    if (!error)
+    if (!error) {
+        relay_start(&job->relay, job->pid);
         return true;
+    }
     fail("cannot run '%s': %s", *command,
          error == ENOENT && !strchr(*command, '/') ? "command not found" : strerror(error));
     job->status = W_EXITCODE(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN, 0);
     return false;
 }
 
-/* A terminal signals its whole foreground group, but tells only the session's leader that it has
- * hung up. What the job itself sent is not sent back. */
-static bool needs_passing_on(const struct job *job, const siginfo_t *info)
-{
-    if (info->si_code != SI_KERNEL)
-        return info->si_pid != job->pid && info->si_pid != getpid();
-    return getpgid(job->pid) != getpgrp() || info->si_signo == SIGALRM ||
-           (info->si_signo == SIGHUP && getsid(0) == getpid());
-}
-
 bool job_await(struct job *job, int own_signal)
 {
     while (waitpid(job->pid, &job->status, WNOHANG) == 0) {
+        uint64_t rest = relay_rest(&job->relay);
+        struct timespec span = {(time_t)(rest / SECOND), (long)(rest % SECOND)};
         siginfo_t info;
-        int number = sigwaitinfo(&job->held, &info);
+        int number = sigtimedwait(&job->held, &info, rest == FOREVER ? NULL : &span);
 
-        if (number == own_signal)
+        if (number == own_signal && !is_receipt(&info, job->pid))
             return false;
-        if (number > 0 && number != SIGCHLD && needs_passing_on(job, &info))
-            kill(job->pid, number);
+        if (number > 0)
+            relay_take(&job->relay, &info);
+        else if (errno == EAGAIN)
+            relay_pass_on(&job->relay);
     }
+    relay_stop(&job->relay);
     return true;
 }
 

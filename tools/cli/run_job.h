@@ -5,11 +5,14 @@
 #include <signal.h>
 #include <stdbool.h>
 
+#include "tools/cli/run_relay.h"
+
 struct job {
     pid_t pid;
     int status; /* as from waitpid, once it has ended or failed to start */
     sigset_t held, inherited_mask;
     struct sigaction inherited_child_action;
+    struct relay relay;
 };
 
 /* From here on signals wait for job_await, so that none keeps us from cleaning up. */

@@ -1,0 +1,19 @@
+/* In the first process of `memtrack run`, and in no other, sends a receipt for each signal that the
+ * host handles or waits for; see tracker/receipts.h. */
+#ifndef SHIM_RECEIPTS_H
+#define SHIM_RECEIPTS_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* False if the command is not this process's parent. */
+bool receipts_start(void);
+bool receipts_are_due(int number);
+void receipts_send(const siginfo_t *info);
+
+/* Changes an action with a host's handler into one that sends a receipt first, if it can. */
+bool receipts_wrap(struct sigaction *action);
+/* Undoes that, and leaves any other action alone. */
+void receipts_unwrap(struct sigaction *action);
+
+#endif
