@@ -5,6 +5,10 @@
 #include "tracker/escape.h"
 #include "tracker/os.h"
 
+enum {
+    WORTH_A_DRAIN = 256 << 10
+};
+
 static void start_line(struct json *json)
 {
     buffer_format(json->out, "\n%*s", 2 * json->depth, "");
@@ -44,6 +48,8 @@ void json_close(struct json *json, char bracket)
     json->has_sibling = true;
     if (!json->depth)
         buffer_add_text(json->out, "\n");
+    if (json->drain && json->out->length >= WORTH_A_DRAIN)
+        json->drain(json->out, json->sink);
 }
 
 void json_string(struct json *json, const char *key, const char *text)

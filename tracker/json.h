@@ -11,6 +11,9 @@ struct json {
     unsigned depth;
     unsigned one_line_from; /* the depth of the outermost open one-line container, or 0 */
     bool has_sibling;
+    /* If set, it is called to empty `out` whenever much has gathered. */
+    void (*drain)(struct buffer *out, void *sink);
+    void *sink;
 };
 
 enum json_layout {

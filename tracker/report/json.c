@@ -12,6 +12,7 @@
 
 enum {
     SCHEMA = 1,
+    MOST_SITES = 2000,
     MOST_EMPTY_SITES = 100
 };
 
@@ -114,21 +115,30 @@ static void write_named_shares(struct json *json, const char *key, const struct 
     vector_free(&shares.rows);
 }
 
+/* The rest has no stack, and an owner only if all of it has the same one. */
 static void write_site(struct json *json, const struct catalog *catalog, const struct share *site)
 {
     struct label label;
     char text[sizeof label];
 
-    label_as_recorded(&label, catalog, site->id, site->owner);
-    snprintf(text, sizeof text, "%s%s%s", label.what, *label.place ? " " : "", label.place);
+    if (site->merged) {
+        snprintf(text, sizeof text, "(%s other site%s)", format_count(site->merged).text,
+                 site->merged == 1 ? "" : "s");
+    } else {
+        label_as_recorded(&label, catalog, site->id, site->owner);
+        snprintf(text, sizeof text, "%s%s%s", label.what, *label.place ? " " : "", label.place);
+    }
     json_open(json, NULL, '{', JSON_LINES);
-    json_string(json, "owner", owner_name(catalog, site->owner));
+    json_string(json, "owner",
+                site->merged && !site->owner ? "(several)" : owner_name(catalog, site->owner));
     json_string(json, "label", text);
     json_number(json, "current", site->current);
     json_number(json, "at_peak", site->at_moment);
     json_number(json, "count", site->allocations);
     json_number(json, "blocks", site->blocks);
     json_number(json, "blocks_at_peak", site->blocks_at_moment);
+    if (site->merged)
+        json_number(json, "merged", site->merged);
     report_write_stack(json, "frames", catalog, site->id);
     json_close(json, '}');
 }
@@ -138,15 +148,17 @@ static void write_tensors(struct json *json, const struct report_device *device,
 {
     struct table numbers = {0};
 
-    for (uint32_t i = 0; i < sites->rows.count; i++)
+    for (uint32_t i = 0; i < sites->rows.count && !sites->rows.items[i].merged; i++)
         json->out->failed |=
             !table_put(&numbers, sites->rows.items[i].id, sites->rows.items[i].owner, i + 1);
     json_open(json, "blocks_at_peak", '[', JSON_LINES);
     vector_each (tensor, &device->tensors_at_peak) {
+        uint32_t number = table_get(&numbers, tensor->stack, tensor->owner);
+
         json_open(json, NULL, '{', JSON_ONE_LINE);
         json_address(json, "address", tensor->address);
         json_number(json, "size", tensor->size);
-        json_number(json, "tensor_site", table_get(&numbers, tensor->stack, tensor->owner) - 1);
+        json_number(json, "tensor_site", (number ? number : sites->rows.count) - 1);
         json_string(json, "role", role_names[tensor->role]);
         json_close(json, '}');
     }
@@ -158,14 +170,19 @@ static void write_sites(struct json *json, const char *key, const struct catalog
                         const struct report_device *device, enum grouping grouping)
 {
     struct shares sites = shares_of(device, grouping, grouping_peak(grouping));
-    size_t empty = 0;
+    size_t kept = 0, empty = 0;
 
-    json_open(json, key, '[', JSON_LINES);
     vector_each (site, &sites.rows) {
         if (site->current || site->at_moment ||
-            (grouping != BY_SITE_IN_USE && site->allocations && empty++ < MOST_EMPTY_SITES))
-            write_site(json, catalog, site);
+            (grouping != BY_SITE_IN_USE && site->allocations && kept < MOST_SITES &&
+             empty++ < MOST_EMPTY_SITES))
+            sites.rows.items[kept++] = *site;
     }
+    sites.rows.count = kept;
+    shares_keep_largest(&sites, MOST_SITES);
+    json_open(json, key, '[', JSON_LINES);
+    vector_each (site, &sites.rows)
+        write_site(json, catalog, site);
     json_close(json, ']');
     if (grouping == BY_TENSOR_SITE)
         write_tensors(json, device, &sites);

@@ -90,6 +90,42 @@ struct shares shares_of(const struct report_device *device, enum grouping groupi
     return shares;
 }
 
+static uint64_t weight_of(const struct share *row)
+{
+    return row->at_moment > row->current ? row->at_moment : row->current;
+}
+
+/* A site that grew after the peak counts as much as one that was large then. */
+static int heaviest_first(const void *first, const void *second)
+{
+    uint64_t a = weight_of(first), b = weight_of(second);
+
+    return a != b ? ORDER(b, a) : largest_first(first, second);
+}
+
+void shares_keep_largest(struct shares *shares, size_t most)
+{
+    struct share rest = {0};
+
+    if (shares->rows.count <= most)
+        return;
+    vector_sort(&shares->rows, heaviest_first);
+    for (size_t i = most; i < shares->rows.count; i++) {
+        const struct share *row = &shares->rows.items[i];
+
+        rest.owner = !rest.merged++ || rest.owner == row->owner ? row->owner : 0;
+        rest.current += row->current;
+        rest.at_moment += row->at_moment;
+        rest.blocks += row->blocks;
+        rest.blocks_at_moment += row->blocks_at_moment;
+        rest.allocations += row->allocations;
+        rest.turnover += row->turnover;
+    }
+    shares->rows.count = most;
+    vector_sort(&shares->rows, largest_first);
+    shares->rows.items[shares->rows.count++] = rest;
+}
+
 const char *owner_name(const struct catalog *catalog, uint32_t owner)
 {
     const char *name = catalog_name(catalog, owner);

@@ -19,6 +19,7 @@ struct share {
     uint64_t current, at_moment;
     uint64_t blocks, blocks_at_moment;
     uint64_t allocations, turnover;
+    uint32_t merged; /* how many rows it stands for, if it is the rest */
 };
 
 struct shares {
@@ -31,6 +32,9 @@ enum moment grouping_peak(enum grouping grouping);
 /* The rows come largest at the moment first, and may be empty. Free them with vector_free. */
 struct shares shares_of(const struct report_device *device, enum grouping grouping,
                         enum moment moment);
+/* Keeps the rows that are largest at the moment or now, in their order, and adds one for the rest.
+ */
+void shares_keep_largest(struct shares *shares, size_t most);
 
 const char *owner_name(const struct catalog *catalog, uint32_t owner);
 /* "outer/inner" */
