@@ -3,10 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "tracker/memory.h"
+#include "tracker/units.h"
 
 enum {
     MOST_LINKS = 40
@@ -18,6 +21,22 @@ struct walk {
     bool is_shared; /* others can write to a folder on the way */
     char rest[PATH_MAX];
 };
+
+static _Thread_local int root = AT_FDCWD;
+
+void keep_root(void)
+{
+    int descriptor = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    root = descriptor < 0 ? AT_FDCWD : descriptor;
+}
+
+int stat_path(const char *path, struct stat *status, int flags)
+{
+    if (root == AT_FDCWD || *path != '/')
+        return fstatat(AT_FDCWD, path, status, flags);
+    return fstatat(root, path + strspn(path, "/"), status, flags | AT_EMPTY_PATH);
+}
 
 static void enter(struct walk *walk, int folder, const struct stat *status)
 {
@@ -70,7 +89,8 @@ static int advance(struct walk *walk, char *slash)
     int next, error;
 
     *slash = '\0';
-    next = open_or_make(walk->folder, *walk->rest ? walk->rest : "/");
+    next = *walk->rest ? open_or_make(walk->folder, walk->rest)
+                       : open_or_make(root, root == AT_FDCWD ? "/" : ".");
     if (next < 0)
         return errno;
     memmove(walk->rest, after, strlen(after) + 1);
@@ -94,6 +114,8 @@ int open_folder_above(const char *path)
 
     if (start + length >= sizeof walk.rest)
         return -ENAMETOOLONG;
+    if (*path == '~' && (path[1] == '/' || !path[1]))
+        return -ERROR_NO_HOME;
     if (!*basename(path))
         return -EISDIR;
     memcpy(walk.rest, "./", start);
@@ -141,13 +163,29 @@ int open_stream(const char *path, int flags)
 
 int named_descriptor(const char *path)
 {
-    static const char folder[] = "/dev/fd/";
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    struct span whole = {path, strlen(path)};
+    uint64_t number;
 
-    if (!strncmp(path, folder, strlen(folder)))
-        return (int)strtol(path + strlen(folder), NULL, 10);
-    if (!strcmp(path, "/dev/stdout"))
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        size_t length = strlen(folders[i]);
+
+        if (!strncmp(path, folders[i], length) &&
+            parse_count((struct span){path + length, whole.length - length}, &number))
+            return number < INT_MAX ? (int)number : INT_MAX;
+    }
+    if (span_is(whole, "/dev/stdout"))
         return STDOUT_FILENO;
-    return strcmp(path, "/dev/stderr") ? -1 : STDERR_FILENO;
+    return span_is(whole, "/dev/stderr") ? STDERR_FILENO : -1;
+}
+
+bool names_folder(const char *path, const char *extension)
+{
+    const char *dot = strrchr(basename(path), '.');
+    struct stat status;
+
+    return !(dot && !strcmp(dot + 1, extension)) && !stat_path(path, &status, 0) &&
+           S_ISDIR(status.st_mode);
 }
 
 void add_numbered_path(struct buffer *name, const char *path, unsigned number)
@@ -164,6 +202,8 @@ void add_numbered_path(struct buffer *name, const char *path, unsigned number)
 /* strerror may load a translation, with malloc and locks. */
 const char *path_error_text(int error)
 {
+    static _Thread_local char other[24];
+
     switch (error) {
     case EACCES:
     case EPERM:
@@ -204,7 +244,20 @@ const char *path_error_text(int error)
         return "Too many levels of symbolic links";
     case ERROR_FOREIGN_LINK:
         return "Another user's link in a shared folder is not followed; give the real path";
+    case ERROR_RESERVE:
+        return "No space left on device, beyond what memtrack leaves to the job";
+    case ERROR_NO_HOME:
+        return "HOME is not set, so ~ names no folder";
+    case EEXIST:
+        return "File exists";
+    case EINVAL:
+        return "Invalid argument";
+    case EOPNOTSUPP:
+        return "Operation not supported";
+    case ENOTCONN:
+        return "Transport endpoint is not connected";
     default:
-        return strerror(error);
+        snprintf(other, sizeof other, "errno %d", error);
+        return other;
     }
 }

@@ -19,36 +19,101 @@ enum {
     DEFAULT_DEPTH = 128
 };
 
-static bool parse_path(struct span text, void *field)
+static bool is_one_of(struct span text, const char *const *words)
 {
-    char *path = field;
+    while (*words && !span_is(text, *words))
+        words++;
+    return *words;
+}
 
-    if (text.length >= PATH_MAX)
+static bool is_letter(char letter)
+{
+    return (letter | ' ') >= 'a' && (letter | ' ') <= 'z';
+}
+
+/* One letter is missing, extra or wrong, or two are swapped. */
+static bool is_slip_for(struct span text, const char *word)
+{
+    size_t length = strlen(word), same = 0;
+
+    for (; text.length && length && (*text.start | ' ') == word[same]; text.length--, length--)
+        text.start++, same++;
+    for (word += same; text.length && length; text.length--, length--) {
+        if ((text.start[text.length - 1] | ' ') != word[length - 1])
+            break;
+    }
+    if (text.length == 2 && length == 2)
+        return (text.start[0] | ' ') == word[1] && (text.start[1] | ' ') == word[0];
+    return text.length <= 1 && length <= 1;
+}
+
+/* A bare word that is more likely a guess at a keyword than the name of a file. */
+static bool looks_like_keyword(struct span text)
+{
+    static const char *const keywords[] = {"stdout", "stderr", "alerts"};
+    static const char *const guesses[] = {"-",    "console", "terminal", "tty",     "screen",
+                                          "null", "quiet",   "silent",   "default", NULL};
+
+    for (size_t i = 0; i < COUNT_OF(keywords); i++) {
+        if (is_slip_for(text, keywords[i]) && !memchr(text.start, '/', text.length))
+            return true;
+    }
+    return is_one_of(text, guesses);
+}
+
+/* ~user, $NAME, a lone quote or a redirection: no shell has read the value. */
+static bool is_meant_for_shell(const char *text, size_t length)
+{
+    if ((*text == '~' && length > 1 && text[1] != '/') || strchr("\"'>|&", *text) ||
+        strchr("\"'", text[length - 1]))
+        return true;
+    for (size_t i = 0; i + 1 < length; i++) {
+        if (text[i] == '$' &&
+            (strchr("{(", text[i + 1]) || (text[i + 1] >= 'A' && text[i + 1] <= 'Z')))
+            return true;
+    }
+    return false;
+}
+
+/* With `allows_percent`, a % that no letter follows stands for itself. */
+static bool parse_path(struct span text, char *path, bool allows_percent)
+{
+    if (!text.length || text.length >= PATH_MAX || looks_like_keyword(text) ||
+        is_meant_for_shell(text.start, text.length))
         return false;
+    for (size_t i = 0; i < text.length; i++) {
+        char next = i + 1 < text.length ? text.start[i + 1] : ' ';
+
+        if (text.start[i] == '%' && strchr(PATTERN_LETTERS, next))
+            i++;
+        else if (text.start[i] == '%' && (!allows_percent || is_letter(next)))
+            return false;
+    }
     memcpy(path, text.start, text.length);
     path[text.length] = '\0';
     return true;
 }
 
-static bool parse_pattern(struct span text, void *field)
+static bool parse_file(struct span text, char *path)
 {
-    for (size_t i = 0; i < text.length; i++) {
-        if (text.start[i] == '%' && (++i == text.length || !strchr("prh%", text.start[i])))
-            return false;
-    }
-    return parse_path(text, field);
+    if (span_is(text, "stdout") || span_is(text, "-"))
+        text = span_trimmed("/dev/stdout");
+    else if (span_is(text, "stderr"))
+        text = span_trimmed("/dev/stderr");
+    return parse_path(text, path, false);
 }
 
 static bool parse_report(struct span text, void *field)
 {
+    static const char *const guesses[] = {"2", "err", "json", "text", "html", "all", NULL};
     struct report_setting *report = field;
     bool on = true;
 
     if (span_is(text, "stderr") || parse_switch(text, &on))
         report->to = on ? TO_STDERR : TO_NOWHERE;
-    else if (span_is(text, "alerts"))
+    else if (span_is(text, "alerts") || span_is(text, "alert"))
         report->to = TO_ALERTS;
-    else if (parse_pattern(text, report->pattern))
+    else if (!is_one_of(text, guesses) && parse_file(text, report->pattern))
         report->to = TO_FILE;
     else
         return false;
@@ -58,9 +123,13 @@ static bool parse_report(struct span text, void *field)
 /* "off" means no files, not a folder of that name; "on" names no folder. */
 static bool parse_folder(struct span text, void *field)
 {
+    static const char *const streams[] = {"/dev/stdout", "/dev/stderr", NULL};
     bool on;
 
-    return parse_switch(text, &on) ? !on : parse_path(text, field);
+    if (parse_switch(text, &on))
+        return !on;
+    return span_is(text, "/dev/null") ||
+           (!is_one_of(text, streams) && parse_path(text, field, true));
 }
 
 static bool parse_ring(struct span text, void *field)
@@ -125,7 +194,7 @@ static bool parse_metrics(struct span text, void *field)
 {
     bool on;
 
-    return parse_switch(text, &on) ? !on : parse_pattern(text, field);
+    return parse_switch(text, &on) ? !on : parse_file(text, field);
 }
 
 static bool parse_trace_max(struct span text, void *field)
@@ -173,12 +242,14 @@ static bool parse_signal(struct span text, void *field)
     return true;
 }
 
+#define A_PATH "that may hold %p (pid), %r (rank), %h (host) and %%, but no ~user or $NAME"
 #define FIELD(name) offsetof(struct settings, name)
 
 const struct setting setting_table[] = {
-    {"REPORT", "stderr, off, alerts, or a path that may hold %p (pid), %r (rank), %h (host) and %%",
-     "stderr", parse_report, FIELD(report)},
-    {"OUTPUT", "the path of a folder", "no files", parse_folder, FIELD(output)},
+    {"REPORT", "stderr, stdout, off, alerts, or a path such as ./report " A_PATH, "stderr",
+     parse_report, FIELD(report)},
+    {"OUTPUT", "the path of a folder, such as ./traces, " A_PATH, "no files", parse_folder,
+     FIELD(output)},
     {"RING", "a size from 64KiB to 1GiB", "1MiB", parse_ring, FIELD(ring)},
     {"STACKS", "all, python, native or off", "all", parse_stacks, FIELD(stacks)},
     {"DEPTH", "a count from 1 to 1024", "128", parse_depth, FIELD(depth)},
@@ -194,7 +265,7 @@ const struct setting setting_table[] = {
      "none", parse_signal, FIELD(signal)},
     {"INTERVAL", "a time of 100ms or more, such as 30s or 5m", "none", parse_interval,
      FIELD(interval)},
-    {"METRICS", "a path that may hold %p (pid), %r (rank), %h (host) and %%", "none", parse_metrics,
+    {"METRICS", "stdout, stderr, or a path such as ./job.prom " A_PATH, "none", parse_metrics,
      FIELD(metrics)},
     {"HANDLERS", "on or off", "on", parse_on_off, FIELD(handlers)},
 };

@@ -10,6 +10,7 @@
 #include "tracker/units.h"
 
 #define SETTING_PREFIX "MEMTRACK_"
+#define PATTERN_LETTERS "prh%" /* what may follow a % in a path */
 
 enum destination {
     TO_STDERR,
@@ -26,7 +27,7 @@ enum {
     DEEPEST_STACK = 1024
 };
 
-/* A path is empty when it is not set. */
+/* A path is a pattern, and is empty when it is not set. */
 struct settings {
     struct report_setting {
         enum destination to;
@@ -41,7 +42,7 @@ struct settings {
     int signal;        /* or 0 */
     uint64_t interval; /* nanoseconds, or 0 */
     uint64_t trace_max;
-    char metrics[PATH_MAX]; /* a pattern */
+    char metrics[PATH_MAX];
     bool tensors, nvml, nvtx, handlers;
 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "shim/output/files.h"
+#include "shim/process.h"
 #include "tracker/os.h"
 
 #define TASK_PATIENCE (2 * SECOND)
@@ -17,6 +18,7 @@ enum clerk_state {
 static struct {
     _Atomic uint32_t state;
     _Atomic uint32_t callers; /* in clerk_run, which goes before clerk_post */
+    _Atomic uint32_t progress;
     _Atomic bool dismissed;
     void (*task)(void);
 } clerk;
@@ -29,9 +31,20 @@ static bool change_state(uint32_t from, uint32_t to)
     return changed;
 }
 
+static bool writes_files(void)
+{
+    const struct settings *settings = &process_setup.settings;
+
+    return *settings->output || *settings->metrics || settings->report.to == TO_FILE;
+}
+
+static void do_nothing(void)
+{
+}
+
 static void *run(void *unused)
 {
-    files_unshare_descriptors();
+    files_unshare_descriptors(writes_files());
     for (uint32_t state; (state = clerk.state) != CLERK_ABSENT;) {
         if (state == CLERK_BUSY) {
             clerk.task();
@@ -52,6 +65,9 @@ void clerk_start(void)
         pthread_detach(thread);
     else
         clerk.state = CLERK_ABSENT;
+    /* The job's next call may be chroot. */
+    if (writes_files())
+        clerk_run(do_nothing);
 }
 
 void clerk_stop(void)
@@ -83,11 +99,21 @@ bool clerk_post(void (*task)(void))
     return !clerk.callers && hand_over(task);
 }
 
+void clerk_note_progress(void)
+{
+    clerk.progress++;
+}
+
 bool clerk_await(void)
 {
-    for (struct patience patience = patience_of(TASK_PATIENCE);
-         clerk_is_busy() && patience_remains(&patience);)
+    struct patience patience = patience_of(TASK_PATIENCE);
+
+    for (uint32_t seen = clerk.progress; clerk_is_busy() && patience_remains(&patience);) {
         futex_wait(&clerk.state, CLERK_BUSY, PATIENCE_STEP);
+        if (seen != clerk.progress)
+            patience = patience_of(TASK_PATIENCE);
+        seen = clerk.progress;
+    }
     return !clerk_is_busy();
 }
 

@@ -16,6 +16,8 @@ bool clerk_run(void (*task)(void));
 /* Starts `task` if the clerk is idle, and does not wait. */
 bool clerk_post(void (*task)(void));
 bool clerk_is_busy(void);
+/* For a long task that is sure to end: the time that it is given starts again. */
+void clerk_note_progress(void);
 /* Waits as long again for a task that did not finish in time. False if it still has not. */
 bool clerk_await(void);
 

@@ -1,63 +1,84 @@
 #include "shim/output/console.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "shim/at_load.h"
-#include "shim/output/files.h"
+#include "shim/output/standard.h"
+#include "shim/output/writing.h"
 #include "tracker/escape.h"
 #include "tracker/filenames.h"
+#include "tracker/os.h"
 
 #define CUT_SHORT "\nmemtrack: out of host memory, so this text is incomplete\n"
-
-struct file_id {
-    bool known;
-    dev_t device;
-    ino_t inode;
+enum {
+    MOST_KEPT = 1 << 20 /* before the last report, which is always kept */
 };
 
-AT_LOAD static struct file_id at_load, at_first_event;
-AT_LOAD static bool loaded;
-
-static struct file_id identify(int descriptor)
-{
-    struct stat status;
-
-    if (fstat(descriptor, &status))
-        return (struct file_id){0};
-    return (struct file_id){true, status.st_dev, status.st_ino};
-}
-
-static bool same(struct file_id a, struct file_id b)
-{
-    return a.known && b.known && a.device == b.device && a.inode == b.inode;
-}
+static struct {
+    pthread_mutex_t lock;
+    struct buffer kept;
+    size_t sent; /* of what is kept */
+    _Atomic bool is_last, has_thread;
+} console;
 
 void console_remember(void)
 {
-    if (!loaded)
-        at_load = identify(STDERR_FILENO);
-    /* A redirection is inheritable; a data file that only happened to get number 2 rarely is. */
-    else if (at_load.known && !(fcntl(STDERR_FILENO, F_GETFD) & FD_CLOEXEC))
-        at_first_event = identify(STDERR_FILENO);
-    loaded = true;
+    standard_remember();
 }
 
-static bool is_standard_error(void)
+void console_forget(void)
 {
-    struct file_id now = identify(STDERR_FILENO);
+    if (console.kept.data || console.is_last || console.has_thread ||
+        pthread_mutex_trylock(&console.lock))
+        memset(&console, 0, sizeof console);
+    else
+        pthread_mutex_unlock(&console.lock);
+    standard_after_fork();
+}
 
-    return same(now, at_load) || same(now, at_first_event) || same(now, identify(STDOUT_FILENO));
+void console_set_last(bool is_last)
+{
+    console.is_last = is_last;
+}
+
+bool console_is_terminal(void)
+{
+    return isatty(standard_find(STDERR_FILENO, console.is_last));
+}
+
+/* The descriptor is found each time, since the job may close it while we wait. */
+static void send_kept(void)
+{
+    struct buffer *kept = &console.kept;
+
+    if (!kept->length || write_now(standard_find(STDERR_FILENO, console.is_last), kept->data,
+                                   kept->length, &console.sent) != EAGAIN) {
+        buffer_free(kept);
+        console.sent = 0;
+    }
+}
+
+static void add(const char *text, size_t length)
+{
+    size_t sent = 0;
+
+    send_kept();
+    if (!console.kept.length &&
+        write_now(standard_find(STDERR_FILENO, console.is_last), text, length, &sent) != EAGAIN)
+        return;
+    if (console.is_last || console.kept.length < MOST_KEPT)
+        buffer_add(&console.kept, text + sent, length - sent);
 }
 
 void console_write(const struct buffer *text)
 {
-    if (text->length && is_standard_error())
-        files_write(STDERR_FILENO, text->data, text->length);
-    if (text->failed && is_standard_error())
-        files_write(STDERR_FILENO, CUT_SHORT, strlen(CUT_SHORT));
+    pthread_mutex_lock(&console.lock);
+    if (text->length)
+        add(text->data, text->length);
+    if (text->failed)
+        add(CUT_SHORT, strlen(CUT_SHORT));
+    pthread_mutex_unlock(&console.lock);
 }
 
 void console_warn(const char *what, const char *subject, int error)
@@ -69,4 +90,43 @@ void console_warn(const char *what, const char *subject, int error)
     buffer_format(&line, ": %s\n", path_error_text(error));
     console_write(&line);
     buffer_free(&line);
+}
+
+/* Gives how much is still kept. */
+static size_t retry(bool is_thread)
+{
+    size_t left;
+
+    pthread_mutex_lock(&console.lock);
+    send_kept();
+    left = console.kept.length - console.sent;
+    if (is_thread && !left)
+        console.has_thread = false;
+    pthread_mutex_unlock(&console.lock);
+    return left;
+}
+
+void console_flush(void)
+{
+    while (retry(false) && await_reader(standard_find(STDERR_FILENO, console.is_last)))
+        continue;
+}
+
+static void *keep_trying(void *unused)
+{
+    while (retry(true))
+        nap(PATIENCE_STEP);
+    return unused;
+}
+
+void console_flush_later(void)
+{
+    pthread_t thread;
+
+    if (!retry(false) || atomic_exchange(&console.has_thread, true))
+        return;
+    if (thread_start(&thread, "memtrack-stderr", keep_trying, NULL))
+        pthread_detach(thread);
+    else
+        console.has_thread = false;
 }

@@ -1,14 +1,24 @@
-/* Writes to the host's standard error without ever blocking for long, raising a signal, or
- * writing into some other file that has since been given descriptor 2. Call these in a shelter. */
+/* Writes to the job's standard error without waiting or raising a signal. What a full pipe does not
+ * take is kept, in order, for a flush. Call these in a shelter. */
 #ifndef SHIM_OUTPUT_CONSOLE_H
 #define SHIM_OUTPUT_CONSOLE_H
 
 #include "tracker/buffer.h"
 
-/* Takes whatever descriptor 2 is now for standard error. Called at load and at the first event. */
+/* Called at load. */
 void console_remember(void);
+void console_forget(void);
+
+/* From the last report on, text must outlive the process. */
+void console_set_last(bool is_last);
+bool console_is_terminal(void);
 void console_write(const struct buffer *text);
 /* "memtrack: WHAT: SUBJECT: what the error number means" */
 void console_warn(const char *what, const char *subject, int error);
+
+/* Waits for the reader, for as long as await_reader does. */
+void console_flush(void);
+/* Leaves what is kept to a thread, which waits for as long as the process lives. */
+void console_flush_later(void);
 
 #endif

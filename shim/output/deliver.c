@@ -13,129 +13,199 @@
 #include "shim/output/files.h"
 #include "shim/output/paths.h"
 #include "shim/output/scribe.h"
+#include "shim/output/standard.h"
+#include "shim/output/writing.h"
 #include "shim/process.h"
 #include "shim/session.h"
 #include "shim/stacks/native.h"
 #include "tracker/filenames.h"
+#include "tracker/json.h"
 #include "tracker/report/headlines.h"
 
 #define UNFILLED_SLOT_PATIENCE SECOND
-#define TASK_PATIENCE_AT_SIGNAL (700 * MILLISECOND)
+#define TRACE_HEAD_START (300 * MILLISECOND)
+#define TRACE_PATIENCE (5 * SECOND)
+/* A signal waits two seconds, and warnings must come within them. */
+#define NAMING_AT_SIGNAL (700 * MILLISECOND)
+#define SAVING_AT_SIGNAL (1600 * MILLISECOND)
 
+/* In the order of writing. */
 enum output {
-    OUTPUT_JSON,
     OUTPUT_TEXT,
     OUTPUT_METRICS,
+    OUTPUT_JSON,
     OUTPUTS
 };
 
 /* A later report replaces an earlier one in the same file. */
 struct output_file {
     struct owned_file file;
-    struct buffer contents;
     _Atomic int error; /* ETIMEDOUT until the clerk has been */
     bool warned;
 };
 
 static struct {
     pthread_mutex_t lock;
-    enum process_end ended; /* END_RUNNING, which is 0, until the last report */
-    int warned_of;          /* the error of the last warning */
+    enum process_end end;
+    int warned_of;              /* the error of the last warning */
+    _Atomic uint64_t signalled; /* when we first knew of a fatal signal */
+    /* The clerk's, until it is next seen to be free. */
+    struct report report;
+    bool wanted[OUTPUTS];
     struct output_file items[OUTPUTS];
 } files;
 
-static void save_files(void)
+/* False once a fatal signal has waited so long. */
+static bool has_time(uint64_t limit)
 {
-    for (struct output_file *item = files.items; item < files.items + OUTPUTS; item++) {
-        const char *path = buffer_text(&item->file.path);
+    uint64_t unknown = 0, now = clock_now();
 
-        if (item->contents.length || item->contents.failed)
-            item->error = files_is_stream(path) ? files_append_to_stream(path, &item->contents)
-                                                : files_save(&item->file, &item->contents);
-        buffer_free(&item->contents);
-    }
+    return !fatal_signal() || atomic_compare_exchange_strong(&files.signalled, &unknown, now) ||
+           now < unknown + limit;
 }
 
-/* The page leaves out the rows that it has no memory for. */
-static void render_text(const struct report *report, struct text_style style, struct buffer *out)
+static const char *pattern_of(enum output output)
 {
-    report_write_text(report, style, out);
+    const struct settings *settings = &process_setup.settings;
+
+    if (output == OUTPUT_JSON)
+        return settings->output;
+    return output == OUTPUT_TEXT ? settings->report.pattern : settings->metrics;
+}
+
+/* Opened anew, /dev/stdout would get an offset of its own, and the host would write over us. */
+static int descriptor_of(enum output output)
+{
+    return output == OUTPUT_JSON ? -1 : named_descriptor(pattern_of(output));
+}
+
+static void render(enum output output, const struct report *report, bool is_terminal,
+                   struct buffer *out)
+{
+    if (output == OUTPUT_METRICS) {
+        report_write_metrics(report, out);
+        return;
+    }
+    report_write_text(report, identity_text_style(is_terminal), out);
+    /* The page leaves out the rows that it has no memory for. */
     if (memory_ran_short())
         buffer_add_text(out, "memtrack ran out of host memory, so lines may be missing above\n");
 }
 
-static void render(struct output_file *item, enum output output, const struct report *report)
+/* A report that is cut short by death would leave its draft behind, and one that is not the last
+ * must make way for the last. */
+static void drain_json(struct buffer *out, void *argument)
 {
-    const struct settings *settings = &process_setup.settings;
-    struct buffer *path = &item->file.path;
+    struct draft *draft = argument;
+    bool is_last = files.report.process.end != END_RUNNING;
 
-    if (!path->length && output == OUTPUT_JSON)
-        paths_in_output(path, "json", &report->process);
-    else if (!path->length)
-        paths_from_pattern(path,
-                           output == OUTPUT_TEXT ? settings->report.pattern : settings->metrics,
+    if (!draft->error && !has_time(is_last ? SAVING_AT_SIGNAL : 0))
+        draft->error = is_last ? ETIMEDOUT : ECANCELED;
+    files_add(draft, out);
+    buffer_truncate(out, 0);
+    out->failed |= draft->error != 0;
+    clerk_note_progress();
+}
+
+/* In pieces: with deep stacks the whole can be larger than all of our books. */
+static void fill_json(struct draft *draft, const void *report)
+{
+    struct buffer out = {0};
+
+    report_add_to_json(report, &(struct json){.out = &out, .drain = drain_json, .sink = draft});
+    files_add(draft, &out);
+    buffer_free(&out);
+}
+
+static int save(enum output output, const struct report *report)
+{
+    struct owned_file *file = &files.items[output].file;
+    struct buffer contents = {0};
+    int error;
+
+    if (!file->path.length && output == OUTPUT_JSON)
+        paths_in_output(&file->path, "json", &report->process);
+    else if (!file->path.length)
+        paths_from_pattern(&file->path, pattern_of(output), output == OUTPUT_TEXT ? "txt" : "prom",
                            &report->process);
-    buffer_free(&item->contents);
-    if (output == OUTPUT_TEXT)
-        render_text(report, identity_text_style(false), &item->contents);
-    else
-        (output == OUTPUT_JSON ? report_write_json : report_write_metrics)(report, &item->contents);
+    if (output == OUTPUT_JSON)
+        return files_save_from(file, fill_json, report);
+    render(output, report, false, &contents);
+    error = files_is_stream(buffer_text(&file->path))
+                ? files_append_to_stream(file->path.data, &contents)
+                : files_save(file, &contents);
+    buffer_free(&contents);
+    return error;
+}
+
+static void save_files(void)
+{
+    for (enum output output = 0; output < OUTPUTS; output++) {
+        if (files.wanted[output])
+            files.items[output].error = save(output, &files.report);
+        clerk_note_progress();
+    }
 }
 
 /* One cause gets one warning, however many files it costs. */
 static void warn(const char *complaint, const char *path, int error)
 {
-    if (error != files.warned_of)
+    int cause = error == ERROR_RESERVE ? ENOSPC : error;
+
+    if (cause != files.warned_of)
         console_warn(complaint, path, error);
-    files.warned_of = error;
+    files.warned_of = cause;
 }
 
-static bool check_saved(const bool *wanted)
+/* The path is the clerk's until it has been. */
+static bool check(enum output output, int error)
 {
     static const char *const complaints[OUTPUTS] = {
-        "cannot write the JSON report", "cannot write the report", "cannot write the metrics"};
-    bool saved = true;
+        "cannot write the report", "cannot write the metrics", "cannot write the JSON report"};
+    struct output_file *item = &files.items[output];
 
-    for (enum output output = 0; output < OUTPUTS; output++) {
-        struct output_file *item = &files.items[output];
-        int error = wanted[output] ? item->error : 0;
-
-        if (error && !item->warned)
-            warn(complaints[output],
-                 item->file.path.length ? item->file.path.data : process_setup.settings.output,
-                 error);
-        item->warned |= error;
-        saved &= !error;
-    }
-    return saved;
+    if (error == ECANCELED)
+        return true;
+    if (error && !item->warned)
+        warn(complaints[output],
+             error != ETIMEDOUT && item->file.path.length ? item->file.path.data
+                                                          : pattern_of(output),
+             error);
+    item->warned |= error;
+    return !error;
 }
 
-static bool write_text_to(int descriptor, const struct report *report)
+static void print(enum output output, const struct report *report)
 {
     struct buffer text = {0};
-    int error = 0;
 
-    render_text(report, identity_text_style(isatty(descriptor)), &text);
-    if (descriptor == STDERR_FILENO)
-        console_write(&text);
-    else
-        error = text.failed ? ENOMEM : files_write(descriptor, text.data, text.length);
+    render(output, report, console_is_terminal(), &text);
+    console_write(&text);
     buffer_free(&text);
-    if (error)
-        warn("cannot write the report", process_setup.settings.report.pattern, error);
-    return !error;
+}
+
+static int write_to(int number, enum output output, const struct report *report)
+{
+    int descriptor = standard_find(number, report->process.end != END_RUNNING), error;
+    struct buffer text = {0};
+
+    render(output, report, isatty(descriptor), &text);
+    error = text.failed ? ENOMEM : write_all(descriptor, text.data, text.length);
+    buffer_free(&text);
+    return error;
 }
 
 /* A signal waits too briefly for the clerk's usual patience, and a crashed thread may hold a lock
  * that the task needs. */
-static bool run_task(void (*task)(void), enum process_end end)
+static bool run_task(void (*task)(void), enum process_end end, uint64_t limit)
 {
     bool posted = false;
 
     if (end != END_SIGNAL)
         return clerk_run(task);
-    for (struct patience patience = patience_of(TASK_PATIENCE_AT_SIGNAL);
-         patience_remains(&patience); nap(MILLISECOND)) {
+    /* Even when it is late, a task that takes no time gets done. */
+    for (struct patience patience = patience_of(2 * PATIENCE_STEP);
+         patience_remains(&patience) || has_time(limit); nap(MILLISECOND)) {
         if (clerk_is_busy())
             continue;
         if (posted)
@@ -146,21 +216,24 @@ static bool run_task(void (*task)(void), enum process_end end)
     return false;
 }
 
-static bool write_files(const struct report *report, bool with_text, bool clerk_is_free)
+/* False if a file is lost. The clerk may go on with the report, so it becomes the clerk's. */
+static bool write_files(const struct report *report, const bool *wanted, bool *clerk_is_free)
 {
-    const struct settings *settings = &process_setup.settings;
-    const bool wanted[OUTPUTS] = {*settings->output, with_text, *settings->metrics};
+    bool saved = true, was_free = *clerk_is_free;
 
-    if (!memchr(wanted, true, sizeof wanted))
-        return true;
-    for (enum output output = 0; output < OUTPUTS; output++) {
-        files.items[output].error = ETIMEDOUT;
-        if (wanted[output] && clerk_is_free)
-            render(&files.items[output], output, report);
+    if (was_free) {
+        report_free(&files.report);
+        files.report = *report;
+        for (enum output output = 0; output < OUTPUTS; output++) {
+            files.wanted[output] = wanted[output];
+            files.items[output].error = ETIMEDOUT;
+        }
+        if (memchr(wanted, true, OUTPUTS))
+            *clerk_is_free = run_task(save_files, report->process.end, SAVING_AT_SIGNAL);
     }
-    if (clerk_is_free)
-        run_task(save_files, report->process.end);
-    return check_saved(wanted);
+    for (enum output output = 0; output < OUTPUTS; output++)
+        saved &= !wanted[output] || check(output, was_free ? files.items[output].error : ETIMEDOUT);
+    return saved;
 }
 
 static void take_report(struct report *report, enum process_end end)
@@ -174,42 +247,77 @@ static void take_report(struct report *report, enum process_end end)
     process.signal = end == END_SIGNAL ? (uint8_t)fatal_signal() : 0;
     process.is_dismissed = end == END_SIGNAL && fatal_is_dismissal();
     report_build(report, ledger, &session.catalog, &process);
-    /* The trace ends at the same event as the last report. */
-    if (end != END_RUNNING && end != END_EXEC)
-        recorder_stop(&session.reporter.recorder);
+    if (end != END_RUNNING)
+        scribe_mark_end(ledger, &process);
     reporter_unlock(&session.reporter);
 }
 
+/* Takes from `wanted` the outputs that go to a descriptor, or with `may_wait` false only those
+ * that have a ready reader. False if one is lost. */
+static bool write_descriptors(const struct report *report, bool *wanted, bool may_wait)
+{
+    bool written = true;
+
+    for (enum output output = 0; output < OUTPUTS; output++) {
+        int descriptor = descriptor_of(output);
+
+        if (!wanted[output] || !(may_wait || descriptor == STDERR_FILENO || is_ready(descriptor)))
+            continue;
+        wanted[output] = false;
+        if (descriptor == STDERR_FILENO)
+            print(output, report);
+        else
+            written &= check(output, write_to(descriptor, output, report));
+    }
+    return written;
+}
+
+/* What is small and sure goes first, since a kill may follow: the trace's end and the text. Waiting
+ * for a reader goes last. */
 static void deliver(enum process_end end, bool with_text)
 {
-    const struct report_setting *setting = &process_setup.settings.report;
-    /* Opened anew, /dev/stdout would get an offset of its own, and the host would write over us. */
-    int descriptor = with_text ? named_descriptor(setting->pattern) : -1;
+    enum destination to = process_setup.settings.report.to;
+    bool to_file[OUTPUTS], to_descriptor[OUTPUTS], saved, was_free, is_free, owes_text,
+        is_ended = true;
     struct report report;
-    bool saved, clerk_is_free, trace_is_first;
 
+    for (enum output output = 0; output < OUTPUTS; output++) {
+        bool wanted = output == OUTPUT_TEXT ? with_text && to == TO_FILE : *pattern_of(output);
+
+        to_descriptor[output] = wanted && descriptor_of(output) >= 0;
+        to_file[output] = wanted && !to_descriptor[output];
+    }
+    has_time(0);
     holds_check();
     take_report(&report, end);
-    clerk_is_free = run_task(native_name_frames, end) || (end != END_SIGNAL && clerk_await());
-    saved =
-        write_files(&report, with_text && setting->to == TO_FILE && descriptor < 0, clerk_is_free);
-    /* A signal gives no time for both a hung disk and a full pipe: what is seen to work goes first.
-     */
-    trace_is_first = end == END_SIGNAL && saved;
-    if (trace_is_first)
-        scribe_finish(&report);
-    if (descriptor >= 0)
-        saved &= write_text_to(descriptor, &report);
+    was_free = is_free =
+        run_task(native_name_frames, end, NAMING_AT_SIGNAL) || (end != END_SIGNAL && clerk_await());
+    if (end != END_RUNNING)
+        scribe_write_end();
+    if (with_text && to == TO_STDERR)
+        print(OUTPUT_TEXT, &report);
+    saved = write_descriptors(&report, to_descriptor, false);
+    if (end != END_RUNNING)
+        scribe_await_end(TRACE_HEAD_START);
+    saved &= write_files(&report, to_file, &is_free);
+    saved &= write_descriptors(&report, to_descriptor, true);
     /* When a file is lost, the totals still come. */
-    if (with_text && (setting->to == TO_STDERR || (!saved && descriptor != STDERR_FILENO)))
-        write_text_to(STDERR_FILENO, &report);
-    if (end == END_RUNNING)
-        report_free(&report);
-    else if (!trace_is_first)
-        scribe_finish(&report);
+    owes_text =
+        !saved && with_text && to != TO_STDERR && descriptor_of(OUTPUT_TEXT) != STDERR_FILENO;
+    /* `memtrack run` asks only for alerts, and makes the text from the trace. */
+    if (owes_text && !(to == TO_ALERTS && end != END_RUNNING && scribe_has_ended()))
+        print(OUTPUT_TEXT, &report);
+    if (end != END_RUNNING)
+        is_ended = scribe_await_end(TRACE_PATIENCE);
     /* The trace shares its folder with the JSON, and one cause gets one warning. */
     if (!files.items[OUTPUT_JSON].warned)
-        scribe_warn();
+        scribe_warn(!is_ended);
+    if (!was_free || is_free)
+        report_free(was_free ? &files.report : &report);
+    if (end == END_RUNNING)
+        console_flush_later();
+    else
+        console_flush();
     if (end == END_SIGNAL)
         clerk_await();
 }
@@ -217,9 +325,10 @@ static void deliver(enum process_end end, bool with_text)
 void deliver_report(enum process_end end, enum delivery delivery)
 {
     pthread_mutex_lock(&files.lock);
-    if (!files.ended) {
+    if (files.end == END_RUNNING) {
+        console_set_last(end != END_RUNNING);
         deliver(end, delivery == WITH_TEXT);
-        files.ended = end;
+        files.end = end;
     }
     pthread_mutex_unlock(&files.lock);
 }
@@ -227,8 +336,9 @@ void deliver_report(enum process_end end, enum delivery delivery)
 void deliver_resume(void)
 {
     pthread_mutex_lock(&files.lock);
-    if (files.ended == END_EXEC) {
-        files.ended = END_RUNNING;
+    if (files.end == END_EXEC) {
+        files.end = END_RUNNING;
+        console_set_last(false);
         scribe_resume();
         deliver(END_RUNNING, false);
     }
@@ -243,7 +353,7 @@ static void print_alert(void)
     take_report(&report, END_RUNNING);
     clerk_run(native_name_frames);
     headlines_write_alert(
-        &(struct page){.out = &text, .style = identity_text_style(isatty(STDERR_FILENO))}, &report);
+        &(struct page){.out = &text, .style = identity_text_style(console_is_terminal())}, &report);
     console_write(&text);
     buffer_free(&text);
     report_free(&report);
@@ -254,9 +364,9 @@ void deliver_alert(void)
     const struct report_setting *setting = &process_setup.settings.report;
 
     pthread_mutex_lock(&files.lock);
-    if (!files.ended && setting->to != TO_NOWHERE)
+    if (files.end == END_RUNNING && setting->to != TO_NOWHERE)
         print_alert();
-    if (!files.ended)
+    if (files.end == END_RUNNING)
         deliver(END_RUNNING, setting->to == TO_FILE && named_descriptor(setting->pattern) < 0);
     pthread_mutex_unlock(&files.lock);
 }
@@ -264,7 +374,7 @@ void deliver_alert(void)
 void deliver_name_frames(void)
 {
     pthread_mutex_lock(&files.lock);
-    if (!files.ended)
+    if (files.end == END_RUNNING)
         clerk_run(native_name_frames);
     pthread_mutex_unlock(&files.lock);
 }
@@ -272,4 +382,5 @@ void deliver_name_frames(void)
 void deliver_forget(void)
 {
     memset(&files, 0, sizeof files);
+    console_forget();
 }

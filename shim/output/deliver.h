@@ -11,7 +11,7 @@ enum delivery {
 
 /* Call it with signals blocked. Any end but END_RUNNING makes it the last. */
 void deliver_report(enum process_end end, enum delivery delivery);
-/* Takes back the end END_EXEC. */
+/* After END_EXEC, when the exec has failed: the trace and the reports go on. */
 void deliver_resume(void);
 /* Prints the out-of-memory findings and saves the files. */
 void deliver_alert(void);

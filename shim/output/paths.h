@@ -4,8 +4,9 @@
 
 #include "tracker/report.h"
 
-/* Fills in %p, %r and %h. */
-void paths_from_pattern(struct buffer *path, const char *pattern, const struct process *process);
+/* Fills in %p, %r and %h. It looks at the disk: a folder that exists gets a file inside it. */
+void paths_from_pattern(struct buffer *path, const char *pattern, const char *extension,
+                        const struct process *process);
 /* memtrack.HOST.PID.EXTENSION in the output folder. */
 void paths_in_output(struct buffer *path, const char *extension, const struct process *process);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "shim/identity.h"
 #include "shim/output/clerk.h"
@@ -22,15 +23,28 @@
 #define GATHERING (30 * MILLISECOND)
 #define SUMMARY_INTERVAL (3 * SECOND)
 #define FLUSH_PATIENCE (100 * MILLISECOND)
-#define FINISH_PATIENCE (2 * SECOND)
+#define START_PATIENCE SECOND
+#define IDLE_INTERVAL (500 * MILLISECOND) /* between looks at a disk that may be filling */
+
+/* A summary changes the report that it is made from, so it has its own. */
+struct ending {
+    struct process process;
+    bool has_report;
+    struct report report;
+};
 
 static struct {
-    _Atomic bool has_thread, dismissed, has_last, finished;
+    _Atomic bool has_thread, dismissed, is_summary;
     _Atomic uint32_t asked, done; /* flushes */
-    _Atomic bool stalled;         /* the last flush was not done in time */
+    _Atomic uint32_t has_begun, end_ticket;
+    _Atomic bool stalled; /* the last flush was not done in time */
     _Atomic int error, first_error;
     _Atomic bool warned;
-    struct report last;
+
+    /* Under the ledger's lock. From the mark on, nothing is written but the end. */
+    bool is_marked;
+    _Atomic bool end_is_due;
+    struct ending ending;
 
     /* The rest is the writing thread's own. */
     struct owned_file file;
@@ -38,7 +52,6 @@ static struct {
     struct catalog_cursor cursor;
     uint64_t bytes, written_at;
     int32_t rank;
-    bool is_summary, may_resume;
 } scribe;
 
 static bool is_wanted(void)
@@ -55,43 +68,92 @@ static void note_result(int error)
         scribe.error = error;
 }
 
-static void write_summary(struct report *report)
+static uint64_t least(uint64_t a, uint64_t b)
 {
-    struct buffer out = {0};
-
-    summary_write(&out, report, process_setup.settings.trace_max);
-    note_result(out.length > process_setup.settings.trace_max ? EFBIG
-                                                              : files_save(&scribe.file, &out));
-    buffer_free(&out);
+    return a < b ? a : b;
 }
 
-static void summarise(const struct process *process)
+/* The totals are written even where they take more than `aim`. */
+static int save_summary(struct report *report, uint64_t aim)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    struct buffer out = {0};
+    uint64_t most;
+    int error;
+
+    getrlimit(RLIMIT_FSIZE, &limit);
+    most = least(process_setup.settings.trace_max, limit.rlim_cur);
+    summary_write(&out, report, least(aim, most));
+    error = out.length > most ? EFBIG : files_replace(&scribe.file, &out);
+    buffer_free(&out);
+    return error;
+}
+
+/* Without an end, the trace would say that the process was killed. */
+static void end_with_less(struct report *report)
+{
+    size_t count = report->devices.count;
+
+    report_add_note(report, "there was no room for the whole summary, so devices are left out",
+                    true);
+    report->findings.count = 0;
+    do
+        report->devices.count /= 2;
+    while (save_summary(report, 0) && report->devices.count);
+    report->devices.count = count;
+}
+
+static void write_summary(struct report *report)
+{
+    uint64_t held = (uint64_t)scribe.file.made.st_size;
+    int error = save_summary(report, files_allowance(&scribe.file));
+
+    /* What the file has is ours even on a full disk. */
+    if (error && held && !save_summary(report, held))
+        error = 0;
+    note_result(error);
+    if (error && held && report->process.end != END_RUNNING)
+        end_with_less(report);
+}
+
+static void summarise(struct ending *now)
 {
     struct ledger *ledger = reporter_lock(&session.reporter, PRODUCER_PATIENCE);
-    struct report report;
 
     recorder_stop(&session.reporter.recorder);
     buffer_free(&session.reporter.recorder.packed);
-    report_build(&report, ledger, &session.catalog, process);
+    if (!now->has_report)
+        report_build(&now->report, ledger, &session.catalog, &now->process);
     reporter_unlock(&session.reporter);
-    write_summary(&report);
-    report_free(&report);
+    write_summary(&now->report);
 }
 
-/* False when events are missing. */
-static bool collect_events(void)
+enum work {
+    NO_WORK,
+    ALL_EVENTS,
+    EVENTS_MISSING
+};
+
+static enum work collect(struct ending *now)
 {
     struct recorder *recorder = &session.reporter.recorder;
     struct buffer empty = scribe.events;
-    bool complete;
+    enum work work = NO_WORK;
 
     empty.length = 0;
+    identity_describe(&now->process, END_RUNNING);
     reporter_lock(&session.reporter, PRODUCER_PATIENCE);
-    scribe.events = recorder->packed;
-    recorder->packed = empty;
-    complete = !recorder->gave_up;
+    if (!scribe.is_marked || atomic_exchange(&scribe.end_is_due, false)) {
+        work = recorder->gave_up ? EVENTS_MISSING : ALL_EVENTS;
+        scribe.events = recorder->packed;
+        recorder->packed = empty;
+    }
+    if (scribe.is_marked && work != NO_WORK) {
+        *now = scribe.ending;
+        scribe.ending = (struct ending){0};
+    }
     reporter_unlock(&session.reporter);
-    return complete;
+    return work;
 }
 
 /* The catalog is read after the events, so that it has all that they refer to. */
@@ -113,8 +175,7 @@ static void add_news(struct buffer *out, const struct process *process)
     }
     if (process->end != END_RUNNING)
         records_add_process(out, *process, false);
-    else if (process->rank != scribe.rank || scribe.may_resume ||
-             clock_now() - scribe.written_at >= TICK_INTERVAL)
+    else if (process->rank != scribe.rank || clock_now() - scribe.written_at >= TICK_INTERVAL)
         records_add_process(out, *process, true);
     scribe.rank = process->rank;
 }
@@ -123,41 +184,40 @@ static void add_news(struct buffer *out, const struct process *process)
 static bool append(const struct process *process)
 {
     struct buffer *out = &scribe.out;
+    int error;
 
-    if (!collect_events())
-        return false;
     buffer_truncate(out, 0);
     add_news(out, process);
     if (out->failed || scribe.bytes + out->length > process_setup.settings.trace_max)
         return false;
-    if (out->length)
-        note_result(scribe.bytes ? files_append(&scribe.file, out) : files_save(&scribe.file, out));
+    error = scribe.bytes ? files_append(&scribe.file, out) : files_save(&scribe.file, out);
+    if (out->length || error)
+        note_result(error);
     scribe.bytes += out->length;
-    return !scribe.error;
+    /* Should an exec fail, a tick says so at once. */
+    if (process->end == END_EXEC)
+        scribe.written_at -= TICK_INTERVAL;
+    return !error;
 }
 
 static void write_once(void)
 {
-    bool is_last = scribe.has_last;
-    struct process process;
+    struct ending now = {0};
+    enum work work = collect(&now);
 
-    if (is_last)
-        process = scribe.last.process;
-    else
-        identity_describe(&process, END_RUNNING);
+    if (work == NO_WORK)
+        return;
     if (!scribe.file.path.length)
-        paths_in_output(&scribe.file.path, TRACE_EXTENSION, &process);
-    if (!scribe.is_summary && !append(&process)) {
+        paths_in_output(&scribe.file.path, TRACE_EXTENSION, &now.process);
+    scribe.file.stays_open = true;
+    if (!scribe.is_summary && (work == EVENTS_MISSING || !append(&now.process)))
         scribe.is_summary = true;
+    if (scribe.is_summary) {
         buffer_free(&scribe.events);
         buffer_free(&scribe.out);
+        summarise(&now);
     }
-    if (scribe.is_summary && is_last)
-        write_summary(&scribe.last);
-    else if (scribe.is_summary)
-        summarise(&process);
-    scribe.finished = is_last && scribe.has_last;
-    scribe.may_resume = process.end == END_EXEC;
+    report_free(&now.report);
 }
 
 static void await_work(bool awaits_names)
@@ -166,7 +226,7 @@ static void await_work(bool awaits_names)
     uint32_t done = scribe.done;
 
     if (!scribe.is_summary && !awaits_names && scribe.asked == done)
-        futex_wait(bell, 0, TICK_INTERVAL);
+        futex_wait(bell, 0, IDLE_INTERVAL);
     futex_wait(&scribe.asked, done, scribe.is_summary ? SUMMARY_INTERVAL : GATHERING);
 }
 
@@ -174,8 +234,8 @@ static void *run(void *unused)
 {
     uint32_t frames_named = 0;
 
-    files_unshare_descriptors();
-    while (!scribe.finished && !scribe.dismissed) {
+    files_unshare_descriptors(true);
+    while (!scribe.dismissed) {
         uint32_t frames = catalog_count(&session.catalog, CATALOG_FRAMES), asked;
         bool awaits_names = frames != frames_named || clerk_is_busy();
 
@@ -187,14 +247,39 @@ static void *run(void *unused)
         scribe.done = asked;
         scribe.stalled = false;
         futex_wake(&scribe.done);
-        if (!scribe.finished)
-            await_work(awaits_names);
-        while (scribe.finished && scribe.may_resume)
-            futex_wait(&scribe.asked, scribe.asked, GATHERING);
+        if (!atomic_exchange(&scribe.has_begun, true))
+            futex_wake(&scribe.has_begun);
+        await_work(awaits_names);
     }
     scribe.has_thread = false;
     futex_wake(&scribe.done);
     return unused;
+}
+
+static uint32_t ask(void)
+{
+    uint32_t ticket = ++scribe.asked;
+
+    recorder_ring(&session.reporter.recorder);
+    futex_wake(&scribe.asked);
+    return ticket;
+}
+
+static bool is_done(uint32_t ticket)
+{
+    return (int32_t)(ticket - scribe.done) <= 0;
+}
+
+static bool await_ticket(uint32_t ticket, uint64_t duration)
+{
+    for (struct patience patience = patience_of(duration); patience_remains(&patience);) {
+        uint32_t done = scribe.done;
+
+        if (is_done(ticket) || !scribe.has_thread)
+            break;
+        futex_wait(&scribe.done, done, least(patience.left, PATIENCE_STEP));
+    }
+    return is_done(ticket);
 }
 
 void scribe_start(void)
@@ -208,15 +293,10 @@ void scribe_start(void)
         pthread_detach(thread);
     else
         scribe.has_thread = false;
-}
-
-static uint32_t ask(void)
-{
-    uint32_t ticket = ++scribe.asked;
-
-    recorder_ring(&session.reporter.recorder);
-    futex_wake(&scribe.asked);
-    return ticket;
+    /* The job's next call may be chroot or setuid, so the file is opened first. */
+    for (struct patience patience = patience_of(START_PATIENCE);
+         scribe.has_thread && !scribe.has_begun && patience_remains(&patience);)
+        futex_wait(&scribe.has_begun, false, PATIENCE_STEP);
 }
 
 void scribe_hurry(void)
@@ -238,51 +318,63 @@ void scribe_forget(void)
 
 void scribe_flush(void)
 {
-    uint64_t deadline = clock_now() + FLUSH_PATIENCE, now;
-    uint32_t ticket, done;
-
-    if (!scribe.has_thread || scribe.stalled || scribe.error)
-        return;
-    ticket = ask();
-    while ((int32_t)(ticket - (done = scribe.done)) > 0 && scribe.has_thread) {
-        if ((now = clock_now()) >= deadline) {
-            scribe.stalled = true;
-            return;
-        }
-        futex_wait(&scribe.done, done, deadline - now);
-    }
+    if (scribe.has_thread && !scribe.stalled && !scribe.error &&
+        !await_ticket(ask(), FLUSH_PATIENCE))
+        scribe.stalled = true;
 }
 
-void scribe_finish(const struct report *report)
+void scribe_mark_end(const struct ledger *ledger, const struct process *process)
 {
     if (!is_wanted())
         return;
-    scribe.last = *report;
-    scribe.has_last = true;
-    ask();
-    for (struct patience patience = patience_of(FINISH_PATIENCE);
-         scribe.has_thread && !scribe.finished && patience_remains(&patience);)
-        futex_wait(&scribe.done, scribe.done, MILLISECOND);
-    if (!scribe.has_thread && !scribe.finished)
-        write_once();
-    if (!scribe.finished)
-        scribe.error = ETIMEDOUT;
+    /* The trace ends at the same event as the last report. An exec may fail. */
+    if (process->end != END_EXEC)
+        recorder_stop(&session.reporter.recorder);
+    scribe.is_marked = true;
+    scribe.end_is_due = false;
+    report_free(&scribe.ending.report);
+    scribe.ending = (struct ending){.process = *process, .has_report = scribe.is_summary};
+    if (scribe.ending.has_report)
+        report_build(&scribe.ending.report, ledger, &session.catalog, process);
+}
+
+void scribe_write_end(void)
+{
+    if (!is_wanted())
+        return;
+    scribe.end_is_due = true;
+    scribe.end_ticket = ask();
+}
+
+bool scribe_await_end(uint64_t patience)
+{
+    if (!is_wanted() || await_ticket(scribe.end_ticket, patience))
+        return true;
+    if (scribe.has_thread)
+        return false;
+    write_once();
+    return true;
+}
+
+bool scribe_has_ended(void)
+{
+    return is_wanted() && is_done(scribe.end_ticket) && !scribe.error;
 }
 
 void scribe_resume(void)
 {
     if (!is_wanted())
         return;
-    scribe.has_last = false;
-    if (scribe.finished)
-        report_free(&scribe.last);
-    scribe.finished = false;
+    reporter_lock(&session.reporter, PRODUCER_PATIENCE);
+    scribe.is_marked = false;
+    reporter_unlock(&session.reporter);
     ask();
+    scribe_flush();
 }
 
-void scribe_warn(void)
+void scribe_warn(bool timed_out)
 {
-    int error = scribe.error, first = scribe.first_error;
+    int error = timed_out ? ETIMEDOUT : scribe.error, first = scribe.first_error;
 
     if ((error || first) && !atomic_exchange(&scribe.warned, true))
         console_warn(error ? "cannot write the trace"

@@ -14,11 +14,16 @@ void scribe_hurry(void);
 /* Waits, 100 ms at most, until the events published so far are in the file. */
 void scribe_flush(void);
 
-/* Ends the trace as of this last report, which the scribe keeps. Call it in a shelter. */
-void scribe_finish(const struct report *report);
-/* Goes on after an exec that failed: whatever is written next cancels that end. */
+/* The trace ends in three steps, all in a shelter. With the ledger locked for the last report: */
+void scribe_mark_end(const struct ledger *ledger, const struct process *process);
+/* Once its frames have names: */
+void scribe_write_end(void);
+/* False if the end is not written within `patience`. */
+bool scribe_await_end(uint64_t patience);
+bool scribe_has_ended(void);
+/* Takes back an END_EXEC. */
 void scribe_resume(void);
 /* Says once, on standard error, if the trace could not be written. */
-void scribe_warn(void);
+void scribe_warn(bool timed_out);
 
 #endif
