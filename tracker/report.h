@@ -14,11 +14,11 @@ enum {
 };
 
 enum process_end {
-    END_RUNNING,
-    END_EXIT,
-    END_KILLED, /* never in a trace: it is what the lack of a last word means */
-    END_SIGNAL,
-    END_EXEC /* it may fail, so in a trace any later chunk cancels it */
+    END_RUNNING = 0,
+    END_EXIT = 1,
+    END_KILLED = 2, /* never in a trace: it is what the lack of a last word means */
+    END_SIGNAL = 3,
+    END_EXEC = 4 /* it may fail, so in a trace any later chunk cancels it */
 };
 
 struct process {

@@ -5,9 +5,9 @@
 #include "tracker/units.h"
 
 enum {
-    ADDRESS,
-    SORT,
-    COUNT
+    ADDRESS = 0,
+    SORT = 1,
+    COUNT = 2
 };
 
 void bad_free_find(struct report *report, const struct ledger *ledger)

@@ -7,8 +7,8 @@ enum {
     FEWEST_REFILLS = 99 /* a hundred rounds */
 };
 enum {
-    CALLS,
-    VENDOR_TIME
+    CALLS = 0,
+    VENDOR_TIME = 1
 };
 
 static void judge(struct report *report, const struct ledger *ledger, const struct site_sum *site)

@@ -3,8 +3,8 @@
 #include "tracker/units.h"
 
 enum {
-    TENSORS,
-    COLLECTIONS
+    TENSORS = 0,
+    COLLECTIONS = 1
 };
 /* What must have waited: this many bytes, and this part of the peak of allocated. */
 enum {

@@ -5,17 +5,17 @@
 #include "tracker/units.h"
 
 enum misuse_fact {
-    FACT_ADDRESS,
-    FACT_ARGUMENT,
-    FACT_COUNT,
-    FACT_IS_SURE,
-    FACT_IS_TENSOR,
-    FACT_IN_STRUCT,
-    FACT_WAS_LENT
+    FACT_ADDRESS = 0,
+    FACT_ARGUMENT = 1,
+    FACT_COUNT = 2,
+    FACT_IS_SURE = 3,
+    FACT_IS_TENSOR = 4,
+    FACT_IN_STRUCT = 5,
+    FACT_WAS_LENT = 6
 };
 
 enum fault_fact {
-    FACT_RECORDER_WAS_ON
+    FACT_RECORDER_WAS_ON = 0
 };
 
 void use_after_free_find(struct report *report, const struct ledger *ledger)

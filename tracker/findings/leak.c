@@ -3,8 +3,8 @@
 #include "tracker/units.h"
 
 enum {
-    BLOCKS,
-    REASON
+    BLOCKS = 0,
+    REASON = 1
 };
 
 static void add(struct report *report, const struct ledger *ledger, const struct strays *left)

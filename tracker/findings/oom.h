@@ -5,14 +5,14 @@
 
 /* The facts of an oom and of a fragmentation. */
 enum {
-    OOM_REQUEST,
-    OOM_RESERVED,
-    OOM_CACHED,
-    OOM_LARGEST_PIECE,
-    OOM_LIMIT,
-    OOM_OTHERS,
-    OOM_COUNT,
-    OOM_HAS_VIEW
+    OOM_REQUEST = 0,
+    OOM_RESERVED = 1,
+    OOM_CACHED = 2,
+    OOM_LARGEST_PIECE = 3,
+    OOM_LIMIT = 4,
+    OOM_OTHERS = 5,
+    OOM_COUNT = 6,
+    OOM_HAS_VIEW = 7
 };
 
 /* The kinds that come with an oom have no count. */

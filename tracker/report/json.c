@@ -31,8 +31,10 @@ static void write_process(struct json *json, const struct report *report)
     json_string(json, "started", format_date(process->started).text);
     json_seconds(json, "duration", process->duration);
     json_string(json, "end", process_end_names[process->end]);
-    if (process->end == END_SIGNAL)
+    if (process->end == END_SIGNAL) {
         json_number(json, "signal", process->signal);
+        json_bool(json, "dismissed", process->is_dismissed);
+    }
     json_number_or_null(json, "steps", report->steps, report->steps);
     json_string(json, "steps_from", report->steps ? step_source_names[report->step_source] : NULL);
     json_close(json, '}');
