@@ -19,8 +19,8 @@ enum event_type {
     EVENT_UNMAP = 9,      /* space, address, size, lag: every mapping in the range */
     EVENT_POOL_SIZE = 10, /* device, kind, parent, size: what the pool holds now */
     EVENT_POOL_END = 11,  /* parent: the pool goes with its last block */
-    EVENT_GROUP_END =
-        12, /* parent, lag: every block that is not a pool's and has this parent goes */
+    /* parent, lag: every block that is not a pool's and has this parent goes */
+    EVENT_GROUP_END = 12,
     EVENT_DEFERRED = 13, /* device: a call that takes effect later, as uncounted events */
     EVENT_USED = 14,     /* device, size, lag: a sample of what the driver says is taken */
     EVENT_TENSOR = 15, /* device, space, address, size: a block of an allocator, not of a vendor */
@@ -32,11 +32,11 @@ enum event_type {
     /* size: how many the flight recorder keeps */
     EVENT_KEEP_LAUNCHES = 21,
     EVENT_ARGUMENT = 22, /* parent (a thread), address, size, scope (its index), space (its role) */
-    EVENT_LAUNCH =
-        23, /* parent (a thread), device, stack, name, handle (stream), space (its form) */
+    /* parent (a thread), device, stack, name, handle (stream), space (its form) */
+    EVENT_LAUNCH = 23,
     EVENT_FAULT = 24, /* device, stack, name, size: 1 if a bad address could be the cause */
-    EVENT_WAITED =
-        25, /* device, handle (stream), size: 1 for every stream. The launches ended well. */
+    /* device, handle (stream), size: 1 for every stream. The launches ended well. */
+    EVENT_WAITED = 25,
     EVENT_PLACE = 26, /* see tracker/topics/cache.h */
     EVENT_CAUSE = 27, /* see tracker/topics/overhead.h */
     EVENT_LOAN = 28,  /* see tracker/ledger/loans.h */
