@@ -1,8 +1,7 @@
 #include "shim/stacks/python/interpreter.h"
 
-#include <string.h>
-
 #include "shim/loader/modules.h"
+#include "shim/loader/peek.h"
 #include "shim/loader/unloads.h"
 #include "shim/notes.h"
 #include "shim/stacks/python.h"
@@ -12,47 +11,30 @@
 #define IS_ALPHA_OR_BETA(version) (((version)&0xf0) < 0xc0)
 #define FINAL_RELEASE(minor) (0x030000f0UL | (minor) << 16)
 
-/* Written under the loader's lock, and only while `found_in_era` is 0. */
+/* Written inside modules_visit, and only while `found_in_era` is 0. */
 static struct interpreter found;
 static _Atomic uint32_t found_in_era;
-
-static size_t count_symbols(const struct module *module)
-{
-    const uint32_t *table = module->gnu_hash, *buckets;
-    uint32_t last = 0;
-
-    if (!table)
-        return module->hash[1];
-    buckets = table + 4 + table[2] * (sizeof(ElfW(Addr)) / sizeof *table);
-    for (uint32_t i = 0; i < table[0]; i++)
-        last = buckets[i] > last ? buckets[i] : last;
-    while (!(buckets[table[0] + last - table[1]] & 1))
-        last++;
-    return last + 1;
-}
 
 /* Unlike module_function it finds variables too, and gives the size. */
 static struct address_range find_symbol(const struct module *module, const char *name)
 {
-    const ElfW(Sym) *end = module->symbols + count_symbols(module);
+    ElfW(Sym) symbol;
 
-    for (const ElfW(Sym) *symbol = module->symbols; symbol < end; symbol++) {
-        uintptr_t start = module->base + symbol->st_value;
-
-        if (symbol->st_shndx != SHN_UNDEF && !strcmp(module->strings + symbol->st_name, name))
-            return (struct address_range){start, start + symbol->st_size};
-    }
-    return (struct address_range){0};
+    if (!module_symbol(module, name, NULL, &symbol))
+        return (struct address_range){0};
+    return (struct address_range){module->base + symbol.st_value,
+                                  module->base + symbol.st_value + symbol.st_size};
 }
 
 /* Py_Version came with 3.11. Py_GetVersion writes to a buffer of the interpreter's, so the two
  * versions before are told by a function that each one added. */
 static unsigned long find_version(const struct module *module)
 {
-    uintptr_t version = find_symbol(module, "Py_Version").start;
+    uintptr_t address = find_symbol(module, "Py_Version").start;
+    unsigned long version;
 
-    if (version)
-        return *(const unsigned long *)version;
+    if (address && PEEK(version, (const void *)address))
+        return version;
     if (module_function(module, "PyGC_Enable", NULL))
         return FINAL_RELEASE(10);
     return module_function(module, "PyFrame_GetBack", NULL) ? FINAL_RELEASE(9) : 0;
@@ -64,9 +46,11 @@ static const struct python_layout *find_layout(const struct module *module, unsi
     bool free_threaded = module_function(module, "_Py_DecRefShared", NULL);
     const struct python_layout *layout = python_layout_of(MINOR(version), free_threaded);
     uintptr_t code_type = find_symbol(module, "PyCode_Type").start;
+    intptr_t size;
 
     if (MAJOR(version) != 3 || IS_ALPHA_OR_BETA(version) || !layout || !code_type ||
-        FIELD(intptr_t, code_type, layout->header + TYPE_BASIC_SIZE) != layout->code.size)
+        !PEEK(size, (const char *)code_type + layout->header + TYPE_BASIC_SIZE) ||
+        size != layout->code.size)
         return NULL;
     return layout;
 }
