@@ -68,6 +68,14 @@ typedef union {
 } hipMemAllocationProp;
 
 typedef struct {
+    int type;
+} hipGraphNodeParams;
+
+enum {
+    hipGraphNodeTypeMemAlloc = 10
+};
+
+typedef struct {
     char name[256];
     size_t totalGlobalMem;
 } hipDeviceProp_t;

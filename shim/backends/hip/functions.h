@@ -63,7 +63,11 @@
     X(hipGetDevicePropertiesR0000, "hip_4.2", QUERY, get_properties, hipDeviceProp_t *, int) \
     X(hipGetDevicePropertiesR0600, "hip_6.0", QUERY, get_properties_6, hipDeviceProp_tR0600 *, int) \
     X(hipGraphAddMemAllocNode, "hip_5.5", GRAPH, add_alloc_node, void *, void *, const void *, size_t, void *) \
-    X(hipGetProcAddress, "hip_6.1", LOOKUP, get_proc_address, const char *, void **, int, uint64_t, void *)
+    X(hipGraphAddNode, "hip_5.5", GRAPH, add_node, void *, void *, const void *, size_t, hipGraphNodeParams *) \
+    X(hipGetProcAddress, "hip_6.1", LOOKUP, get_proc_address, const char *, void **, int, uint64_t, void *) \
+    X(hipGetProcAddress_spt, "hip_7.2", LOOKUP, get_proc_address, const char *, void **, int, uint64_t, void *) \
+    X(hipGetDriverEntryPoint, "hip_7.1", LOOKUP, get_entry_point, const char *, void **, unsigned long long, void *) \
+    X(hipGetDriverEntryPoint_spt, "hip_7.1", LOOKUP, get_entry_point, const char *, void **, unsigned long long, void *)
 
 #define HIP_HOOKS(X) HIP_5_2_HOOKS(X) HIP_LATER_HOOKS(X)
 

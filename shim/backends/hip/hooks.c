@@ -1,4 +1,4 @@
-/* The HIP backend's wrappers and exports, and look-ups through hipGetProcAddress. */
+/* The HIP backend's wrappers and exports, and look-ups through the runtime. */
 #include <string.h>
 
 #include "shim/backends/hip/hip.h"
@@ -56,10 +56,8 @@ static void *identify(const struct module_list *list, void *argument)
     return NULL;
 }
 
-int hip_get_proc_address(struct call *call, const char *name, void **function, int version,
-                         uint64_t flags, void *status)
+static hipError_t route(hipError_t result, const char *name, void **function)
 {
-    hipError_t result = FORWARD(call, hipGetProcAddress, name, function, version, flags, status);
     struct lookup lookup = {.name = name};
     const struct hook *hook;
 
@@ -73,4 +71,18 @@ int hip_get_proc_address(struct call *call, const char *name, void **function, i
     else if (!lookup.is_wrapped)
         backend_note_unknown_variant(name);
     return result;
+}
+
+int hip_get_proc_address(struct call *call, const char *name, void **function, int version,
+                         uint64_t flags, void *status)
+{
+    return route(FORWARD(call, hipGetProcAddress, name, function, version, flags, status), name,
+                 function);
+}
+
+int hip_get_entry_point(struct call *call, const char *name, void **function,
+                        unsigned long long flags, void *status)
+{
+    return route(FORWARD(call, hipGetDriverEntryPoint, name, function, flags, status), name,
+                 function);
 }

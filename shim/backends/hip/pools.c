@@ -56,11 +56,30 @@ static hipError_t note_graph_memory(hipError_t result)
     return result;
 }
 
+/* Its device is opened so that there is a report, even if the job allocates in no other way. */
+static hipError_t note_alloc_node(const struct call *call, hipError_t result)
+{
+    if (result == hipSuccess)
+        hip_device(call, hip_ordinal(call, NULL));
+    return note_graph_memory(result);
+}
+
+int hip_add_node(struct call *call, void *node, void *graph, const void *dependencies, size_t count,
+                 hipGraphNodeParams *parameters)
+{
+    hipError_t result =
+        FORWARD(call, hipGraphAddNode, node, graph, dependencies, count, parameters);
+
+    return result == hipSuccess && parameters->type == hipGraphNodeTypeMemAlloc
+               ? note_alloc_node(call, result)
+               : result;
+}
+
 int hip_add_alloc_node(struct call *call, void *node, void *graph, const void *dependencies,
                        size_t count, void *parameters)
 {
-    return note_graph_memory(
-        FORWARD(call, hipGraphAddMemAllocNode, node, graph, dependencies, count, parameters));
+    return note_alloc_node(
+        call, FORWARD(call, hipGraphAddMemAllocNode, node, graph, dependencies, count, parameters));
 }
 
 struct pool_request {

@@ -18,7 +18,7 @@ def program(request):
 
 
 @pytest.mark.parametrize(
-    "case", ["blocks", "pinned", "arrays", "reset", "pools", "looked_up", "oom"]
+    "case", ["blocks", "pinned", "arrays", "reset", "pools", "looked_up", "entry_point", "oom"]
 )
 def test_the_report_equals_the_books_and_the_trace(run, program, case):
     job = run.unharmed(program, case, env=ENV)
@@ -64,6 +64,12 @@ def test_a_captured_allocation_is_said_to_be_missed(run, program):
     job = run.unharmed(program, "captured", env=ENV)
     assert not job.report["exact"] and "HIP graphs" in job.stderr
     assert device(job.report, 0, "hip")["reserved"]["peak"] == 0
+
+
+@pytest.mark.parametrize(("case", "exact"), [("kernel_node", True), ("memory_node", False)])
+def test_only_a_node_that_allocates_makes_the_report_inexact(run, program, case, exact):
+    job = run.unharmed(program, case, env=ENV)
+    assert (job.report["exact"], "HIP graphs" not in job.stderr) == (exact, exact)
 
 
 @pytest.mark.parametrize("kind", ["oom", "bad_free", "leak", "churn", "device_error"])
