@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #ifdef FROM_NVIDIA
+#define __CUDA_API_VERSION_INTERNAL /* declares the 32-bit forms */
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
@@ -51,6 +52,8 @@ static void show_structs(void)
     FIELD(CUDA_ARRAY3D_DESCRIPTOR, Width), FIELD(CUDA_ARRAY3D_DESCRIPTOR, Height);
     FIELD(CUDA_ARRAY3D_DESCRIPTOR, Depth), FIELD(CUDA_ARRAY3D_DESCRIPTOR, Format);
     FIELD(CUDA_ARRAY3D_DESCRIPTOR, NumChannels), FIELD(CUDA_ARRAY3D_DESCRIPTOR, Flags);
+    SIZE(CUDA_ARRAY_DESCRIPTOR_v1), FIELD(CUDA_ARRAY_DESCRIPTOR_v1, Format);
+    SIZE(CUDA_ARRAY3D_DESCRIPTOR_v1), FIELD(CUDA_ARRAY3D_DESCRIPTOR_v1, Format);
 }
 
 int main(void)

@@ -24,4 +24,5 @@ CUDA_RUNTIME_HOOKS(RUNTIME_HOOK)
 #define QUERY(symbol, ...) CHECK(CUresult, symbol, __VA_ARGS__)
 CUDA_QUERIES(QUERY)
 
+_Static_assert(sizeof(CUgraphEdgeData) == sizeof(CUgraphNode), "branches.c gives each a word");
 _Static_assert(CUDA_KNOWN_VERSION == CUDA_VERSION, "the lists are checked against these headers");

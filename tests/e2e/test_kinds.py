@@ -1,5 +1,6 @@
 """Every kind of memory, through the driver. Sizes are in MiB; see the programs for the calls."""
 
+import pytest
 from e2e.support import (
     PLAIN,
     Holds,
@@ -192,6 +193,9 @@ def test_imported_memory_is_the_exporters_alone(run, words, expected):
         "graphs auto_free launched": (8, 8),
         "graphs explicit_nodes instantiated": (0, 0),
         "graphs explicit_nodes launched": (4, 12),
+        "graphs one_after_another launched": (0, 8),
+        "graphs branches_make_the_peak instantiated": (0, 0),
+        "graphs branches_stay_below_it launched": (0, 16),
     }
 )
 def test_graph_memory(run, words, expected):
@@ -207,3 +211,16 @@ def test_graph_memory(run, words, expected):
         assert held == 0
     check_consistent(job.report)
     check_books(job, job.report)
+
+
+def test_branches_that_could_peak_higher_make_the_report_inexact(run):
+    job = run_case(run, "graphs branches_make_the_peak")
+    assert device(job.report)["allocated"]["peak"] == (1 + 15) * MiB
+    assert not job.report["exact"] and "branches" in job.stderr
+
+
+@pytest.mark.simulator
+def test_the_32_bit_forms_count(run):
+    kinds = {"device": (3, 8), "array": (3, 3)}
+    job = run_case(run, "blocks old_forms")
+    check_report(job, Holds((6, 11), calls=(4, 1, 0), kinds=kinds), pinned=(4, 4))

@@ -24,6 +24,9 @@ MUST_BE_WRAPPED = (
         cuArrayCreate_v2 cuArray3DCreate_v2 cuArrayDestroy
         cuMipmappedArrayCreate cuMipmappedArrayDestroy
         cuMemCreate cuMemRetainAllocationHandle cuMemRelease cuMemMap cuMemUnmap
+        cuMemExportToShareableHandle cuMemImportFromShareableHandle
+        cuMulticastBindMem cuMulticastBindAddr cuMulticastUnbind
+        cuMemAlloc cuMemAllocPitch cuMemFree cuMemAllocHost cuArrayCreate cuArray3DCreate
         cuMemGetInfo_v2 cuDeviceTotalMem_v2
         cuDeviceGraphMemTrim cuCtxDetach cuGreenCtxDestroy""",
     )
@@ -40,10 +43,7 @@ MUST_BE_WRAPPED = (
     )
 )
 NEW_IN_13 = {"cuCtxSynchronize_v2"}
-OLD_32_BIT_ABI = with_suffix(
-    "", "cuMemAlloc cuMemAllocPitch cuMemFree cuMemAllocHost cuArrayCreate cuArray3DCreate"
-)
-MUST_NOT_BE_WRAPPED = OLD_32_BIT_ABI | {"cuMemGetInfo", "cuDeviceTotalMem", "cuGetExportTable"}
+MUST_NOT_BE_WRAPPED = {"cuMemGetInfo", "cuDeviceTotalMem", "cuGetExportTable"}
 
 RUNTIME_FOLDERS = [
     CACHE / "cuda11/nvidia/cuda_runtime/lib",

@@ -96,6 +96,31 @@ int cuda_array_3d_create(struct call *call, CUarray *handle, const CUDA_ARRAY3D_
     return record(call, result, SPACE_CUDA_ARRAYS, handle, array, 1);
 }
 
+int cuda_array_create_32(struct call *call, CUarray *handle, const CUDA_ARRAY_DESCRIPTOR_v1 *old)
+{
+    CUDA_ARRAY3D_DESCRIPTOR array = {0};
+    CUresult result;
+
+    if (old)
+        array =
+            (CUDA_ARRAY3D_DESCRIPTOR){old->Width, old->Height, 0, old->Format, old->NumChannels, 0};
+    result = FORWARD_IF_FITS(admit(call, &array, 1), call, cuArrayCreate, handle, old);
+    return record(call, result, SPACE_CUDA_ARRAYS, handle, &array, 1);
+}
+
+int cuda_array_3d_create_32(struct call *call, CUarray *handle,
+                            const CUDA_ARRAY3D_DESCRIPTOR_v1 *old)
+{
+    CUDA_ARRAY3D_DESCRIPTOR array = {0};
+    CUresult result;
+
+    if (old)
+        array = (CUDA_ARRAY3D_DESCRIPTOR){old->Width,  old->Height,      old->Depth,
+                                          old->Format, old->NumChannels, old->Flags};
+    result = FORWARD_IF_FITS(admit(call, &array, 1), call, cuArray3DCreate, handle, old);
+    return record(call, result, SPACE_CUDA_ARRAYS, handle, &array, 1);
+}
+
 int cuda_mipmap_create(struct call *call, CUmipmappedArray *handle,
                        const CUDA_ARRAY3D_DESCRIPTOR *array, unsigned levels)
 {

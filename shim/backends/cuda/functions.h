@@ -15,10 +15,14 @@ enum {
     X(cuGetProcAddress, 11030, LOOKUP, get_proc_address, const char *, void **, int, cuuint64_t) \
     X(cuGetProcAddress_v2, 12000, LOOKUP, get_proc_address_v2, const char *, void **, int, cuuint64_t, CUdriverProcAddressQueryResult *) \
     \
+    X(cuMemAlloc, 2000, ALLOC, mem_alloc_32, unsigned *, unsigned) \
     X(cuMemAlloc_v2, 3020, ALLOC, mem_alloc, CUdeviceptr *, size_t) \
+    X(cuMemAllocPitch, 2000, ALLOC, mem_alloc_pitch_32, unsigned *, unsigned *, unsigned, unsigned, unsigned) \
     X(cuMemAllocPitch_v2, 3020, ALLOC, mem_alloc_pitch, CUdeviceptr *, size_t *, size_t, size_t, unsigned) \
     X(cuMemAllocManaged, 6000, ALLOC, mem_alloc_managed, CUdeviceptr *, size_t, unsigned) \
+    X(cuMemFree, 2000, FREE, mem_free_32, unsigned) \
     X(cuMemFree_v2, 3020, FREE, mem_free, CUdeviceptr) \
+    X(cuMemAllocHost, 2000, ALLOC, mem_alloc_host_32, void **, unsigned) \
     X(cuMemAllocHost_v2, 3020, ALLOC, mem_alloc_host, void **, size_t) \
     X(cuMemHostAlloc, 2020, ALLOC, mem_host_alloc, void **, size_t, unsigned) \
     X(cuMemFreeHost, 2000, FREE, mem_free_host, void *) \
@@ -29,7 +33,9 @@ enum {
     X(cuMemGetInfo_v2, 3020, QUERY, mem_get_info, size_t *, size_t *) \
     X(cuDeviceTotalMem_v2, 3020, QUERY, device_total, size_t *, CUdevice) \
     \
+    X(cuArrayCreate, 2000, ALLOC, array_create_32, CUarray *, const CUDA_ARRAY_DESCRIPTOR_v1 *) \
     X(cuArrayCreate_v2, 3020, ALLOC, array_create, CUarray *, const CUDA_ARRAY_DESCRIPTOR *) \
+    X(cuArray3DCreate, 2000, ALLOC, array_3d_create_32, CUarray *, const CUDA_ARRAY3D_DESCRIPTOR_v1 *) \
     X(cuArray3DCreate_v2, 3020, ALLOC, array_3d_create, CUarray *, const CUDA_ARRAY3D_DESCRIPTOR *) \
     X(cuArrayDestroy, 2000, FREE, array_destroy, CUarray) \
     X(cuMipmappedArrayCreate, 5000, ALLOC, mipmap_create, CUmipmappedArray *, const CUDA_ARRAY3D_DESCRIPTOR *, unsigned) \
@@ -124,10 +130,8 @@ enum {
 
 #define WITH_PTSZ(X, symbol, ...) X(symbol, __VA_ARGS__) X(symbol##_ptsz, __VA_ARGS__)
 
-/* Forms with 32-bit sizes and addresses, which no 64-bit program can allocate with. */
-#define CUDA_OBSOLETE(X) \
-    X(cuMemAlloc) X(cuMemAllocPitch) X(cuMemFree) X(cuMemAllocHost) X(cuArrayCreate) X(cuArray3DCreate) \
-    X(cuMemGetInfo) X(cuDeviceTotalMem)
+/* Forms with 32-bit sizes that move no total. */
+#define CUDA_OBSOLETE(X) X(cuMemGetInfo) X(cuDeviceTotalMem)
 
 /* What we ask the driver ourselves: X(symbol, parameter types). */
 #define CUDA_QUERIES(X) \
@@ -144,6 +148,8 @@ enum {
     X(cuFuncGetName, const char **, CUfunction) \
     X(cuFuncGetParamInfo, CUfunction, size_t, size_t *, size_t *) \
     X(cuGraphChildGraphNodeGetGraph, CUgraphNode, CUgraph *) \
+    X(cuGraphGetEdges, CUgraph, CUgraphNode *, CUgraphNode *, size_t *) \
+    X(cuGraphGetEdges_v2, CUgraph, CUgraphNode *, CUgraphNode *, CUgraphEdgeData *, size_t *) \
     X(cuGraphGetNodes, CUgraph, CUgraphNode *, size_t *) \
     X(cuGraphMemAllocNodeGetParams, CUgraphNode, CUDA_MEM_ALLOC_NODE_PARAMS *) \
     X(cuGraphMemFreeNodeGetParams, CUgraphNode, CUdeviceptr *) \

@@ -2,7 +2,7 @@
  * there, and played into the ledger at each launch. */
 #include <string.h>
 
-#include "shim/backends/cuda/cuda.h"
+#include "shim/backends/cuda/branches.h"
 
 enum {
     DEEPEST_CHILD = 16
@@ -17,6 +17,7 @@ struct plan {
     CUgraphExec exec;
     VECTOR(struct step) steps;
     bool was_launched;
+    bool may_peak_higher; /* than in the order of its steps */
 };
 
 /* Only for graphs that have memory nodes, which few do. */
@@ -71,17 +72,47 @@ static bool read_node(struct plan *plan, CUgraphNode node, int depth)
     }
 }
 
-/* Nodes come in the order in which they were added, which is one in which they can run. */
+/* A block of another graph stands as one byte, which is enough for its free's place to matter. */
+static uint64_t size_freed_by(const struct plan *plan, size_t free_step)
+{
+    for (const struct step *step = plan->steps.items + free_step; step-- > plan->steps.items;) {
+        if (!step->is_free && step->block.address == plan->steps.items[free_step].block.address)
+            return step->block.size;
+    }
+    return 1;
+}
+
+static struct node_change change_since(const struct plan *plan, size_t first_step)
+{
+    struct node_change change = {0};
+
+    for (size_t i = first_step; i < plan->steps.count; i++) {
+        const struct step *step = &plan->steps.items[i];
+
+        change.net += step->is_free ? -(int64_t)size_freed_by(plan, i) : (int64_t)step->block.size;
+        change.top = change.net > change.top ? change.net : change.top;
+    }
+    return change;
+}
+
 static bool read_graph(struct plan *plan, CUgraph graph, int depth)
 {
     VECTOR(CUgraphNode) nodes = {0};
+    VECTOR(struct node_change) changes = {0};
     size_t count = 0;
     bool read = ask_cuGraphGetNodes(graph, NULL, &count) == CUDA_SUCCESS &&
                 (!count || (vector_reserve(&nodes, count) &&
                             ask_cuGraphGetNodes(graph, nodes.items, &count) == CUDA_SUCCESS));
 
-    for (size_t i = 0; read && nodes.items && i < count; i++)
-        read = read_node(plan, nodes.items[i], depth);
+    for (size_t i = 0; read && nodes.items && i < count; i++) {
+        size_t first_step = plan->steps.count;
+
+        read = read_node(plan, nodes.items[i], depth) &&
+               vector_push(&changes, change_since(plan, first_step));
+    }
+    plan->may_peak_higher |=
+        read && cuda_may_peak_higher(graph, nodes.items, changes.items, changes.count);
+    vector_free(&changes);
     vector_free(&nodes);
     return read;
 }
@@ -304,6 +335,10 @@ int cuda_graph_launch(struct call *call, CUgraphExec exec, CUstream stream)
     pthread_mutex_lock(&plans.lock);
     if ((plan = find(exec))) {
         play(*call, plan);
+        if (plan->may_peak_higher && !plan->was_launched)
+            note(NOTE_INEXACT,
+                 "a graph's branches may allocate at the same time, so the peak of "
+                 "allocated may have been higher; reserved is the driver's own figure");
         plan->was_launched = true;
     }
     pthread_mutex_unlock(&plans.lock);

@@ -101,10 +101,35 @@ HOT int cuda_mem_alloc(struct call *call, CUdeviceptr *address, size_t bytes)
     return record_device(call, result, address, bytes, KIND_DEVICE);
 }
 
+int cuda_mem_alloc_32(struct call *call, unsigned *address, unsigned bytes)
+{
+    CUresult result =
+        FORWARD_IF_FITS(cuda_admit_here(call, bytes), call, cuMemAlloc, address, bytes);
+    CUdeviceptr wide = result == CUDA_SUCCESS && address ? *address : 0;
+
+    return record_device(call, result, &wide, bytes, KIND_DEVICE);
+}
+
+static size_t likely_pitch(size_t width)
+{
+    return (width + USUAL_PITCH - 1) / USUAL_PITCH * USUAL_PITCH;
+}
+
+int cuda_mem_alloc_pitch_32(struct call *call, unsigned *address, unsigned *pitch, unsigned width,
+                            unsigned height, unsigned element_size)
+{
+    CUresult result = FORWARD_IF_FITS(cuda_admit_here(call, likely_pitch(width) * height), call,
+                                      cuMemAllocPitch, address, pitch, width, height, element_size);
+    CUdeviceptr wide = result == CUDA_SUCCESS ? *address : 0;
+    size_t row = result == CUDA_SUCCESS ? *pitch : likely_pitch(width);
+
+    return record_device(call, result, &wide, row * height, KIND_DEVICE);
+}
+
 int cuda_mem_alloc_pitch(struct call *call, CUdeviceptr *address, size_t *pitch, size_t width,
                          size_t height, unsigned element_size)
 {
-    size_t likely_row = (width + USUAL_PITCH - 1) / USUAL_PITCH * USUAL_PITCH;
+    size_t likely_row = likely_pitch(width);
     CUresult result =
         FORWARD_IF_FITS(cuda_admit_here(call, likely_row * height), call, cuMemAllocPitch_v2,
                         address, pitch, width, height, element_size);
@@ -129,6 +154,18 @@ HOT int cuda_mem_free(struct call *call, CUdeviceptr address)
     if (result == CUDA_SUCCESS)
         cuda_read_pools(false); /* it may have synchronised */
     return result;
+}
+
+int cuda_mem_free_32(struct call *call, unsigned address)
+{
+    return cuda_record_free(call, FORWARD(call, cuMemFree, address), SPACE_CUDA_POINTERS, address);
+}
+
+int cuda_mem_alloc_host_32(struct call *call, void **address, unsigned bytes)
+{
+    CUresult result = FORWARD(call, cuMemAllocHost, address, bytes);
+
+    return record_pinned(call, result, address, bytes, SPACE_CUDA_POINTERS);
 }
 
 int cuda_mem_alloc_host(struct call *call, void **address, size_t bytes)

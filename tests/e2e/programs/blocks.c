@@ -230,7 +230,26 @@ static void resident_size(void)
     printf("%ld\n", strtol(pages[1], NULL, 10) * sysconf(_SC_PAGESIZE));
 }
 
-MAIN(CASE(plain), CASE(odd_sizes), CASE(pitched), CASE(managed), CASE(arrays), CASE(mipmapped),
-     CASE(unbacked_array), CASE(pinned), CASE(free_on_another_device), CASE(out_of_memory),
-     CASE(odd_calls), CASE(keeps_errno), CASE(keeps_dlerror), CASE(each_device),
-     CASE(change_folder), CASE(set_rank_late), CASE(resident_size))
+#define OLD(name, ...) OK(((int (*)(void *, ...))driver_symbol(name))(__VA_ARGS__))
+
+static void old_forms(void)
+{
+    const unsigned flat[] = {1024, 1024, CU_AD_FORMAT_UNSIGNED_INT8, 1};
+    const unsigned solid[] = {1024, 1024, 2, CU_AD_FORMAT_UNSIGNED_INT8, 1, 0};
+    unsigned block, pitched, pitch;
+    CUarray array;
+    void *pinned;
+
+    use_device(0);
+    OLD("cuMemAlloc", &block, (unsigned)(5 * MiB));
+    OLD("cuMemAllocPitch", &pitched, &pitch, 1000u, 3072u, 4u);
+    OLD("cuMemAllocHost", &pinned, (unsigned)(4 * MiB));
+    OLD("cuArrayCreate", &array, flat);
+    OLD("cuArray3DCreate", &array, solid);
+    OLD("cuMemFree", as_pointer(block));
+}
+
+MAIN(CASE(old_forms), CASE(plain), CASE(odd_sizes), CASE(pitched), CASE(managed), CASE(arrays),
+     CASE(mipmapped), CASE(unbacked_array), CASE(pinned), CASE(free_on_another_device),
+     CASE(out_of_memory), CASE(odd_calls), CASE(keeps_errno), CASE(keeps_dlerror),
+     CASE(each_device), CASE(change_folder), CASE(set_rank_late), CASE(resident_size))

@@ -157,5 +157,57 @@ static void explicit_nodes(void)
     graph_step("launched");
 }
 
+/* Allocates and frees, after `count` nodes. Returns the free. */
+static CUgraphNode add_temporary(CUgraph graph, size_t bytes, const CUgraphNode *after,
+                                 size_t count)
+{
+    CUDA_MEM_ALLOC_NODE_PARAMS block = {
+        .poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED, .location = on_device(0)},
+        .bytesize = bytes};
+    CUgraphNode allocation, release;
+
+    OK(cuGraphAddMemAllocNode(&allocation, graph, after, count, &block));
+    OK(cuGraphAddMemFreeNode(&release, graph, &allocation, 1, block.dptr));
+    return release;
+}
+
+/* Two branches with 8 MiB each, and after both a block of `last` bytes. */
+static void fork_and_join(size_t last)
+{
+    CUgraphNode ends[2];
+    CUgraph graph;
+
+    start();
+    OK(cuGraphCreate(&graph, 0));
+    for (size_t i = 0; i < COUNT(ends); i++)
+        ends[i] = add_temporary(graph, 8 * MiB, NULL, 0);
+    add_temporary(graph, last, ends, COUNT(ends));
+    CUgraphExec executable = instantiate(graph, 0);
+    graph_step("instantiated");
+    launch(executable, 1);
+    graph_step("launched");
+}
+
+static void branches_make_the_peak(void)
+{
+    fork_and_join(15 * MiB);
+}
+
+static void branches_stay_below_it(void)
+{
+    fork_and_join(16 * MiB);
+}
+
+static void one_after_another(void)
+{
+    start();
+    begin_capture();
+    for (int i = 0; i < 3; i++)
+        OK(cuMemFreeAsync(allocate_async(8 * MiB, stream), stream));
+    launch(instantiate(end_capture(), 0), 1);
+    graph_step("launched");
+}
+
 MAIN(CASE(long_capture), CASE(temporary), CASE(freed_outside), CASE(freed_by_another_graph),
-     CASE(auto_free), CASE(explicit_nodes))
+     CASE(auto_free), CASE(explicit_nodes), CASE(branches_make_the_peak),
+     CASE(branches_stay_below_it), CASE(one_after_another))

@@ -2,11 +2,16 @@
  * until a free. Nodes run in the order in which they were added. */
 #include "driver.h"
 
+enum {
+    MOST_DEPENDENCIES = 8
+};
+
 struct node {
     struct object object;
     struct node *next;
     CUgraphNodeType type;
     struct block *block;
+    struct node *dependencies[MOST_DEPENDENCIES]; /* a captured node has the one before it */
 };
 
 /* An executable graph is a copy of the memory nodes, under a handle of another class. */
@@ -63,6 +68,7 @@ static void append(struct graph *graph, CUgraphNodeType type, struct block *bloc
 
     node->type = type;
     node->block = block;
+    node->dependencies[0] = graph->last;
     if (block)
         block->references++;
     *(graph->last ? &graph->last->next : &graph->first) = node;
@@ -112,6 +118,7 @@ static CUresult add_node(CUgraphNode *node, CUgraph handle, const CUgraphNode *d
     struct device *device;
 
     REQUIRE(node && graph && parameters && (dependencies || !count), INVALID_VALUE);
+    REQUIRE(count <= MOST_DEPENDENCIES, NOT_SUPPORTED);
     for (size_t i = 0; i < count; i++)
         REQUIRE(object_find(&node_class, dependencies[i]), INVALID_VALUE);
     switch (parameters->type) {
@@ -130,6 +137,8 @@ static CUresult add_node(CUgraphNode *node, CUgraph handle, const CUgraphNode *d
     default:
         append(graph, parameters->type, NULL);
     }
+    for (size_t i = 0; i < MOST_DEPENDENCIES; i++)
+        graph->last->dependencies[i] = i < count ? (struct node *)dependencies[i] : NULL;
     return ANSWER(node, (CUgraphNode)graph->last);
 }
 
@@ -177,6 +186,36 @@ CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode *nodes, size_t *count)
         nodes[i] = NULL;
     return ANSWER(count, found);
 }
+
+static CUresult list_edges(CUgraph handle, CUgraphNode *from, CUgraphNode *to,
+                           CUgraphEdgeData *data, size_t *count)
+{
+    const struct graph *graph = object_find(&graph_class, handle);
+    size_t found = 0;
+
+    REQUIRE(graph && count && !from == !to && (from || !data), INVALID_VALUE);
+    for (struct node *node = graph->first; node; node = node->next) {
+        for (size_t i = 0; i < MOST_DEPENDENCIES && node->dependencies[i]; i++) {
+            if (from && found == *count)
+                return CUDA_SUCCESS;
+            if (from) {
+                from[found] = (CUgraphNode)node->dependencies[i];
+                to[found] = (CUgraphNode)node;
+            }
+            if (data)
+                data[found] = (CUgraphEdgeData){0};
+            found++;
+        }
+    }
+    return ANSWER(count, found);
+}
+
+EXPORT(cuGraphGetEdges, 10000, INITIALISED,
+       (CUgraph graph, CUgraphNode *from, CUgraphNode *to, size_t *count),
+       list_edges(graph, from, to, NULL, count))
+EXPORT(cuGraphGetEdges_v2, 12030, INITIALISED,
+       (CUgraph graph, CUgraphNode *from, CUgraphNode *to, CUgraphEdgeData *data, size_t *count),
+       list_edges(graph, from, to, data, count))
 
 CUresult cuGraphNodeGetType(CUgraphNode handle, CUgraphNodeType *type)
 {
