@@ -39,7 +39,8 @@ static void derive_options(void)
             *letter = *letter == '_' ? '-' : (char)tolower(*letter);
         snprintf(texts[i].help, sizeof texts[i].help, SETTING_PREFIX "%s: %s (default: %s)",
                  setting->name, setting->accepted, setting->by_default);
-        options[i] = (struct command_option){texts[i].name, "VALUE", texts[i].help};
+        options[i] = (struct command_option){
+            texts[i].name, strcmp(setting->name, "LIMIT") ? "VALUE" : "VALUE,...", texts[i].help};
     }
 }
 
