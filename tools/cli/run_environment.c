@@ -129,7 +129,18 @@ static bool add_link(struct launch *launch, const char *library, struct buffer *
     return false;
 }
 
-/* Ours goes last, since a sanitizer's runtime insists on being first. */
+/* See shim/sanitizer.c. The user's options follow, and so win. */
+static void allow_sanitizer(void)
+{
+    const char *given = getenv("ASAN_OPTIONS");
+    struct buffer options = {0};
+
+    buffer_format(&options, "verify_asan_link_order=0%s%s", given ? ":" : "", given ? given : "");
+    setenv("ASAN_OPTIONS", buffer_text(&options), 1);
+    buffer_free(&options);
+}
+
+/* Ours goes last, since a sanitizer's runtime prefers to be first. */
 static bool add_preload(struct launch *launch)
 {
     const char *library = library_path(), *others = getenv("LD_PRELOAD");
@@ -159,6 +170,7 @@ bool launch_prepare(struct launch *launch)
     direct_report(launch);
     if (*launch->settings.metrics)
         set_pattern("METRICS", launch->settings.metrics);
+    allow_sanitizer();
     return add_preload(launch) && direct_traces(launch);
 }
 

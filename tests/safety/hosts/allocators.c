@@ -5,6 +5,13 @@
 
 #include "tests/e2e/programs/case.h"
 
+#ifdef OWN_DEFAULTS
+const char *__asan_default_options(void)
+{
+    return "detect_leaks=1";
+}
+#endif
+
 static void *churn(void *context)
 {
     OK(cuCtxSetCurrent(context));

@@ -2,7 +2,7 @@
 
 HOSTS := $(BUILD)/hosts
 HOSTS_QUICK := $(addprefix $(HOSTS)/,habits libholder.so)
-HOSTS_SLOW := $(addprefix $(HOSTS)/,allocators allocators-asan debugged)
+HOSTS_SLOW := $(addprefix $(HOSTS)/,allocators allocators-asan allocators-asan-defaults debugged)
 
 .PHONY: host-programs host-slow-programs
 quick-programs: host-programs
@@ -24,4 +24,8 @@ $(HOSTS)/%: tests/safety/hosts/%.c
 
 $(HOSTS)/%-asan: private E2E_FLAGS = -fsanitize=address
 $(HOSTS)/%-asan: tests/safety/hosts/%.c
+	$(e2e_build)
+
+$(HOSTS)/allocators-asan-defaults: private E2E_FLAGS = -fsanitize=address -DOWN_DEFAULTS
+$(HOSTS)/allocators-asan-defaults: tests/safety/hosts/allocators.c
 	$(e2e_build)
