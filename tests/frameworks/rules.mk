@@ -7,6 +7,12 @@ STAND_INS := $(BUILD)/frameworks/stand-ins
 framework-programs: sim $(addprefix $(STAND_INS)/,redirect.so .built) \
 	$(addprefix $(BUILD)/frameworks/,libbeside.so libsleeper.so libunhook.so cupy/.built)
 
+# Thirty pre-emptions of the Trainer, in place of two.
+.PHONY: frameworks-soak
+soak: frameworks-soak
+frameworks-soak: all framework-programs
+	TEST_SOAK=1 TEST_BUILD=$(BUILD) scripts/pytest -q tests/frameworks/test_pre_emption.py
+
 .PRECIOUS: $(TORCH)/.installed $(CACHE)/cupy/.installed
 $(TORCH)/.installed $(CACHE)/cupy/.installed:
 	@scripts/setup torch
