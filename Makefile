@@ -19,6 +19,8 @@ $(BUILD)/obj/shim/call.c.o: JOINED := $(WITH_CALL)
 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(filter-out $(WITH_LEDGER) $(WITH_CALL),$(wildcard $(1))))
 TRACKER_OBJECTS := $(call objects_of,tracker/*.c tracker/*/*.c)
+# The library only writes traces.
+READER_OBJECTS := $(call objects_of,$(patsubst %,tracker/trace/%.c,format1 liveness reader source))
 SHIM_OBJECTS := $(call objects_of,shim/*.[cS] shim/*/*.[cS] shim/*/*/*.[cS])
 
 .PHONY: all check check-all check-slow quick-programs lint clean
@@ -34,7 +36,7 @@ $(BUILD)/obj/%.o: % Makefile
 	$(CC) $(BASE_CFLAGS) -fPIC -fvisibility=hidden -fstack-clash-protection -ftls-model=initial-exec \
 	    $(CFLAGS) -fno-lto $(addprefix -include ,$(JOINED)) -MMD -MP -c $< -o $@
 
-$(LIBRARY): $(SHIM_OBJECTS) $(TRACKER_OBJECTS) shim/libmemtrack.map
+$(LIBRARY): $(SHIM_OBJECTS) $(filter-out $(READER_OBJECTS),$(TRACKER_OBJECTS)) shim/libmemtrack.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) -Wl,-soname,$(@F) \
 	    -Wl,--version-script=shim/libmemtrack.map,-z,now,-z,nodelete,--as-needed -pthread -ldl
 

@@ -1,5 +1,6 @@
 """Reads traces with the command, and takes them apart and makes them as the format's page says."""
 
+import io
 import json
 import os
 import struct
@@ -14,9 +15,10 @@ COMMAND = BUILD / "memtrack"
 JOB = BUILD / "trace" / "job"
 SAMPLES = Path(__file__).resolve().parent / "trace" / "samples"
 
-HEADER = b"\x89MTRACE\n" + struct.pack("<I", 1)
+HEADER = b"\x89MTRACE\n" + struct.pack("<I", 2)
 PROCESS, TICK, CATALOG, EVENTS, SUMMARY = range(1, 6)
 NAMES, BINARIES, FRAMES, NAMINGS, STACKS, SCOPES = range(6)
+DEVICES_TAG, FINDINGS_TAG, TOPICS_TAG = 9, 10, 17
 
 
 def report_command(*arguments, with_libdw=False):
@@ -84,5 +86,34 @@ def chunk(kind, payload, length=None):
     return head + struct.pack("<I", zlib.crc32(head)) + payload
 
 
-def process_chunk(end=0, pid=0, started=0, host=b"node.example"):
-    return chunk(PROCESS, numbers(0, 0, pid, started, end, len(host)) + host + numbers(0, 0, 0))
+def take_number(stream):
+    value = shift = 0
+    while (byte := stream.read(1)[0]) >= 128:
+        value, shift = value | (byte & 127) << shift, shift + 7
+    return value | byte << shift
+
+
+def record(*fields):
+    """Each field is a tag, and a number or the bytes of a section."""
+    return b"".join(
+        numbers(2 * tag, value)
+        if isinstance(value, int)
+        else numbers(2 * tag + 1, len(value)) + value
+        for tag, value in fields
+    )
+
+
+def fields_of(data):
+    stream, fields = io.BytesIO(data), []
+    while stream.tell() < len(data):
+        key, value = take_number(stream), take_number(stream)
+        fields.append((key >> 1, stream.read(value) if key & 1 else value))
+    return fields
+
+
+def payloads(data, wanted):
+    return [data[start + 16 : end] for kind, start, end in chunks(data) if kind == wanted]
+
+
+def process_chunk(end=0, pid=0, started=0, host=b"node.example", more=()):
+    return chunk(PROCESS, record((3, pid), (4, started), (5, host), (7, end), *more))

@@ -9,13 +9,13 @@
 
 /* Each table's entries refer only to earlier tables, or to its own earlier entries. */
 enum catalog_table {
-    CATALOG_NAMES,
-    CATALOG_BINARIES,
-    CATALOG_FRAMES,
-    CATALOG_NAMINGS,
-    CATALOG_STACKS,
-    CATALOG_SCOPES,
-    CATALOG_TABLES
+    CATALOG_NAMES = 0,
+    CATALOG_BINARIES = 1,
+    CATALOG_FRAMES = 2,
+    CATALOG_NAMINGS = 3,
+    CATALOG_STACKS = 4,
+    CATALOG_SCOPES = 5,
+    CATALOG_TABLES = 6
 };
 
 struct catalog {

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* X(constant, number, name). Reports list them by number, and traces store it. */
+/* X(constant, number, name). Reports list them in this order, and traces store the number. */
 #define FINDING_KINDS(X)                         \
     X(FINDING_USE_AFTER_FREE, 0, use_after_free) \
     X(FINDING_DEVICE_ERROR, 1, device_error)     \
@@ -19,11 +19,28 @@
     X(FINDING_CHURN, 10, churn)
 
 enum finding_kind {
-#define X(constant, number, name) constant = (number),
+#define X(constant, number, name) constant,
     FINDING_KINDS(X)
 #undef X
     FINDING_NUMBERS
 };
+
+static inline unsigned finding_number(enum finding_kind kind)
+{
+#define X(constant, number, name) number,
+    return (const uint8_t[]){FINDING_KINDS(X)}[kind];
+#undef X
+}
+
+/* FINDING_NUMBERS for one that a later release added. */
+static inline enum finding_kind finding_kind_numbered(uint64_t number)
+{
+    enum finding_kind kind = 0;
+
+    while (kind < FINDING_NUMBERS && finding_number(kind) != number)
+        kind++;
+    return kind;
+}
 
 enum {
     FINDING_FACTS = 8

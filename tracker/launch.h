@@ -14,25 +14,25 @@ enum {
 
 /* Events and traces store the numbers of these three. */
 enum launch_form {
-    LAUNCH_KERNEL,
-    LAUNCH_CAPTURED, /* added to a graph, so it has not run */
-    LAUNCH_OPERATOR,
-    LAUNCH_REFUSED, /* only in an event: it drops the arguments */
+    LAUNCH_KERNEL = 0,
+    LAUNCH_CAPTURED = 1, /* added to a graph, so it has not run */
+    LAUNCH_OPERATOR = 2,
+    LAUNCH_REFUSED = 3, /* only in an event: it drops the arguments */
 };
 
 enum buffer_role {
-    ROLE_PARAMETER,
-    ROLE_INPUT,
-    ROLE_WORKSPACE,
-    ROLE_OUTPUT,
-    ROLE_MEMBER, /* a word of a struct that was passed by value */
-    BUFFER_ROLES
+    ROLE_PARAMETER = 0,
+    ROLE_INPUT = 1,
+    ROLE_WORKSPACE = 2,
+    ROLE_OUTPUT = 3,
+    ROLE_MEMBER = 4, /* a word of a struct that was passed by value */
+    BUFFER_ROLES = 5
 };
 
 enum buffer_state {
-    BUFFER_UNKNOWN,
-    BUFFER_LIVE,
-    BUFFER_FREED
+    BUFFER_UNKNOWN = 0,
+    BUFFER_LIVE = 1,
+    BUFFER_FREED = 2
 };
 
 struct launch_buffer {

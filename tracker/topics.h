@@ -1,6 +1,6 @@
 /* A topic is one subject of a device's report that keeps to its own files in tracker/topics/:
  * `struct NAME_books` is its part of the ledger's device, and `struct NAME_view` its part of the
- * report's. Both start as all zeros. Summaries store the views in this order, so add at the end. */
+ * report's. Both start as all zeros. */
 #ifndef TRACKER_TOPICS_H
 #define TRACKER_TOPICS_H
 
@@ -13,13 +13,23 @@
 
 #define TOPICS(X) X(roles) X(cache) X(peaks) X(sleeps) X(overhead) X(pinned)
 
+/* The tags of their sections in a summary. */
+enum {
+    TOPIC_roles = 1,
+    TOPIC_cache = 2,
+    TOPIC_peaks = 3,
+    TOPIC_sleeps = 4,
+    TOPIC_overhead = 5,
+    TOPIC_pinned = 6
+};
+
 struct device;
 struct json;
 struct ledger;
 struct page;
 struct report;
 struct report_device;
-struct wire;
+struct section;
 
 typedef void stack_visitor(void *argument, uint32_t stack);
 
@@ -30,7 +40,7 @@ typedef void stack_visitor(void *argument, uint32_t stack);
     bool name##_copy(struct report_device *row, const struct ledger *ledger,       \
                      const struct device *device, uint8_t id);                     \
     void name##_view_free(struct name##_view *view);                               \
-    void name##_wire(struct wire *wire, struct name##_view *view);                 \
+    void name##_wire(struct section *section, struct name##_view *view);           \
     void name##_visit_stacks(const struct name##_view *view, stack_visitor *visit, \
                              void *argument);                                      \
     void name##_write_json(struct json *json, const struct report *report,         \

@@ -14,7 +14,7 @@ from export.viewers import record
 from harness import MiB
 from traces import COMMAND, SAMPLES
 
-TRACE = SAMPLES / "v1-events.mtrace"
+TRACE = SAMPLES / "v2-small-events.mtrace"
 each_format = pytest.mark.parametrize(
     "form", ["html", "perfetto", "pprof", "pytorch", "folded", "csv"]
 )
@@ -67,7 +67,11 @@ def contents(folder):
     ],
 )
 def test_bad_usage_is_explained_and_writes_nothing(export, tmp_path, words, message):
-    paths = {"T": TRACE, "UNDER_A_FILE": TRACE / "out", "SUMMARY": SAMPLES / "v1-summary.mtrace"}
+    paths = {
+        "T": TRACE,
+        "UNDER_A_FILE": TRACE / "out",
+        "SUMMARY": SAMPLES / "v2-small-summary.mtrace",
+    }
     done = export(*(paths.get(word, word) for word in words.split()), traces=(), status=2)
     assert message in done.stderr
     assert not done.stdout and not list(tmp_path.iterdir())

@@ -78,7 +78,7 @@ def test_a_folder_adds_up_to_each_devices_peak(export, ranks, form):
 
 
 @each_format
-@pytest.mark.parametrize("sample", ["v1-events", "v1-summary"])
+@pytest.mark.parametrize("sample", ["v1-small-summary", "v2-small-events", "v2-small-summary"])
 @pytest.mark.parametrize("options", [[], ["--at", "peak"]])
 def test_tensors_and_pools_are_counted_once(export, form, sample, options):
     trace = SAMPLES / f"{sample}.mtrace"
@@ -119,7 +119,7 @@ def test_csv_rows(export, ranks):
 
 
 def test_csv_reserved_is_the_reports(export):
-    trace = SAMPLES / "v1-events.mtrace"
+    trace = SAMPLES / "v2-small-events.mtrace"
     rows = table(export("csv", trace, "--at", "peak"))
     (device,) = json.loads(report_command("--json", "--at=peak", trace).stdout)["devices"]
     assert sums(rows, "owner", of="reserved") == {o["name"]: o["current"] for o in device["owners"]}

@@ -7,7 +7,7 @@ from harness import BUILD
 from traces import SAMPLES, trace_of
 
 JOB = BUILD / "command/job"
-SUMMARY = SAMPLES / "v1-summary.mtrace"
+SUMMARY = SAMPLES / "v2-small-summary.mtrace"
 # 240,000 events, with a peak of 110 MiB in the middle that lasts for one of them.
 LONG = "device 0 weights 10 churn 60000 batch 100 release 0 churn 60000 weights 5"
 CASES = [

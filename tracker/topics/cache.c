@@ -2,7 +2,7 @@
 #include "tracker/ledger/store.h"
 #include "tracker/report/breakdown.h"
 #include "tracker/report/labels.h"
-#include "tracker/trace/wire.h"
+#include "tracker/trace/section.h"
 #include "tracker/units.h"
 
 /* The text tells of idle segments from this many bytes, and this part of reserved. */
@@ -118,19 +118,19 @@ void cache_view_free(struct cache_view *view)
     vector_free(&view->now.rows);
 }
 
-static void wire_site(struct wire *wire, struct idle_site *site)
+static void wire_site(struct section *section, struct idle_site *site)
 {
-    WIRE(wire, site->stack);
-    WIRE(wire, site->owner);
-    WIRE(wire, site->bytes);
-    WIRE(wire, site->segments);
+    WIRE(section, 1, site->stack);
+    WIRE(section, 2, site->owner);
+    WIRE(section, 3, site->bytes);
+    WIRE(section, 4, site->segments);
 }
 
-void cache_wire(struct wire *wire, struct cache_view *view)
+void cache_wire(struct section *section, struct cache_view *view)
 {
-    WIRE_UP_TO(wire, view->peak_is_unknown, 1);
-    WIRE_VECTOR(wire, &view->at_peak.rows, UINT32_MAX, wire_site)
-    WIRE_VECTOR(wire, &view->now.rows, UINT32_MAX, wire_site)
+    WIRE_UP_TO(section, 1, view->peak_is_unknown, 1);
+    WIRE_VECTOR(section, 2, &view->at_peak.rows, UINT32_MAX, wire_site)
+    WIRE_VECTOR(section, 3, &view->now.rows, UINT32_MAX, wire_site)
 }
 
 /* The others are accounts' stacks too, which a summary keeps for as long as it has room. */

@@ -54,13 +54,13 @@ struct cache_view {
 
 /* Why a free piece was out of a request's reach. Summaries store the numbers. */
 enum stranding {
-    STRANDED_UNKNOWN,
-    STRANDED_BY_STREAM,
-    STRANDED_IN_GRAPH,
-    STRANDED_BY_CAPTURE,
-    STRANDED_BY_POOL,
-    STRANDED_PENDING,
-    STRANDINGS
+    STRANDED_UNKNOWN = 0,
+    STRANDED_BY_STREAM = 1,
+    STRANDED_IN_GRAPH = 2,
+    STRANDED_BY_CAPTURE = 3,
+    STRANDED_BY_POOL = 4,
+    STRANDED_PENDING = 5,
+    STRANDINGS = 6
 };
 
 struct pieces {

@@ -5,7 +5,7 @@
 #include "tracker/report/labels.h"
 #include "tracker/report/page.h"
 #include "tracker/sort.h"
-#include "tracker/trace/wire.h"
+#include "tracker/trace/section.h"
 #include "tracker/units.h"
 
 enum {
@@ -55,27 +55,32 @@ void overhead_view_free(struct overhead_view *view)
     vector_free(&view->expenses);
 }
 
-static void wire_expense(struct wire *wire, struct expense *expense)
+static void wire_expense(struct section *section, struct expense *expense)
 {
-    WIRE_UP_TO(wire, expense->cause, CAUSES - 1);
-    WIRE_UP_TO(wire, expense->shared_with, (1U << CAUSES) - 1);
-    WIRE(wire, expense->stack);
-    WIRE(wire, expense->alone);
-    WIRE(wire, expense->shared);
-    WIRE(wire, expense->made);
-    WIRE(wire, expense->live);
+    WIRE_CHOICE(section, 1, expense->cause, CAUSES - 1);
+    WIRE_CHOICE(section, 2, expense->shared_with, (1U << CAUSES) - 1);
+    WIRE(section, 3, expense->stack);
+    WIRE(section, 4, expense->alone);
+    WIRE(section, 5, expense->shared);
+    WIRE(section, 6, expense->made);
+    WIRE(section, 7, expense->live);
 }
 
-void overhead_wire(struct wire *wire, struct overhead_view *view)
+static void wire_cost(struct section *section, struct context_cost *cost)
 {
-    WIRE_VECTOR(wire, &view->expenses, MOST_EXPENSES, wire_expense)
-    for (size_t i = 0; i < MOST_CONTEXTS; i++) {
-        WIRE_UP_TO(wire, view->contexts[i].is_known, 1);
-        if (!view->contexts[i].is_known)
-            continue;
-        WIRE_UP_TO(wire, view->contexts[i].is_shared, 1);
-        WIRE(wire, view->contexts[i].bytes);
-    }
+    WIRE_UP_TO(section, 1, cost->is_known, 1);
+    WIRE_UP_TO(section, 2, cost->is_shared, 1);
+    WIRE(section, 3, cost->bytes);
+}
+
+void overhead_wire(struct section *section, struct overhead_view *view)
+{
+    size_t contexts = MOST_CONTEXTS;
+
+    while (contexts && !view->contexts[contexts - 1].is_known)
+        contexts--;
+    WIRE_VECTOR(section, 1, &view->expenses, MOST_EXPENSES, wire_expense)
+    WIRE_ARRAY(section, 2, view->contexts, contexts, MOST_CONTEXTS, wire_cost)
 }
 
 void overhead_visit_stacks(const struct overhead_view *view, stack_visitor *visit, void *argument)

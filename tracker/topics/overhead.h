@@ -16,13 +16,13 @@ struct ledger;
 
 /* Traces store these numbers. */
 enum cause {
-    CAUSE_OTHER,
-    CAUSE_CONTEXT,
-    CAUSE_MODULE,
-    CAUSE_LIBRARY,
-    CAUSE_KERNEL, /* it has no handle, and ends with its module or library */
-    CAUSE_GRAPH,
-    CAUSES
+    CAUSE_OTHER = 0,
+    CAUSE_CONTEXT = 1,
+    CAUSE_MODULE = 2,
+    CAUSE_LIBRARY = 3,
+    CAUSE_KERNEL = 4, /* it has no handle, and ends with its module or library */
+    CAUSE_GRAPH = 5,
+    CAUSES = 6
 };
 
 enum {

@@ -3,7 +3,7 @@
 
 #include "tracker/json.h"
 #include "tracker/report/page.h"
-#include "tracker/trace/wire.h"
+#include "tracker/trace/section.h"
 #include "tracker/units.h"
 
 /* A share is one part in so many. */
@@ -105,14 +105,16 @@ void peaks_visit_stacks(const struct peaks_view *view, stack_visitor *visit, voi
     (void)argument;
 }
 
-void peaks_wire(struct wire *wire, struct peaks_view *view)
+static void wire_peak(struct section *section, struct earlier_peak *peak)
 {
-    WIRE_UP_TO(wire, view->count, MOST_EARLIER_PEAKS);
-    for (struct earlier_peak *peak = view->items; peak < view->items + view->count; peak++) {
-        WIRE(wire, peak->bytes);
-        WIRE(wire, peak->time);
-        WIRE_UP_TO(wire, peak->fell_to, peak->bytes);
-    }
+    WIRE(section, 1, peak->bytes);
+    WIRE(section, 2, peak->time);
+    WIRE_UP_TO(section, 3, peak->fell_to, peak->bytes);
+}
+
+void peaks_wire(struct section *section, struct peaks_view *view)
+{
+    WIRE_ARRAY(section, 1, view->items, view->count, MOST_EARLIER_PEAKS, wire_peak)
 }
 
 void peaks_write_json(struct json *json, const struct report *report,

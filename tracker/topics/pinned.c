@@ -1,6 +1,6 @@
 #include "tracker/json.h"
 #include "tracker/report/page.h"
-#include "tracker/trace/wire.h"
+#include "tracker/trace/section.h"
 #include "tracker/units.h"
 
 struct pinned_view pinned_share(const struct ledger *ledger, uint8_t device)
@@ -27,11 +27,11 @@ bool pinned_copy(struct report_device *row, const struct ledger *ledger,
     return true;
 }
 
-void pinned_wire(struct wire *wire, struct pinned_view *view)
+void pinned_wire(struct section *section, struct pinned_view *view)
 {
-    WIRE_UP_TO(wire, view->is_known, 1);
-    WIRE(wire, view->current);
-    WIRE(wire, view->at_peak);
+    WIRE_UP_TO(section, 1, view->is_known, 1);
+    WIRE(section, 2, view->current);
+    WIRE(section, 3, view->at_peak);
 }
 
 void pinned_write_json(struct json *json, const struct report *report,

@@ -1,7 +1,7 @@
 #include "tracker/json.h"
 #include "tracker/ledger/pauses.h"
 #include "tracker/report/page.h"
-#include "tracker/trace/wire.h"
+#include "tracker/trace/section.h"
 #include "tracker/units.h"
 
 const char *const role_names[ROLES] = {
@@ -58,13 +58,17 @@ bool roles_copy(struct report_device *row, const struct ledger *ledger, const st
     return true;
 }
 
-void roles_wire(struct wire *wire, struct roles_view *view)
+static void wire_sums(struct section *section, struct role_sums *sums)
 {
-    for (enum role role = ROLE_UNKNOWN + 1; role < ROLES; role++) {
-        WIRE(wire, view->now.bytes[role]);
-        WIRE(wire, view->at_peak.bytes[role]);
-    }
-    WIRE_UP_TO(wire, view->recomputes, 1);
+    for (enum role role = ROLE_UNKNOWN + 1; role < ROLES; role++)
+        WIRE(section, role, sums->bytes[role]);
+}
+
+void roles_wire(struct section *section, struct roles_view *view)
+{
+    WIRE_SECTION(section, 1, &view->now, wire_sums);
+    WIRE_SECTION(section, 2, &view->at_peak, wire_sums);
+    WIRE_UP_TO(section, 3, view->recomputes, 1);
 }
 
 struct role_sums roles_at(const struct report_device *device, unsigned moment)

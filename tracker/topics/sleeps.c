@@ -1,7 +1,7 @@
 /* Keeps the list of sleeps. What stayed held is recorded lazily, as a peak is. */
 #include "tracker/report.h"
 #include "tracker/sort.h"
-#include "tracker/trace/wire.h"
+#include "tracker/trace/section.h"
 
 enum {
     MOST_HELD_ROWS = 1 << 14
@@ -198,35 +198,38 @@ uint64_t sleeps_paused_at(const struct report_device *device, unsigned moment)
     return moment == NOW ? device->sleeps.paused : device->sleeps.paused_at_peak;
 }
 
-static void wire_held(struct wire *wire, struct held *held)
+static void wire_held(struct section *section, struct held *held)
 {
-    WIRE(wire, held->reserved);
-    WIRE(wire, held->allocated);
-    WIRE(wire, held->blocks);
-    WIRE(wire, held->stack);
-    WIRE(wire, held->owner);
-    WIRE(wire, held->holder);
-    WIRE_UP_TO(wire, held->class, ACCOUNT_INNER_TENSORS);
-    WIRE_UP_TO(wire, held->kind, KIND_COUNT - 1);
+    WIRE(section, 1, held->reserved);
+    WIRE(section, 2, held->allocated);
+    WIRE(section, 3, held->blocks);
+    WIRE(section, 4, held->stack);
+    WIRE(section, 5, held->owner);
+    WIRE(section, 6, held->holder);
+    WIRE_CHOICE(section, 7, held->class, ACCOUNT_INNER_TENSORS);
+    WIRE_CHOICE(section, 8, held->kind, KIND_COUNT - 1);
 }
 
-void sleeps_wire(struct wire *wire, struct sleeps_view *view)
+static void wire_sleep(struct section *section, struct sleep *sleep)
 {
-    WIRE(wire, view->paused);
-    WIRE(wire, view->paused_at_peak);
-    WIRE(wire, view->list.count);
-    for (size_t i = 0; i < sleeps_kept(&view->list); i++) {
-        struct sleep *sleep = &view->list.kept[i];
+    WIRE(section, 1, sleep->number);
+    WIRE(section, 2, sleep->start);
+    WIRE(section, 3, sleep->end);
+    WIRE_UP_TO(section, 4, sleep->has_ended, 1);
+    WIRE(section, 5, sleep->paused);
+    WIRE(section, 6, sleep->reserved);
+    WIRE_OR_UNKNOWN(section, 7, sleep->overhead, UINT64_MAX);
+    WIRE_VECTOR(section, 8, &sleep->held, MOST_HELD_ROWS, wire_held)
+}
 
-        WIRE(wire, sleep->number);
-        WIRE(wire, sleep->start);
-        WIRE(wire, sleep->end);
-        WIRE_UP_TO(wire, sleep->has_ended, 1);
-        WIRE(wire, sleep->paused);
-        WIRE(wire, sleep->reserved);
-        WIRE_OR_UNKNOWN(wire, sleep->overhead, UINT64_MAX);
-        WIRE_VECTOR(wire, &sleep->held, MOST_HELD_ROWS, wire_held)
-    }
+void sleeps_wire(struct section *section, struct sleeps_view *view)
+{
+    size_t kept = sleeps_kept(&view->list);
+
+    WIRE(section, 1, view->paused);
+    WIRE(section, 2, view->paused_at_peak);
+    WIRE(section, 3, view->list.count);
+    WIRE_ARRAY(section, 4, view->list.kept, kept, sleeps_kept(&view->list), wire_sleep)
 }
 
 void sleeps_visit_stacks(const struct sleeps_view *view, stack_visitor *visit, void *argument)

@@ -29,7 +29,7 @@ enum {
 /* clang-format on */
 enum {
     RAW_SIZE = 1 << 3,
-    MASK_LIMIT = 1 << 11
+    KNOWN_BITS = 11
 };
 
 /* Part of the format: it must never change. */
@@ -155,19 +155,23 @@ static inline uint64_t unpack_time(struct wire *wire, unsigned start)
 
 static inline void unpack_rare_fields(struct wire *wire, struct event *event)
 {
-    uint64_t mask = wire_number(wire, 0, MASK_LIMIT - 1);
+    uint64_t mask = wire_get(wire);
 
 #define X(bit, field)    \
     if (mask >> (bit)&1) \
         event->field = (__typeof__(event->field))wire_get(wire);
     RARE_FIELDS(X)
 #undef X
+    for (mask >>= KNOWN_BITS; mask; mask &= mask - 1) {
+        wire_get(wire);
+        wire->skipped = true;
+    }
 }
 
 size_t codec_unpack(struct codec *codec, struct wire *source, struct event *events, size_t most)
 {
     /* A copy, which the compiler can keep in registers. */
-    struct wire wire = {NULL, source->at, source->end, false};
+    struct wire wire = {.at = source->at, .end = source->end};
     size_t count = 0;
 
     for (; count < most && wire.at < wire.end; count++) {
@@ -191,5 +195,6 @@ size_t codec_unpack(struct codec *codec, struct wire *source, struct event *even
     }
     source->at = wire.at;
     source->bad |= wire.bad;
+    source->skipped |= wire.skipped;
     return count;
 }

@@ -117,9 +117,8 @@ static bool is_repeated(const struct intern *table, const void *entry, size_t le
     return length < LONGEST_ENTRY && intern_find(table, entry, length);
 }
 
-bool entries_read(struct wire *wire, struct catalog *catalog)
+static bool read_table(struct wire *wire, struct catalog *catalog, enum catalog_table table)
 {
-    enum catalog_table table = wire_number(wire, 0, CATALOG_TABLES - 1);
     uint32_t *room = memory_get(LONGEST_ENTRY);
     struct words words = {0};
     bool fits = room;
@@ -150,4 +149,14 @@ bool entries_read(struct wire *wire, struct catalog *catalog)
     }
     memory_put(room, LONGEST_ENTRY);
     return fits;
+}
+
+bool entries_read(struct wire *wire, struct catalog *catalog)
+{
+    uint64_t table = wire_get(wire);
+
+    if (table < CATALOG_TABLES)
+        return read_table(wire, catalog, table);
+    wire_skip_rest(wire);
+    return true;
 }

@@ -9,7 +9,7 @@
 #define TRACE_EXTENSION "mtrace"
 #define TRACE_MAGIC "\x89MTRACE\n"
 enum {
-    TRACE_VERSION = 1,
+    TRACE_VERSION = 2,
     MAGIC_BYTES = 8,
     TRACE_HEADER_BYTES = 12,
     CHUNK_HEADER_BYTES = 16
@@ -20,10 +20,10 @@ enum {
 
 enum chunk_type {
     CHUNK_PROCESS = 1,
-    CHUNK_TICK,
-    CHUNK_CATALOG,
-    CHUNK_EVENTS,
-    CHUNK_SUMMARY
+    CHUNK_TICK = 2,
+    CHUNK_CATALOG = 3,
+    CHUNK_EVENTS = 4,
+    CHUNK_SUMMARY = 5
 };
 
 /* The header has its own checksum, so that a damaged length is not taken for a cut file. */

@@ -7,6 +7,7 @@
 #include "tracker/memory.h"
 #include "tracker/trace/codec.h"
 #include "tracker/trace/entries.h"
+#include "tracker/trace/format1.h"
 #include "tracker/trace/liveness.h"
 #include "tracker/trace/records.h"
 #include "tracker/trace/source.h"
@@ -16,8 +17,16 @@ enum {
     MOST_LIVE_BLOCKS = 1 << 24
 };
 
+/* The versions differ in these alone. */
+static const struct layout {
+    void (*process)(struct wire *, struct process *), (*tick)(struct wire *, struct process *);
+    void (*report)(struct wire *, struct report *);
+} layouts[TRACE_VERSION + 1] = {[1] = {format1_process, format1_tick, format1_report},
+                                [2] = {wire_process, wire_tick, wire_report}};
+
 struct contents {
     bool has_process, has_stopped;
+    bool has_skipped, has_skipped_events; /* of a later release's */
     struct process process;
     struct buffer summary;
     struct catalog catalog;
@@ -81,6 +90,19 @@ void trace_close(struct trace *trace)
     memory_put(trace, sizeof *trace);
 }
 
+static inline void apply(struct contents *contents, const struct event *event,
+                         struct trace_watcher watcher)
+{
+    if (event->type >= EVENT_TYPES || event->kind >= KIND_COUNT) {
+        contents->has_skipped_events = true;
+        contents->ledger.events++; /* lags count it */
+        return;
+    }
+    ledger_apply(&contents->ledger, event);
+    if (watcher.see)
+        watcher.see(watcher.argument, &contents->ledger, event);
+}
+
 /* False when the ledger has grown past its limit. */
 static bool read_events(struct contents *contents, struct wire *wire, struct trace_stop stop,
                         struct trace_watcher watcher)
@@ -99,10 +121,7 @@ static bool read_events(struct contents *contents, struct wire *wire, struct tra
         while (applied < wanted && events[applied].time <= stop.time) {
             if (applied + STORE_LOOKAHEAD < wanted)
                 store_prefetch(ledger, &events[applied + STORE_LOOKAHEAD]);
-            ledger_apply(ledger, &events[applied]);
-            if (watcher.see)
-                watcher.see(watcher.argument, ledger, &events[applied]);
-            applied++;
+            apply(contents, &events[applied++], watcher);
         }
         contents->has_stopped = applied < count;
         if (ledger->blocks.count > MOST_LIVE_BLOCKS || ledger->pools.count > MOST_LIVE_BLOCKS)
@@ -112,12 +131,12 @@ static bool read_events(struct contents *contents, struct wire *wire, struct tra
     return true;
 }
 
-static void read_summary(struct contents *contents, struct wire *wire)
+static void read_summary(struct contents *contents, const struct layout *layout, struct wire *wire)
 {
     struct report trial = {0};
 
     buffer_add(&contents->summary, wire->at, (size_t)(wire->end - wire->at));
-    wire_report(wire, &trial);
+    layout->report(wire, &trial);
     report_free(&trial);
 }
 
@@ -135,24 +154,29 @@ static bool is_in_order(const struct contents *contents, enum chunk_type type)
 /* False when the chunk goes past a limit. */
 static bool read_chunk(struct trace *trace, enum chunk_type type, struct wire *wire)
 {
+    const struct layout *layout = &layouts[trace->source.version];
     struct contents *contents = &trace->contents;
 
+    if (type > CHUNK_SUMMARY) {
+        wire_skip_rest(wire);
+        return true;
+    }
     if (contents->process.end == END_EXEC)
         contents->process.end = END_RUNNING;
     switch (is_in_order(contents, type) ? type : 0) {
     case CHUNK_PROCESS:
-        wire_process(wire, &contents->process);
+        layout->process(wire, &contents->process);
         contents->has_process = true;
         return true;
     case CHUNK_TICK:
-        wire_tick(wire, &contents->process);
+        layout->tick(wire, &contents->process);
         return true;
     case CHUNK_CATALOG:
         return entries_read(wire, &contents->catalog);
     case CHUNK_EVENTS:
         return read_events(contents, wire, trace->stop, trace->watcher);
     case CHUNK_SUMMARY:
-        read_summary(contents, wire);
+        read_summary(contents, layout, wire);
         return !contents->summary.failed;
     default:
         wire_fail(wire);
@@ -185,6 +209,7 @@ enum trace_state trace_advance(struct trace *trace)
         break;
     }
     fits = read_chunk(trace, type, &wire);
+    trace->contents.has_skipped |= wire.skipped;
     if (!fits && memory_ran_short())
         source_fail(source, "out of memory");
     else if (!fits)
@@ -266,8 +291,8 @@ void trace_report(struct trace *trace, struct report *report)
 
     if (trace_is_summary(trace)) {
         *report = (struct report){.catalog = &contents->catalog, .process = process};
-        wire_report(&(struct wire){.at = summary, .end = summary + contents->summary.length},
-                    report);
+        layouts[trace->source.version].report(
+            &(struct wire){.at = summary, .end = summary + contents->summary.length}, report);
     } else {
         struct process so_far = process;
 
@@ -277,5 +302,12 @@ void trace_report(struct trace *trace, struct report *report)
         report->process.end = process.end;
     }
     report->stops_early = stops_early;
+    if (contents->has_skipped_events)
+        report_add_note(
+            report,
+            "a newer memtrack wrote events that this one does not know, so the totals may be wrong",
+            true);
+    else if (contents->has_skipped)
+        report_add_note(report, "a newer memtrack wrote details that this one leaves out", false);
     add_notes_on_the_end(trace, report);
 }

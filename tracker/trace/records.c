@@ -3,244 +3,293 @@
 #include <string.h>
 
 #include "tracker/fatal_signals.h"
-#include "tracker/findings/findings.h"
 #include "tracker/trace/format.h"
+#include "tracker/trace/section.h"
 
 enum {
     MOST_ROWS = 1 << 18,
     MOST_OWNERS = 1 << 12,
-    LONGEST_NOTES = 1 << 20
+    LONGEST_NOTES = 1 << 20,
+    FIRST_FACT_TAG = 32
 };
+_Static_assert(FIRST_FACT_TAG + FINDING_FACTS <= SECTION_TAGS, "a fact has a tag");
 
-static void wire_text(struct wire *wire, char *text, size_t room)
+static void wire_text(struct section *section, unsigned tag, char *text, size_t room)
 {
-    size_t length = wire_number(wire, wire->out ? strlen(text) : 0, room - 1);
-    const char *bytes = wire_bytes(wire, text, length);
+    size_t length = section_writes(section) ? strlen(text) : 0;
+    const char *bytes = section_bytes(section, tag, text, &length);
 
-    if (!wire->out && bytes) {
-        memcpy(text, bytes, length);
-        text[length] = '\0';
-    }
+    if (section_writes(section))
+        return;
+    length = length < room ? length : room - 1;
+    memcpy(text, bytes, length);
+    text[length] = '\0';
+}
+
+static void wire_word(struct section *section, char (*word)[sizeof *((struct process){0}).command])
+{
+    wire_text(section, 1, *word, sizeof *word);
+}
+
+static void wire_changing(struct section *section, struct process *process)
+{
+    WIRE_OR_UNKNOWN(section, 1, process->rank, INT32_MAX);
+    WIRE(section, 2, process->duration);
 }
 
 void wire_tick(struct wire *wire, struct process *process)
 {
-    WIRE_OR_UNKNOWN(wire, process->rank, INT32_MAX);
-    WIRE(wire, process->duration);
+    struct section section;
+
+    section_begin(&section, wire);
+    wire_changing(&section, process);
+    section_end(&section);
 }
 
 void wire_process(struct wire *wire, struct process *process)
 {
-    wire_tick(wire, process);
-    WIRE_UP_TO(wire, process->pid, INT32_MAX);
-    WIRE(wire, process->started);
-    WIRE_UP_TO(wire, process->end, END_EXEC);
-    if (process->end == END_KILLED)
-        wire->bad = true;
-    if (process->end == END_SIGNAL)
-        WIRE_UP_TO(wire, process->signal, STANDARD_SIGNALS - 1);
-    wire_text(wire, process->host, sizeof process->host);
-    for (size_t i = 0; i < COMMAND_WORDS; i++)
-        wire_text(wire, process->command[i], sizeof process->command[i]);
-    if (process->end == END_SIGNAL && (wire->out || wire->at < wire->end))
-        WIRE_UP_TO(wire, process->is_dismissed, 1);
+    size_t words = COMMAND_WORDS;
+    struct section section;
+
+    section_begin(&section, wire);
+    wire_changing(&section, process);
+    WIRE_UP_TO(&section, 3, process->pid, INT32_MAX);
+    WIRE(&section, 4, process->started);
+    wire_text(&section, 5, process->host, sizeof process->host);
+    WIRE_ARRAY(&section, 6, process->command, words, COMMAND_WORDS, wire_word)
+    /* A last chunk thus ends with no zero, so damage to it is not taken for a crash's zeros. */
+    WIRE_CHOICE(&section, 7, process->end, END_EXEC);
+    WIRE_UP_TO(&section, 8, process->signal, STANDARD_SIGNALS - 1);
+    WIRE_UP_TO(&section, 9, process->is_dismissed, process->end == END_SIGNAL);
+    wire->bad |= process->end == END_KILLED;
+    section_end(&section);
 }
 
 void records_add_process(struct buffer *out, struct process process, bool only_tick)
 {
     size_t start = chunk_begin(out);
 
+    process.is_dismissed &= process.end == END_SIGNAL;
     (only_tick ? wire_tick : wire_process)(&(struct wire){.out = out}, &process);
     chunk_end(out, start, only_tick ? CHUNK_TICK : CHUNK_PROCESS);
 }
 
-static void wire_gauge(struct wire *wire, struct gauge *gauge)
+static void wire_gauge(struct section *section, struct gauge *gauge)
 {
-    WIRE(wire, gauge->current);
-    WIRE(wire, gauge->peak);
-    WIRE(wire, gauge->peak_time);
-    WIRE(wire, gauge->peak_step);
+    WIRE(section, 1, gauge->current);
+    WIRE(section, 2, gauge->peak);
+    WIRE(section, 3, gauge->peak_time);
+    WIRE(section, 4, gauge->peak_step);
 }
 
-static void wire_usage(struct wire *wire, struct usage *usage)
+static void wire_calls(struct section *section, struct calls *calls)
 {
-    WIRE_OR_UNKNOWN(wire, usage->current, UINT64_MAX);
-    WIRE_OR_UNKNOWN(wire, usage->peak, UINT64_MAX);
-    WIRE_UP_TO(wire, usage->device_wide, 1);
-    for (enum moment moment = 0; moment <= NOW; moment++)
-        WIRE_OR_UNKNOWN(wire, usage->overhead[moment], UINT64_MAX);
+    WIRE(section, 1, calls->alloc);
+    WIRE(section, 2, calls->free);
+    WIRE(section, 3, calls->failed);
 }
 
-static void wire_timeline(struct wire *wire, struct timeline *timeline)
+static void wire_usage(struct section *section, struct usage *usage)
 {
-    WIRE(wire, timeline->span_length);
-    WIRE_UP_TO(wire, timeline->last, TIMELINE_SPANS - 1);
-    for (uint64_t span = 0; span <= timeline->last; span++) {
-        for (enum measure measure = 0; measure < MEASURES; measure++)
-            WIRE(wire, timeline->highest[span][measure]);
+    WIRE_OR_UNKNOWN(section, 1, usage->current, UINT64_MAX);
+    WIRE_OR_UNKNOWN(section, 2, usage->peak, UINT64_MAX);
+    WIRE_UP_TO(section, 3, usage->device_wide, 1);
+    WIRE_OR_UNKNOWN(section, 4, usage->overhead[AT_RESERVED_PEAK], UINT64_MAX);
+    WIRE_OR_UNKNOWN(section, 5, usage->overhead[AT_ALLOCATED_PEAK], UINT64_MAX);
+    WIRE_OR_UNKNOWN(section, 6, usage->overhead[NOW], UINT64_MAX);
+}
+
+static void wire_span(struct section *section, uint64_t (*highest)[MEASURES])
+{
+    WIRE(section, 1, (*highest)[RESERVED]);
+    WIRE(section, 2, (*highest)[ALLOCATED]);
+}
+
+static void wire_timeline(struct section *section, struct timeline *timeline)
+{
+    size_t spans = timeline->last + 1;
+
+    WIRE(section, 1, timeline->span_length);
+    WIRE_ARRAY(section, 2, timeline->highest, spans, TIMELINE_SPANS, wire_span)
+    if (!section_writes(section))
+        timeline->last = spans - 1;
+}
+
+static void wire_context(struct section *section, struct context_record *context)
+{
+    WIRE(section, 1, context->time);
+    WIRE(section, 2, context->stack);
+}
+
+static void wire_holding(struct section *section, struct holding *holding)
+{
+    WIRE(section, 1, holding->bytes[RESERVED]);
+    WIRE(section, 2, holding->bytes[ALLOCATED]);
+    WIRE(section, 3, holding->blocks);
+}
+
+static void wire_account(struct section *section, struct report_account *account)
+{
+    WIRE(section, 1, account->key.stack);
+    WIRE(section, 2, account->key.scope);
+    WIRE_CHOICE(section, 3, account->key.kind, KIND_COUNT - 1);
+    WIRE_CHOICE(section, 4, account->key.class, ACCOUNT_INNER_TENSORS);
+    WIRE(section, 5, account->owner);
+    WIRE(section, 6, account->holder);
+    WIRE(section, 7, account->allocations);
+    WIRE(section, 8, account->turnover);
+    WIRE_SECTION(section, 9, &account->at[AT_RESERVED_PEAK], wire_holding);
+    WIRE_SECTION(section, 10, &account->at[AT_ALLOCATED_PEAK], wire_holding);
+    WIRE_SECTION(section, 11, &account->at[NOW], wire_holding);
+}
+
+static void wire_owner(struct section *section, struct owner *owner)
+{
+    WIRE(section, 1, owner->name);
+    WIRE(section, 2, owner->reserved);
+    WIRE(section, 3, owner->peak);
+}
+
+static void wire_tensor(struct section *section, struct report_tensor *tensor)
+{
+    WIRE(section, 1, tensor->address);
+    WIRE(section, 2, tensor->size);
+    WIRE(section, 3, tensor->stack);
+    WIRE(section, 4, tensor->owner);
+    WIRE_CHOICE(section, 5, tensor->role, ROLES - 1);
+}
+
+static void wire_topics(struct section *section, struct report_device *device)
+{
+#define X(name) WIRE_SECTION(section, TOPIC_##name, &device->name, name##_wire);
+    TOPICS(X)
+#undef X
+}
+
+static void wire_device(struct section *section, struct report_device *device)
+{
+    size_t contexts = device->context_count < MOST_CONTEXTS ? device->context_count : MOST_CONTEXTS;
+
+    WIRE(section, 1, device->backend);
+    WIRE_OR_UNKNOWN(section, 2, device->index, UINT64_MAX);
+    WIRE(section, 3, device->name);
+    WIRE(section, 4, device->uuid);
+    WIRE(section, 5, device->capacity);
+    WIRE_SECTION(section, 6, &device->gauges[RESERVED], wire_gauge);
+    WIRE_SECTION(section, 7, &device->gauges[ALLOCATED], wire_gauge);
+    WIRE(section, 8, device->peak_position);
+    WIRE_SECTION(section, 9, &device->calls, wire_calls);
+    WIRE_SECTION(section, 10, &device->usage, wire_usage);
+    WIRE_SECTION(section, 11, &device->timeline, wire_timeline);
+    WIRE(section, 12, device->context_count);
+    WIRE_ARRAY(section, 13, device->contexts, contexts, MOST_CONTEXTS, wire_context)
+    WIRE_VECTOR(section, 14, &device->accounts, MOST_ROWS, wire_account)
+    WIRE_VECTOR(section, 15, &device->owners, MOST_OWNERS, wire_owner)
+    WIRE_VECTOR(section, 16, &device->tensors_at_peak, MOST_TENSORS_LISTED, wire_tensor)
+    WIRE_SECTION(section, 17, device, wire_topics);
+}
+
+static void wire_finding(struct section *section, struct finding *finding)
+{
+    uint64_t number = section_number(section, 1, finding_number(finding->kind), UINT64_MAX);
+
+    if (!section_writes(section))
+        finding->kind = finding_kind_numbered(number);
+    WIRE(section, 2, finding->backend);
+    WIRE_OR_UNKNOWN(section, 3, finding->index, UINT64_MAX);
+    WIRE(section, 4, finding->bytes);
+    WIRE(section, 5, finding->stack);
+    WIRE(section, 6, finding->owner);
+    WIRE(section, 7, finding->allocated_by);
+    WIRE(section, 8, finding->freed_by);
+    WIRE(section, 9, finding->name);
+    for (unsigned i = 0; i < FINDING_FACTS; i++)
+        WIRE(section, FIRST_FACT_TAG + i, finding->facts[i]);
+}
+
+static void skip_unknown_findings(struct wire *wire, struct report *report)
+{
+    size_t kept = 0;
+
+    vector_each (finding, &report->findings) {
+        if (finding->kind < FINDING_NUMBERS)
+            report->findings.items[kept++] = *finding;
     }
+    wire->skipped |= kept < report->findings.count;
+    report->findings.count = kept;
 }
 
-static void wire_account(struct wire *wire, struct report_account *account)
+static void wire_launch(struct section *section, struct launch *launch)
 {
-    WIRE(wire, account->key.stack);
-    WIRE(wire, account->key.scope);
-    WIRE_UP_TO(wire, account->key.kind, KIND_COUNT - 1);
-    WIRE_UP_TO(wire, account->key.class, ACCOUNT_INNER_TENSORS);
-    WIRE(wire, account->owner);
-    WIRE(wire, account->holder);
-    WIRE(wire, account->allocations);
-    WIRE(wire, account->turnover);
-    for (enum moment moment = 0; moment <= NOW; moment++) {
-        WIRE(wire, account->at[moment].bytes[RESERVED]);
-        WIRE(wire, account->at[moment].bytes[ALLOCATED]);
-        WIRE(wire, account->at[moment].blocks);
-    }
+    WIRE(section, 1, launch->time);
+    WIRE(section, 2, launch->step);
+    WIRE(section, 3, launch->stream);
+    WIRE(section, 4, launch->name);
+    WIRE(section, 5, launch->stack);
+    WIRE_CHOICE(section, 6, launch->form, LAUNCH_OPERATOR);
+    WIRE_UP_TO(section, 7, launch->buffer_count, MOST_ARGUMENTS);
 }
 
-static void wire_owner(struct wire *wire, struct owner *owner)
+static void wire_launch_buffer(struct section *section, struct launch_buffer *buffer)
 {
-    WIRE(wire, owner->name);
-    WIRE(wire, owner->reserved);
-    WIRE(wire, owner->peak);
+    WIRE(section, 1, buffer->address);
+    WIRE(section, 2, buffer->offset);
+    WIRE(section, 3, buffer->size);
+    WIRE(section, 4, buffer->bytes);
+    WIRE(section, 5, buffer->allocated_by);
+    WIRE(section, 6, buffer->freed_by);
+    WIRE(section, 7, buffer->argument);
+    WIRE_CHOICE(section, 8, buffer->role, BUFFER_ROLES - 1);
+    WIRE_CHOICE(section, 9, buffer->state, BUFFER_FREED);
+    WIRE_UP_TO(section, 10, buffer->is_tensor, 1);
 }
 
-static void wire_tensor(struct wire *wire, struct report_tensor *tensor)
+static void wire_flight(struct section *section, struct launch_record *record)
 {
-    WIRE(wire, tensor->address);
-    WIRE(wire, tensor->size);
-    WIRE(wire, tensor->stack);
-    WIRE(wire, tensor->owner);
+    WIRE_VECTOR(section, 1, &record->launches, MOST_LAUNCHES, wire_launch)
+    WIRE_VECTOR(section, 2, &record->buffers, MOST_RECORDED_BUFFERS, wire_launch_buffer)
+    if (!section_writes(section) && !launch_record_is_whole(record))
+        wire_fail(section->wire);
 }
 
-static void wire_device(struct wire *wire, struct report_device *device)
+static void wire_notes(struct section *section, unsigned tag, struct buffer *notes)
 {
-    WIRE(wire, device->backend);
-    WIRE_OR_UNKNOWN(wire, device->index, UINT64_MAX);
-    WIRE(wire, device->name);
-    WIRE(wire, device->uuid);
-    WIRE(wire, device->capacity);
-    for (enum measure measure = 0; measure < MEASURES; measure++)
-        wire_gauge(wire, &device->gauges[measure]);
-    WIRE(wire, device->peak_position);
-    WIRE(wire, device->calls.alloc);
-    WIRE(wire, device->calls.free);
-    WIRE(wire, device->calls.failed);
-    wire_usage(wire, &device->usage);
-    wire_timeline(wire, &device->timeline);
-    WIRE(wire, device->context_count);
-    for (uint64_t i = 0; i < device->context_count && i < MOST_CONTEXTS; i++) {
-        WIRE(wire, device->contexts[i].time);
-        WIRE(wire, device->contexts[i].stack);
-    }
-    WIRE_VECTOR(wire, &device->accounts, MOST_ROWS, wire_account)
-    WIRE_VECTOR(wire, &device->owners, MOST_OWNERS, wire_owner)
-    WIRE_VECTOR(wire, &device->tensors_at_peak, MOST_TENSORS_LISTED, wire_tensor)
-}
+    size_t length = notes->length;
+    const char *bytes = section_bytes(section, tag, notes->data, &length);
 
-static void wire_finding(struct wire *wire, struct finding *finding)
-{
-    WIRE_UP_TO(wire, finding->kind, FINDING_NUMBERS - 1);
-    if (!finding_kind_name(finding->kind))
-        wire_fail(wire);
-    WIRE(wire, finding->backend);
-    WIRE_OR_UNKNOWN(wire, finding->index, UINT64_MAX);
-    WIRE(wire, finding->bytes);
-    WIRE(wire, finding->stack);
-    WIRE(wire, finding->owner);
-    WIRE(wire, finding->allocated_by);
-    WIRE(wire, finding->freed_by);
-    WIRE(wire, finding->name);
-    for (size_t i = 0; i < FINDING_FACTS; i++)
-        WIRE(wire, finding->facts[i]);
-}
-
-static void wire_launch(struct wire *wire, struct launch *launch)
-{
-    WIRE(wire, launch->time);
-    WIRE(wire, launch->step);
-    WIRE(wire, launch->stream);
-    WIRE(wire, launch->name);
-    WIRE(wire, launch->stack);
-    WIRE_UP_TO(wire, launch->form, LAUNCH_OPERATOR);
-    WIRE_UP_TO(wire, launch->buffer_count, MOST_ARGUMENTS);
-}
-
-static void wire_launch_buffer(struct wire *wire, struct launch_buffer *buffer)
-{
-    WIRE(wire, buffer->address);
-    WIRE(wire, buffer->offset);
-    WIRE(wire, buffer->size);
-    WIRE(wire, buffer->bytes);
-    WIRE(wire, buffer->allocated_by);
-    WIRE(wire, buffer->freed_by);
-    WIRE(wire, buffer->argument);
-    WIRE_UP_TO(wire, buffer->role, BUFFER_ROLES - 1);
-    WIRE_UP_TO(wire, buffer->state, BUFFER_FREED);
-    WIRE_UP_TO(wire, buffer->is_tensor, 1);
-}
-
-static void wire_flight(struct wire *wire, struct launch_record *record)
-{
-    WIRE_VECTOR(wire, &record->launches, MOST_LAUNCHES, wire_launch)
-    WIRE_VECTOR(wire, &record->buffers, MOST_RECORDED_BUFFERS, wire_launch_buffer)
-    if (!wire->out && !launch_record_is_whole(record))
-        wire_fail(wire);
-}
-
-/* A summary may end before any of its later parts. */
-static bool has_more(const struct wire *wire)
-{
-    return wire->out || wire->at < wire->end;
-}
-
-static void wire_notes(struct wire *wire, struct buffer *notes)
-{
-    size_t length = wire_number(wire, notes->length, LONGEST_NOTES);
-    const char *bytes = wire_bytes(wire, notes->data, length);
-
-    if (wire->out || !bytes || !length)
+    if (section_writes(section) || !length)
         return;
-    if (bytes[length - 1])
-        wire_fail(wire);
+    if (length > LONGEST_NOTES || bytes[length - 1])
+        wire_fail(section->wire);
     else
         buffer_add(notes, bytes, length);
 }
 
-static void wire_topics(struct wire *wire, struct report *report)
+static void wire_step_time(struct section *section, struct step_time *sample)
 {
-    WIRE_UP_TO(wire, report->step_source, STEP_SOURCES - 1);
-    WIRE_UP_TO(wire, report->step_times.count, STEP_SAMPLES);
-    for (uint64_t i = 0; i < report->step_times.count; i++) {
-        WIRE(wire, report->step_times.samples[i].step);
-        WIRE(wire, report->step_times.samples[i].time);
-    }
-    vector_each (device, &report->devices) {
-        vector_each (tensor, &device->tensors_at_peak)
-            WIRE_UP_TO(wire, tensor->role, ROLES - 1);
-#define X(name) name##_wire(wire, &device->name);
-        TOPICS(X)
-#undef X
-    }
-    vector_each (view, &report->failure_views)
-        roles_wire(wire, &view->roles);
+    WIRE(section, 1, sample->step);
+    WIRE(section, 2, sample->time);
 }
 
 void wire_report(struct wire *wire, struct report *report)
 {
-    WIRE_UP_TO(wire, report->exact, 1);
-    WIRE(wire, report->recorded);
-    WIRE(wire, report->lost);
-    WIRE(wire, report->steps);
-    wire_gauge(wire, &report->pinned);
-    wire_notes(wire, &report->notes);
-    WIRE_VECTOR(wire, &report->devices, MAX_DEVICES, wire_device)
-    if (has_more(wire)) {
-        WIRE_VECTOR(wire, &report->findings, MOST_ROWS, wire_finding)
-        WIRE_VECTOR(wire, &report->failure_views, 1, wire_device)
-    }
-    if (has_more(wire))
-        wire_flight(wire, &report->flight);
-    if (has_more(wire))
-        wire_topics(wire, report);
+    struct step_times *times = &report->step_times;
+    struct section section;
+
+    section_begin(&section, wire);
+    WIRE_UP_TO(&section, 1, report->exact, 1);
+    WIRE(&section, 2, report->recorded);
+    WIRE(&section, 3, report->lost);
+    WIRE(&section, 4, report->steps);
+    WIRE_CHOICE(&section, 5, report->step_source, STEP_SOURCES - 1);
+    WIRE_ARRAY(&section, 6, times->samples, times->count, STEP_SAMPLES, wire_step_time)
+    WIRE_SECTION(&section, 7, &report->pinned, wire_gauge);
+    wire_notes(&section, 8, &report->notes);
+    WIRE_VECTOR(&section, 9, &report->devices, MAX_DEVICES, wire_device)
+    WIRE_VECTOR(&section, 10, &report->findings, MOST_ROWS, wire_finding)
+    WIRE_VECTOR(&section, 11, &report->failure_views, 1, wire_device)
+    WIRE_SECTION(&section, 12, &report->flight, wire_flight);
+    section_end(&section);
+    if (!wire->out)
+        skip_unknown_findings(wire, report);
 }

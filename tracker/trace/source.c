@@ -152,6 +152,7 @@ static enum source_state read_header(struct source *source)
                            "its format version, %" PRIu32 ", is newer than this memtrack's (%d): "
                            "read it with a newer memtrack",
                            version, TRACE_VERSION);
+    source->version = version;
     source->position = TRACE_HEADER_BYTES;
     return SOURCE_CHUNK;
 }

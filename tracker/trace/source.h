@@ -14,6 +14,7 @@ struct source {
     int descriptor;                                         /* or -1 */
     char identity[TRACE_HEADER_BYTES + CHUNK_HEADER_BYTES]; /* the first bytes */
     ino_t inode;
+    uint32_t version;
     uint64_t position; /* after the last whole chunk */
     bool has_remainder;
     struct buffer scratch;

@@ -1,4 +1,4 @@
-/* Numbers and strings in a chunk. One description of a record both writes it and reads it. */
+/* Numbers and strings in a chunk. */
 #ifndef TRACKER_TRACE_WIRE_H
 #define TRACKER_TRACE_WIRE_H
 
@@ -14,7 +14,8 @@ enum {
 struct wire {
     struct buffer *out; /* NULL when reading */
     const uint8_t *at, *end;
-    bool bad; /* the bytes ran out or made no sense; what is read from then on is 0 */
+    bool bad;     /* the bytes ran out or made no sense; what is read from then on is 0 */
+    bool skipped; /* something of a later release's was passed over */
 };
 
 static inline uint8_t *varint_put(uint8_t *at, uint64_t value)
@@ -30,6 +31,12 @@ static inline uint64_t wire_fail(struct wire *wire)
     wire->bad = true;
     wire->at = wire->end;
     return 0;
+}
+
+static inline void wire_skip_rest(struct wire *wire)
+{
+    wire->skipped = true;
+    wire->at = wire->end;
 }
 
 static inline uint64_t wire_get(struct wire *wire)
@@ -71,26 +78,5 @@ static inline const void *wire_bytes(struct wire *wire, const void *data, size_t
     wire->at += length;
     return wire->at - length;
 }
-
-/* A field is assigned only when reading, so what is written may be shared with other threads. */
-#define WIRE_UP_TO(wire, field, most)                       \
-    ((wire)->out ? (void)wire_number(wire, (field), (most)) \
-                 : (void)((field) = (__typeof__(field))wire_number(wire, 0, (most))))
-#define WIRE(wire, field) WIRE_UP_TO(wire, field, UINT64_MAX)
-
-/* For a field in which -1, or all ones, means unknown: that is written as 0. */
-#define WIRE_OR_UNKNOWN(wire, field, most)                                \
-    ((wire)->out ? (void)wire_number(wire, (uint64_t)(field) + 1, (most)) \
-                 : (void)((field) = (__typeof__(field))(wire_number(wire, 0, (most)) - 1)))
-
-/* Rows are added as they are read, so a count that lies takes no memory. */
-#define WIRE_VECTOR(wire, vector, most, wire_row)                                  \
-    for (size_t row = 0, rows = wire_number(wire, (vector)->count, most);          \
-         row < rows && !(wire)->bad; row++) {                                      \
-        if ((wire)->out || (vector_reserve(vector, row + 1) && ++(vector)->count)) \
-            wire_row(wire, &(vector)->items[row]);                                 \
-        else                                                                       \
-            wire_fail(wire);                                                       \
-    }
 
 #endif

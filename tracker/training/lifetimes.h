@@ -11,13 +11,13 @@ struct ledger;
 
 /* Traces store these numbers. */
 enum role {
-    ROLE_UNKNOWN,
-    ROLE_WEIGHTS,
-    ROLE_GRADIENTS,
-    ROLE_OPTIMIZER,
-    ROLE_ACTIVATIONS,
-    ROLE_TEMPORARIES,
-    ROLES
+    ROLE_UNKNOWN = 0,
+    ROLE_WEIGHTS = 1,
+    ROLE_GRADIENTS = 2,
+    ROLE_OPTIMIZER = 3,
+    ROLE_ACTIVATIONS = 4,
+    ROLE_TEMPORARIES = 5,
+    ROLES = 6
 };
 
 /* What became of an account's earlier tensors. */

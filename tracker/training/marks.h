@@ -5,12 +5,12 @@
 
 /* What the stack of a birth shows. */
 enum hint {
-    HINT_NONE,
-    HINT_MODEL_SETUP, /* a model is being built, loaded or moved */
-    HINT_FORWARD,
-    HINT_OPTIMIZER,
-    HINT_WEIGHTS,   /* a gathered copy of them, however short its life */
-    HINT_GRADIENTS, /* a buffer that holds them from step to step */
+    HINT_NONE = 0,
+    HINT_MODEL_SETUP = 1, /* a model is being built, loaded or moved */
+    HINT_FORWARD = 2,
+    HINT_OPTIMIZER = 3,
+    HINT_WEIGHTS = 4,   /* a gathered copy of them, however short its life */
+    HINT_GRADIENTS = 5, /* a buffer that holds them from step to step */
 };
 
 enum mark {

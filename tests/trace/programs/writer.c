@@ -71,7 +71,8 @@ void writer_flush(struct writer *writer)
 
 void writer_close(struct writer *writer)
 {
-    writer->process.end = END_EXIT;
+    if (writer->process.end == END_RUNNING)
+        writer->process.end = END_EXIT;
     writer_flush(writer);
     fclose(writer->file);
     buffer_free(&writer->packed);

@@ -24,7 +24,8 @@ void writer_open(struct writer *writer, const char *path, int32_t rank);
 void writer_add(struct writer *writer, const struct event *event);
 /* Writes the catalog's new entries, the events added since the last flush, and a tick. */
 void writer_flush(struct writer *writer);
-/* Ends the trace as an exit does. The catalog is left for the caller to free. */
+/* Ends the trace as an exit does, unless the process has an end. The catalog is left for the caller
+ * to free. */
 void writer_close(struct writer *writer);
 
 /* The event that describes device 1 as cuda:0. */
