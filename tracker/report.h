@@ -10,6 +10,7 @@
 enum {
     COMMAND_WORDS = 3,
     RANK_UNKNOWN = -1,
+    MOST_SITES_LISTED = 2000,
     MOST_TENSORS_LISTED = 4096
 };
 

@@ -37,14 +37,27 @@ static void sift_down(const struct heap *heap, size_t parent, size_t count)
     }
 }
 
-void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+void sort_first(void *items, size_t count, size_t first, size_t size,
+                int (*compare)(const void *, const void *))
 {
     const struct heap heap = {items, size, compare};
 
-    for (size_t parent = count / 2; parent-- > 0;)
-        sift_down(&heap, parent, count);
-    while (count > 1) {
-        swap(&heap, 0, --count);
-        sift_down(&heap, 0, count);
+    first = first < count ? first : count;
+    for (size_t parent = first / 2; parent-- > 0;)
+        sift_down(&heap, parent, first);
+    for (size_t other = first; first && other < count; other++) {
+        if (compare(item(&heap, other), item(&heap, 0)) < 0) {
+            swap(&heap, 0, other);
+            sift_down(&heap, 0, first);
+        }
     }
+    while (first > 1) {
+        swap(&heap, 0, --first);
+        sift_down(&heap, 0, first);
+    }
+}
+
+void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    sort_first(items, count, count, size, compare);
 }

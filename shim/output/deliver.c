@@ -246,9 +246,9 @@ static void take_report(struct report *report, enum process_end end)
     identity_describe(&process, end);
     process.signal = end == END_SIGNAL ? (uint8_t)fatal_signal() : 0;
     process.is_dismissed = end == END_SIGNAL && fatal_is_dismissal();
-    report_build(report, ledger, &session.catalog, &process);
     if (end != END_RUNNING)
         scribe_mark_end(ledger, &process);
+    report_build(report, ledger, &session.catalog, &process);
     reporter_unlock(&session.reporter);
 }
 

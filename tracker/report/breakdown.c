@@ -156,30 +156,35 @@ void breakdown_write_holders(struct page *page, const struct report *report,
     write_owners(page, report, device, NOW, false);
 }
 
+/* There may be a line for each stack, so their labels are packed into one text. */
 struct line {
-    struct label label;
+    size_t start;
+    const char *what, *place;
     uint32_t owner;
     uint64_t bytes, blocks;
 };
 
-static int by_label(const void *first, const void *second)
+static uint64_t hash_text(uint64_t hash, const char *text)
 {
-    const struct line *a = first, *b = second;
-    int order = strcmp(a->label.what, b->label.what);
-
-    order = order ? order : strcmp(a->label.place, b->label.place);
-    return order ? order : ORDER(a->owner, b->owner);
+    do
+        hash = hash_mix(hash, (uint8_t)*text);
+    while (*text++);
+    return hash;
 }
 
 static int largest_first(const void *first, const void *second)
 {
     const struct line *a = first, *b = second;
+    int order = ORDER(b->bytes, a->bytes);
 
-    return a->bytes != b->bytes ? ORDER(b->bytes, a->bytes) : by_label(a, b);
+    order = order ? order : strcmp(a->what, b->what);
+    order = order ? order : strcmp(a->place, b->place);
+    return order ? order : ORDER(a->owner, b->owner);
 }
 
 struct lines {
     VECTOR(struct line) rows;
+    struct buffer labels;
     uint64_t bytes;
 };
 
@@ -187,32 +192,43 @@ struct lines {
 static struct lines lines_of(const struct report *report, const struct report_device *device,
                              enum moment moment)
 {
-    struct shares sites = shares_of(device, BY_SITE_IN_USE, moment);
+    struct shares sites = shares_unsorted(device, BY_SITE_IN_USE, moment);
     struct lines lines = {0};
-    size_t kept = 0;
+    struct label_memo memo = {0};
+    struct table numbers = {0};
 
     vector_each (site, &sites.rows) {
-        struct line line = {.owner = site->owner, site->at_moment, site->blocks_at_moment};
+        struct line line = {.start = lines.labels.length, .owner = site->owner};
+        struct label label;
+        uint64_t hash;
+        uint32_t number;
 
-        if (!line.bytes)
-            break;
-        label_of(&line.label, report->catalog, site->id, site->owner);
-        if (vector_push(&lines.rows, line))
-            lines.bytes += line.bytes;
+        if (!site->at_moment)
+            continue;
+        label_one_of_many(&label, report->catalog, site->id, site->owner, &memo);
+        hash = hash_text(hash_text(0, label.what), label.place);
+        number = table_get(&numbers, hash, site->owner);
+        if (!number) {
+            buffer_add(&lines.labels, label.what, strlen(label.what) + 1);
+            buffer_add(&lines.labels, label.place, strlen(label.place) + 1);
+        }
+        if (!number && !lines.labels.failed && vector_push(&lines.rows, line)) {
+            number = (uint32_t)lines.rows.count;
+            table_put(&numbers, hash, site->owner, number);
+        }
+        if (!number || !lines.rows.items)
+            continue;
+        lines.rows.items[number - 1].bytes += site->at_moment;
+        lines.rows.items[number - 1].blocks += site->blocks_at_moment;
+        lines.bytes += site->at_moment;
     }
     vector_free(&sites.rows);
-    vector_sort(&lines.rows, by_label);
+    vector_free(&memo.traits);
+    table_free(&numbers);
     vector_each (line, &lines.rows) {
-        struct line *last = kept ? &lines.rows.items[kept - 1] : NULL;
-
-        if (last && !by_label(last, line)) {
-            last->bytes += line->bytes;
-            last->blocks += line->blocks;
-        } else {
-            lines.rows.items[kept++] = *line;
-        }
+        line->what = buffer_text(&lines.labels) + line->start;
+        line->place = line->what + strlen(line->what) + 1;
     }
-    lines.rows.count = kept;
     vector_sort(&lines.rows, largest_first);
     return lines;
 }
@@ -230,12 +246,12 @@ static void write_line(struct page *page, const struct line *line, uint64_t whol
     struct figure blocks = format_count(line->blocks);
     size_t blocks_column = PAGE_WIDTH - strlen(blocks.text) - strlen(" blocks");
 
-    buffer_add_text(&place, line->label.place);
-    if (owner && !strstr(line->label.place, owner) && strcmp(line->label.what, owner) != 0)
+    buffer_add_text(&place, line->place);
+    if (owner && !strstr(line->place, owner) && strcmp(line->what, owner) != 0)
         buffer_format(&place, " [%s]", owner);
     write_amount(page, line->bytes, whole);
     page_ink(page, INK_BOLD);
-    page_name(page, line->label.what, PLACE_COLUMN - WHAT_COLUMN - 1);
+    page_name(page, line->what, PLACE_COLUMN - WHAT_COLUMN - 1);
     page_ink(page, INK_PLAIN);
     page_pad_to(page, PLACE_COLUMN);
     page_name(page, buffer_text(&place), page_room(page));
@@ -269,6 +285,7 @@ void breakdown_write_lines(struct page *page, const struct report *report,
         page_print(page, "%s other lines\n", format_count(lines.rows.count - shown).text);
     }
     vector_free(&lines.rows);
+    buffer_free(&lines.labels);
 }
 
 void breakdown_write_scopes(struct page *page, const struct report *report,

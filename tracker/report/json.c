@@ -12,7 +12,6 @@
 
 enum {
     SCHEMA = 1,
-    MOST_SITES = 2000,
     MOST_EMPTY_SITES = 100
 };
 
@@ -171,17 +170,9 @@ static void write_tensors(struct json *json, const struct report_device *device,
 static void write_sites(struct json *json, const char *key, const struct catalog *catalog,
                         const struct report_device *device, enum grouping grouping)
 {
-    struct shares sites = shares_of(device, grouping, grouping_peak(grouping));
-    size_t kept = 0, empty = 0;
+    struct shares sites = shares_largest(device, grouping, MOST_SITES_LISTED,
+                                         grouping == BY_SITE_IN_USE ? 0 : MOST_EMPTY_SITES);
 
-    vector_each (site, &sites.rows) {
-        if (site->current || site->at_moment ||
-            (grouping != BY_SITE_IN_USE && site->allocations && kept < MOST_SITES &&
-             empty++ < MOST_EMPTY_SITES))
-            sites.rows.items[kept++] = *site;
-    }
-    sites.rows.count = kept;
-    shares_keep_largest(&sites, MOST_SITES);
     json_open(json, key, '[', JSON_LINES);
     vector_each (site, &sites.rows)
         write_site(json, catalog, site);

@@ -19,7 +19,8 @@ struct named_frame {
 struct view {
     const struct catalog *catalog;
     const struct stack *stack;
-    bool runs_a_string; /* python -c, whose code has the file name of generated code */
+    bool runs_a_string;      /* python -c, whose code has the file name of generated code */
+    struct label_memo *memo; /* or NULL */
 };
 
 static const char *name_or_empty(const struct catalog *catalog, uint32_t id)
@@ -91,15 +92,57 @@ static bool is_optimizer_step(const struct named_frame *frame)
            !strcmp(method ? method + 1 : frame->function, "step");
 }
 
-/* The first frame from `start` on that passes, or the count. */
-static size_t find(const struct view *view, size_t start, bool (*test)(const struct named_frame *))
+static bool is_engine(const struct named_frame *frame)
 {
-    for (; start < view->stack->count; start++) {
-        struct named_frame frame = frame_at(view, start);
+    return strstr(frame->function, "torch::autograd::Engine::evaluate_function");
+}
 
-        if (test(&frame))
-            break;
+enum trait {
+    PYTHON,
+    OUTSIDE_MACHINERY,
+    USERS,
+    OPTIMIZER_STEP,
+    ENGINE,
+    TRAITS
+};
+
+static bool (*const tests[TRAITS])(const struct named_frame *) = {
+    [PYTHON] = is_python,
+    [OUTSIDE_MACHINERY] = is_outside_machinery,
+    [USERS] = is_users,
+    [OPTIMIZER_STEP] = is_optimizer_step,
+    [ENGINE] = is_engine};
+
+static bool test_frame(const struct view *view, size_t index, enum trait trait)
+{
+    struct named_frame frame = frame_at(view, index);
+
+    return tests[trait](&frame);
+}
+
+/* The memo has a byte for each frame, with and without runs_a_string: its traits, and that they are
+ * known. */
+static inline bool has_trait(const struct view *view, size_t index, enum trait trait)
+{
+    size_t slot = 2 * (size_t)view->stack->frames[index] + view->runs_a_string;
+    uint8_t *traits;
+
+    if (!view->memo || !vector_reserve(&view->memo->traits, slot + 1))
+        return test_frame(view, index, trait);
+    traits = &view->memo->traits.items[slot];
+    if (!*traits) {
+        *traits = 1 << TRAITS;
+        for (enum trait each = 0; each < TRAITS; each++)
+            *traits |= (uint8_t)(test_frame(view, index, each) << each);
     }
+    return *traits >> trait & 1;
+}
+
+/* The first frame from `start` on that has the trait, or the count. */
+static size_t find(const struct view *view, size_t start, enum trait trait)
+{
+    while (start < view->stack->count && !has_trait(view, start, trait))
+        start++;
     return start;
 }
 
@@ -126,12 +169,12 @@ static const char *function_called_from(const struct view *view, size_t index)
 
 static bool label_python(struct label *label, const struct view *view)
 {
-    size_t count = view->stack->count, inner = find(view, 0, is_outside_machinery);
-    size_t optimizer = find(view, 0, is_optimizer_step), user;
+    size_t count = view->stack->count, inner = find(view, 0, OUTSIDE_MACHINERY);
+    size_t optimizer = find(view, 0, OPTIMIZER_STEP), user;
     char *nameless;
     struct named_frame frame;
 
-    if (inner == count && (inner = find(view, 0, is_python)) == count)
+    if (inner == count && (inner = find(view, 0, PYTHON)) == count)
         return false;
     frame = frame_at(view, optimizer < inner ? optimizer : inner);
     SET(label->what, "%s",
@@ -139,7 +182,7 @@ static bool label_python(struct label *label, const struct view *view)
     /* A comprehension or a lambda is part of the function around it. */
     if ((nameless = strstr(label->what, ".<locals>.<")))
         *nameless = '\0';
-    user = find(view, inner, is_users);
+    user = find(view, inner, USERS);
     if (user != inner && !(optimizer < inner && user < count))
         add_line(label, frame_at(view, inner));
     if (user < count)
@@ -168,18 +211,13 @@ static size_t find_node_name(const char *function, const char **name)
     return 0;
 }
 
-static bool is_engine(const struct named_frame *frame)
-{
-    return strstr(frame->function, "torch::autograd::Engine::evaluate_function");
-}
-
 /* The outermost node under the engine is the one that it is running. */
 static bool label_backward(struct label *label, const struct view *view)
 {
-    size_t engine = find(view, 0, is_engine);
+    size_t engine = find(view, 0, ENGINE);
 
     /* A recomputed forward pass or a custom function has Python frames of its own. */
-    if (engine == view->stack->count || find(view, 0, is_outside_machinery) < engine)
+    if (engine == view->stack->count || find(view, 0, OUTSIDE_MACHINERY) < engine)
         return false;
     SET(label->what, "backward");
     for (size_t index = 0; index < engine; index++) {
@@ -235,19 +273,21 @@ static void label_native(struct label *label, const struct view *view, bool with
     }
 }
 
-static struct view view_of(const struct catalog *catalog, uint32_t stack)
+static struct view view_of(const struct catalog *catalog, uint32_t stack, struct label_memo *memo)
 {
-    struct view view = {catalog, catalog_stack(catalog, stack), false};
+    struct view view = {catalog, catalog_stack(catalog, stack), false, memo};
+    size_t end = view.stack->count;
 
-    for (size_t index = 0; (index = find(&view, index, is_python)) < view.stack->count; index++)
-        view.runs_a_string = !strcmp(frame_at(&view, index).file, "<string>");
+    while (end && !has_trait(&view, end - 1, PYTHON))
+        end--;
+    view.runs_a_string = end && !strcmp(frame_at(&view, end - 1).file, "<string>");
     return view;
 }
 
 static void make(struct label *label, const struct catalog *catalog, uint32_t stack, uint32_t owner,
-                 bool with_native_line)
+                 bool with_native_line, struct label_memo *memo)
 {
-    struct view view = view_of(catalog, stack);
+    struct view view = view_of(catalog, stack, memo);
 
     *label->what = *label->place = '\0';
     if (label_backward(label, &view) || label_python(label, &view))
@@ -262,21 +302,27 @@ static void make(struct label *label, const struct catalog *catalog, uint32_t st
 
 void label_of(struct label *label, const struct catalog *catalog, uint32_t stack, uint32_t owner)
 {
-    make(label, catalog, stack, owner, true);
+    make(label, catalog, stack, owner, true, NULL);
+}
+
+void label_one_of_many(struct label *label, const struct catalog *catalog, uint32_t stack,
+                       uint32_t owner, struct label_memo *memo)
+{
+    make(label, catalog, stack, owner, true, memo);
 }
 
 void label_as_recorded(struct label *label, const struct catalog *catalog, uint32_t stack,
                        uint32_t owner)
 {
-    make(label, catalog, stack, owner, false);
+    make(label, catalog, stack, owner, false, NULL);
 }
 
 void label_find_plumbing(const struct catalog *catalog, uint32_t stack, bool *flags)
 {
     static const char *const runtimes[] = {"/libc.so",   "/libc-",    "/libpthread", "/libstdc++",
                                            "/libpython", "/libtorch", "/libc10",     NULL};
-    struct view view = view_of(catalog, stack);
-    bool has_python = find(&view, 0, is_python) < view.stack->count;
+    struct view view = view_of(catalog, stack, NULL);
+    bool has_python = find(&view, 0, PYTHON) < view.stack->count;
 
     for (size_t index = 0; index < view.stack->count; index++) {
         struct named_frame frame = frame_at(&view, index);

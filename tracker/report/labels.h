@@ -3,6 +3,7 @@
 #define TRACKER_REPORT_LABELS_H
 
 #include "tracker/catalog.h"
+#include "tracker/memory.h"
 
 /* Both are the host's own bytes, not yet escaped. `place` may be empty. */
 struct label {
@@ -11,6 +12,12 @@ struct label {
 };
 
 void label_of(struct label *label, const struct catalog *catalog, uint32_t stack, uint32_t owner);
+/* The same, faster for stacks that share frames. The memo starts as all zeros; free its vector. */
+struct label_memo {
+    VECTOR(uint8_t) traits;
+};
+void label_one_of_many(struct label *label, const struct catalog *catalog, uint32_t stack,
+                       uint32_t owner, struct label_memo *memo);
 /* The same less any native frame's line, which only the command can know. */
 void label_as_recorded(struct label *label, const struct catalog *catalog, uint32_t stack,
                        uint32_t owner);

@@ -63,8 +63,8 @@ static int largest_first(const void *first, const void *second)
     return a->id != b->id ? ORDER(a->id, b->id) : ORDER(a->owner, b->owner);
 }
 
-struct shares shares_of(const struct report_device *device, enum grouping grouping,
-                        enum moment moment)
+struct shares shares_unsorted(const struct report_device *device, enum grouping grouping,
+                              enum moment moment)
 {
     struct shares shares = {0};
     struct table numbers = {0};
@@ -86,6 +86,14 @@ struct shares shares_of(const struct report_device *device, enum grouping groupi
         add(&shares.rows.items[number - 1], account, measure_of(grouping), moment);
     }
     table_free(&numbers);
+    return shares;
+}
+
+struct shares shares_of(const struct report_device *device, enum grouping grouping,
+                        enum moment moment)
+{
+    struct shares shares = shares_unsorted(device, grouping, moment);
+
     vector_sort(&shares.rows, largest_first);
     return shares;
 }
@@ -103,16 +111,21 @@ static int heaviest_first(const void *first, const void *second)
     return a != b ? ORDER(b, a) : largest_first(first, second);
 }
 
-void shares_keep_largest(struct shares *shares, size_t most)
+struct shares shares_largest(const struct report_device *device, enum grouping grouping,
+                             size_t most, size_t most_empty)
 {
+    struct shares shares = shares_unsorted(device, grouping, grouping_peak(grouping));
     struct share rest = {0};
+    size_t kept = 0, empty = 0;
 
-    if (shares->rows.count <= most)
-        return;
-    vector_sort(&shares->rows, heaviest_first);
-    for (size_t i = most; i < shares->rows.count; i++) {
-        const struct share *row = &shares->rows.items[i];
-
+    vector_sort_first(&shares.rows, most, heaviest_first);
+    vector_each (row, &shares.rows) {
+        if (kept < most && (weight_of(row) || (row->allocations && empty++ < most_empty))) {
+            shares.rows.items[kept++] = *row;
+            continue;
+        }
+        if (!weight_of(row))
+            continue;
         rest.owner = !rest.merged++ || rest.owner == row->owner ? row->owner : 0;
         rest.current += row->current;
         rest.at_moment += row->at_moment;
@@ -121,9 +134,10 @@ void shares_keep_largest(struct shares *shares, size_t most)
         rest.allocations += row->allocations;
         rest.turnover += row->turnover;
     }
-    shares->rows.count = most;
-    vector_sort(&shares->rows, largest_first);
-    shares->rows.items[shares->rows.count++] = rest;
+    shares.rows.count = kept;
+    vector_sort(&shares.rows, largest_first);
+    shares.failed |= rest.merged && !vector_push(&shares.rows, rest);
+    return shares;
 }
 
 const char *owner_name(const struct catalog *catalog, uint32_t owner)

@@ -32,9 +32,13 @@ enum moment grouping_peak(enum grouping grouping);
 /* The rows come largest at the moment first, and may be empty. Free them with vector_free. */
 struct shares shares_of(const struct report_device *device, enum grouping grouping,
                         enum moment moment);
-/* Keeps the rows that are largest at the moment or now, in their order, and adds one for the rest.
- */
-void shares_keep_largest(struct shares *shares, size_t most);
+/* The same in any order. */
+struct shares shares_unsorted(const struct report_device *device, enum grouping grouping,
+                              enum moment moment);
+/* The `most` rows that are largest at the grouping's peak or now, and one for the rest. Up to
+ * `most_empty` of them hold nothing at either moment. */
+struct shares shares_largest(const struct report_device *device, enum grouping grouping,
+                             size_t most, size_t most_empty);
 
 const char *owner_name(const struct catalog *catalog, uint32_t owner);
 /* "outer/inner" */
