@@ -85,13 +85,17 @@ static int create_numbered(const char *path)
 static int create_report_file(const char *path)
 {
     int descriptor = named_descriptor(path);
+    struct buffer inside = {0};
     struct stat status;
 
     if (descriptor >= 0)
         return (descriptor = dup(descriptor)) < 0 ? -errno : descriptor;
     if (!lstat(path, &status) && is_own_stream(&status))
         return open_stream(path, 0);
-    return create_numbered(path);
+    buffer_format(&inside, names_folder(path, "txt") ? "%s/memtrack.txt" : "%s", path);
+    descriptor = create_numbered(or_die(inside.data));
+    buffer_free(&inside);
+    return descriptor;
 }
 
 static bool report_to_file(const struct trace_list *traces, char *path)

@@ -40,20 +40,25 @@ static void read_settings(struct settings *settings)
     buffer_free(&complaints);
 }
 
+static void add_literally(struct buffer *path, const char *text, bool is_pattern)
+{
+    for (const char *letter = text; *letter; letter++)
+        buffer_format(path, is_pattern && *letter == '%' ? "%%%c" : "%c", *letter);
+}
+
 /* A process of the job may start in any folder. */
 static void make_absolute(struct buffer *path, const char *text, bool is_pattern)
 {
     char folder[PATH_MAX];
     const char *root = "", *home = getenv("HOME");
 
-    if (*text == '~' && (text[1] == '/' || !text[1]) && home) {
-        root = home;
+    if (*text == '~' && (text[1] == '/' || !text[1])) {
+        root = home && *home ? home : "~";
         text += text[1] ? 2 : 1;
     } else if (*text != '/' && getcwd(folder, sizeof folder)) {
         root = folder;
     }
-    for (const char *letter = root; *letter; letter++)
-        buffer_format(path, is_pattern && *letter == '%' ? "%%%c" : "%c", *letter);
+    add_literally(path, root, is_pattern);
     buffer_format(path, "%s%s", *root ? "/" : "", text);
 }
 
@@ -66,24 +71,36 @@ static void set_pattern(const char *setting, const char *pattern)
     buffer_free(&path);
 }
 
-/* A pattern that tells processes apart is left to them. */
-static void direct_report(struct launch *launch)
+/* False for a pattern that tells processes apart. */
+static bool make_plain(struct buffer *plain, const char *pattern)
 {
-    const struct report_setting *report = &launch->settings.report;
     char path[PATH_MAX], *end = path;
 
-    launch_set("REPORT", report->to == TO_NOWHERE ? "off" : "alerts");
-    if (report->to != TO_FILE)
-        return;
-    for (const char *letter = report->pattern; *letter; letter++) {
-        if (*letter == '%' && *++letter != '%') {
-            set_pattern("REPORT", report->pattern);
-            return;
-        }
+    for (const char *letter = pattern; *letter; letter++) {
+        if (*letter == '%' && letter[1] && strchr(PATTERN_LETTERS, letter[1]) && *++letter != '%')
+            return false;
         *end++ = *letter;
     }
     *end = '\0';
-    make_absolute(&launch->report, path, false);
+    make_absolute(plain, path, false);
+    return true;
+}
+
+/* A pattern that tells processes apart is left to them. */
+static void direct_report(struct launch *launch)
+{
+    struct report_setting *report = &launch->settings.report;
+    bool has_one_folder =
+        !*launch->settings.output || make_plain(&launch->traces, launch->settings.output);
+
+    if (has_one_folder)
+        launch_set("REPORT", report->to == TO_NOWHERE ? "off" : "alerts");
+    if (report->to == TO_FILE && !(has_one_folder && make_plain(&launch->report, report->pattern)))
+        set_pattern("REPORT", report->pattern);
+    if (!has_one_folder && (report->to == TO_STDERR || report->to == TO_FILE)) {
+        fail("the traces go to several folders, so each process reports for itself");
+        report->to = TO_ALERTS;
+    }
 }
 
 static bool need_temporary(struct launch *launch)
@@ -104,15 +121,20 @@ static bool need_temporary(struct launch *launch)
 
 static bool direct_traces(struct launch *launch)
 {
-    if (*launch->settings.output)
-        make_absolute(&launch->traces, launch->settings.output, false);
-    else if (launch->settings.report.to == TO_NOWHERE)
+    struct buffer pattern = {0};
+
+    if (*launch->settings.output) {
+        set_pattern("OUTPUT", launch->settings.output);
         return true;
-    else if (need_temporary(launch))
-        buffer_add_text(&launch->traces, launch->temporary.data);
-    else
+    }
+    if (launch->settings.report.to == TO_NOWHERE)
+        return true;
+    if (!need_temporary(launch))
         return false;
-    launch_set("OUTPUT", buffer_text(&launch->traces));
+    buffer_add_text(&launch->traces, launch->temporary.data);
+    add_literally(&pattern, launch->temporary.data, true);
+    launch_set("OUTPUT", buffer_text(&pattern));
+    buffer_free(&pattern);
     return true;
 }
 
