@@ -21,12 +21,12 @@ NAMES, BINARIES, FRAMES, NAMINGS, STACKS, SCOPES = range(6)
 DEVICES_TAG, FINDINGS_TAG, TOPICS_TAG = 9, 10, 17
 
 
-def report_command(*arguments, with_libdw=False):
+def report_command(*arguments, with_libdw=False, timeout=60):
     """Without libdw the command adds nothing to what the trace holds."""
     command = [COMMAND, "report", *arguments]
     env = {**os.environ, **({} if with_libdw else hiding("libdw"))}
     command, env = on_platform(command, env)
-    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=timeout)
 
 
 def read(path, **options):

@@ -58,3 +58,9 @@ def test_a_failed_write_is_an_error(record):
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert result.returncode == 2
     assert "No space left" in result.stderr
+
+
+def test_run_adds_up_the_limits_of_different_devices(memtrack):
+    command = ["--report=off", "printenv", "MEMTRACK_LIMIT"]
+    assert memtrack("run", "--limit=0:2G", "--limit=1:1G", *command).stdout == "0:2G,1:1G\n"
+    assert "'2G,1G'" in memtrack("run", "--limit=2G", "--limit=1G", *command, status=2).stderr

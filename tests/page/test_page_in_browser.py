@@ -202,6 +202,15 @@ def test_a_trace_with_no_device_keeps_its_notes_and_does_not_hide_the_answer(bro
     assert browser.texts("#empty li") == ["Not exact Some totals may be wrong.", "Note cut short"]
 
 
+def test_an_end_that_was_meant_is_named_and_is_no_outlier(browser, show):
+    ends = ["exit", "exec", "dismissed", "dismissed", "signal"]
+    show(*(process(rank=rank, end=end) for rank, end in enumerate(ends)))
+    remark = "#rank-rows .{} > span:last-child"
+    assert browser.texts(remark.format("outlier")) == ["ended by a signal"]
+    others = ["", "ended by exec", "ended by its parent", "ended by its parent"]
+    assert browser.texts(remark.format("rank"))[1:] == others
+
+
 def test_the_theme_follows_the_system_until_it_is_switched(browser, show):
     show(scheme="dark")
     assert browser.each("body", "getComputedStyle(e).backgroundColor") == ["rgb(14, 17, 22)"]

@@ -176,8 +176,9 @@ def test_refused_with_the_cause(tmp_path, name):
         lambda: catalog(NAMES, numbers(0, 65536) + b"a" * 65536),
         lambda: catalog(NAMES, numbers(1_000_000, 1) + b"a"),
         lambda: summary(*[(DEVICES_TAG, b"")] * 256),
+        lambda: summary((DEVICES_TAG, record(*((15, record((1, n))) for n in range(5000))))),
     ],
-    ids=["name", "id", "summary"],
+    ids=["name", "id", "devices", "owners"],
 )
 def test_what_is_just_within_the_limits_opens(tmp_path, make):
     (tmp_path / "a").write_bytes(make() + process_chunk(end=1))
@@ -224,3 +225,13 @@ EXEC = process_chunk(end=4)
 def test_whatever_follows_an_exec_shows_that_it_failed(tmp_path, rest, end):
     (tmp_path / "a").write_bytes(START + EXEC + rest)
     assert read(tmp_path / "a")["process"]["end"] == end
+
+
+@pytest.mark.slow
+def test_a_trace_with_more_than_sixteen_million_live_blocks_opens(tmp_path):
+    """Each event after the first few is guessed whole, but for a step in its address."""
+    first = numbers(16 | 8 | 4 | 2, 2, 1, 1, 1 | 1 << 7, 4, 1)  # 512 bytes, of stack 1, on device 1
+    more = chunk(EVENTS, numbers(2, 2) * (1 << 20))
+    (tmp_path / "a").write_bytes(START + chunk(EVENTS, first * 3) + more * 16 + process_chunk(1))
+    report = read(tmp_path / "a", timeout=600)
+    assert report["exact"] and report["devices"][0]["reserved"]["peak"] == 512 * ((1 << 24) + 3)

@@ -75,7 +75,8 @@ def test_thousands_of_sites_stay_within_the_bound(run, bound):
 
     report = read(path)
     row, whole = device(report), device(job.report)
-    assert len(whole["sites"]) >= SITES > len(row["sites"]) > 10
+    assert sum(site.get("merged", 1) for site in whole["sites"]) >= SITES
+    assert len(whole["sites"]) > len(row["sites"]) > 10
     assert level(row["reserved"]) == (SITES_KEPT, SITES_PEAK)
     for key in ("reserved", "allocated", "calls", "kinds", "owners"):
         assert row[key] == whole[key], key

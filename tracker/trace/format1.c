@@ -132,7 +132,7 @@ static void read_device(struct wire *wire, struct report_device *device)
         READ(device->contexts[i].stack);
     }
     READ_VECTOR(&device->accounts, 1 << 18, read_account)
-    READ_VECTOR(&device->owners, 4096, read_owner)
+    READ_VECTOR(&device->owners, 1 << 18, read_owner)
     READ_VECTOR(&device->tensors_at_peak, MOST_TENSORS_LISTED, read_tensor)
 }
 

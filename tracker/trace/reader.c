@@ -13,8 +13,7 @@
 #include "tracker/trace/source.h"
 
 enum {
-    BATCH = 128,
-    MOST_LIVE_BLOCKS = 1 << 24
+    BATCH = 128
 };
 
 /* The versions differ in these alone. */
@@ -103,8 +102,7 @@ static inline void apply(struct contents *contents, const struct event *event,
         watcher.see(watcher.argument, &contents->ledger, event);
 }
 
-/* False when the ledger has grown past its limit. */
-static bool read_events(struct contents *contents, struct wire *wire, struct trace_stop stop,
+static void read_events(struct contents *contents, struct wire *wire, struct trace_stop stop,
                         struct trace_watcher watcher)
 {
     struct ledger *ledger = &contents->ledger;
@@ -124,11 +122,8 @@ static bool read_events(struct contents *contents, struct wire *wire, struct tra
             apply(contents, &events[applied++], watcher);
         }
         contents->has_stopped = applied < count;
-        if (ledger->blocks.count > MOST_LIVE_BLOCKS || ledger->pools.count > MOST_LIVE_BLOCKS)
-            return false;
     }
     wire->at = wire->end;
-    return true;
 }
 
 static void read_summary(struct contents *contents, const struct layout *layout, struct wire *wire)
@@ -174,7 +169,8 @@ static bool read_chunk(struct trace *trace, enum chunk_type type, struct wire *w
     case CHUNK_CATALOG:
         return entries_read(wire, &contents->catalog);
     case CHUNK_EVENTS:
-        return read_events(contents, wire, trace->stop, trace->watcher);
+        read_events(contents, wire, trace->stop, trace->watcher);
+        return true;
     case CHUNK_SUMMARY:
         read_summary(contents, layout, wire);
         return !contents->summary.failed;
@@ -214,8 +210,8 @@ enum trace_state trace_advance(struct trace *trace)
         source_fail(source, "out of memory");
     else if (!fits)
         source_fail(source,
-                    "the chunk that ends at byte %" PRIu64 " goes past the limits on names, "
-                    "stacks or live blocks",
+                    "the chunk that ends at byte %" PRIu64
+                    " goes past the limits on names or stacks",
                     source->position);
     else if (wire.bad || wire.at != wire.end)
         source_fail(source, "damaged: the chunk that ends at byte %" PRIu64 " makes no sense",

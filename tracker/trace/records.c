@@ -8,7 +8,6 @@
 
 enum {
     MOST_ROWS = 1 << 18,
-    MOST_OWNERS = 1 << 12,
     LONGEST_NOTES = 1 << 20,
     FIRST_FACT_TAG = 32
 };
@@ -184,7 +183,7 @@ static void wire_device(struct section *section, struct report_device *device)
     WIRE(section, 12, device->context_count);
     WIRE_ARRAY(section, 13, device->contexts, contexts, MOST_CONTEXTS, wire_context)
     WIRE_VECTOR(section, 14, &device->accounts, MOST_ROWS, wire_account)
-    WIRE_VECTOR(section, 15, &device->owners, MOST_OWNERS, wire_owner)
+    WIRE_VECTOR(section, 15, &device->owners, MOST_ROWS, wire_owner)
     WIRE_VECTOR(section, 16, &device->tensors_at_peak, MOST_TENSORS_LISTED, wire_tensor)
     WIRE_SECTION(section, 17, device, wire_topics);
 }
