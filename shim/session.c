@@ -27,7 +27,9 @@ enum {
 #define OTHER_EXIT_PATIENCE (5 * SECOND)
 
 struct session session;
-static _Atomic bool main_thread_is_gone, is_watched, is_replacing;
+static _Atomic bool main_thread_is_gone, is_watched, is_replacing, lacks_threads;
+/* Keeps a thread from starting on files that a report is writing for want of one. */
+static pthread_mutex_t late_start = PTHREAD_MUTEX_INITIALIZER;
 
 static void stop_threads(void)
 {
@@ -47,6 +49,35 @@ static void outlive_main_thread(void)
         stop_threads();
 }
 
+/* Without the first there would be none: the loader is jammed, or the process is at a limit. */
+static void start_threads(void *unused)
+{
+    (void)unused;
+    reporter_start_thread(&session.reporter);
+    if ((lacks_threads = !session.reporter.has_thread))
+        return;
+    clerk_start();
+    scribe_start();
+    timer_start();
+    session.has_threads = true;
+    outlive_main_thread();
+}
+
+static void retry(void *unused)
+{
+    if (pthread_mutex_trylock(&late_start))
+        return;
+    if (lacks_threads && !session.ending && !is_replacing)
+        start_threads(unused);
+    pthread_mutex_unlock(&late_start);
+}
+
+void session_retry_threads(void)
+{
+    if (lacks_threads && session_owns_books())
+        run_aside(retry, NULL);
+}
+
 static void start(void *unused)
 {
     (void)unused;
@@ -62,12 +93,7 @@ static void start(void *unused)
         /* Now, since starting a thread may wait for a dlopen that is waiting for us. */
         session.state = SESSION_RUNNING;
         futex_wake(&session.state);
-        reporter_start_thread(&session.reporter);
-        clerk_start();
-        scribe_start();
-        timer_start();
-        session.has_threads = true;
-        outlive_main_thread();
+        start_threads(NULL);
         process_watch_for_exit();
         notes_publish();
         api_publish_steps();
@@ -104,7 +130,9 @@ static void report(void *end)
     identity_read_environment();
     if (!process_is_exiting())
         nvml_hurry();
+    pthread_mutex_lock(&late_start);
     deliver_report(*(enum process_end *)end, WITH_TEXT);
+    pthread_mutex_unlock(&late_start);
 }
 
 void session_report(void)
@@ -173,7 +201,8 @@ void session_forget(void)
     session.state = SESSION_IDLE;
     session.ending = 0;
     catalog_after_fork(&session.catalog);
-    session.has_threads = main_thread_is_gone = is_watched = is_replacing = false;
+    session.has_threads = main_thread_is_gone = is_watched = is_replacing = lacks_threads = false;
+    pthread_mutex_init(&late_start, NULL);
     own_threads_forget();
     launches_forget();
     fatal_forget();

@@ -30,6 +30,8 @@ static inline bool session_is_running(void)
 
 /* Starts tracking unless it runs already; false when it cannot. */
 bool session_start(void);
+/* For a slow path: starts our threads if they could not be started before. */
+void session_retry_threads(void);
 /* False in a child of vfork, which shares our memory and must not write to it. */
 bool session_owns_books(void);
 void session_report(void);

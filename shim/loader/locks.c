@@ -90,17 +90,20 @@ static void after_fork_in_child(void)
     listing = opening = forks = 0;
 }
 
-/* A dlopen is waited for, unless it is itself stuck behind a callback of dl_iterate_phdr. */
+/* A dlopen is waited for, unless it is itself stuck behind a callback of dl_iterate_phdr. One jam
+ * costs the host one wait. */
 static bool take_tls_lock(void)
 {
+    static _Atomic bool is_jammed;
     struct patience patience = patience_of(JAM_PATIENCE);
 
     for (; pthread_mutex_trylock(&locks->tls); nap(MILLISECOND)) {
         if (!owner_of(&locks->list) || owner_of(&locks->list) == owner_of(&locks->tls))
             patience = patience_of(JAM_PATIENCE);
-        else if (!patience_remains(&patience))
+        else if (is_jammed || (is_jammed = !patience_remains(&patience)))
             return false;
     }
+    is_jammed = false;
     return true;
 }
 

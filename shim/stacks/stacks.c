@@ -146,6 +146,7 @@ static __attribute__((noinline)) uint32_t walk(const struct memo_query *query)
     void *_Atomic *buffer = &buffers[(uintptr_t)pthread_self() % BUFFERS].memory;
     struct raw_stack raw = {.native = atomic_exchange(buffer, NULL)};
 
+    session_retry_threads();
     if (!raw.native && !(raw.native = memory_get(bytes)))
         return 0;
     trail.checks = (uint64_t *)(raw.native + native_room);

@@ -155,8 +155,7 @@ static int examine(const struct arguments *arguments)
     check_python(&visit);
     check_settings(&visit);
     miss_if(&visit, true,
-            "As anywhere: static and set-uid programs, and libraries that are opened with\n"
-            "RTLD_DEEPBIND or dlmopen.");
+            "As anywhere: static and set-uid programs, and libraries opened with dlmopen.");
     printf("\n");
     print_finding("would miss", &visit.missed);
     buffer_free(&visit.said);

@@ -233,19 +233,14 @@ static bool load_libgcc(void)
            modules_visit(redirect, (void *)libgcc.backtrace);
 }
 
-static void finish_loading(void)
-{
-    state = LOADED;
-    futex_wake(&state);
-}
-
 static void *load(void *unused)
 {
     if (load_libunwind())
         unwinder = with_libunwind;
     else if (load_libgcc())
         unwinder = with_libgcc;
-    finish_loading();
+    state = LOADED;
+    futex_wake(&state);
     return unused;
 }
 
@@ -269,7 +264,7 @@ static bool has_unwinder(void)
         if (thread_start(&thread, "memtrack-load", load, NULL))
             pthread_detach(thread);
         else
-            finish_loading();
+            state = NOT_LOADED;
     }
     if (state == LOADING)
         wait_for_loading();

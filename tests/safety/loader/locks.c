@@ -130,6 +130,13 @@ static void beside_a_stuck_dlopen(void)
     OK(pthread_join(opener, NULL));
 }
 
+static void signalled_afterwards(void)
+{
+    beside_a_stuck_dlopen();
+    allocate(4 * MiB);
+    raise(SIGTERM);
+}
+
 static void yield(void)
 {
     sched_yield();
@@ -171,4 +178,4 @@ static void while_libraries_come_and_go(void)
 }
 
 MAIN(CASE(beside_a_holder), CASE(in_the_callback), CASE(in_a_forked_child),
-     CASE(beside_a_stuck_dlopen), CASE(while_libraries_come_and_go))
+     CASE(beside_a_stuck_dlopen), CASE(signalled_afterwards), CASE(while_libraries_come_and_go))

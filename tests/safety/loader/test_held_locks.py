@@ -1,5 +1,7 @@
 """No hook waits for a lock of the loader's, whoever holds it and for however long."""
 
+from signal import SIGTERM
+
 import pytest
 from e2e.support import check_books, check_consistent
 from harness import BUILD, MiB, device
@@ -40,6 +42,11 @@ def test_the_job_ends_and_is_counted(host, case, mebibytes):
 def test_stacks_are_whole_without_the_lock(run):
     job = run(HOST, "beside_a_holder", PLUGIN, timeout=60)
     assert functions(site(job, 4), PLUGIN, HOST)[:3] == ["inner_one", "ask", "beside_a_holder"]
+
+
+def test_our_threads_start_once_the_loader_is_free(run):
+    report = run(HOST, "signalled_afterwards", PLUGIN, status=-SIGTERM, timeout=60).report
+    assert (report["process"]["end"], device(report)["reserved"]["peak"]) == ("signal", 7 * MiB)
 
 
 def test_libraries_may_come_and_go_meanwhile(host):
