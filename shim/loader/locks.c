@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "shim/at_load.h"
+#include "shim/loader/modules.h"
 #include "shim/notes.h"
 #include "tracker/memory.h"
 #include "tracker/os.h"

@@ -67,18 +67,29 @@ const void *module_table(const struct module *module, int tag)
     return (const void *)value;
 }
 
-/* The innermost: a library can be mapped into the gap between the segments of an object that the
- * kernel loaded, such as the 2 MiB in the loader of glibc 2.28. */
+/* A library can be mapped into the gap between the segments of an object that the kernel loaded,
+ * such as the 2 MiB in the loader of glibc 2.28. */
+static bool is_in_a_segment(const struct module *module, uintptr_t address)
+{
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const ElfW(Phdr) *segment = &module->segments[i];
+        uintptr_t start = module->base + segment->p_vaddr;
+
+        if (segment->p_type == PT_LOAD && address >= (start & -(uintptr_t)getpagesize()) &&
+            address < start + segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
 const struct module *modules_containing(const struct module_list *list, const void *address)
 {
-    const struct module *found = NULL;
-
     for (const struct module *module = list->items; module < list->items + list->count; module++) {
         if ((uintptr_t)address >= module->start && (uintptr_t)address < module->end &&
-            (!found || module->start > found->start))
-            found = module;
+            is_in_a_segment(module, (uintptr_t)address))
+            return module;
     }
-    return found;
+    return NULL;
 }
 
 const struct module *modules_needed(const struct module_list *list, const struct module *module,
