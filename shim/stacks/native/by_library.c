@@ -12,7 +12,7 @@
 #include "tracker/os.h"
 
 #define LOAD_PATIENCE (250 * MILLISECOND)
-#define BRIEFLY_BUSY (10 * MILLISECOND)
+#define LONGEST_PAUSE (10 * MILLISECOND)
 #define LIBUNWIND "libunwind.so.8"
 
 /* libunwind's ABI, so that the build needs none of its headers. */
@@ -177,25 +177,13 @@ static void with_libgcc(void *walk)
     libgcc.backtrace(visit_frame, walk);
 }
 
-static void give_up_waiting(void)
-{
-    uint32_t loading = LOADING;
-
-    atomic_compare_exchange_strong(&state, &loading, OVERDUE);
-    futex_wake(&state);
-}
-
 static void *open_library(const char *name, int flags)
 {
     uint64_t pause = MILLISECOND / 10;
     void *library;
 
-    for (; !loader_try_open(name, flags, &library); nap(pause)) {
-        if (pause < BRIEFLY_BUSY)
-            pause *= 2;
-        else
-            give_up_waiting();
-    }
+    for (; !loader_try_open(name, flags, &library); nap(pause))
+        pause *= pause < LONGEST_PAUSE ? 2 : 1;
     return library;
 }
 
@@ -247,10 +235,11 @@ static void *load(void *unused)
 static void wait_for_loading(void)
 {
     struct patience patience = patience_of(LOAD_PATIENCE);
+    uint32_t loading = LOADING;
 
     while (state == LOADING && patience_remains(&patience))
         futex_wait(&state, LOADING, PATIENCE_STEP);
-    give_up_waiting();
+    atomic_compare_exchange_strong(&state, &loading, OVERDUE);
 }
 
 /* On a thread of its own: dlopen would erase the host's dlerror, and needs a lock whose holder may
