@@ -66,7 +66,7 @@ CANNOT = {
     "": dict.fromkeys(["[O0", "-O0]", "test_unoptimised"], "it uses the plain build's library"),
     "aarch64": {
         "test_child_forked_before_init": "it takes minutes under the emulator",
-        "in_a_forked_child": "the emulator cannot start a thread in the child of a threaded process",
+        "in_a_forked_child": "the emulator cannot start threads in a threaded process's child",
         "a_driver_in_another_namespace": "the emulator shows no mapping as executable",
         "whole_without_the_lock": "every stack needs libunwind, and loading it needs the lock",
         "test_another_library": "the emulator does not give a closed library's address out again",
