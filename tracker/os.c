@@ -90,23 +90,20 @@ static void *run_counted(void *memory)
     return result;
 }
 
-struct thread_gate thread_gate;
+bool (*thread_may_start)(void);
 
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
     struct thread_work *work = memory_get(sizeof *work);
     struct shelter shelter;
-    bool started = false;
+    bool started;
 
     if (!work)
         return false;
     *work = (struct thread_work){run, argument};
     shelter_enter(&shelter); /* the new thread inherits the mask */
-    if (!thread_gate.enter || thread_gate.enter()) {
-        started = pthread_create(thread, NULL, run_counted, work) == 0;
-        if (thread_gate.leave)
-            thread_gate.leave();
-    }
+    started = (!thread_may_start || thread_may_start()) &&
+              pthread_create(thread, NULL, run_counted, work) == 0;
     if (!started)
         memory_put(work, sizeof *work);
     if (started)

@@ -49,11 +49,8 @@ struct shelter {
 void shelter_enter(struct shelter *shelter);
 void shelter_leave(const struct shelter *shelter);
 
-/* Round pthread_create, which could else wait for good for a lock of the loader's. May be unset. */
-extern struct thread_gate {
-    bool (*enter)(void);
-    void (*leave)(void);
-} thread_gate;
+/* Asked before pthread_create, which could else wait for good for the loader. May be unset. */
+extern bool (*thread_may_start)(void);
 
 /* Starts a thread that takes none of the host's signals. */
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);

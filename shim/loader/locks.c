@@ -92,8 +92,9 @@ static void after_fork_in_child(void)
 }
 
 /* A dlopen is waited for, unless it is itself stuck behind a callback of dl_iterate_phdr. One jam
- * costs the host one wait. */
-static bool take_tls_lock(void)
+ * costs the host one wait. The lock is not kept: another preload's pthread_create may call dlsym.
+ */
+static bool tls_lock_is_free(void)
 {
     static _Atomic bool is_jammed;
     struct patience patience = patience_of(JAM_PATIENCE);
@@ -104,13 +105,9 @@ static bool take_tls_lock(void)
         else if (is_jammed || (is_jammed = !patience_remains(&patience)))
             return false;
     }
+    pthread_mutex_unlock(&locks->tls);
     is_jammed = false;
     return true;
-}
-
-static void release_tls_lock(void)
-{
-    pthread_mutex_unlock(&locks->tls);
 }
 
 /* Before our other constructors, which read the list. */
@@ -122,7 +119,7 @@ __attribute__((constructor(101))) void loader_find_locks(void)
     if (locks && pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child))
         locks = NULL;
     if (locks && is_recursive(&locks->tls))
-        thread_gate = (struct thread_gate){take_tls_lock, release_tls_lock};
+        thread_may_start = tls_lock_is_free;
 }
 
 bool loader_try_lock_list(void)
