@@ -3,11 +3,12 @@
 import os
 import re
 import shlex
+import subprocess
 import sys
 
 import pytest
 from harness import SIM
-from launch.live import JOB, MEMTRACK, Background, context_mapping
+from launch.live import JOB, MEMTRACK, Background, context_mapping, eventually
 
 pytestmark = pytest.mark.simulator
 
@@ -69,3 +70,19 @@ def test_nobody_else_is_named(tmp_path):
         (tmp_path / "go").touch()
         assert job.wait(30) == 0
     assert warned(job) == [(pid_of(job, "culprit"), PROGRAM)]
+
+
+@pytest.mark.parametrize("report", ["stderr", "off"])
+def test_check_does_not_pass_a_job_with_such_a_child(tmp_path, report):
+    tracked = shlex.join(map(str, [*JOB, "weights=8"]))
+    script = f"{tracked}; env -u LD_PRELOAD " + shlex.join(map(str, gpu_user(tmp_path, "culprit")))
+    command = [MEMTRACK, "run", "--output=traces", f"--report={report}", "sh", "-c", script]
+    with Background(tmp_path, *command) as job:
+        eventually(lambda: len(list(tmp_path.glob("traces/*.mtrace"))) == 2)
+        (tmp_path / "go").touch()
+        assert job.wait(30) == 0
+    assert (job.err() == "") == (report == "off")
+    check = [MEMTRACK, "check", "--max-reserved", "1GiB", tmp_path / "traces"]
+    done = subprocess.run(check, capture_output=True, text=True)
+    assert done.returncode == 1 and pid_of(job, "culprit") in done.stdout
+    assert "without the library" in done.stdout

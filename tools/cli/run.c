@@ -139,8 +139,6 @@ static bool write_report(const struct launch *launch, const struct trace_list *e
     is_whole = !ended || stragglers_await(&ours);
     if (error && error != ENOENT)
         fail("cannot read %s: %s", launch->traces.data, strerror(error));
-    else if (!ours.count && untracked_count())
-        fail("no process that had the library used a device");
     else if (!ours.count && ended)
         fail("no process used a device, or none left a trace; try 'memtrack doctor'");
     else if (!ours.count)
@@ -216,8 +214,8 @@ static void supervise(struct job *job, struct launch *launch, char *const *comma
     if (launch->traces.length)
         trace_list_add(&earlier, launch->traces.data);
     if (job_start(job, command)) {
-        if (launch->settings.report.to != TO_NOWHERE)
-            untracked_watch(job->pid);
+        untracked_watch(job->pid, buffer_text(&launch->traces),
+                        launch->settings.report.to == TO_NOWHERE);
         while (!job_await(job, launch->settings.signal))
             report_aside(launch, &earlier, false);
         launch->keeps_temporary =

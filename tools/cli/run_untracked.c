@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "tools/cli/lib.h"
+#include "tools/cli/run_gap.h"
 #include "tracker/escape.h"
 #include "tracker/memory.h"
 #include "tracker/os.h"
@@ -54,7 +55,9 @@ struct census {
 };
 
 static pid_t job_pid;
-static _Atomic unsigned found;
+static char traces[PATH_MAX];
+static bool is_quiet;
+static unsigned found;
 
 static FILE *open_part(pid_t pid, const char *part)
 {
@@ -114,9 +117,14 @@ static void warn_of(pid_t pid)
     if (++found > MOST_WARNINGS)
         return;
     snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    if (readlink(path, program, sizeof program - 1) <= 0)
+        *program = '?';
+    if (*traces)
+        gap_record(traces, pid, basename(program));
+    if (is_quiet)
+        return;
     buffer_format(&text, "memtrack: pid %d (", pid);
-    escape_terminal(
-        &text, readlink(path, program, sizeof program - 1) > 0 ? basename(program) : "?", false);
+    escape_terminal(&text, basename(program), false);
     /* Not through stderr's lock, which the command needs in order to end. */
     dprintf(STDERR_FILENO,
             "%s) uses a GPU without the library, so its memory is in no report; pass LD_PRELOAD "
@@ -211,16 +219,13 @@ static void *watch(void *unused)
     return unused;
 }
 
-void untracked_watch(pid_t job)
+void untracked_watch(pid_t job, const char *folder, bool quiet)
 {
     pthread_t thread;
 
     job_pid = job;
-    if (thread_start(&thread, "memtrack-watch", watch, NULL))
+    is_quiet = quiet;
+    snprintf(traces, sizeof traces, "%s", folder);
+    if ((*folder || !quiet) && thread_start(&thread, "memtrack-watch", watch, NULL))
         pthread_detach(thread);
-}
-
-unsigned untracked_count(void)
-{
-    return found;
 }
