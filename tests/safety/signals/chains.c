@@ -52,7 +52,7 @@ static void to_the_default(void)
 static void note_signal(int number)
 {
     (void)number;
-    say("first handler\n");
+    (void)!write(STDOUT_FILENO, "first handler\n", sizeof "first handler");
 }
 
 static void to_a_handler(void)

@@ -10,6 +10,7 @@ static void tell(int number, int value)
 {
     if (number == SIGVTALRM)
         _exit(0);
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it only interrupts sigsuspend */
     dprintf(STDOUT_FILENO, value ? "%d=%d\n" : "%d\n", number, value);
 }
 
