@@ -334,8 +334,10 @@ void scribe_mark_end(const struct ledger *ledger, const struct process *process)
     scribe.end_is_due = false;
     report_free(&scribe.ending.report);
     scribe.ending = (struct ending){.process = *process, .has_report = scribe.is_summary};
-    if (scribe.ending.has_report)
+    if (scribe.ending.has_report) {
         report_build(&scribe.ending.report, ledger, &session.catalog, process);
+        summary_trim(&scribe.ending.report);
+    }
 }
 
 void scribe_write_end(void)

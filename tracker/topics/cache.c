@@ -146,10 +146,16 @@ static void write_sites(struct json *json, const char *key, const struct catalog
                         const struct idle_sites *idle)
 {
     struct buffer text = {0};
+    struct idle_site rest = {0};
     struct label label;
 
     json_open(json, key, '[', JSON_LINES);
     vector_each (site, &idle->rows) {
+        if (site >= idle->rows.items + MOST_SITES_LISTED) {
+            rest.bytes += site->bytes;
+            rest.segments += site->segments;
+            continue;
+        }
         label_as_recorded(&label, catalog, site->stack, site->owner);
         buffer_truncate(&text, 0);
         buffer_format(&text, *label.place ? "%s %s" : "%s", label.what, label.place);
@@ -158,6 +164,15 @@ static void write_sites(struct json *json, const char *key, const struct catalog
         json_number(json, "bytes", site->bytes);
         json_number(json, "segments", site->segments);
         report_write_stack(json, "frames", catalog, site->stack);
+        json_close(json, '}');
+    }
+    if (rest.segments) {
+        json_open(json, NULL, '{', JSON_LINES);
+        json_string(json, "label", "(other sites)");
+        json_number(json, "bytes", rest.bytes);
+        json_number(json, "segments", rest.segments);
+        json_number(json, "merged", idle->rows.count - MOST_SITES_LISTED);
+        report_write_stack(json, "frames", catalog, 0);
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -8,7 +8,8 @@
 /* It is written again and again for the rest of the run. */
 enum {
     LARGEST_SUMMARY = 4 << 20,
-    FIRST_SITE_LIMIT = 4096
+    FIRST_SITE_LIMIT = 4096,
+    MOST_SITES_TRIED = 1 << 15 /* more would hardly fit, and the try takes long */
 };
 
 struct wanted {
@@ -157,6 +158,17 @@ static bool are_alike(const struct report_account *a, const struct report_accoun
            a->key.class == b->key.class;
 }
 
+/* The rows are largest first. */
+static void merge_idle_sites(struct idle_sites *idle, size_t kept)
+{
+    for (; idle->rows.count > kept + 1; idle->rows.count--) {
+        struct idle_site *last = &idle->rows.items[idle->rows.count - 1];
+
+        last[-1] = (struct idle_site){.bytes = last[-1].bytes + last->bytes,
+                                      .segments = last[-1].segments + last->segments};
+    }
+}
+
 static void merge_small_sites(struct report_device *device, size_t kept)
 {
     struct report_account *accounts = device->accounts.items;
@@ -164,11 +176,13 @@ static void merge_small_sites(struct report_device *device, size_t kept)
 
     device->tensors_at_peak.count = 0;
     sleeps_keep_sites(&device->sleeps, kept);
+    merge_idle_sites(&device->cache.at_peak, kept);
+    merge_idle_sites(&device->cache.now, kept);
     for (size_t i = kept; i < MOST_CONTEXTS; i++)
         device->contexts[i].stack = 0;
     if (device->accounts.count <= kept)
         return;
-    vector_sort(&device->accounts, heaviest_first);
+    vector_sort_first(&device->accounts, kept, heaviest_first);
     for (size_t i = kept; i < device->accounts.count; i++) {
         size_t sum = kept;
 
@@ -208,11 +222,47 @@ static void drop_stacks(struct finding *finding)
     finding->stack = finding->allocated_by = finding->freed_by = 0;
 }
 
+static void keep_sites(struct report *report, size_t kept)
+{
+    report_add_note(report,
+                    "to fit the trace's summary, the smallest sites are merged and have no "
+                    "stack or scope, and single tensors are not listed",
+                    false);
+    vector_each (device, &report->devices)
+        merge_small_sites(device, kept);
+    vector_each (view, &report->failure_views)
+        merge_small_sites(view, kept);
+    for (size_t i = kept; i < report->findings.count; i++)
+        drop_stacks(&report->findings.items[i]);
+}
+
+void summary_trim(struct report *report)
+{
+    size_t sites = 0;
+
+    vector_each (device, &report->devices)
+        sites += device->accounts.count;
+    if (sites <= MOST_SITES_TRIED)
+        return;
+    keep_sites(report, FIRST_SITE_LIMIT);
+    vector_each (device, &report->devices) {
+        __typeof__(device->accounts) few = {0};
+        bool complete = true;
+
+        vector_each (account, &device->accounts)
+            complete &= vector_push(&few, *account);
+        vector_free(complete ? &device->accounts : &few);
+        if (complete)
+            device->accounts = few;
+    }
+}
+
 void summary_write(struct buffer *out, struct report *report, uint64_t most_bytes)
 {
     size_t kept = FIRST_SITE_LIMIT;
 
     most_bytes = most_bytes < LARGEST_SUMMARY ? most_bytes : LARGEST_SUMMARY;
+    summary_trim(report);
     write_whole(out, report);
     while (out->length > most_bytes && report->flight.launches.count > 1) {
         report_add_note(report, "to fit the trace's summary, the oldest launches are left out",
@@ -221,16 +271,7 @@ void summary_write(struct buffer *out, struct report *report, uint64_t most_byte
         write_whole(out, report);
     }
     for (bool can_shrink = true; out->length > most_bytes && can_shrink; kept /= 2) {
-        report_add_note(report,
-                        "to fit the trace's summary, the smallest sites are merged and have no "
-                        "stack or scope, and single tensors are not listed",
-                        false);
-        vector_each (device, &report->devices)
-            merge_small_sites(device, kept);
-        vector_each (view, &report->failure_views)
-            merge_small_sites(view, kept);
-        for (size_t i = kept; i < report->findings.count; i++)
-            drop_stacks(&report->findings.items[i]);
+        keep_sites(report, kept);
         write_whole(out, report);
         can_shrink = kept;
     }

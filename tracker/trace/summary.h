@@ -8,5 +8,7 @@
  * merged by owner, in the report itself and with a note, and then its timelines are made coarser.
  * Totals and owners stay exact, even if they alone do not fit. */
 void summary_write(struct buffer *out, struct report *report, uint64_t most_bytes);
+/* Does at once the merging that a very large report is sure to need, and frees the memory. */
+void summary_trim(struct report *report);
 
 #endif
