@@ -54,7 +54,8 @@ static void start_threads(void *unused)
 {
     (void)unused;
     reporter_start_thread(&session.reporter);
-    if ((lacks_threads = !session.reporter.has_thread))
+    lacks_threads = !session.reporter.has_thread;
+    if (lacks_threads)
         return;
     clerk_start();
     scribe_start();

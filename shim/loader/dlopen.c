@@ -10,7 +10,9 @@ void *dlopen_route(const char *path, int flags)
     static void *_Atomic next;
 
     deep_binding_expect(path && flags & RTLD_DEEPBIND);
-    return next ? next : (next = next_definition("dlopen"));
+    if (!next)
+        next = next_definition("dlopen");
+    return next;
 }
 
 void *dlmopen_route(Lmid_t namespace, const char *path, int flags)

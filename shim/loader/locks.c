@@ -100,10 +100,12 @@ static bool tls_lock_is_free(void)
     struct patience patience = patience_of(JAM_PATIENCE);
 
     for (; pthread_mutex_trylock(&locks->tls); nap(MILLISECOND)) {
-        if (!owner_of(&locks->list) || owner_of(&locks->list) == owner_of(&locks->tls))
+        if (!owner_of(&locks->list) || owner_of(&locks->list) == owner_of(&locks->tls)) {
             patience = patience_of(JAM_PATIENCE);
-        else if (is_jammed || (is_jammed = !patience_remains(&patience)))
+        } else if (is_jammed || !patience_remains(&patience)) {
+            is_jammed = true;
             return false;
+        }
     }
     pthread_mutex_unlock(&locks->tls);
     is_jammed = false;
