@@ -70,12 +70,16 @@ static void replace(int number, const struct sigaction *found, const struct siga
         next_sigaction(number, &old, NULL);
 }
 
+static bool is_taken(int number)
+{
+    return number < STANDARD_SIGNALS && signals[number].is_taken && owner == getpid();
+}
+
 static void replace_default(int number)
 {
     struct sigaction found, action = {.sa_sigaction = ours, .sa_flags = SA_SIGINFO | SA_RESTART};
 
-    if (number >= STANDARD_SIGNALS || !signals[number].is_taken || owner != getpid() ||
-        next_sigaction(number, NULL, &found))
+    if (!is_taken(number) || next_sigaction(number, NULL, &found))
         return;
     if (found.sa_handler == SIG_DFL)
         signals[number].shown = found;
@@ -91,7 +95,8 @@ static void wrap_handler(int number)
     struct sigaction found, action;
     int saved = errno;
 
-    if (receipts_are_due(number) && !next_sigaction(number, NULL, &found) &&
+    if ((receipts_are_due(number) || is_taken(number)) && !next_sigaction(number, NULL, &found) &&
+        (receipts_are_due(number) || found.sa_flags & SA_RESETHAND) &&
         found.sa_handler != SIG_DFL && found.sa_handler != SIG_IGN && !is_ours(&found)) {
         action = found;
         if (receipts_wrap(&action))
@@ -134,6 +139,15 @@ void dispositions_take(int number, signal_handler *handler)
     owner = getpid();
     signals[number].is_taken = true;
     replace_default(number);
+    wrap_handler(number);
+}
+
+void dispositions_take_again(int number)
+{
+    int saved = errno;
+
+    replace_default(number);
+    errno = saved;
 }
 
 void dispositions_give_back(int number)

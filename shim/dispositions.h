@@ -29,6 +29,8 @@ static inline bool has_details(int number, const siginfo_t *info)
 void dispositions_prepare(void);
 /* From now on `handler` runs whenever the action is the default. All signals share one handler. */
 void dispositions_take(int number, signal_handler *handler);
+/* For a wrapper: with SA_RESETHAND the kernel has just put the default back. */
+void dispositions_take_again(int number);
 /* Sets the true default, for good. */
 void dispositions_give_back(int number);
 /* Whether the kernel calls our handler itself, with all three arguments. */

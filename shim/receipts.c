@@ -72,6 +72,7 @@ void receipts_send(const siginfo_t *info)
 
 __attribute__((noinline)) static void acknowledge(int number, const siginfo_t *info)
 {
+    dispositions_take_again(number);
     if (has_details(number, info))
         receipts_send(info);
 }
@@ -119,7 +120,7 @@ bool receipts_wrap(struct sigaction *action)
 
 void receipts_unwrap(struct sigaction *action)
 {
-    int index = command ? index_of_wrapper(action) : -1;
+    int index = index_of_wrapper(action);
 
     if (index >= 0)
         action->sa_sigaction = handlers[index];

@@ -7,6 +7,7 @@
 
 #include "shim/dispositions.h"
 #include "shim/output/employer.h"
+#include "shim/output/stuck.h"
 #include "shim/output/timer.h"
 #include "shim/session.h"
 #include "tracker/fatal_signals.h"
@@ -21,6 +22,7 @@ enum {
 
 static _Atomic int first_signal; /* its number, perhaps with DISMISSAL */
 static _Atomic uint32_t released;
+static int taken_over;        /* from a thread that is stuck */
 static _Atomic pid_t watched; /* a child of vfork or clone has the handlers, but not the thread */
 
 static bool is_fault(int number)
@@ -116,8 +118,22 @@ bool fatal_is_dismissal(void)
     return first_signal & DISMISSAL;
 }
 
+void fatal_look_for_stuck(void)
+{
+    int none = 0;
+
+    if (watched && (taken_over = stuck_take_signal())) {
+        atomic_compare_exchange_strong(&first_signal, &none, taken_over);
+        session.reporter.is_dying = true;
+    }
+}
+
 void fatal_release(void)
 {
+    if (taken_over) {
+        dispositions_give_back(taken_over);
+        raise_now(taken_over);
+    }
     released = true;
     futex_wake(&released);
 }
@@ -144,7 +160,7 @@ void fatal_resume(void)
 
 void fatal_forget(void)
 {
-    watched = first_signal = 0;
+    watched = first_signal = taken_over = 0;
     released = false;
     dispositions_forget();
 }

@@ -11,6 +11,8 @@ void fatal_start(void);
 int fatal_signal(void);
 /* Whether that is a SIGTERM from the process that this one works for, as when a pool closes. */
 bool fatal_is_dismissal(void);
+/* For the timer's thread, which then ends the process in fatal_release: see stuck.h. */
+void fatal_look_for_stuck(void);
 /* No signal waits any longer: the report has been made, or nobody is left to make it. */
 void fatal_release(void);
 /* For a thread that is about to exit: a crash that waits for its report must not end as status 0.

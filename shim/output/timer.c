@@ -79,7 +79,8 @@ static void *run(void *unused)
             deliver_report(END_RUNNING, WITHOUT_TEXT);
             due = clock_now() + interval();
         } else {
-            futex_wait(&request, NOTHING, due == FOREVER ? FOREVER : due - now);
+            futex_wait(&request, NOTHING, due - now < SECOND ? due - now : SECOND);
+            fatal_look_for_stuck();
         }
     }
     if (fatal_signal()) {

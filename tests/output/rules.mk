@@ -1,7 +1,7 @@
 # Hosts that redirect their streams, fill their disks and give up their rights.
 
 OUTPUT_TESTS := $(BUILD)/output
-OUTPUT_HOSTS := $(addprefix $(OUTPUT_TESTS)/,streams disks sites)
+OUTPUT_HOSTS := $(addprefix $(OUTPUT_TESTS)/,streams disks endings sites)
 
 $(OUTPUT_HOSTS): private E2E_LINK = $(BUILD)/sim/libcuda.so.1
 $(OUTPUT_TESTS)/libquota.so: private E2E_FLAGS = -shared
