@@ -50,7 +50,7 @@ static void stay(void)
 static void park(void)
 {
     OK(sem_init(&is_parked, 0, 0) || sem_init(&may_go, 0, 0));
-    start(hold_lock_for, (void *)stay);
+    OK(pthread_detach(start(hold_lock_for, (void *)stay)));
     OK(sem_wait(&is_parked));
 }
 
