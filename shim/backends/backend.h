@@ -40,6 +40,7 @@ enum space {
     SPACE_ASCEND_POINTERS,
     SPACE_ASCEND_HANDLES,
     SPACE_PADDLE_HOST,
+    SPACE_ASCEND_REGISTERED,
     /* Plus a device's id, for addresses that are unique only on it: those given to memtrack_alloc,
      * and a vendor's own. */
     SPACE_OF_DEVICES,

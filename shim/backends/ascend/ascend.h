@@ -32,6 +32,21 @@ struct ascend_acl_properties {
     uint32_t handle_type, allocation_type, memory, device, location;
 };
 
+struct ascend_shared_request {
+    const char *name;
+    uint64_t bytes;
+};
+
+struct ascend_shared_block {
+    int32_t descriptor;
+    void *address;
+};
+
+struct ascend_shared_release {
+    struct ascend_shared_request request;
+    struct ascend_shared_block block;
+};
+
 #define X(symbol, effect, body, ...)           \
     typedef int type_of_##symbol(__VA_ARGS__); \
     int ascend_##body(struct call *call, __VA_ARGS__);
@@ -52,6 +67,8 @@ void ascend_forget_devices(void);
 int ascend_record(const struct call *call, int result, struct allocation *request, int index,
                   void *const *address);
 int ascend_record_free(const struct call *call, int result, enum space space, const void *address);
+/* The device that a configuration names, or INDEX_UNKNOWN. */
+int ascend_index_in(const struct ascend_config *config);
 bool ascend_admit(struct call *call, const struct allocation *request, int index);
 
 /* Is told of each request for plain device memory. `address` is 0 if it failed. */

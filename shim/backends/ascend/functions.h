@@ -12,6 +12,7 @@
     X(rtDvppMalloc, ALLOC, malloc_media, void **, uint64_t, uint16_t) \
     X(rtDvppMallocWithFlag, ALLOC, malloc_media_flagged, void **, uint64_t, uint32_t, uint16_t) \
     X(rtsMalloc, ALLOC, malloc_advised, void **, uint64_t, int, int, const struct ascend_config *) \
+    X(rtMemAlloc, ALLOC, malloc_advised, void **, uint64_t, int, int, const struct ascend_config *) \
     X(rtMallocHost, ALLOC, malloc_host, void **, uint64_t, uint16_t) \
     X(rtsMallocHost, ALLOC, malloc_host_configured, void **, uint64_t, const struct ascend_config *) \
     X(rtFree, FREE, free, void *) \
@@ -22,12 +23,26 @@
     X(rtFreeHost, FREE, free, void *) \
     X(rtFreeHostWithDevSync, FREE, free, void *) \
     X(rtsFreeHost, FREE, free, void *) \
+    X(rtsHostRegister, ALLOC, register_host, void *, uint64_t, int, void **) \
+    X(rtHostRegisterV2, ALLOC, register_host_flagged, void *, uint64_t, uint32_t) \
+    X(rtsHostUnregister, FREE, unregister_host, void *) \
+    X(rtMallocHostSharedMemory, ALLOC, malloc_shared, const struct ascend_shared_request *, struct ascend_shared_block *) \
+    X(rtFreeHostSharedMemory, FREE, free_shared, const struct ascend_shared_release *) \
+    X(rtMemPoolMallocAsync, POOL, malloc_from_pool, void **, size_t, void *, void *) \
+    X(rtMbufAlloc, POOL, malloc_buffer, void **, uint64_t) \
+    X(rtMbufAllocEx, POOL, malloc_buffer_in_group, void **, uint64_t, uint64_t, int32_t) \
+    X(rtBuffAlloc, POOL, malloc_bare_buffer, uint64_t, void **) \
     \
     X(rtMallocPhysical, ALLOC, malloc_physical, void **, size_t, const struct ascend_rt_properties *, uint64_t) \
     X(rtMemRetainAllocationHandle, RETAIN, retain_physical, void *, void **) \
     X(rtFreePhysical, FREE, free_physical, void *) \
     X(rtMapMem, MAP, map, void *, size_t, size_t, void *, uint64_t) \
     X(rtUnmapMem, MAP, unmap, void *) \
+    X(rtMemMapNoAccess, MAP, map, void *, size_t, size_t, void *, uint64_t) \
+    X(rtsMemMallocPhysical, ALLOC, malloc_physical_configured, void **, size_t, int, const struct ascend_config *) \
+    X(rtsMemFreePhysical, FREE, free_physical_at, void **) \
+    X(rtsMemMap, MAP, map, void *, size_t, size_t, void *, uint64_t) \
+    X(rtsMemUnmap, MAP, unmap, void *) \
     \
     X(rtMemGetInfo, QUERY, memory_info, size_t *, size_t *) \
     X(rtMemGetInfoEx, QUERY, memory_info_of, int, size_t *, size_t *) \
@@ -74,12 +89,17 @@
     X(aclrtFreeWithDevSync, FREE, free, void *) \
     X(aclrtFreeHost, FREE, free, void *) \
     X(aclrtFreeHostWithDevSync, FREE, free, void *) \
-    X(aclrtMemPoolMallocAsync, POOL, acl_malloc_from_pool, void **, size_t, void *, void *) \
+    X(aclrtMemPoolMallocAsync, POOL, malloc_from_pool, void **, size_t, void *, void *) \
+    X(aclrtAllocBuf, POOL, malloc_buffer, void **, uint64_t) \
+    X(aclrtHostRegister, ALLOC, register_host, void *, uint64_t, int, void **) \
+    X(aclrtHostRegisterV2, ALLOC, register_host_flagged, void *, uint64_t, uint32_t) \
+    X(aclrtHostUnregister, FREE, unregister_host, void *) \
     \
     X(aclrtMallocPhysical, ALLOC, acl_malloc_physical, void **, size_t, const struct ascend_acl_properties *, uint64_t) \
     X(aclrtMemRetainAllocationHandle, RETAIN, retain_physical, void *, void **) \
     X(aclrtFreePhysical, FREE, free_physical, void *) \
     X(aclrtMapMem, MAP, map, void *, size_t, size_t, void *, uint64_t) \
+    X(aclrtMemMapNoAccess, MAP, map, void *, size_t, size_t, void *, uint64_t) \
     X(aclrtUnmapMem, MAP, unmap, void *) \
     \
     X(aclrtGetMemInfo, QUERY, memory_info_of, int, size_t *, size_t *) \

@@ -28,6 +28,8 @@ enum {
     ACL_ALIGNMENT = 32
 };
 
+static const char queue_buffers[] = "buffers for queues (mbufs)";
+
 bool ascend_admit(struct call *call, const struct allocation *request, int index)
 {
     return request->device == DEVICE_PINNED ||
@@ -105,7 +107,7 @@ static enum memory_kind kind_of_policy(int policy)
     return kind == KIND_HBM && policy & POLICY_LOW_BANDWIDTH ? KIND_DDR : kind;
 }
 
-static int index_in(const struct ascend_config *config)
+int ascend_index_in(const struct ascend_config *config)
 {
     int index = INDEX_UNKNOWN;
 
@@ -164,7 +166,7 @@ int ascend_malloc_advised(struct call *call, void **address, uint64_t bytes, int
                           const struct ascend_config *config)
 {
     struct allocation request = on_device(bytes, kind_of_policy(policy));
-    int index = index_in(config);
+    int index = ascend_index_in(config);
 
     return ASCEND_ALLOCATE(call, &request, index, rtsMalloc, address, bytes, policy, advice,
                            config);
@@ -212,7 +214,7 @@ int ascend_acl_malloc_configured(struct call *call, void **address, size_t bytes
                                  const struct ascend_config *config)
 {
     struct allocation request = on_device(bytes, kind_of_policy(policy));
-    int index = index_in(config);
+    int index = ascend_index_in(config);
 
     return ASCEND_ALLOCATE(call, &request, index, aclrtMallocWithCfg, address, bytes, policy,
                            config);
@@ -233,14 +235,35 @@ int ascend_acl_malloc_host(struct call *call, void **address, size_t bytes)
     return ASCEND_ALLOCATE(call, &request, INDEX_UNKNOWN, aclrtMallocHost, address, bytes);
 }
 
-int ascend_acl_malloc_from_pool(struct call *call, void **address, size_t bytes, void *pool,
-                                void *stream)
+static int note_untracked(const struct call *call, int result, const char *what)
 {
-    int result = FORWARD(call, aclrtMemPoolMallocAsync, address, bytes, pool, stream);
-
     if (result == ASCEND_SUCCESS && ascend_device(call, INDEX_UNKNOWN, true) != NO_DEVICE)
-        note(NOTE_INEXACT, "Ascend's stream-ordered pools are not tracked");
+        note(NOTE_INEXACT, "Ascend's %s are not tracked", what);
     return result;
+}
+
+int ascend_malloc_from_pool(struct call *call, void **address, size_t bytes, void *pool,
+                            void *stream)
+{
+    return note_untracked(call, FORWARD(call, rtMemPoolMallocAsync, address, bytes, pool, stream),
+                          "stream-ordered pools");
+}
+
+int ascend_malloc_buffer(struct call *call, void **buffer, uint64_t bytes)
+{
+    return note_untracked(call, FORWARD(call, rtMbufAlloc, buffer, bytes), queue_buffers);
+}
+
+int ascend_malloc_buffer_in_group(struct call *call, void **buffer, uint64_t bytes, uint64_t flags,
+                                  int32_t group)
+{
+    return note_untracked(call, FORWARD(call, rtMbufAllocEx, buffer, bytes, flags, group),
+                          queue_buffers);
+}
+
+int ascend_malloc_bare_buffer(struct call *call, uint64_t bytes, void **buffer)
+{
+    return note_untracked(call, FORWARD(call, rtBuffAlloc, bytes, buffer), queue_buffers);
 }
 
 int ascend_free(struct call *call, void *address)

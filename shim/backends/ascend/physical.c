@@ -41,6 +41,16 @@ int ascend_acl_malloc_physical(struct call *call, void **handle, size_t bytes,
                            flags);
 }
 
+int ascend_malloc_physical_configured(struct call *call, void **handle, size_t bytes, int policy,
+                                      const struct ascend_config *config)
+{
+    struct allocation request = handle_at(LOCATION_DEVICE, bytes);
+    int index = ascend_index_in(config);
+
+    return ASCEND_ALLOCATE(call, &request, index, rtsMemMallocPhysical, handle, bytes, policy,
+                           config);
+}
+
 int ascend_retain_physical(struct call *call, void *address, void **handle)
 {
     int result = FORWARD(call, rtMemRetainAllocationHandle, address, handle);
@@ -57,6 +67,14 @@ int ascend_free_physical(struct call *call, void *handle)
     int result = FORWARD(call, rtFreePhysical, handle);
 
     return ascend_record_free(call, result, SPACE_ASCEND_HANDLES, handle);
+}
+
+int ascend_free_physical_at(struct call *call, void **handle)
+{
+    void *freed = handle ? *handle : NULL;
+
+    return ascend_record_free(call, FORWARD(call, rtsMemFreePhysical, handle), SPACE_ASCEND_HANDLES,
+                              freed);
 }
 
 int ascend_map(struct call *call, void *address, size_t bytes, size_t offset, void *handle,

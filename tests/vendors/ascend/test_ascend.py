@@ -104,6 +104,26 @@ def test_memory_goes_with_the_last_reference(ascend, steps, held):
     assert row(job)["reserved"]["current"] == held * MiB
 
 
+def test_the_newer_calls_count(ascend):
+    job = ascend("set newer_calls")
+    check_books(job, "ascend")
+    assert named(row(job)["kinds"]) == {"hbm": 3 * MiB}
+    assert named(row(job, 1)["kinds"]) == {"vmm": 4 * MiB}
+
+
+def test_registered_and_shared_host_memory_is_pinned_once(ascend):
+    job = ascend("set host_memory")
+    check_books(job, "ascend")
+    pinned = job.report["pinned"]
+    assert (pinned["current"], pinned["peak"]) == (MiB + 100, 3 * MiB + 4196)
+
+
+@pytest.mark.parametrize(("step", "reason"), [("from_pool", "pools"), ("mbuf", "mbufs")])
+def test_what_is_not_counted_makes_the_report_inexact(ascend, step, reason):
+    job = ascend(f"set {step}")
+    assert not job.report["exact"] and reason in job.stderr
+
+
 def test_a_reset_during_exit_hides_no_leak(ascend):
     job = ascend("set reset_at_exit take")
     assert [found["bytes"] for found in findings(job, "leak")] == [MiB]
