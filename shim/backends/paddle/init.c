@@ -110,4 +110,5 @@ const struct backend paddle_backend = {
     .prefix = "In",
     .plugin_entry = "InitPlugin",
     .wrap_plugin_entry = wrap_init,
+    .forget = paddle_forget,
 };

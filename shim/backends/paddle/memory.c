@@ -4,12 +4,19 @@
  * the runtime's backend for good: a later request may be served from what it has taken already. */
 #include <string.h>
 
+#include "shim/backends/counted.h"
 #include "shim/backends/paddle/paddle.h"
 #include "shim/limit.h"
 #include "shim/notes.h"
 #include "shim/stacks/native/origin.h"
 #include "shim/stacks/stacks.h"
 
+/* Looking for a block in other rows is slow, and a plug-in soon shows where its memory is from. */
+enum {
+    BLOCKS_CHECKED = 64
+};
+
+static _Atomic bool is_plugins[MAX_DEVICES];
 static _Thread_local const struct paddle_plugin *being_described;
 
 static void describe(int index, struct device_facts *facts)
@@ -58,7 +65,10 @@ static bool admit(struct call *call, const struct paddle_plugin *plugin, enum pa
 
 static void delegate(struct paddle_plugin *plugin, enum paddle_sort sort)
 {
-    if (!atomic_exchange(&plugin->delegates[sort], true) && sort != SORT_HOST)
+    if (atomic_exchange(&plugin->delegates[sort], true))
+        return;
+    plugin->checked[sort] = 0;
+    if (sort != SORT_HOST)
         note(NOTE_ONLY,
              "Paddle's device %s takes its memory from another runtime, and is counted in that "
              "one's rows",
@@ -72,10 +82,36 @@ static void record(const struct call *call, struct paddle_plugin *plugin, enum p
     request->kind = sort == SORT_UNIFIED ? KIND_MANAGED : KIND_DEVICE;
     if (result == PADDLE_SUCCESS) {
         plugin->recorded[sort] = true;
+        if (request->device != NO_DEVICE)
+            is_plugins[request->device] = true;
         call_allocated(call, request);
     } else if (sort != SORT_HOST) {
         call_failed(call, request, result == PADDLE_EXHAUSTED);
     }
+}
+
+static bool is_runtimes(const struct block *block)
+{
+    if (block->device == DEVICE_PINNED && !(block->state & BLOCK_MAPPING))
+        return block->space != SPACE_PADDLE_HOST && !(block->state & BLOCK_NEVER_MAPPED);
+    return block->state & BLOCK_RANGE &&
+           (block->state & BLOCK_MAPPING || !is_plugins[block->device]);
+}
+
+/* The calls that a callback makes do not tell all: it may hand on what another thread or its own
+ * pool took from a runtime, or use that runtime only for a block on the side. */
+static void check_source(struct paddle_plugin *plugin, enum paddle_sort sort, uint64_t address)
+{
+    if (plugin->checked[sort] >= BLOCKS_CHECKED)
+        return;
+    plugin->checked[sort]++;
+    if (counted_already(address, is_runtimes))
+        delegate(plugin, sort);
+    else if (plugin->delegates[sort] && sort != SORT_HOST)
+        note(NOTE_INEXACT,
+             "Paddle's device %s gives out memory that is not from the runtime that it also uses, "
+             "and that is not counted",
+             plugin->is.type);
 }
 
 int paddle_allocate(struct call *call, struct paddle_plugin *plugin, enum paddle_sort sort,
@@ -93,9 +129,11 @@ int paddle_allocate(struct call *call, struct paddle_plugin *plugin, enum paddle
         request.address = (uintptr_t)*address;
     /* A staging buffer on the host is not the memory that was asked for. */
     call->innermost |= sort != SORT_HOST && call_device_requests == device_requests;
-    if (!call->innermost) {
+    if (!call->innermost)
         delegate(plugin, sort);
-    } else if (!plugin->delegates[sort] && (request.address || result != PADDLE_SUCCESS)) {
+    if (request.address)
+        check_source(plugin, sort, request.address);
+    if (!plugin->delegates[sort] && (request.address || result != PADDLE_SUCCESS)) {
         request.device = open_device(plugin, sort, index);
         request.pinned_for = open_device(plugin, SORT_DEVICE, index);
         record(call, plugin, sort, result, &request);
@@ -155,4 +193,10 @@ int paddle_stats(struct call *call, struct paddle_plugin *plugin, enum paddle_so
     if (available && *available > left)
         *available = left;
     return result;
+}
+
+void paddle_forget(void)
+{
+    for (size_t device = 0; device < MAX_DEVICES; device++)
+        is_plugins[device] = false;
 }

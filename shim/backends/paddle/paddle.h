@@ -32,8 +32,9 @@ struct paddle_identity {
 struct paddle_plugin {
     struct paddle_identity is;
     _Atomic bool ready;
-    _Atomic bool delegates[SORTS]; /* it takes this sort from a runtime that we hook */
-    _Atomic bool recorded[SORTS];  /* some block of this sort was booked in its own name */
+    _Atomic bool delegates[SORTS];   /* it takes this sort from a runtime that we hook */
+    _Atomic bool recorded[SORTS];    /* some block of this sort was booked in its own name */
+    _Atomic unsigned checked[SORTS]; /* how many of its blocks were looked for in other rows */
 };
 
 /* Puts wrappers in a table that a plug-in has just filled. */
@@ -45,6 +46,7 @@ int paddle_release(struct call *call, struct paddle_plugin *plugin, enum paddle_
                    struct paddle_device *device, void *address, size_t bytes);
 int paddle_stats(struct call *call, struct paddle_plugin *plugin, enum paddle_sort sort,
                  struct paddle_device *device, size_t *total, size_t *available);
+void paddle_forget(void);
 #endif
 
 #endif

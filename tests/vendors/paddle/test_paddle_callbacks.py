@@ -135,3 +135,14 @@ def test_a_staging_buffer_from_cuda_does_not_hide_the_plugins_own_memory(host):
     report = host("open over_cuda take device 8 take device 4", PLUGIN_ONLY_STAGES=1).report
     assert device(report, 0, "over_cuda")["reserved"]["peak"] == 12 * MiB
     assert report["pinned"]["peak"] == 2 * 4096
+
+
+def test_a_plugin_that_takes_from_cuda_on_another_thread_counts_once(host):
+    report = host("open over_cuda take device 8 take device 4 give 0", PLUGIN_HAS_THREAD=1).report
+    (row,) = report["devices"]
+    assert (row["backend"], row["reserved"]["peak"], report["exact"]) == ("cuda", 12 * MiB, True)
+
+
+def test_a_plugins_own_memory_beside_some_from_cuda_is_said_to_be_missed(host):
+    job = host("open over_cuda take device 8", PLUGIN_HAS_SCRATCH=1)
+    assert not job.report["exact"] and "not from the runtime" in str(job.report["notes"])
