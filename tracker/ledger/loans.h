@@ -13,8 +13,8 @@ enum loan_step {
     LOAN_REFUSED = 1,
     LOAN_GRANTED = 2,
     LOAN_JOINED =
-        3,     /* the block is of use only during the borrower's loan, but is not itself lent */
-    LOAN_ENDED /* it has no address */
+        3,         /* the block is of use only during the borrower's loan, but is not itself lent */
+    LOAN_ENDED = 4 /* it has no address */
 };
 
 /* Why a block that was meant for a loan is of no more use. */
