@@ -65,6 +65,10 @@ void paddle_adopt(const struct paddle_parameters *parameters)
     void **table = parameters->table->slots;
     size_t place;
 
+    for (place = 0; place < PLUGINS; place++) {
+        if (table[slots[0]] == wrappers[place][0])
+            return;
+    }
     strncpy(identity.type, parameters->device_type, sizeof identity.type - 1);
     if (parameters->sub_device_type)
         strncpy(identity.subtype, parameters->sub_device_type, sizeof identity.subtype - 1);

@@ -106,6 +106,27 @@ static void *wrap_init(void *target)
     return target;
 }
 
+/* phi::LoadCustomRuntimeLib(const CustomRuntimeParams &, std::unique_ptr<C_DeviceInterface>,
+ * const std::string &, void *), which a program that has called InitPlugin itself passes too. */
+#define LOAD_RUNTIME                                                                               \
+    "_ZN3phi20LoadCustomRuntimeLibERK19CustomRuntimeParamsSt10unique_ptrI17C_DeviceInterfaceSt14d" \
+    "efault_deleteIS4_EERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEEPv"
+
+EXPORT void export_load_runtime(const struct paddle_parameters *parameters,
+                                union paddle_table **table, const void *path, void *handle)
+{
+    static const struct hook hook = {.symbol = LOAD_RUNTIME};
+    __typeof__(export_load_runtime) *next = hook_bind(&hook, NULL, __builtin_return_address(0));
+    int saved = errno;
+
+    if (parameters->device_type && *table && parameters->table == *table)
+        paddle_adopt(parameters);
+    errno = saved;
+    if (next)
+        next(parameters, table, path, handle);
+}
+__asm__(".symver export_load_runtime," LOAD_RUNTIME "@MEMTRACK_UNVERSIONED");
+
 const struct backend paddle_backend = {
     .prefix = "In",
     .plugin_entry = "InitPlugin",

@@ -37,7 +37,7 @@ struct paddle_plugin {
     _Atomic unsigned checked[SORTS]; /* how many of its blocks were looked for in other rows */
 };
 
-/* Puts wrappers in a table that a plug-in has just filled. */
+/* Puts wrappers in a table that a plug-in has just filled, unless it has them. */
 void paddle_adopt(const struct paddle_parameters *parameters);
 
 int paddle_allocate(struct call *call, struct paddle_plugin *plugin, enum paddle_sort sort,

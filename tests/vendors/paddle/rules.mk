@@ -8,7 +8,7 @@ PADDLE_CXX = $(CXX) -std=c++17 -Wall -Wextra -Werror -O1 -g -I. $(PADDLE_CFLAGS)
 quick-programs: paddle-programs
 framework-programs: paddle-wheel-programs
 paddle-programs: $(PADDLE_TESTS)/stranger
-paddle-wheel-programs: $(addprefix $(PADDLE_TESTS)/,abi.o host alpha.so beta.so over_cuda.so) \
+paddle-wheel-programs: $(addprefix $(PADDLE_TESTS)/,abi.o host alpha.so beta.so over_cuda.so own.so) \
     $(BUILD)/stacks/hide.so
 
 $(PADDLE_TESTS)/stranger: tests/vendors/paddle/stranger.c
@@ -33,3 +33,7 @@ $(PADDLE_TESTS)/over_cuda.so: tests/vendors/paddle/plugin.cpp $(BUILD)/sim/libcu
 	@mkdir -p $(@D)
 	$(PADDLE_CXX) $(CUDA_CFLAGS) -fPIC -shared -DTYPE='"over_cuda"' -DOVER_CUDA -o $@ $^ \
 	    -Wl,-z,nodelete
+
+$(PADDLE_TESTS)/own.so: $(addprefix tests/vendors/paddle/,plugin.cpp registers.cpp) $(VENDOR_BOOKS)
+	@mkdir -p $(@D)
+	$(PADDLE_CXX) -fPIC -shared -DTYPE='"own"' -DInitPlugin=InitByHand -o $@ $^ -Wl,-Bsymbolic

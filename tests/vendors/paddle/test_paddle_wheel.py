@@ -52,6 +52,12 @@ def test_two_plugins_equal_paddles_figures(paddle):
         check_books(job, place.split(":")[0])
 
 
+def test_a_plugin_that_registers_itself(paddle):
+    job = paddle("own:0")
+    assert checked_row(job, "own:0")["reserved"]["peak"] > 16 * MiB
+    check_books(job, "own")
+
+
 def test_emptying_the_cache_lowers_current(paddle):
     reserved = checked_row(paddle("beta:1", EMPTY_CACHE=1), "beta:1")["reserved"]
     assert reserved["current"] < 4 * MiB < 16 * MiB < reserved["peak"]
