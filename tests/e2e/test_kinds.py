@@ -3,6 +3,7 @@
 import pytest
 from e2e.support import (
     PLAIN,
+    PROGRAMS,
     Holds,
     cases,
     check_books,
@@ -12,6 +13,7 @@ from e2e.support import (
     run_case,
 )
 from harness import MiB, device, named
+from traces import check_traces_match_reports
 
 
 def only(kind, reserved, **rest):
@@ -97,6 +99,18 @@ RESETS = {
 @cases({**BLOCKS, **POOLS, **VMM, **HOLDS, **RESETS})
 def test_device_memory(run, words, expected):
     check_report(run_case(run, words), *expected)
+
+
+@cases(HOLDS)
+def test_a_trace_replays_what_holds_a_handle(run, words, expected):
+    check_traces_match_reports(run_case(run, words))
+
+
+@pytest.mark.simulator
+def test_a_descriptor_counts_against_the_limit_until_it_is_closed(run):
+    assert run(PROGRAMS / "holds", "one_at_a_time", env={"MEMTRACK_LIMIT": "8MiB"}).report["exact"]
+    job = run(PROGRAMS / "holds", "eight", env={"MEMTRACK_LIMIT": "3GiB"}, status=1)
+    assert device(job.report)["calls"] == {"alloc": 3, "free": 3, "failed": 1}
 
 
 def test_pitched_block_counts_its_padding(run):

@@ -6,4 +6,9 @@ $(VENDOR_BOOKS): tests/vendors/books.c tests/vendors/books.h
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -c -o $@ $<
 
+quick-programs: $(BUILD)/vendors/lock_holder.so
+$(BUILD)/vendors/lock_holder.so: tests/vendors/lock_holder.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(CFLAGS) -fPIC -shared -pthread -o $@ $<
+
 include $(wildcard tests/vendors/*/rules.mk)
