@@ -80,6 +80,16 @@ def test_the_checkout(checkout, tmp_path):
     assert files_in(environment) - {"lib64"} == before  # it dangles if pip removes an emptied lib
 
 
+def test_a_target_folder(checkout, tmp_path):
+    environment, target = clean_environment(tmp_path / "env"), tmp_path / "target"
+    pip(environment, "install", "--target", target, checkout)
+    shell(
+        environment, f"PYTHONPATH={target} {target}/bin/memtrack run --output out -- python {TRAIN}"
+    )
+    report = json.loads(shell(environment, f"{target}/bin/memtrack report --json out/*.mtrace"))
+    assert named(device(report)["scopes"]) == {"forward": 6 * MiB}
+
+
 def test_a_git_url(checkout, tmp_path):
     environment = clean_environment(tmp_path / "env")
     (scratch := tmp_path / "with a space").mkdir()

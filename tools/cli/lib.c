@@ -10,7 +10,9 @@
 
 const char *library_path(void)
 {
-    static const char *const places[] = {"/" LIBRARY_NAME, "/../lib/" LIBRARY_NAME};
+    /* In the build folder, under a prefix, and after `pip install --target`. */
+    static const char *const places[] = {"/" LIBRARY_NAME, "/../lib/" LIBRARY_NAME,
+                                         "/../memtrack/" LIBRARY_NAME};
     static char found[PATH_MAX];
     char folder[PATH_MAX], path[2 * PATH_MAX];
 

@@ -13,6 +13,8 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+LIBRARY = "libmemtrack.so"
+
 
 class MakeHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
@@ -42,6 +44,8 @@ class MakeHook(BuildHookInterface):  # type: ignore[type-arg]
         build_data["shared_scripts"][str(stage / "bin" / "memtrack")] = "memtrack"
         for folder in ("lib", "include", "share"):
             build_data["shared_data"][str(stage / folder)] = folder
+        # `pip install --target` keeps the package and bin, but drops lib.
+        build_data["force_include"][str(stage / "lib" / LIBRARY)] = f"memtrack/{LIBRARY}"
         platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
         build_data.update(tag=f"py3-none-{platform}", pure_python=False)
 
