@@ -53,7 +53,7 @@ static void check_evidence(struct gate *gate, const struct digest *process)
         reason = "it is still running, so its peak may be yet to come";
     else if (!process->exact)
         reason = "its totals are inexact";
-    else if (!process->device_count)
+    else if (!process->device_count && process->end != END_SIGNAL) /* dismissed as it began */
         reason = "its trace holds no device, so nothing was tracked";
     if (!reason)
         return;

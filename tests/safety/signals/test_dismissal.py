@@ -17,7 +17,7 @@ def check(job, bound):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("way", ["pool", "slow_pool"])
+@pytest.mark.parametrize("way", ["pool", "slow_pool", "starting_pool"])
 def test_check_passes_a_job_with_a_pool(run, way, method):
     job = run(COMMAND, "run", sys.executable, WORKERS, way, method, preload=())
     if way == "slow_pool":

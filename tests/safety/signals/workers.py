@@ -34,6 +34,19 @@ def slow_pool(context):
     pool(context, allocate_and_linger)
 
 
+def begin(_):
+    """Starts a trace, and gets no further: it makes a memory pool, and takes nothing from it."""
+    driver, properties = ctypes.CDLL("libcuda.so.1"), (ctypes.c_int * 32)(1, 0, 1, 0)
+    assert driver.cuInit(0) == 0
+    assert driver.cuMemPoolCreate(ctypes.byref(ctypes.c_void_p()), properties) == 0
+    multiprocessing.util.Finalize(None, signal.pause, exitpriority=0)
+
+
+def starting_pool(context):
+    pool(context, begin)
+    allocate(24)
+
+
 def work(ready, is_rank):
     if is_rank:  # as torch.multiprocessing.spawn does
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGINT)

@@ -230,7 +230,7 @@ static void churn_and_grow(void)
         add(FREE(AT(3100)));
         add(ALLOC(4, AT(3200 + round), MiB, .stack = own_site("keep", 92)));
     }
-    for (uint8_t kind = KIND_DEVICE; kind <= KIND_L3; kind++)
+    for (unsigned kind = KIND_DEVICE; kind <= KIND_L3; kind++)
         add(ALLOC(3, AT(4000 + 20 * kind), (10 + kind) * MiB, .kind = kind,
                   .flags = ASKER_LIBRARY << ASKER_SHIFT));
 }
