@@ -66,7 +66,9 @@ def test_the_last_inodes_are_left_to_the_job(run):
 
 def test_a_trace_becomes_a_summary_with_no_inode_to_spare(run):
     job = on_disk(run, "size=1m,nr_inodes=41", HOST, "many_files", 0)
-    check_ended(*job.output.glob("*.mtrace"), PAIRS)
+    (trace,) = job.output.glob("*.mtrace")
+    assert is_summary(trace)
+    check_ended(trace, PAIRS)
 
 
 def test_a_quota_counts_as_the_size_of_the_disk(run):

@@ -4,12 +4,13 @@ import json
 
 import pytest
 from harness import BUILD
+from traces import COMMAND
 
 pytestmark = pytest.mark.simulator
 
 JOB = BUILD / "safety" / "faults" / "job"
 TOTALS, METRIC = "peak reserved 60.0 MiB", "# HELP memtrack_"
-WAYS = pytest.mark.parametrize("launcher", [()], ids=["preload"])
+WAYS = pytest.mark.parametrize("launcher", [(), (COMMAND, "run")], ids=["preload", "run"])
 
 
 def work(run, launcher=(), status=0, **settings):
@@ -98,3 +99,16 @@ def test_a_home_folder_that_is_not_known(run, setting):
     job = work(run, HOME=None, **{f"MEMTRACK_{setting}": "~/t"})
     assert "HOME is not set" in job.stderr
     assert TOTALS in job.stderr and made(job) == []
+
+
+def test_under_run_a_folder_for_each_rank_gives_a_report_for_each(run):
+    job = work(run, (COMMAND, "run", "--output", "t-%r"))
+    assert "each process reports for itself" in job.stderr
+    assert job.stderr.count(TOTALS) == 1 and made(job) == ["t-3"]
+
+
+def test_under_run_the_starting_folder_is_no_pattern(run):
+    script = 'mkdir 5%p%j && cd 5%p%j && exec "$@"'
+    job = work(run, ("sh", "-c", script, "sh", COMMAND, "run", "--output", "t%%"))
+    assert job.stderr.count(TOTALS) == 1
+    assert len(list((job.folder / "5%p%j" / "t%").iterdir())) == 2
