@@ -27,7 +27,7 @@ static void keep(size_t number)
 /* Each bit of the number picks one of two calls. */
 __attribute__((noinline)) static void descend(size_t number, int depth)
 {
-    if (!depth) {
+    if (depth <= 0) {
         keep(number);
         turns += 3;
     } else if (depth <= STACK_BITS && number >> (depth - 1) & 1) {
