@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "shim/output/clerk.h"
 #include "shim/output/fatal.h"
 #include "tracker/fatal_signals.h"
 #include "tracker/memory.h"
@@ -14,6 +15,9 @@
 
 #define READER_PATIENCE (10 * SECOND)
 #define PATIENCE_AT_SIGNAL SECOND
+
+/* The inode of a pipe that has had its ten seconds, until it takes something. */
+static _Atomic ino_t stalled;
 
 /* The write raised this signal for our thread; take it before the mask is lifted. */
 static void swallow(int number, const sigset_t *pending_before)
@@ -56,7 +60,7 @@ static ssize_t write_piece(int descriptor, const char *data, size_t length)
 
 int write_now(int descriptor, const void *data, size_t length, size_t *sent)
 {
-    struct stat status;
+    struct stat status = {0};
     bool may_block = fstat(descriptor, &status) || !S_ISREG(status.st_mode);
     sigset_t pending;
 
@@ -69,6 +73,7 @@ int write_now(int descriptor, const void *data, size_t length, size_t *sent)
 
         if (written > 0) {
             *sent += (size_t)written;
+            atomic_compare_exchange_strong(&stalled, &(ino_t){status.st_ino}, 0);
         } else if (error != EINTR) {
             if (error == EPIPE || error == EFBIG)
                 swallow(error == EPIPE ? SIGPIPE : SIGXFSZ, &pending);
@@ -100,11 +105,17 @@ static bool fatal_signal_waits(void)
 bool await_reader(int descriptor)
 {
     struct patience patience = patience_of(READER_PATIENCE);
+    struct stat status = {0};
 
+    fstat(descriptor, &status);
     while (!is_writable(descriptor, PATIENCE_STEP)) {
-        if (!patience_remains(&patience) ||
-            (READER_PATIENCE - patience.left >= PATIENCE_AT_SIGNAL && fatal_signal_waits()))
+        if (!patience_remains(&patience) || (stalled && stalled == status.st_ino)) {
+            stalled = status.st_ino;
             return false;
+        }
+        if (READER_PATIENCE - patience.left >= PATIENCE_AT_SIGNAL && fatal_signal_waits())
+            return false;
+        clerk_note_progress(); /* this may be the clerk, at a named pipe */
     }
     return true;
 }

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from e2e.support import EXIT_SKIP
 from harness import BUILD, LIBRARY, KiB, MiB, device
-from traces import COMMAND, check_traces_match_reports, is_summary, read, trace_of
+from traces import COMMAND, JOB, check_traces_match_reports, is_summary, read, trace_of
 
 pytestmark = pytest.mark.simulator
 
@@ -69,6 +69,12 @@ def test_a_trace_becomes_a_summary_with_no_inode_to_spare(run):
     (trace,) = job.output.glob("*.mtrace")
     assert is_summary(trace)
     check_ended(trace, PAIRS)
+
+
+def test_a_summary_that_cannot_fit_still_ends_the_trace(run):
+    report = read(trace_of(run(JOB, "long_names", env={"MEMTRACK_TRACE_MAX": "64KiB"})))
+    assert (report["process"]["end"], report["exact"]) == ("exit", False)
+    assert any("devices are left out" in note for note in report["notes"])
 
 
 def test_a_quota_counts_as_the_size_of_the_disk(run):

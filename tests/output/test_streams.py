@@ -1,5 +1,6 @@
 """The report and the alerts follow the job's standard error, and never land in its data."""
 
+import os
 import signal
 import subprocess
 import time
@@ -63,6 +64,18 @@ def test_a_full_pipe_that_is_read_late_gets_the_report(behind_full_pipe, stream)
     job = behind_full_pipe(stream, MEMTRACK_REPORT=f"/dev/{stream}")
     time.sleep(4)
     assert TOTALS in getattr(job, stream).read()
+
+
+def test_a_full_named_pipe_that_is_read_late_gets_the_report(behind_full_pipe, tmp_path):
+    os.mkfifo(tmp_path / "fifo")
+    both_ends = os.open(tmp_path / "fifo", os.O_RDWR | os.O_NONBLOCK)
+    os.write(both_ends, bytes(1 << 20))
+    job = behind_full_pipe("stdout", MEMTRACK_REPORT="fifo")
+    time.sleep(4)
+    text = os.read(both_ends, 1 << 20)
+    assert job.communicate()[1] == ""
+    assert TOTALS.encode() in text + os.read(both_ends, 1 << 20)
+    os.close(both_ends)
 
 
 def test_an_alert_waits_for_its_reader(behind_full_pipe):
