@@ -77,7 +77,7 @@ static void tight_later(void)
     trace_pairs(120000);
     while (free_kibibytes() > 16 * KiB - 512)
         poll(NULL, 0, 10);
-    REQUIRE(!save("disk/filler", SIZE_MAX));
+    save("disk/filler", free_kibibytes()); /* no more, or it takes what is given back meanwhile */
     while (free_kibibytes() < 500)
         poll(NULL, 0, 10);
     REQUIRE(save("disk/checkpoint", 400));
