@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #define LARGE (16 << 20) /* the kind "large" is mmap of at least so much */
@@ -121,6 +122,14 @@ ssize_t write(int descriptor, const void *data, size_t length)
     if (is_ours && (took_half = !took_half))
         length -= length / 2;
     return syscall(SYS_write, descriptor, data, length);
+}
+
+/* How the library writes to a pipe. After a failure here it tries `write`. */
+ssize_t pwritev2(int descriptor, const struct iovec *pieces, int count, off_t offset, int flags)
+{
+    if (fails(FROM_LIBRARY, "write", EIO))
+        return -1;
+    return syscall(SYS_pwritev2, descriptor, pieces, count, offset, 0L, flags);
 }
 
 static bool allocation_fails(void)
