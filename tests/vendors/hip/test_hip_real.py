@@ -14,7 +14,11 @@ LATER = {
     "hipGetDevicePropertiesR0000",
     "hipGetDevicePropertiesR0600",
     "hipGraphAddMemAllocNode",
+    "hipGetDriverEntryPoint",
+    "hipGetDriverEntryPoint_spt",
     "hipGetProcAddress",
+    "hipGetProcAddress_spt",
+    "hipGraphAddNode",
 }
 LOOK_UP = """
 import ctypes, sys
