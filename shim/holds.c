@@ -17,6 +17,7 @@
 
 /* Above any vendor's handle, and still a file offset. */
 #define FIRST_NAME (UINT64_C(1) << 62)
+#define NO_NAME (FIRST_NAME - 1) /* since 0 can be a handle */
 #define LOCK_PATIENCE (200 * MILLISECOND)
 
 struct exported {
@@ -186,13 +187,13 @@ static uint64_t read_mark(int descriptor)
     for (const char *word = strstr(text, "OFDLCK"); word && mark / FIRST_NAME != 1;
          word = strchr(word + 1, ' '))
         mark = strtoull(word, NULL, 10);
-    return mark / FIRST_NAME == 1 ? mark : 0;
+    return mark / FIRST_NAME == 1 ? mark : NO_NAME;
 }
 
 /* Another process's mark is a name that the ledger does not know, so its memory stays its own. */
 void holds_imported(const struct call *call, uint16_t space, uint64_t handle, int descriptor)
 {
-    struct event event = {.type = EVENT_HOLD, .space = space, .address = handle};
+    struct event event = {.type = EVENT_HOLD, .space = space, .address = handle, .handle = NO_NAME};
     struct shelter shelter;
 
     if (exports.in_use) {

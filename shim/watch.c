@@ -6,6 +6,7 @@
 
 #include "shim/aside.h"
 #include "shim/export.h"
+#include "shim/holds.h"
 #include "shim/output/deliver.h"
 #include "shim/session.h"
 #include "tracker/ledger/watcher.h"
@@ -124,6 +125,7 @@ EXPORT int memtrack_watch_begin(const char *reserved, const char *allocated)
         return BAD_ALLOCATED;
     if (atomic_exchange(&is_on, true))
         return BUSY;
+    holds_check();
     run_aside(begin, limits);
     errno = saved;
     return BEGUN;
