@@ -26,7 +26,7 @@ START_TEST(a_summary_merges_idle_sites_to_fit)
 {
     static struct catalog catalog;
     static struct report_device device;
-    struct report report = {.catalog = &catalog, .devices = {&device, 1}};
+    struct report report = {.catalog = &catalog, .devices = {.items = &device, .count = 1}};
     struct buffer out = {0};
     uint64_t bytes = 0;
 
