@@ -31,8 +31,9 @@ def check_peaks(job):
 
 
 def test_loading_tensors_beside_threadpoolctl(run):
-    job = run_pytorch(run, "beside_threadpoolctl.py", env=ONE_DEVICE)
-    assert check_peaks(job)["tensors"] == 3 * 39
+    for _ in range(2):  # one run can miss the lock by luck
+        job = run_pytorch(run, "beside_threadpoolctl.py", env=ONE_DEVICE)
+        assert check_peaks(job)["tensors"] == 3 * 39
 
 
 def pre_empt(pids, turn, has_ended):
