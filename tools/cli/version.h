@@ -2,7 +2,7 @@
 #ifndef TOOLS_CLI_VERSION_H
 #define TOOLS_CLI_VERSION_H
 
-#define MEMTRACK_VERSION "0.1.0"
+#define MEMTRACK_VERSION "0.2.0"
 #define VERSION_LINE "memtrack " MEMTRACK_VERSION
 
 #endif
