@@ -184,8 +184,8 @@ bool names_folder(const char *path, const char *extension)
     const char *dot = strrchr(basename(path), '.');
     struct stat status;
 
-    return !(dot && !strcmp(dot + 1, extension)) && !stat_path(path, &status, 0) &&
-           S_ISDIR(status.st_mode);
+    return !*basename(path) || (!(dot && !strcmp(dot + 1, extension)) &&
+                                !stat_path(path, &status, 0) && S_ISDIR(status.st_mode));
 }
 
 void add_numbered_path(struct buffer *name, const char *path, unsigned number)

@@ -2,8 +2,10 @@
 
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tracker/escape.h"
+#include "tracker/filenames.h"
 #include "tracker/launch.h"
 #include "tracker/memory.h"
 #include "tracker/os.h"
@@ -61,6 +63,18 @@ static bool looks_like_keyword(struct span text)
     return is_one_of(text, guesses);
 }
 
+/* Whether the path is there, up to the end of the name that holds this letter. */
+static bool exists_through(const char *text, size_t length, size_t letter)
+{
+    char path[PATH_MAX];
+
+    while (letter < length && text[letter] != '/')
+        letter++;
+    memcpy(path, text, letter);
+    path[letter] = '\0';
+    return !access(path, F_OK);
+}
+
 /* ~user, $NAME, a lone quote or a redirection: no shell has read the value. */
 static bool is_meant_for_shell(const char *text, size_t length)
 {
@@ -69,13 +83,25 @@ static bool is_meant_for_shell(const char *text, size_t length)
         return true;
     for (size_t i = 0; i + 1 < length; i++) {
         if (text[i] == '$' &&
-            (strchr("{(", text[i + 1]) || (text[i + 1] >= 'A' && text[i + 1] <= 'Z')))
+            (strchr("{(", text[i + 1]) || (text[i + 1] >= 'A' && text[i + 1] <= 'Z')) &&
+            !exists_through(text, length, i))
             return true;
     }
     return false;
 }
 
-/* With `allows_percent`, a % that no letter follows stands for itself. */
+/* As in %j or %02r. */
+static bool is_placeholder(struct span text, size_t percent)
+{
+    size_t at = percent + 1;
+
+    while (at < text.length && text.start[at] >= '0' && text.start[at] <= '9')
+        at++;
+    return at < text.length && is_letter(text.start[at]) &&
+           (at == percent + 1 || at + 1 == text.length || !is_letter(text.start[at + 1]));
+}
+
+/* With `allows_percent`, any other % stands for itself. */
 static bool parse_path(struct span text, char *path, bool allows_percent)
 {
     if (!text.length || text.length >= PATH_MAX || looks_like_keyword(text) ||
@@ -86,7 +112,7 @@ static bool parse_path(struct span text, char *path, bool allows_percent)
 
         if (text.start[i] == '%' && strchr(PATTERN_LETTERS, next))
             i++;
-        else if (text.start[i] == '%' && (!allows_percent || is_letter(next)))
+        else if (text.start[i] == '%' && (!allows_percent || is_placeholder(text, i)))
             return false;
     }
     memcpy(path, text.start, text.length);
@@ -295,6 +321,21 @@ static void complain(struct buffer *out, const char *assignment, const struct se
     buffer_add_text(out, "\n");
 }
 
+/* No list holds every word that people will try as a keyword. */
+static void mention_bare_word(struct buffer *out, const char *path)
+{
+    const char *end = path;
+
+    while (is_letter(*end) || *end == ',')
+        end++;
+    if (!*end && !names_folder(path, "txt"))
+        buffer_format(
+            out,
+            "memtrack: " SETTING_PREFIX
+            "REPORT=%s is not stderr, stdout, off or alerts, so the report goes to the file ./%s\n",
+            path, path);
+}
+
 static void read_one(struct settings *settings, const char *assignment, struct buffer *complaints)
 {
     const char *name = assignment + strlen(SETTING_PREFIX), *equals = strchr(name, '=');
@@ -306,6 +347,8 @@ static void read_one(struct settings *settings, const char *assignment, struct b
     setting = find(name, (size_t)(equals - name));
     if (!setting || !setting->parse(value, (char *)settings + setting->offset))
         complain(complaints, assignment, setting);
+    else if (setting->parse == parse_report && settings->report.to == TO_FILE)
+        mention_bare_word(complaints, settings->report.pattern);
 }
 
 void settings_read(struct settings *settings, char *const *environment, struct buffer *complaints)

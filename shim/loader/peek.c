@@ -37,16 +37,18 @@ static bool through_pipe(void *to, const void *from, size_t bytes)
     return copied;
 }
 
+bool peek_by_kernel(void *to, const void *from, size_t bytes)
+{
+    /* By the thread's id, since the main thread may have ended. */
+    long copied = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &(struct iovec){to, bytes}, 1L,
+                          &(struct iovec){(void *)from, bytes}, 1L, 0L);
+
+    return copied < 0 && errno != EFAULT ? through_pipe(to, from, bytes) : copied == (long)bytes;
+}
+
 bool peek(void *to, const void *from, size_t bytes)
 {
-    long copied;
-
-    if (!from || is_locked)
-        return from && memcpy(to, from, bytes);
-    /* By the thread's id, since the main thread may have ended. */
-    copied = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &(struct iovec){to, bytes}, 1L,
-                     &(struct iovec){(void *)from, bytes}, 1L, 0L);
-    return copied < 0 && errno != EFAULT ? through_pipe(to, from, bytes) : copied == (long)bytes;
+    return from && (is_locked ? memcpy(to, from, bytes) != NULL : peek_by_kernel(to, from, bytes));
 }
 
 /* The next piece of a text, and its length; 0 when the memory has gone. */

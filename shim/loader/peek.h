@@ -11,6 +11,8 @@ void peek_set_locked(bool is_locked);
 /* False when the memory has gone. */
 bool peek(void *to, const void *from, size_t bytes);
 #define PEEK(to, from) peek(&(to), from, sizeof(to))
+/* The same for any memory, outside a visit too. */
+bool peek_by_kernel(void *to, const void *from, size_t bytes);
 /* Also false when the text does not fit. */
 bool peek_text(char *to, size_t room, const char *from);
 bool peek_equals(const char *from, const char *text);

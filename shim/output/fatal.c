@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "shim/dispositions.h"
-#include "shim/output/employer.h"
+#include "shim/output/dismissal.h"
 #include "shim/output/stuck.h"
 #include "shim/output/timer.h"
 #include "shim/session.h"
@@ -42,7 +42,7 @@ static void await_report(int number, const siginfo_t *info)
 
     if (watched != getpid())
         return;
-    if (number == SIGTERM && info && info->si_code == SI_USER && is_employer(info->si_pid))
+    if (number == SIGTERM && info && info->si_code == SI_USER && is_dismissal(info->si_pid))
         number |= DISMISSAL;
     atomic_compare_exchange_strong(&first_signal, &none, number);
     session.reporter.is_dying = true;
@@ -101,6 +101,7 @@ void fatal_start(void)
     static const int signals[] = {FATAL_SIGNALS(X)};
 #undef X
 
+    dismissal_prepare();
     watched = getpid();
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         if (!is_init() || is_fault(signals[i]))

@@ -34,6 +34,20 @@ uint32_t python_describe(const struct python_frame *frame);
 void python_place(const struct python_frame *frames, size_t count,
                   const struct native_frame *native, size_t native_count, size_t *places);
 
+enum {
+    PYTHON_ENDING_BYTES = 48
+};
+
+/* The last characters of a frame's names; those beyond ASCII are garbled. */
+struct python_endings {
+    char function[PYTHON_ENDING_BYTES], file[PYTHON_ENDING_BYTES];
+};
+
+/* For a signal handler: offers this thread's frames, innermost first. False if they could not be
+ * read, or there is no Python. */
+bool python_search_interrupted(bool (*is_wanted)(const struct python_endings *, void *),
+                               void *argument);
+
 /* Whether the cycle collector is running, on any thread of the caller's interpreter, and then in
  * which collection. False on a thread that Python does not know, and once it has begun to exit. */
 bool python_is_collecting(uint32_t *collection);

@@ -41,11 +41,27 @@ def test_diff_takes_two_patterns(memtrack, record):
     assert memtrack("diff", *paths).stdout == memtrack("diff", *runs).stdout
 
 
-def test_reports_alone_and_strangers_are_refused(memtrack, folder):
+def test_reports_alone_are_refused(memtrack, folder):
     assert "give the .mtrace" in memtrack("check", *folder.glob("*.json"), status=2).stderr
-    (folder / "config.json").write_text("{}")
-    (line,) = memtrack("check", *folder.iterdir(), status=2).stderr.splitlines()
-    assert "config.json: not a memtrack trace" in line
+
+
+def test_a_report_whose_trace_is_missing_is_refused(memtrack, folder):
+    trace = max(folder.glob("*.mtrace"))
+    trace.unlink()
+    done = memtrack("check", *folder.iterdir(), status=2)
+    assert trace.with_suffix(".json").name in done.stderr and "Passed" not in done.stdout
+
+
+def test_a_stranger_is_named_and_refused_only_if_it_is_elsewhere(memtrack, folder):
+    for path, status in (folder / "job.log", 0), (folder.parent / "job.log", 2):
+        path.write_text("loss 2.3")
+        done = memtrack("check", *folder.glob("*.mtrace"), path, status=status)
+        assert "job.log: not a memtrack trace" in done.stderr
+
+
+def test_a_renamed_trace_is_read(memtrack, folder):
+    max(folder.glob("*.mtrace")).rename(folder / "kept.bin")
+    assert "2 processes" in memtrack("check", *folder.glob("*.mtrace"), folder / "kept.bin").stdout
 
 
 @pytest.mark.parametrize("words", READERS)

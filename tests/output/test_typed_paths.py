@@ -74,7 +74,18 @@ def test_a_rank_that_is_set_late_does_not_part_the_files(run):
     assert report.with_suffix(".mtrace").exists()
 
 
-DOUBTFUL = ["t-%j", "~alice/t", "$HOME/t", "t/${JOB}", "'t", ">t", "stder", "sdtout", "console"]
+DOUBTFUL = [
+    "t-%j",
+    "t-%02r",
+    "~alice/t",
+    "$HOME/t",
+    "t/${JOB}",
+    "'t",
+    ">t",
+    "stder",
+    "sdtout",
+    "console",
+]
 
 
 @pytest.mark.parametrize(
@@ -92,6 +103,19 @@ def test_a_doubtful_value_is_named_and_makes_no_file(run, setting, value):
 def test_an_ordinary_name_is_a_file(run, value):
     job = work(run, MEMTRACK_REPORT=value)
     assert TOTALS in (job.folder / value).read_text()
+    assert (f"goes to the file ./{value}" in job.stderr) == value.isalpha()
+
+
+@WAYS
+def test_a_final_slash_names_a_folder_to_be_made(run, launcher):
+    (path,) = (work(run, launcher, MEMTRACK_REPORT="new/").folder / "new").iterdir()
+    assert TOTALS in path.read_text()
+
+
+def test_a_folder_may_really_have_a_dollar_in_its_name(run):
+    script = 'mkdir a\\$Big && cd a\\$Big && exec "$@"'
+    job = work(run, ("sh", "-c", script, "sh", COMMAND, "run", "--output", "t"))
+    assert len(list((job.folder / "a$Big" / "t").iterdir())) == 2
 
 
 @pytest.mark.parametrize("setting", ["REPORT", "OUTPUT", "METRICS"])

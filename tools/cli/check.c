@@ -213,7 +213,7 @@ static int run_check(const struct arguments *arguments)
         start_failure(&gate, digests.items);
         page_print(&gate.page, "no process reserved any device memory, so nothing was checked\n");
     }
-    if (traces.has_folder)
+    if (traces.has_folder || arguments->count > 1)
         warn_of_missing_ranks(&gate, &digests);
     if (digests.count)
         write_verdict(&gate, digests.count, complete);

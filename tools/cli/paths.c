@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "tools/cli/command.h"
+#include "tracker/trace/format.h"
 #include "tracker/trace/reader.h"
 
 static void push(struct trace_list *list, char *path)
@@ -60,41 +61,76 @@ static bool is_packed_copy(char *const *paths, size_t count, const char *path)
     return false;
 }
 
-static bool is_own_report(const char *path)
+static bool starts_with(const char *path, const char *const *starts)
 {
-    static const char *const starts[] = {"{\n  \"schema\": ", "# HELP memtrack_", "memtrack:"};
+    FILE *file = fopen(path, "re");
     char start[32] = "";
-    struct stat facts;
-    FILE *file;
 
-    if (is_named_as_trace(path) || stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
-        return false;
-    if (!fnmatch("memtrack.*.json*", basename(path), 0))
-        return true;
-    if ((file = fopen(path, "re"))) {
+    if (file) {
         start[fread(start, 1, sizeof start - 1, file)] = '\0';
         fclose(file);
     }
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        if (!strncmp(start, starts[i], strlen(starts[i])))
-            return true;
-    }
-    return false;
+    while (*starts && strncmp(start, *starts, strlen(*starts)) != 0)
+        starts++;
+    return *starts;
+}
+
+static bool is_other_file(const char *path)
+{
+    struct stat facts;
+
+    return !is_named_as_trace(path) && !stat(path, &facts) && S_ISREG(facts.st_mode) &&
+           !starts_with(path, (const char *[]){TRACE_MAGIC, NULL});
+}
+
+static bool is_own_json(const char *path)
+{
+    return !fnmatch("memtrack.*.json*", basename(path), 0);
+}
+
+static bool is_own_report(const char *path)
+{
+    return is_own_json(path) ||
+           starts_with(
+               path, (const char *[]){"{\n  \"schema\": ", "# HELP memtrack_", "memtrack:", NULL});
+}
+
+/* A process's JSON stands for its trace, and any other file for its folder. */
+static uint64_t hash_of_home(const char *path, bool is_of_process)
+{
+    const char *name = basename(path), *end = name;
+    uint64_t hash = 0;
+
+    if (is_of_process && !(end = strstr(name, is_own_json(path) ? ".json" : "." TRACE_EXTENSION)))
+        end = name;
+    while (path < end)
+        hash = hash_mix(hash, (uint8_t)*path++);
+    return hash;
 }
 
 size_t paths_choose(char **paths, size_t count)
 {
+    struct table homes = {0};
     size_t chosen = 0;
 
     for (size_t i = 0; i < count; i++) {
+        for (int is_of_process = 0; is_of_process < 2 && is_named_as_trace(paths[i]);
+             is_of_process++)
+            table_put(&homes, hash_of_home(paths[i], is_of_process), 0, 1);
+    }
+    for (size_t i = 0; i < count; i++) {
         char *path = paths[i];
 
-        if (is_own_report(path) || is_packed_copy(paths, count, path))
-            continue;
-        paths[i] = paths[chosen];
-        paths[chosen++] = path;
+        if (is_other_file(path) && table_get(&homes, hash_of_home(path, is_own_json(path)), 0)) {
+            if (!is_own_report(path))
+                fail("%s: not a memtrack trace, so it is passed over", path);
+        } else if (!is_packed_copy(paths, count, path)) {
+            paths[i] = paths[chosen];
+            paths[chosen++] = path;
+        }
     }
-    return chosen ? chosen : count;
+    table_free(&homes);
+    return chosen;
 }
 
 static int add_folder(struct trace_list *list, const char *folder)

@@ -16,8 +16,7 @@ struct trace_list {
  * returns 0 or an errno value. */
 int trace_list_add(struct trace_list *list, const char *path);
 /* Moves to the front, and counts, the paths that are worth reading. A shell's pattern also gives
- * memtrack's own reports, and packed copies: these are passed over, unless there is nothing else.
- */
+ * what lies beside the traces, and packed copies: these are passed over. */
 size_t paths_choose(char **paths, size_t count);
 /* Adds each chosen path once. False if one is missing or holds no trace, which it says on standard
  * error. */

@@ -1,14 +1,17 @@
 """`check` passes workers that their pool has ended, and no rank that was ended in mid-work."""
 
+import itertools
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from python.conftest import python  # noqa: F401
 from traces import COMMAND
 
 WORKERS = Path(__file__).with_name("workers.py")
 METHODS = ["fork", "spawn", "forkserver"]
+CUT_SHORT = ["spawned_rank", "stranger", "busy_process", "busy_pool"]
 
 
 def check(job, bound):
@@ -27,9 +30,16 @@ def test_check_passes_a_job_with_a_pool(run, way, method):
     assert check(job, "23MiB").returncode == 1
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_each_python_tells_idle_from_busy(run, python, method):  # noqa: F811
+    for way, is_idle in ("slow_pool", True), ("busy_pool", False):
+        job = run(python, WORKERS, way, method, env={"MEMTRACK_STACKS": "off"})
+        assert {report["process"]["dismissed"] for report in job.reports} == {is_idle}
+
+
 @pytest.mark.parametrize(
     ("way", "method"),
-    [("launcher", "fork"), *((way, m) for way in ("spawned_rank", "stranger") for m in METHODS)],
+    [("launcher", "fork"), ("plain_fork", "fork"), *itertools.product(CUT_SHORT, METHODS)],
 )
 def test_check_refuses_work_that_was_cut_short(run, way, method):
     done = check(run(sys.executable, WORKERS, way, method), "48MiB")

@@ -67,6 +67,26 @@ def spawned_rank(context):
     start_worker(context, is_rank=True).terminate()
 
 
+def busy_process(context):
+    start_worker(context, is_rank=False).terminate()
+
+
+def busy_pool(context):
+    with context.Manager() as manager, context.Pool(1) as workers:
+        ready = manager.Event()
+        workers.apply_async(work, (ready, False))
+        ready.wait()
+
+
+def plain_fork(context):
+    ready = context.Event()
+    if not (child := os.fork()):
+        work(ready, is_rank=False)
+    ready.wait()
+    os.kill(child, signal.SIGTERM)
+    os.wait()
+
+
 def stranger(context):
     worker = start_worker(context, is_rank=False)
     subprocess.run(["sh", "-c", f"kill {worker.pid}"], check=True)
