@@ -107,12 +107,16 @@ void reporter_stop_thread(struct reporter *reporter)
     pthread_join(reporter->thread, NULL);
 }
 
-bool reporter_await_slot(struct reporter *reporter, uint64_t position)
+/* The slot is filled before any system call where it can be: a fatal signal is handled as a call
+ * returns, and would find the event missing. */
+void reporter_fill_slowly(struct reporter *reporter, uint64_t position, const struct event *event,
+                          uint32_t lag)
 {
     int saved = errno;
     bool ours = true;
 
     while (
+        !ring_has_slot(&reporter->ring, position) &&
         !ring_await_slot(&reporter->ring, position, reporter->has_thread ? PATIENCE_STEP : RETRY)) {
         /* A child made without libc's fork has a copy of the ring and nobody to drain it. */
         ours = getpid() == reporter->pid;
@@ -126,8 +130,10 @@ bool reporter_await_slot(struct reporter *reporter, uint64_t position)
             shelter_leave(&shelter);
         }
     }
+    if (ours && position >= reporter->ring.tail)
+        ring_fill(&reporter->ring, position, event, lag);
+    ring_wake(&reporter->ring);
     errno = saved;
-    return ours && position >= reporter->ring.tail;
 }
 
 struct ledger *reporter_lock(struct reporter *reporter, uint64_t patience)

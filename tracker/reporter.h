@@ -38,7 +38,9 @@ bool reporter_create(struct reporter *reporter, size_t ring_bytes);
 void reporter_start_thread(struct reporter *reporter);
 void reporter_stop_thread(struct reporter *reporter);
 
-bool reporter_await_slot(struct reporter *reporter, uint64_t position);
+/* For a position that was not open: the ring is full, or its thread wants to be woken. */
+void reporter_fill_slowly(struct reporter *reporter, uint64_t position, const struct event *event,
+                          uint32_t lag);
 
 /* `began` is the ring's head as read before the vendor was called. */
 static inline void reporter_publish(struct reporter *reporter, struct event *event, uint64_t began)
@@ -46,8 +48,10 @@ static inline void reporter_publish(struct reporter *reporter, struct event *eve
     uint64_t position = ring_claim(&reporter->ring);
     uint32_t lag = position - began > UINT32_MAX ? UINT32_MAX : (uint32_t)(position - began);
 
-    if (ring_is_open(&reporter->ring, position) || reporter_await_slot(reporter, position))
+    if (ring_is_open(&reporter->ring, position))
         ring_fill(&reporter->ring, position, event, lag);
+    else
+        reporter_fill_slowly(reporter, position, event, lag);
 }
 
 /* Locks the ledger, with every event published so far applied. A slot that stays unfilled for

@@ -23,7 +23,7 @@ void ring_destroy(struct ring *ring)
     ring->slots = NULL;
 }
 
-static bool has_slot(const struct ring *ring, uint64_t position)
+bool ring_has_slot(const struct ring *ring, uint64_t position)
 {
     return position < ring->tail + ring->capacity;
 }
@@ -31,13 +31,13 @@ static bool has_slot(const struct ring *ring, uint64_t position)
 bool ring_await_slot(struct ring *ring, uint64_t position, uint64_t timeout)
 {
     ring_wake(ring);
-    if (has_slot(ring, position))
+    if (ring_has_slot(ring, position))
         return true;
     /* Raised before the second look, so that a release in between clears it and ends the wait. */
     ring->producers_waiting = 1;
-    if (!has_slot(ring, position))
+    if (!ring_has_slot(ring, position))
         futex_wait(&ring->producers_waiting, 1, timeout);
-    return has_slot(ring, position);
+    return ring_has_slot(ring, position);
 }
 
 void ring_release(struct ring *ring, uint64_t tail)

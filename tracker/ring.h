@@ -59,6 +59,7 @@ static inline bool ring_is_open(const struct ring *ring, uint64_t position)
     return position < atomic_load(&ring->open_until);
 }
 
+bool ring_has_slot(const struct ring *ring, uint64_t position);
 /* For a position that was not open: wakes the consumer and waits up to `timeout` for the slot. */
 bool ring_await_slot(struct ring *ring, uint64_t position, uint64_t timeout);
 

@@ -1,7 +1,7 @@
 # Hosts that end, fork and lose their files in every way, and a file system that hangs.
 
 SIGNALS := $(BUILD)/safety/signals
-SIGNALS_HOSTS := $(addprefix $(SIGNALS)/,endings chains exec lineage outputs held_lock)
+SIGNALS_HOSTS := $(addprefix $(SIGNALS)/,endings chains exec lineage outputs held_lock woken)
 
 $(SIGNALS_HOSTS): private E2E_LINK = $(BUILD)/sim/libcuda.so.1
 $(SIGNALS)/libhang.so: private E2E_FLAGS = -shared

@@ -80,6 +80,11 @@ def test_with_no_last_word_the_trace_is_readable(run):
     PLAIN.check(device(report))
 
 
+def test_a_signal_as_an_event_wakes_our_thread_loses_nothing(run):
+    job = host(run, "woken", -SIGTERM, unharmed=False, env={"MEMTRACK_NVML": "off"})
+    assert (job.report["exact"], device(job.report)["reserved"]["current"]) == (True, 0)
+
+
 def test_a_stack_overflow_keeps_its_status(run):
     assert host(run, "endings by overflow", -SIGSEGV).stderr == ""
 
