@@ -60,6 +60,7 @@ void shelter_leave(const struct shelter *shelter)
 struct thread_work {
     void *(*run)(void *);
     void *argument;
+    pthread_t *thread;
 };
 
 /* The count in the low half, and how often it has changed in the high. */
@@ -90,7 +91,12 @@ static void *run_counted(void *memory)
     return result;
 }
 
-bool (*thread_may_start)(void);
+bool (*thread_guard)(bool (*start)(void *), void *argument);
+
+static bool create(void *work)
+{
+    return !pthread_create(((struct thread_work *)work)->thread, NULL, run_counted, work);
+}
 
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
@@ -100,10 +106,9 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
 
     if (!work)
         return false;
-    *work = (struct thread_work){run, argument};
+    *work = (struct thread_work){run, argument, thread};
     shelter_enter(&shelter); /* the new thread inherits the mask */
-    started = (!thread_may_start || thread_may_start()) &&
-              pthread_create(thread, NULL, run_counted, work) == 0;
+    started = thread_guard ? thread_guard(create, work) : create(work);
     if (!started)
         memory_put(work, sizeof *work);
     if (started)

@@ -49,8 +49,8 @@ struct shelter {
 void shelter_enter(struct shelter *shelter);
 void shelter_leave(const struct shelter *shelter);
 
-/* Asked before pthread_create, which could else wait for good for the loader. May be unset. */
-extern bool (*thread_may_start)(void);
+/* Round pthread_create, which could else wait for good for the loader. May be unset. */
+extern bool (*thread_guard)(bool (*start)(void *), void *argument);
 
 /* Starts a thread that takes none of the host's signals. */
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);

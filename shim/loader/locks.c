@@ -14,6 +14,7 @@
 
 #define FORK_PATIENCE SECOND
 #define JAM_PATIENCE (250 * MILLISECOND)
+#define SETTLING (20 * MILLISECOND)
 
 enum {
     AMPLE_MEMORY = 16 << 20
@@ -91,25 +92,37 @@ static void after_fork_in_child(void)
     listing = opening = forks = 0;
 }
 
-/* A dlopen is waited for, unless it is itself stuck behind a callback of dl_iterate_phdr. One jam
- * costs the host one wait. The lock is not kept: another preload's pthread_create may call dlsym.
- */
-static bool tls_lock_is_free(void)
+static bool is_free(const pthread_mutex_t *mutex)
+{
+    return !owner_of(mutex);
+}
+
+/* pthread_create takes the third lock, which a dlopen keeps while it is stuck behind a callback of
+ * dl_iterate_phdr. With the first lock held no dlopen can begin. One that keeps the first alone is
+ * running constructors, which may be waiting for us. A jam costs the host one wait. */
+static bool guard_thread_start(bool (*start)(void *), void *argument)
 {
     static _Atomic bool is_jammed;
-    struct patience patience = patience_of(JAM_PATIENCE);
+    struct patience jam = patience_of(JAM_PATIENCE), constructors = patience_of(SETTLING);
+    bool has_lock, started;
 
-    for (; pthread_mutex_trylock(&locks->tls); nap(MILLISECOND)) {
-        if (!owner_of(&locks->list) || owner_of(&locks->list) == owner_of(&locks->tls)) {
-            patience = patience_of(JAM_PATIENCE);
-        } else if (is_jammed || !patience_remains(&patience)) {
+    while (!(has_lock = !pthread_mutex_trylock(&locks->load)) && patience_remains(&constructors)) {
+        if (!is_free(&locks->tls))
+            constructors = patience_of(SETTLING);
+        if (is_free(&locks->tls) || is_free(&locks->list) ||
+            owner_of(&locks->list) == owner_of(&locks->tls)) {
+            jam = patience_of(JAM_PATIENCE);
+        } else if (is_jammed || !patience_remains(&jam)) {
             is_jammed = true;
             return false;
         }
+        nap(MILLISECOND / 10);
     }
-    pthread_mutex_unlock(&locks->tls);
     is_jammed = false;
-    return true;
+    started = start(argument);
+    if (has_lock)
+        pthread_mutex_unlock(&locks->load);
+    return started;
 }
 
 /* Before our other constructors, which read the list. */
@@ -121,7 +134,7 @@ __attribute__((constructor(101))) void loader_find_locks(void)
     if (locks && pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child))
         locks = NULL;
     if (locks && is_recursive(&locks->tls))
-        thread_may_start = tls_lock_is_free;
+        thread_guard = guard_thread_start;
 }
 
 bool loader_try_lock_list(void)
@@ -157,7 +170,7 @@ static bool has_ample_memory(void)
  * next dlsym would wait for that. */
 bool loader_try_open(const char *name, int flags, void **handle)
 {
-    bool is_free;
+    bool has_locks;
 
     *handle = NULL;
     if (!locks)
@@ -166,13 +179,13 @@ bool loader_try_open(const char *name, int flags, void **handle)
     if (!locks || !has_ample_memory())
         return true;
     opening++;
-    is_free =
+    has_locks =
         !forks && !pthread_mutex_trylock(&locks->load) && !pthread_mutex_trylock(&locks->list);
-    if (is_free)
+    if (has_locks)
         *handle = dlopen(name, flags);
     release_all(&locks->tls);
     release_all(&locks->list);
     release_all(&locks->load);
     opening--;
-    return is_free;
+    return has_locks;
 }

@@ -1,0 +1,61 @@
+/* A dlopen gets stuck behind dl_iterate_phdr at the worst moment: just as the library has called
+ * pthread_create. Like a profiler's, this wrapper of it calls dlsym. */
+#include <link.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+
+#include "tests/e2e/programs/case.h"
+
+static sem_t is_parked, may_open, may_go;
+static _Thread_local bool is_armed;
+
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                   void *argument)
+{
+    __typeof__(pthread_create) *next = dlsym(RTLD_NEXT, "pthread_create");
+
+    if (is_armed) {
+        is_armed = false;
+        sem_post(&may_open);
+        poll(NULL, 0, 300);
+    }
+    return next(thread, attributes, run, argument);
+}
+
+static int stay(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)info, (void)size, (void)unused;
+    sem_post(&is_parked);
+    sem_wait(&may_go);
+    return 1;
+}
+
+static void *hold_lock(void *unused)
+{
+    dl_iterate_phdr(stay, NULL);
+    return unused;
+}
+
+static void *open_library(void *unused)
+{
+    sem_wait(&may_open);
+    REQUIRE(dlopen("libm.so.6", RTLD_NOW));
+    return unused;
+}
+
+int main(void)
+{
+    pthread_t holder, opener;
+
+    OK(sem_init(&is_parked, 0, 0) || sem_init(&may_open, 0, 0) || sem_init(&may_go, 0, 0));
+    OK(cuInit(0));
+    OK(pthread_create(&opener, NULL, open_library, NULL));
+    OK(pthread_create(&holder, NULL, hold_lock, NULL));
+    sem_wait(&is_parked);
+    is_armed = true;
+    use_device(0);
+    allocate(MiB);
+    OK(sem_post(&may_open) || sem_post(&may_go));
+    OK(pthread_join(holder, NULL) || pthread_join(opener, NULL));
+}
