@@ -17,6 +17,7 @@
 #include "shim/exec.h"
 #include "shim/export.h"
 #include "shim/identity.h"
+#include "shim/loader/deep_binding.h"
 #include "shim/loader/locks.h"
 #include "shim/loader/namespaces.h"
 #include "shim/loader/next.h"
@@ -147,6 +148,7 @@ static void report_at_exit(int status, void *unused)
 {
     (void)status;
     (void)unused;
+    deep_binding_catch_up(NULL);
     namespaces_check();
     session_end();
 }

@@ -7,6 +7,7 @@
 #include "shim/loader/next.h"
 #include "shim/loader/slots.h"
 #include "shim/notes.h"
+#include "tracker/table.h"
 
 /* In dlsym_entry.S. */
 __attribute__((visibility("hidden"))) dlsym_function deep_bound_dlsym;
@@ -14,6 +15,16 @@ __attribute__((visibility("hidden"))) dlsym_function deep_bound_dlsym;
 /* The last object in the list before this thread's latest dlopen, if that was a deep one and has
  * not been dealt with. */
 static _Thread_local const struct link_map *last_before;
+static _Thread_local uint64_t wanted_name; /* a hash */
+
+static uint64_t hash_of_name(const char *path)
+{
+    uint64_t hash = 0;
+
+    for (const char *letter = basename(path); *letter; letter++)
+        hash = hash_mix(hash, (uint8_t)*letter);
+    return hash;
+}
 
 /* What the slot holds, or will hold after its first call. NULL if only the global scope has it. */
 static void *target_of(const struct module_list *list, const struct module *root,
@@ -74,9 +85,11 @@ static void *last_map(const struct module_list *list, void *unused)
     return (void *)list->items[list->count - 1].map;
 }
 
-void deep_binding_expect(bool is_deep)
+void deep_binding_expect(const char *path)
 {
-    last_before = is_deep ? modules_visit(last_map, NULL) : NULL;
+    deep_binding_catch_up(NULL);
+    last_before = path ? modules_visit(last_map, NULL) : NULL;
+    wanted_name = path ? hash_of_name(path) : 0;
 }
 
 static void *rebind_newcomers(const struct module_list *list, void *address)
@@ -101,7 +114,7 @@ EXPORT UNINSTRUMENTED void __gmon_start__(void)
 static void *rebind_if_new(const struct module_list *list, void *handle)
 {
     for (size_t i = list->count; i-- > list->initial && list->items[i].map != last_before;) {
-        if (list->items[i].map == handle) {
+        if (list->items[i].map == handle || hash_of_name(list->items[i].path) == wanted_name) {
             last_before = NULL;
             rebind_from(list, &list->items[i], true);
             break;

@@ -3,11 +3,9 @@
 #ifndef SHIM_LOADER_DEEP_BINDING_H
 #define SHIM_LOADER_DEEP_BINDING_H
 
-#include <stdbool.h>
-
-/* Before each dlopen on this thread. */
-void deep_binding_expect(bool is_deep);
-/* Before the first look-up in a handle, for a library whose loading went unnoticed. */
+/* Before each dlopen on this thread, with NULL unless it is a deep one. */
+void deep_binding_expect(const char *path);
+/* For a library whose loading went unnoticed: before the first look-up in a handle, and at exit. */
 void deep_binding_catch_up(void *handle);
 
 #endif

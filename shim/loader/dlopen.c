@@ -1,5 +1,6 @@
 /* Notices the ways of loading a library that would go round our exports. See dlopen_entry.S. */
 #include <dlfcn.h>
+#include <stddef.h>
 
 #include "shim/loader/deep_binding.h"
 #include "shim/loader/namespaces.h"
@@ -9,7 +10,7 @@ void *dlopen_route(const char *path, int flags)
 {
     static void *_Atomic next;
 
-    deep_binding_expect(path && flags & RTLD_DEEPBIND);
+    deep_binding_expect(flags & RTLD_DEEPBIND ? path : NULL);
     if (!next)
         next = next_definition("dlopen");
     return next;
@@ -17,7 +18,7 @@ void *dlopen_route(const char *path, int flags)
 
 void *dlmopen_route(Lmid_t namespace, const char *path, int flags)
 {
-    deep_binding_expect(namespace == LM_ID_BASE && path && flags & RTLD_DEEPBIND);
+    deep_binding_expect(namespace == LM_ID_BASE && flags & RTLD_DEEPBIND ? path : NULL);
     if (namespace != LM_ID_BASE)
         namespaces_expect();
     return next_definition("dlmopen");

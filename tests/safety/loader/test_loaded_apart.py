@@ -45,6 +45,11 @@ def test_a_constructor_that_ran_unseen_makes_it_inexact(run):
     check_inexact(job, "RTLD_DEEPBIND")
 
 
+def test_so_does_one_that_is_never_looked_into(run):
+    preload = LIBRARY, "libcuda.so.1", FOLDER / "apart-now.so"
+    check_inexact(opener(run, "deep", "apart-no-start-files", preload=preload), "RTLD_DEEPBIND")
+
+
 def test_a_signal_that_it_passes_on_ends_the_process(run):
     job = opener(run, "deep", "apart-lazy", "pass_on_a_signal", status=-SIGTERM)
     assert job.report["process"]["end"] == "signal"
