@@ -27,6 +27,18 @@ def test_it_is_counted(run, words):
     check_tracked(report)
 
 
+def test_a_leak_of_host_memory_does_not_cost_the_report(run):
+    job = run.unharmed(SANITIZED, "leak", status=1)
+    assert "LeakSanitizer" in job.stderr and job.report["process"]["end"] == "exit"
+    check_tracked(job.report)
+
+
+def test_thread_sanitizer_does_not_fail_the_job_over_our_threads(run):
+    job = run("setarch", "-R", PROGRAMS / "allocators-tsan", "healthy")
+    assert "ThreadSanitizer" not in job.stderr
+    check_tracked(job.report)
+
+
 def test_it_needs_no_command(run):
     check_tracked(run.unharmed(SANITIZED, "healthy", preload=[LIBRARY]).report)
 

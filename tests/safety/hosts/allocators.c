@@ -60,4 +60,11 @@ static void wild_pointer(void)
     *nowhere = 0;
 }
 
-MAIN(CASE(healthy), CASE(overflow), CASE(wild_pointer))
+static void leak(void)
+{
+    healthy();
+    for (int i = 0; i < 100; i++)
+        REQUIRE(strdup("lost")); /* NOLINT(clang-analyzer-unix.Malloc) */
+}
+
+MAIN(CASE(healthy), CASE(leak), CASE(overflow), CASE(wild_pointer))

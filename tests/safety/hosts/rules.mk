@@ -2,7 +2,8 @@
 
 HOSTS := $(BUILD)/hosts
 HOSTS_QUICK := $(addprefix $(HOSTS)/,habits libholder.so)
-HOSTS_SLOW := $(addprefix $(HOSTS)/,allocators allocators-asan allocators-asan-defaults debugged)
+HOSTS_SLOW := $(addprefix $(HOSTS)/,allocators allocators-asan allocators-asan-defaults \
+    allocators-tsan debugged)
 
 .PHONY: host-programs host-slow-programs
 quick-programs: host-programs
@@ -22,6 +23,9 @@ $(HOSTS)/debugged: private E2E_FLAGS = -g -O0 -U_FORTIFY_SOURCE
 $(HOSTS)/%: tests/safety/hosts/%.c
 	$(e2e_build)
 
+$(HOSTS)/%-tsan: private E2E_FLAGS = -fsanitize=thread
+$(HOSTS)/%-tsan: tests/safety/hosts/%.c
+	$(e2e_build)
 $(HOSTS)/%-asan: private E2E_FLAGS = -fsanitize=address
 $(HOSTS)/%-asan: tests/safety/hosts/%.c
 	$(e2e_build)
