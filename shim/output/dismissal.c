@@ -9,7 +9,8 @@
 #include "shim/stacks/python.h"
 
 enum {
-    MOST_WORDS_READ = 24 /* the interpreter's options come first */
+    MOST_WORDS_READ = 24, /* the interpreter's options come first */
+    TASK_LOOP_LINE = 20   /* pool.worker calls the initializer at 12 lines in, and tasks at 28 */
 };
 
 /* A fork server's workers inherit this. */
@@ -47,6 +48,9 @@ static bool is_start_of_worker(const struct python_endings *frame, void *argumen
                                          is_named(frame->function, "_launch"));
     if (activity->is_worker)
         return true;
+    if (activity->has_own_code && is_library && is_named(frame->function, "worker") &&
+        python_line_in_function(frame) < TASK_LOOP_LINE)
+        activity->has_own_code = false; /* it has not been given any work */
     activity->has_own_code |= !is_library || strstr(frame->function, "mapstar");
     activity->is_in_run = is_named(frame->function, "run");
     return false;

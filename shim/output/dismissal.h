@@ -7,8 +7,8 @@
 
 /* Before the handlers are set. */
 void dismissal_prepare(void);
-/* In the handler of SIGTERM: whether this is a worker of Python's multiprocessing that runs none of
- * the job's code, and the sender is the process that it works for. */
+/* In the handler of SIGTERM: whether this is a worker of Python's multiprocessing that has no task
+ * in hand, and the sender is the process that it works for. */
 bool is_dismissal(pid_t sender);
 
 #endif

@@ -41,12 +41,16 @@ enum {
 /* The last characters of a frame's names; those beyond ASCII are garbled. */
 struct python_endings {
     char function[PYTHON_ENDING_BYTES], file[PYTHON_ENDING_BYTES];
+    const char *frame;
 };
 
 /* For a signal handler: offers this thread's frames, innermost first. False if they could not be
  * read, or there is no Python. */
 bool python_search_interrupted(bool (*is_wanted)(const struct python_endings *, void *),
                                void *argument);
+
+/* How many lines below its `def` such a frame is. Only for one that has called another. */
+int python_line_in_function(const struct python_endings *frame);
 
 /* Whether the cycle collector is running, on any thread of the caller's interpreter, and then in
  * which collection. False on a thread that Python does not know, and once it has begun to exit. */

@@ -169,6 +169,16 @@ static uint32_t add_name(const struct interpreter *python, const char *string)
     return catalog_add_name(&session.catalog, (const char *)name);
 }
 
+int python_lines_below_start(const struct interpreter *python, const char *code, intptr_t position)
+{
+    struct code_parts parts;
+
+    if (!read_parts(python, code, &parts))
+        return 0;
+    return (int)python_line_at(python->layout->minor, read_lines(python, parts), position) -
+           parts.first_line;
+}
+
 uint32_t python_describe(const struct python_frame *frame)
 {
     const struct interpreter *python = interpreter_get();

@@ -48,7 +48,7 @@ bool python_search_interrupted(bool (*is_wanted)(const struct python_endings *, 
                                                     !READ(frame, frame, layout->thread.cframe_top)))
         return false;
     for (int left = MOST_FRAMES; frame; left--) {
-        struct python_endings endings;
+        struct python_endings endings = {.frame = frame};
         uint8_t owner = 0;
         uintptr_t code;
 

@@ -162,6 +162,15 @@ size_t python_walk(struct python_frame *frames, size_t most)
     return count && interpreter_is_intact(python) ? count : 0;
 }
 
+int python_line_in_function(const struct python_endings *frame)
+{
+    const struct interpreter *python = interpreter_get();
+    struct python_frame read = {0};
+
+    read_position(python, python->layout, frame->frame, &read);
+    return python_lines_below_start(python, read.code, read.position);
+}
+
 /* Fingerprints are already well mixed, so each step need only keep the order and lose nothing. */
 INLINE void mix(struct python_print *print, uint64_t word)
 {

@@ -20,7 +20,7 @@ def check(job, bound):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("way", ["pool", "slow_pool", "starting_pool"])
+@pytest.mark.parametrize("way", ["pool", "slow_pool", "starting_pool", "initializing_pool"])
 def test_check_passes_a_job_with_a_pool(run, way, method):
     job = run(COMMAND, "run", sys.executable, WORKERS, way, method, preload=())
     if way == "slow_pool":
@@ -32,7 +32,7 @@ def test_check_passes_a_job_with_a_pool(run, way, method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_each_python_tells_idle_from_busy(run, python, method):  # noqa: F811
-    for way, is_idle in ("slow_pool", True), ("busy_pool", False):
+    for way, is_idle in ("slow_pool", True), ("initializing_pool", True), ("busy_pool", False):
         job = run(python, WORKERS, way, method, env={"MEMTRACK_STACKS": "off"})
         assert {report["process"]["dismissed"] for report in job.reports} == {is_idle}
 

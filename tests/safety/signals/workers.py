@@ -55,6 +55,12 @@ def work(ready, is_rank):
     signal.pause()
 
 
+def initializing_pool(context):
+    ready = context.Event()
+    with context.Pool(1, work, (ready, False)):
+        ready.wait()
+
+
 def start_worker(context, is_rank):
     ready = context.Event()
     worker = context.Process(target=work, args=(ready, is_rank))
