@@ -2,10 +2,10 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tracker/escape.h"
-#include "tracker/filenames.h"
 #include "tracker/launch.h"
 #include "tracker/memory.h"
 #include "tracker/os.h"
@@ -325,10 +325,11 @@ static void complain(struct buffer *out, const char *assignment, const struct se
 static void mention_bare_word(struct buffer *out, const char *path)
 {
     const char *end = path;
+    struct stat status;
 
     while (is_letter(*end) || *end == ',')
         end++;
-    if (!*end && !names_folder(path, "txt"))
+    if (!*end && (stat(path, &status) || S_ISREG(status.st_mode)))
         buffer_format(
             out,
             "memtrack: " SETTING_PREFIX

@@ -15,6 +15,7 @@ enum {
     RESERVED_FILES = 64,
     LARGEST_SHARE = 8,
     SHARE_OF_THE_RESERVE = 32,
+    LAST_BYTES = 4 << 20,
     ONE_BLOCK = 4096
 };
 
@@ -79,7 +80,8 @@ uint64_t reserve_allowance(int descriptor, uint64_t held)
     uint64_t reserve = least(RESERVED_BYTES, bytes.size / 4 * 3), room = bytes.free + held;
     uint64_t share = least(room - least(room, reserve), room / LARGEST_SHARE);
 
-    return most(share, most(room / SHARE_OF_THE_RESERVE, ONE_BLOCK));
+    /* Many processes' shares add up, and the last few MiB have no room for that. */
+    return most(share, room < LAST_BYTES ? ONE_BLOCK : room / SHARE_OF_THE_RESERVE);
 }
 
 bool reserve_allows_new_file(int descriptor)

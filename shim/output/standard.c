@@ -145,6 +145,7 @@ static void after_redirection(int to)
 }
 
 enum redirector {
+    DUP,
     DUP2,
     DUP3,
     FREOPEN,
@@ -154,7 +155,7 @@ enum redirector {
 
 static void *next(enum redirector redirector)
 {
-    static const char *const names[REDIRECTORS] = {"dup2", "dup3", "freopen", "freopen64"};
+    static const char *const names[REDIRECTORS] = {"dup", "dup2", "dup3", "freopen", "freopen64"};
     AT_LOAD static void *_Atomic found[REDIRECTORS];
 
     if (!found[redirector]) {
@@ -171,6 +172,15 @@ __attribute__((constructor)) static void find_redirectors(void)
 {
     for (enum redirector redirector = 0; redirector < REDIRECTORS; redirector++)
         next(redirector);
+}
+
+/* The old way to redirect is close, then dup. */
+EXPORT int dup(int from)
+{
+    int result = ((__typeof__(dup) *)next(DUP))(from);
+
+    after_redirection(result);
+    return result;
 }
 
 EXPORT int dup2(int from, int to)

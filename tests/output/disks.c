@@ -9,8 +9,7 @@
 
 enum {
     KiB = 1024,
-    NOBODY = 65534,
-    RANKS = 8
+    NOBODY = 65534
 };
 
 /* Sizes that follow no pattern take some 7 bytes of trace for each pair. */
@@ -57,7 +56,7 @@ static void ranks(void)
 {
     int status;
 
-    for (int rank = 0; rank < RANKS; rank++) {
+    for (int rank = 0; rank < number_given(); rank++) {
         if (!fork()) {
             work();
             trace_pairs(16000);

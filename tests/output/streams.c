@@ -34,6 +34,11 @@ static void redirect(void)
     } else if (given("close_first")) {
         close(STDERR_FILENO);
         dup2(create("log"), STDERR_FILENO);
+    } else if (given("dup")) {
+        int log = create("log");
+
+        close(STDERR_FILENO);
+        EXPECT(dup(log), STDERR_FILENO);
     } else if (given("child_too")) {
         int other = create("other");
         pid_t child;

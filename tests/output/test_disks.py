@@ -42,9 +42,10 @@ def test_the_temporary_trace_leaves_room_for_a_checkpoint(run):
     assert "killed" not in job.stderr
 
 
-def test_ranks_on_one_disk_share_the_allowance(run):
-    traces = list(on_disk(run, "size=1m", HOST, "ranks").output.glob("*.mtrace"))
-    assert len(traces) == 8
+@pytest.mark.parametrize("ranks", [8, 32])
+def test_ranks_on_one_disk_share_the_allowance(run, ranks):
+    traces = list(on_disk(run, "size=1m", HOST, "ranks", ranks).output.glob("*.mtrace"))
+    assert len(traces) == ranks
     for path in traces:
         check_ended(path, 16_000)
 

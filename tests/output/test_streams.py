@@ -16,7 +16,7 @@ TOTALS, ALERT = "peak reserved 60.0 MiB", "ran out of device memory"
 
 @pytest.mark.parametrize("case", ["redirect", "redirect_in_child"])
 @pytest.mark.parametrize(
-    "way", ["dup2", "dup3", "freopen", "freopen64", "close_first", "child_too"]
+    "way", ["dup", "dup2", "dup3", "freopen", "freopen64", "close_first", "child_too"]
 )
 def test_a_redirection_after_the_first_call_is_followed(run, case, way):
     job = run(HOST, case, way, timeout=20)
