@@ -93,10 +93,11 @@ def test_ones_own_links_are_followed(run, shared):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("loop/a", "Too many levels"), ("a/", "Is a directory")]
+    ("name", "cause"), [("loop/a", "Too many levels"), ("file/", "Not a directory")]
 )
 def test_a_path_that_names_no_file_gets_its_cause(run, shared, name, cause):
     (shared / "loop").symlink_to("loop")
+    (shared / "file").touch()
     job = run(JOB, "work", env={"MEMTRACK_REPORT": f"{shared}/{name}"})
     assert cause in job.stderr and TOTALS in job.stderr
 

@@ -28,7 +28,7 @@ def troubled(run, case, end, status, env, **options):
         ("size_limit", None, "File too large"),
         ("size_limit", "report.txt", "File too large"),
         ("plain", "/dev/full", "No space left on device"),
-        ("unopened_fifo", "fifo", "nobody is reading"),
+        ("unopened_fifo", "./fifo", "nobody is reading"),
         ("closed_pipe", "/dev/fd/99", "nobody is reading"),
     ],
 )
