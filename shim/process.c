@@ -177,6 +177,7 @@ static void prepare(void)
     /* In a set-uid program the environment is a stranger's. */
     settings_read(&process_setup.settings, getauxval(AT_SECURE) ? NULL : environ,
                   &process_setup.complaints);
+    settings_mention_bare_word(settings, &process_setup.complaints);
     if (*settings->output || *settings->metrics || settings->report.to == TO_FILE)
         remember_folders();
     loader_find_locks();

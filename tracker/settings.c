@@ -321,15 +321,14 @@ static void complain(struct buffer *out, const char *assignment, const struct se
     buffer_add_text(out, "\n");
 }
 
-/* No list holds every word that people will try as a keyword. */
-static void mention_bare_word(struct buffer *out, const char *path)
+void settings_mention_bare_word(const struct settings *settings, struct buffer *out)
 {
-    const char *end = path;
+    const char *path = settings->report.pattern, *end = path;
     struct stat status;
 
     while (is_letter(*end) || *end == ',')
         end++;
-    if (!*end && (stat(path, &status) || S_ISREG(status.st_mode)))
+    if (settings->report.to == TO_FILE && !*end && (stat(path, &status) || S_ISREG(status.st_mode)))
         buffer_format(
             out,
             "memtrack: " SETTING_PREFIX
@@ -348,8 +347,6 @@ static void read_one(struct settings *settings, const char *assignment, struct b
     setting = find(name, (size_t)(equals - name));
     if (!setting || !setting->parse(value, (char *)settings + setting->offset))
         complain(complaints, assignment, setting);
-    else if (setting->parse == parse_report && settings->report.to == TO_FILE)
-        mention_bare_word(complaints, settings->report.pattern);
 }
 
 void settings_read(struct settings *settings, char *const *environment, struct buffer *complaints)

@@ -60,5 +60,7 @@ extern const size_t setting_count;
 /* Reads every MEMTRACK_ variable of a list like `environ`, over the defaults. Each one that is
  * refused adds a line to `complaints`. `settings` starts as all zeros. */
 void settings_read(struct settings *settings, char *const *environment, struct buffer *complaints);
+/* No list holds every word that people try as a keyword: adds a line if one has become a file. */
+void settings_mention_bare_word(const struct settings *settings, struct buffer *out);
 
 #endif

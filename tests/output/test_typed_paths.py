@@ -100,10 +100,11 @@ def test_a_doubtful_value_is_named_and_makes_no_file(run, setting, value):
 
 
 @pytest.mark.parametrize("value", ["report", "out", "stdout.txt", "./stder", "a$b"])
-def test_an_ordinary_name_is_a_file(run, value):
-    job = work(run, MEMTRACK_REPORT=value)
+@WAYS
+def test_an_ordinary_name_is_a_file(run, launcher, value):
+    job = work(run, launcher, MEMTRACK_REPORT=value)
     assert TOTALS in (job.folder / value).read_text()
-    assert (f"goes to the file ./{value}" in job.stderr) == value.isalpha()
+    assert job.stderr.count(f"goes to the file ./{value}") == value.isalpha()
 
 
 @WAYS

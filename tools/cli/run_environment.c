@@ -34,6 +34,7 @@ static void read_settings(struct settings *settings)
         if (complaints.length > before)
             *entry = or_die(strndup(*entry, strcspn(*entry, "=") + 1));
     }
+    settings_mention_bare_word(settings, &complaints);
     fputs(buffer_text(&complaints), stderr);
     *settings = (struct settings){0};
     settings_read(settings, environ, &complaints);
