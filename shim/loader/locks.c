@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -166,23 +167,37 @@ static bool has_ample_memory(void)
     return room;
 }
 
+/* Not another library's wrapper of it, which may wait for a thread that needs the list's lock. */
+static void *find_libcs_dlopen(const struct module_list *list, void *unused)
+{
+    void *found = NULL;
+
+    (void)unused;
+    for (size_t i = 0; !found && i < list->count; i++) {
+        if (!strcmp(list->items[i].name, "libc.so.6") || !strcmp(list->items[i].name, "libdl.so.2"))
+            found = module_function(&list->items[i], "dlopen", NULL);
+    }
+    return found;
+}
+
 /* Left to itself, dlopen would wait for the list's lock while it holds the other, and the host's
  * next dlsym would wait for that. */
 bool loader_try_open(const char *name, int flags, void **handle)
 {
+    __typeof__(dlopen) *load = (__typeof__(dlopen) *)modules_visit(find_libcs_dlopen, NULL);
     bool has_locks;
 
     *handle = NULL;
-    if (!locks)
+    if (!locks || !load)
         note(NOTE_ONLY, "%s was not loaded, since this libc's loader is not as memtrack expects",
              name);
-    if (!locks || !has_ample_memory())
+    if (!locks || !load || !has_ample_memory())
         return true;
     opening++;
     has_locks =
         !forks && !pthread_mutex_trylock(&locks->load) && !pthread_mutex_trylock(&locks->list);
     if (has_locks)
-        *handle = dlopen(name, flags);
+        *handle = load(name, flags);
     release_all(&locks->tls);
     release_all(&locks->list);
     release_all(&locks->load);

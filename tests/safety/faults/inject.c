@@ -165,18 +165,6 @@ int on_exit(void (*handler)(int, void *), void *argument)
     return fails(FROM_LIBRARY, "atexit", ENOMEM) ? -1 : NEXT(on_exit)(handler, argument);
 }
 
-void *dlopen(const char *name, int flags)
-{
-    __typeof__(dlopen) *next = NEXT(dlopen);
-    bool before = libc_works_for_library;
-    void *handle;
-
-    libc_works_for_library |= FROM_LIBRARY;
-    handle = next(name, flags);
-    libc_works_for_library = before;
-    return handle;
-}
-
 struct work {
     void *(*run)(void *);
     void *argument;

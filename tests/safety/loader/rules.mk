@@ -2,11 +2,11 @@
 
 LOADER := $(BUILD)/safety/loader
 LOADER_LIBRARIES := $(patsubst %,$(LOADER)/apart-%.so,lazy now no-plt no-start-files dependency)
-LOADER_HOSTS := $(addprefix $(LOADER)/,late_jam locks opener)
+LOADER_HOSTS := $(addprefix $(LOADER)/,late_jam locks opener wrapped_dlopen)
 LOADER_ALL := $(LOADER_HOSTS) $(LOADER_LIBRARIES) $(LOADER)/dependent.so
 
 $(LOADER_ALL): tests/e2e/programs/case.h $(CUDA_HEADERS) | sim
-$(LOADER)/late_jam $(LOADER)/locks $(LOADER_LIBRARIES): private E2E_LINK = $(BUILD)/sim/libcuda.so.1
+$(filter-out %/opener,$(LOADER_HOSTS)) $(LOADER_LIBRARIES): private E2E_LINK = $(BUILD)/sim/libcuda.so.1
 $(LOADER)/apart-%.so: private E2E_FLAGS = -shared $(apart_flags_$*)
 apart_flags_now := -Wl,-z,now,-z,relro
 apart_flags_no-plt := -fno-plt

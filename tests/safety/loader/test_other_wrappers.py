@@ -1,0 +1,20 @@
+"""Our own pthread_create and dlopen cause no hang, whatever the host's wrappers of them do."""
+
+import pytest
+from harness import BUILD, MiB, device
+
+FOLDER = BUILD / "safety" / "loader"
+
+pytestmark = pytest.mark.simulator
+
+
+def check_counted(job):
+    assert (job.report["exact"], device(job.report)["reserved"]["peak"]) == (True, MiB)
+
+
+def test_a_dlopen_that_begins_as_we_start_a_thread(run):
+    check_counted(run.unharmed(FOLDER / "late_jam", timeout=60))
+
+
+def test_a_wrapper_of_dlopen_that_needs_the_loaders_lock(run):
+    check_counted(run(FOLDER / "wrapped_dlopen", timeout=60))
