@@ -5,8 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static volatile int number = INT_MAX;
-static atomic_bool written;
+/*
+ * Each has eight bytes to itself. ThreadSanitizer remembers accesses by the word, without a lock,
+ * so polling `written` in the same word could overwrite its record of the write to `number`.
+ */
+static _Alignas(8) volatile int number = INT_MAX;
+static _Alignas(8) atomic_bool written;
 
 static void *write_number(void *unused)
 {
