@@ -29,19 +29,6 @@ struct intern_index {
     struct entry *entries[]; /* by id */
 };
 
-static uint32_t hash_bytes(const char *data, size_t length)
-{
-    uint64_t hash = length, word;
-
-    for (; length >= sizeof word; data += sizeof word, length -= sizeof word) {
-        memcpy(&word, data, sizeof word);
-        hash = hash_mix(hash, word);
-    }
-    word = 0;
-    memcpy(&word, data, length);
-    return (uint32_t)hash_mix(hash, word);
-}
-
 static void *take(struct intern *intern, size_t bytes, size_t limit)
 {
     struct intern_chunk *chunk = intern->chunk;
@@ -99,7 +86,7 @@ uint32_t intern_find(const struct intern *intern, const void *data, size_t lengt
 
     if (!index)
         return 0;
-    hash = hash_bytes(data, length);
+    hash = (uint32_t)hash_bytes(0, data, length);
     mask = 2 * index->capacity - 1;
     for (uint32_t at = hash & mask; (id = index->slots[at]); at = (at + 1) & mask) {
         const struct entry *entry = index->entries[id];
@@ -120,7 +107,7 @@ uint32_t intern_append(struct intern *intern, const void *data, size_t length, s
         intern->count = id;
     if (!entry)
         return index && !data ? id : 0;
-    entry->hash = hash_bytes(data, length);
+    entry->hash = (uint32_t)hash_bytes(0, data, length);
     entry->length = (uint32_t)length;
     memcpy(entry->data, data, length);
     /* The count comes after the entry, for readers that walk the ids, and before the slot, so

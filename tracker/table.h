@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct table_slot {
     uint64_t key;
@@ -25,6 +26,21 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 
     product *= UINT64_C(0x9e3779b97f4a7c15);
     return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static inline uint64_t hash_bytes(uint64_t hash, const char *data, size_t length)
+{
+    uint64_t word;
+
+    hash ^= length;
+    for (; length >= sizeof word; data += sizeof word, length -= sizeof word) {
+        memcpy(&word, data, sizeof word);
+        hash = hash_mix(hash, word);
+    }
+    word = 0;
+    if (length)
+        memcpy(&word, data, length);
+    return hash_mix(hash, word);
 }
 
 static inline size_t table_home(const struct table *table, uint64_t key, uint32_t tag)

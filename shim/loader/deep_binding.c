@@ -19,11 +19,9 @@ static _Thread_local uint64_t wanted_name; /* a hash */
 
 static uint64_t hash_of_name(const char *path)
 {
-    uint64_t hash = 0;
+    const char *name = basename(path);
 
-    for (const char *letter = basename(path); *letter; letter++)
-        hash = hash_mix(hash, (uint8_t)*letter);
-    return hash;
+    return hash_bytes(0, name, strlen(name));
 }
 
 /* What the slot holds, or will hold after its first call. NULL if only the global scope has it. */

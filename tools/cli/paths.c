@@ -99,13 +99,10 @@ static bool is_own_report(const char *path)
 static uint64_t hash_of_home(const char *path, bool is_of_process)
 {
     const char *name = basename(path), *end = name;
-    uint64_t hash = 0;
 
     if (is_of_process && !(end = strstr(name, is_own_json(path) ? ".json" : "." TRACE_EXTENSION)))
         end = name;
-    while (path < end)
-        hash = hash_mix(hash, (uint8_t)*path++);
-    return hash;
+    return hash_bytes(0, path, (size_t)(end - path));
 }
 
 size_t paths_choose(char **paths, size_t count)

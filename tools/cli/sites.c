@@ -25,14 +25,7 @@ const char *text_keep(const char *text)
 
 static uint64_t mix_text(uint64_t hash, const char *text)
 {
-    for (size_t left = text ? strlen(text) : 0; left;) {
-        uint64_t word = 0;
-        size_t taken = left < sizeof word ? left : sizeof word;
-
-        memcpy(&word, text + (left -= taken), taken);
-        hash = hash_mix(hash, word);
-    }
-    return hash_mix(hash, 0);
+    return hash_bytes(hash, text, text ? strlen(text) : 0);
 }
 
 static uint64_t frame_hash(struct site_finder *finder, uint32_t id)

@@ -164,14 +164,6 @@ struct line {
     uint64_t bytes, blocks;
 };
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    do
-        hash = hash_mix(hash, (uint8_t)*text);
-    while (*text++);
-    return hash;
-}
-
 static int largest_first(const void *first, const void *second)
 {
     const struct line *a = first, *b = second;
@@ -206,7 +198,8 @@ static struct lines lines_of(const struct report *report, const struct report_de
         if (!site->at_moment)
             continue;
         label_one_of_many(&label, report->catalog, site->id, site->owner, &memo);
-        hash = hash_text(hash_text(0, label.what), label.place);
+        hash = hash_bytes(0, label.what, strlen(label.what));
+        hash = hash_bytes(hash, label.place, strlen(label.place));
         number = table_get(&numbers, hash, site->owner);
         if (!number) {
             buffer_add(&lines.labels, label.what, strlen(label.what) + 1);

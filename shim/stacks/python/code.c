@@ -77,7 +77,7 @@ static uint64_t mix_16_bytes(uint64_t hash, const char *bytes)
 }
 
 /* Four independent lanes, because a line table can take kilobytes. */
-static uint64_t hash_bytes(const char *bytes, size_t size)
+static uint64_t hash_in_lanes(const char *bytes, size_t size)
 {
     const char *end = bytes + size;
     uint64_t hash = mix(size, 0), second = 1, third = 2, fourth = 3;
@@ -108,7 +108,7 @@ static uint64_t hash_text(const struct interpreter *python, const char *string)
     if (known != NOT_HASHED)
         return (uint64_t)known;
     text = read_text(python, string);
-    return hash_bytes(text.data, text.length * text.width) + text.width;
+    return hash_in_lanes(text.data, text.length * text.width) + text.width;
 }
 
 /* From 3.12 a serial number stands in for the line table. It starts again in each interpreter, so
@@ -127,7 +127,7 @@ uint64_t python_fingerprint(const struct interpreter *python, const char *code)
     } else {
         struct line_table table = read_lines(python, parts);
 
-        lines = hash_bytes((const char *)table.next, (size_t)(table.end - table.next));
+        lines = hash_in_lanes((const char *)table.next, (size_t)(table.end - table.next));
     }
     return mix(mix(hash_text(python, parts.name), hash_text(python, parts.file)),
                mix(lines, (uint32_t)parts.first_line));

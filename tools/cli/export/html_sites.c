@@ -24,11 +24,9 @@ static uint32_t find_or_add(struct html_quota *quota, struct html_list *list,
 {
     struct html_sites *sites = quota->sites;
     size_t size = html_size(text, 0) + 1;
-    uint64_t hash = 0;
+    uint64_t hash = hash_bytes(0, text->data, text->length);
     uint32_t number;
 
-    for (size_t i = 0; i < text->length; i++)
-        hash = hash_mix(hash, (unsigned char)text->data[i]);
     pthread_mutex_lock(&sites->lock);
     number = table_get(&list->numbers, hash, copy);
     if (!number &&
