@@ -4,24 +4,10 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "shim/at_load.h"
 #include "shim/export.h"
-#include "shim/loader/next.h"
+#include "shim/loader/libc.h"
 #include "shim/receipts.h"
 #include "tracker/fatal_signals.h"
-
-enum function {
-    SIGACTION,
-    SIGNAL,
-    SYSV_SIGNAL,
-    SIGSET,
-    SIGALTSTACK,
-    SIGWAIT,
-    SIGWAITINFO,
-    SIGTIMEDWAIT,
-    FUNCTIONS
-};
-#define NEXT(function, name) ((__typeof__(name) *)next(function))
 
 enum {
     ROOMY_STACK = 8 << 10 /* for the kernel's frame and our handler's */
@@ -35,25 +21,9 @@ static struct {
     struct sigaction shown; /* the default as it was found, with its flags and mask */
 } signals[STANDARD_SIGNALS];
 
-static void *next(enum function function)
-{
-    static const char *const names[FUNCTIONS] = {"sigaction",   "signal",      "__sysv_signal",
-                                                 "sigset",      "sigaltstack", "sigwait",
-                                                 "sigwaitinfo", "sigtimedwait"};
-    AT_LOAD static void *_Atomic found[FUNCTIONS];
-
-    if (!found[function]) {
-        int saved = errno;
-
-        found[function] = next_definition(names[function]);
-        errno = saved;
-    }
-    return found[function];
-}
-
 static int next_sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-    return NEXT(SIGACTION, sigaction)(number, action, old);
+    return NEXT(sigaction)(number, action, old);
 }
 
 static bool is_ours(const struct sigaction *action)
@@ -123,9 +93,6 @@ static void show_as_set(int number, struct sigaction *action)
 
 void dispositions_prepare(void)
 {
-    /* No handler calls the rest. */
-    for (enum function function = 0; function <= SIGALTSTACK; function++)
-        next(function);
     if (!receipts_start())
         return;
     /* Other constructors have run before ours. */
@@ -185,9 +152,10 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
     return result;
 }
 
-static sighandler_t set_handler(enum function setter, int number, sighandler_t handler)
+static sighandler_t set_handler(enum libc_function setter, int number, sighandler_t handler)
 {
-    struct sigaction old = {.sa_handler = NEXT(setter, signal)(number, handler)};
+    struct sigaction old = {.sa_handler =
+                                ((__typeof__(signal) *)libc_next(setter))(number, handler)};
 
     if (old.sa_handler == SIG_ERR)
         return SIG_ERR;
@@ -201,18 +169,19 @@ static sighandler_t set_handler(enum function setter, int number, sighandler_t h
     {                                                          \
         return set_handler(setter, number, handler);           \
     }
-EXPORT_SETTER(signal, SIGNAL)
-EXPORT_SETTER(bsd_signal, SIGNAL)
-EXPORT_SETTER(ssignal, SIGNAL)
-EXPORT_SETTER(sysv_signal, SYSV_SIGNAL)
-EXPORT_SETTER(__sysv_signal, SYSV_SIGNAL) /* `signal`, in a program compiled as strict ISO C */
-EXPORT_SETTER(sigset, SIGSET)
+EXPORT_SETTER(signal, LIBC_signal)
+EXPORT_SETTER(bsd_signal, LIBC_signal)
+EXPORT_SETTER(ssignal, LIBC_signal)
+EXPORT_SETTER(sysv_signal, LIBC___sysv_signal)
+EXPORT_SETTER(__sysv_signal,
+              LIBC___sysv_signal) /* `signal`, in a program compiled as strict ISO C */
+EXPORT_SETTER(sigset, LIBC_sigset)
 
 /* Our handler prefers the alternate stack, since the thread's own may be full or tiny, as Go's are.
  * On one that is too small it would turn any signal into a crash. */
 EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 {
-    int result = NEXT(SIGALTSTACK, sigaltstack)(stack, old);
+    int result = NEXT(sigaltstack)(stack, old);
 
     if (!result && stack && !(stack->ss_flags & SS_DISABLE) && stack->ss_size < ROOMY_STACK &&
         !atomic_exchange(&has_cramped_stack, true)) {
@@ -234,7 +203,7 @@ EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct times
     siginfo_t own;
 
     info = info ? info : &own;
-    return waited(NEXT(SIGTIMEDWAIT, sigtimedwait)(set, info, timeout), info);
+    return waited(NEXT(sigtimedwait)(set, info, timeout), info);
 }
 
 EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info)
@@ -242,7 +211,7 @@ EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info)
     siginfo_t own;
 
     info = info ? info : &own;
-    return waited(NEXT(SIGWAITINFO, sigwaitinfo)(set, info), info);
+    return waited(NEXT(sigwaitinfo)(set, info), info);
 }
 
 /* libc's does not say who sent the signal. */
@@ -252,9 +221,9 @@ EXPORT int sigwait(const sigset_t *set, int *number)
     int result;
 
     if (!receipts_are_due(SIGTERM))
-        return NEXT(SIGWAIT, sigwait)(set, number);
+        return NEXT(sigwait)(set, number);
     do
-        result = NEXT(SIGWAITINFO, sigwaitinfo)(set, &info);
+        result = NEXT(sigwaitinfo)(set, &info);
     while (result < 0 && errno == EINTR);
     if (result < 0)
         return errno;

@@ -1,7 +1,5 @@
 /* Reports before libc replaces the process. Its functions call one another directly, so each needs
  * a wrapper. A child of vfork may call them, so nothing here writes unless it owns the books. */
-#include "shim/exec.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -13,31 +11,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "shim/at_load.h"
 #include "shim/export.h"
-#include "shim/loader/next.h"
+#include "shim/loader/libc.h"
 #include "shim/session.h"
 
 int execveat(int folder, const char *path, char *const words[], char *const variables[], int flags);
-
-#define FUNCTIONS(X) X(execv) X(execve) X(execvp) X(execvpe) X(fexecve) X(execveat)
-
-AT_LOAD static struct {
-    _Atomic bool is_found;
-#define X(name) __typeof__(name) *_Atomic name;
-    FUNCTIONS(X)
-#undef X
-} next;
-
-void exec_prepare(void)
-{
-    if (next.is_found)
-        return;
-#define X(name) next.name = (__typeof__(name) *)next_definition(#name);
-    FUNCTIONS(X)
-#undef X
-    next.is_found = true;
-}
 
 static bool is_program(int folder, const char *path)
 {
@@ -67,7 +45,6 @@ static bool is_on_path(const char *name)
 /* Python and the shells try each folder of PATH in turn: no report for what is bound to fail. */
 static bool report_first(int folder, const char *path, bool searches)
 {
-    exec_prepare();
     return session_owns_books() &&
            (searches && !strchr(path, '/') ? is_on_path(path) : is_program(folder, path)) &&
            session_before_exec();
@@ -87,35 +64,35 @@ EXPORT int execv(const char *path, char *const words[])
 {
     bool has_reported = report_first(AT_FDCWD, path, false);
 
-    return go_on(has_reported, next.execv(path, words));
+    return go_on(has_reported, NEXT(execv)(path, words));
 }
 
 EXPORT int execve(const char *path, char *const words[], char *const variables[])
 {
     bool has_reported = report_first(AT_FDCWD, path, false);
 
-    return go_on(has_reported, next.execve(path, words, variables));
+    return go_on(has_reported, NEXT(execve)(path, words, variables));
 }
 
 EXPORT int execvp(const char *name, char *const words[])
 {
     bool has_reported = report_first(AT_FDCWD, name, true);
 
-    return go_on(has_reported, next.execvp(name, words));
+    return go_on(has_reported, NEXT(execvp)(name, words));
 }
 
 EXPORT int execvpe(const char *name, char *const words[], char *const variables[])
 {
     bool has_reported = report_first(AT_FDCWD, name, true);
 
-    return go_on(has_reported, next.execvpe(name, words, variables));
+    return go_on(has_reported, NEXT(execvpe)(name, words, variables));
 }
 
 EXPORT int fexecve(int descriptor, char *const words[], char *const variables[])
 {
     bool has_reported = report_first(descriptor, "", false);
 
-    return go_on(has_reported, next.fexecve(descriptor, words, variables));
+    return go_on(has_reported, NEXT(fexecve)(descriptor, words, variables));
 }
 
 /* libc has had it only since 2.34. */
@@ -125,8 +102,9 @@ EXPORT int execveat(int folder, const char *path, char *const words[], char *con
     bool has_reported = report_first(folder, path, false);
 
     return go_on(has_reported,
-                 next.execveat ? next.execveat(folder, path, words, variables, flags)
-                               : (int)syscall(SYS_execveat, folder, path, words, variables, flags));
+                 NEXT(execveat)
+                     ? NEXT(execveat)(folder, path, words, variables, flags)
+                     : (int)syscall(SYS_execveat, folder, path, words, variables, flags));
 }
 
 static size_t count_words(const char *first, va_list rest)
@@ -171,5 +149,5 @@ DEFINE_LISTED(execle, NULL)
 EXPORT int daemon(int keeps_folder, int keeps_descriptors)
 {
     session_end();
-    return ((__typeof__(daemon) *)next_definition("daemon"))(keeps_folder, keeps_descriptors);
+    return NEXT(daemon)(keeps_folder, keeps_descriptors);
 }

@@ -14,13 +14,12 @@
 #include "shim/backends/cuda/nvtx.h"
 #include "shim/devices.h"
 #include "shim/dispositions.h"
-#include "shim/exec.h"
 #include "shim/export.h"
 #include "shim/identity.h"
 #include "shim/loader/deep_binding.h"
+#include "shim/loader/libc.h"
 #include "shim/loader/locks.h"
 #include "shim/loader/namespaces.h"
-#include "shim/loader/next.h"
 #include "shim/notes.h"
 #include "shim/output/alert.h"
 #include "shim/output/clerk.h"
@@ -45,7 +44,6 @@ AT_LOAD static _Atomic bool exiting;
 AT_LOAD static _Atomic uint32_t registrations; /* in progress */
 AT_LOAD static pthread_key_t main_thread_key;
 AT_LOAD static bool has_main_thread_key, lacks_exit_handler;
-AT_LOAD static void (*next_exit)(int);
 
 bool process_is_exiting(void)
 {
@@ -202,8 +200,6 @@ __attribute__((constructor)) static void on_load(int argc, char **argv)
     identity_remember_command(argc, argv);
     nvtx_offer();
     dispositions_prepare();
-    exec_prepare();
-    next_exit = (void (*)(int))next_definition("_exit");
     if (syscall(SYS_gettid) == getpid()) {
         __cxa_thread_atexit_impl(note_main_thread_exit, NULL, &process_setup);
         has_main_thread_key = pthread_key_create(&main_thread_key, main_thread_ended) == 0;
@@ -216,8 +212,7 @@ __attribute__((constructor)) static void on_load(int argc, char **argv)
 EXPORT void _exit(int status)
 {
     session_end();
-    if (next_exit)
-        next_exit(status);
+    NEXT(_exit)(status);
     for (;;)
         syscall(SYS_exit_group, status);
 }

@@ -4,27 +4,14 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-#include "shim/at_load.h"
 #include "shim/backends/backend.h"
 #include "shim/export.h"
+#include "shim/loader/libc.h"
 #include "shim/loader/next.h"
 
 /* The linker's names for where this library starts and for a table that follows its code. */
 extern const char library_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 extern const char after_code[] __asm__("_DYNAMIC") __attribute__((visibility("hidden")));
-
-AT_LOAD static __typeof__(dladdr) *_Atomic next_dladdr;
-AT_LOAD static __typeof__(dladdr1) *_Atomic next_dladdr1;
-
-/* Early, since a signal handler may be the first to ask. Another constructor may be earlier yet. */
-__attribute__((constructor)) UNINSTRUMENTED static void find_next(void)
-{
-    int saved = errno;
-
-    next_dladdr1 = (__typeof__(dladdr1) *)next_definition("dladdr1");
-    next_dladdr = (__typeof__(dladdr) *)next_definition("dladdr");
-    errno = saved;
-}
 
 static const void *beneath_export(const void *address, const void *caller)
 {
@@ -32,7 +19,7 @@ static const void *beneath_export(const void *address, const void *caller)
     int saved = errno;
     Dl_info info;
 
-    if (!next_dladdr(address, &info) || info.dli_saddr != address || !info.dli_sname)
+    if (!NEXT(dladdr)(address, &info) || info.dli_saddr != address || !info.dli_sname)
         return address;
     for (const struct backend *const *backend = backends; !target && *backend; backend++) {
         if (backend_hook(*backend, info.dli_sname))
@@ -53,21 +40,12 @@ UNINSTRUMENTED static const void *meant_by(const void *address, const void *call
     return target ? target : beneath_export(address, caller);
 }
 
-UNINSTRUMENTED static bool is_ready(void)
-{
-    if (!next_dladdr)
-        find_next();
-    return next_dladdr && next_dladdr1;
-}
-
 EXPORT UNINSTRUMENTED int dladdr(const void *address, Dl_info *info)
 {
-    return is_ready() ? next_dladdr(meant_by(address, __builtin_return_address(0)), info) : 0;
+    return NEXT(dladdr)(meant_by(address, __builtin_return_address(0)), info);
 }
 
 EXPORT UNINSTRUMENTED int dladdr1(const void *address, Dl_info *info, void **extra_info, int flags)
 {
-    return is_ready() ? next_dladdr1(meant_by(address, __builtin_return_address(0)), info,
-                                     extra_info, flags)
-                      : 0;
+    return NEXT(dladdr1)(meant_by(address, __builtin_return_address(0)), info, extra_info, flags);
 }

@@ -3,17 +3,13 @@
 #include <stddef.h>
 
 #include "shim/loader/deep_binding.h"
+#include "shim/loader/libc.h"
 #include "shim/loader/namespaces.h"
-#include "shim/loader/next.h"
 
 void *dlopen_route(const char *path, int flags)
 {
-    static void *_Atomic next;
-
     deep_binding_expect(flags & RTLD_DEEPBIND ? path : NULL);
-    if (!next)
-        next = next_definition("dlopen");
-    return next;
+    return libc_next(LIBC_dlopen);
 }
 
 void *dlmopen_route(Lmid_t namespace, const char *path, int flags)
@@ -21,5 +17,5 @@ void *dlmopen_route(Lmid_t namespace, const char *path, int flags)
     deep_binding_expect(namespace == LM_ID_BASE && flags & RTLD_DEEPBIND ? path : NULL);
     if (namespace != LM_ID_BASE)
         namespaces_expect();
-    return next_definition("dlmopen");
+    return libc_next(LIBC_dlmopen);
 }

@@ -1,14 +1,11 @@
 #include "shim/loader/locks.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "shim/at_load.h"
-#include "shim/loader/modules.h"
 #include "shim/notes.h"
 #include "tracker/memory.h"
 #include "tracker/os.h"
@@ -167,24 +164,10 @@ static bool has_ample_memory(void)
     return room;
 }
 
-/* Not another library's wrapper of it, which may wait for a thread that needs the list's lock. */
-static void *find_libcs_dlopen(const struct module_list *list, void *unused)
-{
-    void *found = NULL;
-
-    (void)unused;
-    for (size_t i = 0; !found && i < list->count; i++) {
-        if (!strcmp(list->items[i].name, "libc.so.6") || !strcmp(list->items[i].name, "libdl.so.2"))
-            found = module_function(&list->items[i], "dlopen", NULL);
-    }
-    return found;
-}
-
 /* Left to itself, dlopen would wait for the list's lock while it holds the other, and the host's
  * next dlsym would wait for that. */
-bool loader_try_open(const char *name, int flags, void **handle)
+bool loader_try_open(dlopen_function *load, const char *name, int flags, void **handle)
 {
-    __typeof__(dlopen) *load = (__typeof__(dlopen) *)modules_visit(find_libcs_dlopen, NULL);
     bool has_locks;
 
     *handle = NULL;

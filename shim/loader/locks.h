@@ -13,7 +13,8 @@ void loader_find_locks(void);
 bool loader_try_lock_list(void);
 void loader_unlock_list(void);
 
-/* dlopen, for a thread of ours. False while the loader is busy: try again later. */
-bool loader_try_open(const char *name, int flags, void **handle);
+/* Calls `load` with the locks held. False if they cannot be had just now. */
+typedef void *dlopen_function(const char *name, int flags);
+bool loader_try_open(dlopen_function *load, const char *name, int flags, void **handle);
 
 #endif

@@ -121,16 +121,12 @@ static void *after_us(const struct module_list *list, void *argument)
     return first_after(list, list->self, list->count, argument);
 }
 
-static void *after_us_or_before(const struct module_list *list, void *argument)
+void *next_definition(const struct module_list *list, const char *name)
 {
-    void *found = after_us(list, argument);
+    struct search search = {.name = name};
+    void *found = after_us(list, &search);
 
-    return found ? found : first_after(list, list->items, list->count, argument);
-}
-
-void *next_definition(const char *name)
-{
-    return modules_visit(after_us_or_before, &(struct search){.name = name});
+    return found ? found : first_after(list, list->items, list->count, &search);
 }
 
 bool next_is_hidden(const struct module_list *list, const char *name)

@@ -9,8 +9,8 @@ typedef void *dlsym_function(void *handle, const char *name);
 /* The dlsym after ours: another preload's, or libc's. */
 dlsym_function *next_dlsym(void);
 
-/* The first definition after ours, for libc's functions. */
-void *next_definition(const char *name);
+/* The first definition after ours, or else before. Call it inside modules_visit. */
+void *next_definition(const struct module_list *list, const char *name);
 
 /* The function that `caller`'s reference to name@version would have been bound to, or NULL. It
  * makes no call to the loader, which would take its lock and erase the host's dlerror. */

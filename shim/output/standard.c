@@ -12,7 +12,7 @@
 
 #include "shim/at_load.h"
 #include "shim/export.h"
-#include "shim/loader/next.h"
+#include "shim/loader/libc.h"
 
 enum {
     MOST_SEARCHED = 256
@@ -144,40 +144,10 @@ static void after_redirection(int to)
         streams[to].redirected = print;
 }
 
-enum redirector {
-    DUP,
-    DUP2,
-    DUP3,
-    FREOPEN,
-    FREOPEN64,
-    REDIRECTORS
-};
-
-static void *next(enum redirector redirector)
-{
-    static const char *const names[REDIRECTORS] = {"dup", "dup2", "dup3", "freopen", "freopen64"};
-    AT_LOAD static void *_Atomic found[REDIRECTORS];
-
-    if (!found[redirector]) {
-        int saved = errno;
-
-        found[redirector] = next_definition(names[redirector]);
-        errno = saved;
-    }
-    return found[redirector];
-}
-
-/* Now, since a forked child or a signal handler may call them. */
-__attribute__((constructor)) static void find_redirectors(void)
-{
-    for (enum redirector redirector = 0; redirector < REDIRECTORS; redirector++)
-        next(redirector);
-}
-
 /* The old way to redirect is close, then dup. */
 EXPORT int dup(int from)
 {
-    int result = ((__typeof__(dup) *)next(DUP))(from);
+    int result = NEXT(dup)(from);
 
     after_redirection(result);
     return result;
@@ -188,7 +158,7 @@ EXPORT int dup2(int from, int to)
     int result;
 
     before_redirection(from, to);
-    result = ((__typeof__(dup2) *)next(DUP2))(from, to);
+    result = NEXT(dup2)(from, to);
     after_redirection(result);
     return result;
 }
@@ -198,14 +168,14 @@ EXPORT int dup3(int from, int to, int flags)
     int result;
 
     before_redirection(from, to);
-    result = ((__typeof__(dup3) *)next(DUP3))(from, to, flags);
+    result = NEXT(dup3)(from, to, flags);
     after_redirection(result);
     return result;
 }
 
-static FILE *reopen(enum redirector redirector, const char *path, const char *mode, FILE *stream)
+static FILE *reopen(__typeof__(freopen) *next, const char *path, const char *mode, FILE *stream)
 {
-    FILE *result = ((__typeof__(freopen) *)next(redirector))(path, mode, stream);
+    FILE *result = next(path, mode, stream);
 
     if (result && (result == stdout || result == stderr))
         after_redirection(fileno_unlocked(result));
@@ -214,10 +184,10 @@ static FILE *reopen(enum redirector redirector, const char *path, const char *mo
 
 EXPORT FILE *freopen(const char *path, const char *mode, FILE *stream)
 {
-    return reopen(FREOPEN, path, mode, stream);
+    return reopen(NEXT(freopen), path, mode, stream);
 }
 
 EXPORT FILE *freopen64(const char *path, const char *mode, FILE *stream)
 {
-    return reopen(FREOPEN64, path, mode, stream);
+    return reopen(NEXT(freopen64), path, mode, stream);
 }

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include "shim/loader/locks.h"
+#include "shim/loader/libc.h"
 #include "shim/loader/next.h"
 
 enum {
@@ -21,7 +21,7 @@ enum nvml_load nvml_load(void)
 {
     void *library;
 
-    if (!loader_try_open("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL, &library))
+    if (!libc_try_open("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL, &library))
         return NVML_LOADER_IS_BUSY;
     if (!library)
         return NVML_UNUSABLE;

@@ -6,8 +6,8 @@
 
 #include "shim/backends/cuda/nvtx_abi.h"
 #include "shim/export.h"
+#include "shim/loader/libc.h"
 #include "shim/loader/modules.h"
-#include "shim/loader/next.h"
 #include "shim/notes.h"
 #include "shim/process.h"
 #include "shim/scopes.h"
@@ -186,7 +186,6 @@ static void *copy_self(const struct module_list *list, void *self)
 
 void nvtx_offer(void)
 {
-    int (*set_variable)(const char *, const char *, int);
     struct module self;
     const char *tool;
 
@@ -198,10 +197,7 @@ void nvtx_offer(void)
             note(NOTE_ONLY, "NVTX ranges are not scopes: " TOOL_VARIABLE " names another tool");
         return;
     }
-    /* libc's own: bash has a setenv that is not ready before its main. */
-    set_variable = (int (*)(const char *, const char *, int))next_definition("setenv");
-    /* The bare soname finds us where we are loaded, and does not drag us into a child that has
-     * dropped the preload. */
-    if (set_variable)
-        set_variable(TOOL_VARIABLE, self.name, 1);
+    /* libc's own: bash has a setenv that is not ready before its main. The bare soname finds us
+     * where we are loaded, and does not drag us into a child that has dropped the preload. */
+    NEXT(setenv)(TOOL_VARIABLE, self.name, 1);
 }

@@ -5,7 +5,7 @@
 #include <ucontext.h>
 #include <unwind.h>
 
-#include "shim/loader/locks.h"
+#include "shim/loader/libc.h"
 #include "shim/loader/next.h"
 #include "shim/loader/slots.h"
 #include "shim/stacks/native/walk.h"
@@ -182,7 +182,7 @@ static void *open_library(const char *name, int flags)
     uint64_t pause = MILLISECOND / 10;
     void *library;
 
-    for (; !loader_try_open(name, flags, &library); nap(pause))
+    for (; !libc_try_open(name, flags, &library); nap(pause))
         pause *= pause < LONGEST_PAUSE ? 2 : 1;
     return library;
 }

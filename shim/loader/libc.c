@@ -1,0 +1,56 @@
+#include "shim/loader/libc.h"
+
+#include <string.h>
+
+#include "shim/at_load.h"
+#include "shim/export.h"
+#include "shim/loader/locks.h"
+#include "shim/loader/next.h"
+
+AT_LOAD static void *_Atomic found[LIBC_FUNCTION_COUNT];
+AT_LOAD static _Atomic bool is_found;
+
+static void *find_each(const struct module_list *list, void *unused)
+{
+    /* One text, since a table of pointers would have to be relocated in every process. */
+#define X(name) #name "\0"
+    const char *name = LIBC_FUNCTIONS(X);
+#undef X
+
+    for (size_t i = 0; *name; name += strlen(name) + 1)
+        found[i++] = next_definition(list, name);
+    is_found = true;
+    return unused;
+}
+
+/* At load, where it is safe to. Another library's constructor may ask earlier yet. */
+__attribute__((constructor)) UNINSTRUMENTED static void find_all(void)
+{
+    if (!is_found)
+        modules_visit(find_each, NULL);
+}
+
+UNINSTRUMENTED void *libc_next(enum libc_function function)
+{
+    find_all();
+    return found[function];
+}
+
+/* Not another library's wrapper of it, which may wait for a thread that needs the list's lock. */
+static void *find_own_dlopen(const struct module_list *list, void *own)
+{
+    for (size_t i = 0; !own && i < list->count; i++) {
+        if (!strcmp(list->items[i].name, "libc.so.6") || !strcmp(list->items[i].name, "libdl.so.2"))
+            own = module_function(&list->items[i], "dlopen", NULL);
+    }
+    return own;
+}
+
+bool libc_try_open(const char *name, int flags, void **handle)
+{
+    static void *_Atomic own;
+
+    if (!own)
+        own = modules_visit(find_own_dlopen, NULL);
+    return loader_try_open((dlopen_function *)own, name, flags, handle);
+}
