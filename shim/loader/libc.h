@@ -8,7 +8,7 @@
 #define LIBC_FUNCTIONS(X)                                                                  \
     X(_exit) X(daemon) X(setenv)                                                           \
     X(dladdr) X(dladdr1) X(dlclose) X(dlmopen) X(dlopen)                                   \
-    X(dup) X(dup2) X(dup3) X(freopen) X(freopen64)                                         \
+    X(dup2) X(dup3) X(freopen) X(freopen64)                                                \
     X(execv) X(execve) X(execveat) X(execvp) X(execvpe) X(fexecve)                         \
     X(sigaction) X(sigaltstack) X(signal) X(sigset) X(__sysv_signal)                       \
     X(sigtimedwait) X(sigwait) X(sigwaitinfo)

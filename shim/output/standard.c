@@ -144,15 +144,6 @@ static void after_redirection(int to)
         streams[to].redirected = print;
 }
 
-/* The old way to redirect is close, then dup. */
-EXPORT int dup(int from)
-{
-    int result = NEXT(dup)(from);
-
-    after_redirection(result);
-    return result;
-}
-
 EXPORT int dup2(int from, int to)
 {
     int result;

@@ -1,4 +1,4 @@
-/* Finds the job's standard output and error. A file that was put on 1 or 2 by a dup or by freopen
+/* Finds the job's standard output and error. A file that was put on 1 or 2 by dup2 or by freopen
  * is one; a file that only happened to be given the number after a close is the job's data. */
 #ifndef SHIM_OUTPUT_STANDARD_H
 #define SHIM_OUTPUT_STANDARD_H

@@ -34,11 +34,6 @@ static void redirect(void)
     } else if (given("close_first")) {
         close(STDERR_FILENO);
         dup2(create("log"), STDERR_FILENO);
-    } else if (given("dup")) {
-        int log = create("log");
-
-        close(STDERR_FILENO);
-        EXPECT(dup(log), STDERR_FILENO);
     } else if (given("child_too")) {
         int other = create("other");
         pid_t child;
@@ -95,8 +90,10 @@ static void reuse(void)
         close(log);
         unlink("log");
     }
+    int data = given("copied") ? create("data") : -1;
+
     close(number);
-    EXPECT(create("data"), number);
+    EXPECT(given("copied") ? dup(data) : create("data"), number);
     EXPECT(write(number, "data", 4), 4);
     if (given("put_back")) {
         int saved = dup(number);

@@ -16,7 +16,7 @@ TOTALS, ALERT = "peak reserved 60.0 MiB", "ran out of device memory"
 
 @pytest.mark.parametrize("case", ["redirect", "redirect_in_child"])
 @pytest.mark.parametrize(
-    "way", ["dup", "dup2", "dup3", "freopen", "freopen64", "close_first", "child_too"]
+    "way", ["dup2", "dup3", "freopen", "freopen64", "close_first", "child_too"]
 )
 def test_a_redirection_after_the_first_call_is_followed(run, case, way):
     job = run(HOST, case, way, timeout=20)
@@ -32,7 +32,9 @@ def test_a_capture_gets_the_alert_but_the_last_report_outlives_it(run, end, stat
     assert TOTALS in job.stderr
 
 
-@pytest.mark.parametrize("way", ["late", "early", "same_inode", "put_back", "copy_kept", "stdout"])
+@pytest.mark.parametrize(
+    "way", ["late", "early", "copied", "same_inode", "put_back", "copy_kept", "stdout"]
+)
 def test_a_data_file_that_took_the_number_gets_nothing(run, way):
     env = {"MEMTRACK_REPORT": "/dev/stdout" if way == "stdout" else None}
     job = run(HOST, "reuse", way, env=env)
