@@ -1,5 +1,8 @@
 /* For hosts that were built with a sanitizer. Their own definitions and options still win. */
+#include <string.h>
+
 #include "shim/export.h"
+#include "shim/loader/slots.h"
 #include "shim/process.h"
 #include "shim/session.h"
 
@@ -19,10 +22,26 @@ static void report_if_exiting(void)
         session_end();
 }
 
-/* A leak of host memory ends the process before our exit handler runs. */
+static void *find_other_setter(const struct module_list *list, void *none)
+{
+    for (const struct module *module = list->items; module < list->items + list->initial;
+         module++) {
+        size_t cursor = 0;
+
+        for (struct slot slot; module != list->self && slots_next(module, &cursor, &slot);) {
+            if (slot.is_import && !strcmp(slot.name, "__sanitizer_set_death_callback"))
+                return (void *)module;
+        }
+    }
+    return none;
+}
+
+/* A leak of host memory ends the process before our exit handler runs. There is only one callback,
+ * and a library of the host's may have set it already. */
 __attribute__((constructor)) static void outlive_leak_check(void)
 {
-    if (__lsan_do_leak_check && __sanitizer_set_death_callback)
+    if (__lsan_do_leak_check && __sanitizer_set_death_callback &&
+        !modules_visit(find_other_setter, NULL))
         __sanitizer_set_death_callback(report_if_exiting);
 }
 

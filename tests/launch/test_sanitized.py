@@ -33,6 +33,12 @@ def test_a_leak_of_host_memory_does_not_cost_the_report(run):
     check_tracked(job.report)
 
 
+@pytest.mark.parametrize("case", ["leak", "overflow"])
+def test_the_hosts_own_death_callback_is_kept(run, case):
+    job = run(SANITIZED, case, preload=[LIBRARY, PROGRAMS / "last_words.so"], status=1)
+    assert "last words" in job.stderr
+
+
 def test_thread_sanitizer_does_not_fail_the_job_over_our_threads(run):
     job = run("setarch", "-R", PROGRAMS / "allocators-tsan", "healthy")
     assert "ThreadSanitizer" not in job.stderr

@@ -3,7 +3,7 @@
 HOSTS := $(BUILD)/hosts
 HOSTS_QUICK := $(addprefix $(HOSTS)/,habits libholder.so)
 HOSTS_SLOW := $(addprefix $(HOSTS)/,allocators allocators-asan allocators-asan-defaults \
-    allocators-tsan debugged)
+    allocators-tsan debugged last_words.so)
 
 .PHONY: host-programs host-slow-programs
 quick-programs: host-programs
@@ -17,6 +17,10 @@ $(HOSTS_QUICK) $(HOSTS_SLOW): private E2E_LINK = $(e2e_driver) -lm -Wl,-rpath,'$
 
 $(HOSTS)/libholder.so: private E2E_FLAGS = -shared -Wl,-z,nodelete
 $(HOSTS)/libholder.so: tests/safety/hosts/holder.c
+	$(e2e_build)
+
+$(HOSTS)/last_words.so: private E2E_FLAGS = -shared
+$(HOSTS)/last_words.so: tests/safety/hosts/last_words.c
 	$(e2e_build)
 
 $(HOSTS)/debugged: private E2E_FLAGS = -g -O0 -U_FORTIFY_SOURCE
