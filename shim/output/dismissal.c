@@ -10,7 +10,8 @@
 
 enum {
     MOST_WORDS_READ = 24, /* the interpreter's options come first */
-    TASK_LOOP_LINE = 20   /* pool.worker calls the initializer at 12 lines in, and tasks at 28 */
+    TASK_LOOP_LINE = 20,  /* pool.worker calls the initializer at 12 lines in */
+    TASK_LINE = 28        /* and a task here, which has no frame if it is written in C */
 };
 
 /* A fork server's workers inherit this. */
@@ -48,9 +49,12 @@ static bool is_start_of_worker(const struct python_endings *frame, void *argumen
                                          is_named(frame->function, "_launch"));
     if (activity->is_worker)
         return true;
-    if (activity->has_own_code && is_library && is_named(frame->function, "worker") &&
-        python_line_in_function(frame) < TASK_LOOP_LINE)
-        activity->has_own_code = false; /* it has not been given any work */
+    if (is_library && is_named(frame->function, "worker")) {
+        int line = python_line_in_function(frame);
+
+        activity->has_own_code =
+            line == TASK_LINE || (activity->has_own_code && line >= TASK_LOOP_LINE);
+    }
     activity->has_own_code |= !is_library || strstr(frame->function, "mapstar");
     activity->is_in_run = is_named(frame->function, "run");
     return false;

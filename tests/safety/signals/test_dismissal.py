@@ -11,7 +11,7 @@ from traces import COMMAND
 
 WORKERS = Path(__file__).with_name("workers.py")
 METHODS = ["fork", "spawn", "forkserver"]
-CUT_SHORT = ["spawned_rank", "stranger", "busy_process", "busy_pool"]
+CUT_SHORT = ["spawned_rank", "stranger", "busy_process", "busy_pool", "pool_busy_in_c"]
 
 
 def check(job, bound):
@@ -32,9 +32,9 @@ def test_check_passes_a_job_with_a_pool(run, way, method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_each_python_tells_idle_from_busy(run, python, method):  # noqa: F811
-    for way, is_idle in ("slow_pool", True), ("initializing_pool", True), ("busy_pool", False):
+    for way in "slow_pool", "initializing_pool", "busy_pool", "pool_busy_in_c":
         job = run(python, WORKERS, way, method, env={"MEMTRACK_STACKS": "off"})
-        assert {report["process"]["dismissed"] for report in job.reports} == {is_idle}
+        assert {report["process"]["dismissed"] for report in job.reports} == {"busy" not in way}
 
 
 @pytest.mark.parametrize(

@@ -84,6 +84,16 @@ def busy_pool(context):
         ready.wait()
 
 
+def pool_busy_in_c(context):
+    """The task has no Python frame, and ends only when its input does."""
+    with context.Pool(1) as workers:
+        workers.apply(allocate, (24,))
+        os.mkfifo("ready")
+        workers.apply_async(os.system, ("exec cat ready",))
+        ready = os.open("ready", os.O_WRONLY)
+    os.close(ready)
+
+
 def plain_fork(context):
     ready = context.Event()
     if not (child := os.fork()):
