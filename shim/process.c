@@ -16,7 +16,6 @@
 #include "shim/dispositions.h"
 #include "shim/export.h"
 #include "shim/identity.h"
-#include "shim/loader/deep_binding.h"
 #include "shim/loader/libc.h"
 #include "shim/loader/locks.h"
 #include "shim/loader/namespaces.h"
@@ -146,7 +145,6 @@ static void report_at_exit(int status, void *unused)
 {
     (void)status;
     (void)unused;
-    deep_binding_catch_up(NULL);
     namespaces_check();
     session_end();
 }

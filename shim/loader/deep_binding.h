@@ -5,7 +5,9 @@
 
 /* Before each dlopen on this thread, with NULL unless it is a deep one. */
 void deep_binding_expect(const char *path);
-/* For a library whose loading went unnoticed: before the first look-up in a handle, and at exit. */
+/* For a library whose loading went unnoticed: before the first look-up in a handle. */
 void deep_binding_catch_up(void *handle);
+/* Before the last report, on any thread: notes such a library if nothing has looked into it. */
+void deep_binding_check_at_end(void);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "shim/holds.h"
 #include "shim/identity.h"
+#include "shim/loader/deep_binding.h"
 #include "shim/loader/namespaces.h"
 #include "shim/output/clerk.h"
 #include "shim/output/console.h"
@@ -242,6 +243,8 @@ static void take_report(struct report *report, enum process_end end)
     struct process process;
 
     namespaces_check();
+    if (end != END_RUNNING)
+        deep_binding_check_at_end();
     ledger = reporter_lock(&session.reporter, UNFILLED_SLOT_PATIENCE);
     identity_describe(&process, end);
     process.signal = end == END_SIGNAL ? (uint8_t)fatal_signal() : 0;

@@ -18,6 +18,7 @@ void work(void)
 {
     CUdeviceptr address;
 
+    use_device(0);
     allocate(64 * MiB);
     OK(in_data(&address, 16 * MiB));
     OK(((allocator *)dlsym(RTLD_DEFAULT, "cuMemAlloc_v2"))(&address, 8 * MiB));

@@ -37,17 +37,21 @@ def test_check_holds_it_to_a_bound(run):
     assert (passes(job, "10MiB"), passes(job, "100MiB")) == (False, True)
 
 
-def test_a_constructor_that_ran_unseen_makes_it_inexact(run):
+@pytest.mark.parametrize("way", ["deep", "deep_on_a_thread"])
+def test_a_constructor_that_ran_unseen_makes_it_inexact(run, way):
     """Only the start-up code of some new library tells that a dlopen is about to run them."""
     preload = LIBRARY, "libcuda.so.1"
-    job = opener(run, "deep", "apart-no-start-files", "work", preload=preload)
+    job = opener(run, way, "apart-no-start-files", "work", preload=preload)
     assert device(job.report)["reserved"]["peak"] == 99 * MiB
     check_inexact(job, "RTLD_DEEPBIND")
 
 
-def test_so_does_one_that_is_never_looked_into(run):
+@pytest.mark.parametrize("way", ["", "_on_a_thread", "_then__exit", "_then_exec", "_then_signal"])
+def test_so_does_one_that_is_never_looked_into(run, way):
     preload = LIBRARY, "libcuda.so.1", FOLDER / "apart-now.so"
-    check_inexact(opener(run, "deep", "apart-no-start-files", preload=preload), "RTLD_DEEPBIND")
+    status = -SIGTERM if "signal" in way else 0
+    job = opener(run, f"deep{way}", "apart-no-start-files", preload=preload, status=status)
+    check_inexact(job, "RTLD_DEEPBIND")
 
 
 def test_a_signal_that_it_passes_on_ends_the_process(run):
