@@ -1,5 +1,6 @@
 #include "shim/loader/libc.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #include "shim/at_load.h"
@@ -10,6 +11,12 @@
 AT_LOAD static void *_Atomic found[LIBC_FUNCTION_COUNT];
 AT_LOAD static _Atomic bool is_found;
 
+static bool is_libc(const struct module *module)
+{
+    return module && (!strcmp(module->name, "libc.so.6") || !strcmp(module->name, "libdl.so.2") ||
+                      !strcmp(module->name, "libpthread.so.0"));
+}
+
 static void *find_each(const struct module_list *list, void *unused)
 {
     /* One text, since a table of pointers would have to be relocated in every process. */
@@ -19,6 +26,7 @@ static void *find_each(const struct module_list *list, void *unused)
 
     for (size_t i = 0; *name; name += strlen(name) + 1)
         found[i++] = next_definition(list, name);
+    loader_may_lock_thread_start = is_libc(modules_containing(list, (void *)pthread_create));
     is_found = true;
     return unused;
 }
@@ -40,7 +48,7 @@ UNINSTRUMENTED void *libc_next(enum libc_function function)
 static void *find_own_dlopen(const struct module_list *list, void *own)
 {
     for (size_t i = 0; !own && i < list->count; i++) {
-        if (!strcmp(list->items[i].name, "libc.so.6") || !strcmp(list->items[i].name, "libdl.so.2"))
+        if (is_libc(&list->items[i]))
             own = module_function(&list->items[i], "dlopen", NULL);
     }
     return own;

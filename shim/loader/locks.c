@@ -27,6 +27,7 @@ struct locks {
 
 AT_LOAD static struct locks *_Atomic locks;
 AT_LOAD static _Atomic unsigned listing, opening, forks;
+AT_LOAD _Atomic bool loader_may_lock_thread_start;
 
 static bool is_recursive(const pthread_mutex_t *mutex)
 {
@@ -95,6 +96,31 @@ static bool is_free(const pthread_mutex_t *mutex)
     return !owner_of(mutex);
 }
 
+/* A forked child may have inherited the list's lock for good, and then only a dlopen is in the way.
+ */
+static bool may_jam(void)
+{
+    pid_t owner = owner_of(&locks->list);
+
+    return owner && (!is_free(&locks->tls) || !syscall(SYS_tgkill, getpid(), owner, 0));
+}
+
+/* A wrapper of pthread_create may wait for a thread that needs a lock of the loader's, so we hold
+ * none. While nobody holds the list's lock, no dlopen is stuck behind it. */
+static bool list_comes_free(void)
+{
+    static _Atomic bool is_jammed;
+
+    for (struct patience patience = patience_of(JAM_PATIENCE); may_jam(); nap(MILLISECOND / 10)) {
+        if (is_jammed || !patience_remains(&patience)) {
+            is_jammed = true;
+            return false;
+        }
+    }
+    is_jammed = false;
+    return true;
+}
+
 /* pthread_create takes the third lock, which a dlopen keeps while it is stuck behind a callback of
  * dl_iterate_phdr. With the first lock held no dlopen can begin. One that keeps the first alone is
  * running constructors, which may be waiting for us. A jam costs the host one wait. */
@@ -104,6 +130,8 @@ static bool guard_thread_start(bool (*start)(void *), void *argument)
     struct patience jam = patience_of(JAM_PATIENCE), constructors = patience_of(SETTLING);
     bool has_lock, started;
 
+    if (!loader_may_lock_thread_start)
+        return list_comes_free() && start(argument);
     while (!(has_lock = !pthread_mutex_trylock(&locks->load)) && patience_remains(&constructors)) {
         if (!is_free(&locks->tls))
             constructors = patience_of(SETTLING);

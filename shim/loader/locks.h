@@ -9,6 +9,9 @@
 /* As the process starts. Until then, and if they are not found, no lock can be had. */
 void loader_find_locks(void);
 
+/* Set once pthread_create is known to be libc's own. */
+extern _Atomic bool loader_may_lock_thread_start;
+
 /* Keeps objects from being added or removed. One thread at a time, with signals blocked. */
 bool loader_try_lock_list(void);
 void loader_unlock_list(void);

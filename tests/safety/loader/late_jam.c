@@ -1,27 +1,47 @@
 /* A dlopen gets stuck behind dl_iterate_phdr at the worst moment: just as the library has called
- * pthread_create. Like a profiler's, this wrapper of it calls dlsym. */
+ * pthread_create. With WRAPPED, that is a wrapper which calls dlsym, as a profiler's does. */
 #include <link.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <sys/auxv.h>
 
 #include "tests/e2e/programs/case.h"
+
+#define LOADER_SIZE (MiB / 4)
 
 static sem_t is_parked, may_open, may_go;
 static _Thread_local bool is_armed;
 
-int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
-                   void *argument)
+static void let_dlopen_begin(void)
 {
-    __typeof__(pthread_create) *next = dlsym(RTLD_NEXT, "pthread_create");
-
     if (is_armed) {
         is_armed = false;
         sem_post(&may_open);
         poll(NULL, 0, 300);
     }
+}
+
+#ifdef WRAPPED
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                   void *argument)
+{
+    __typeof__(pthread_create) *next = dlsym(RTLD_NEXT, "pthread_create");
+
+    let_dlopen_begin();
     return next(thread, attributes, run, argument);
 }
+#else
+void *__libc_calloc(size_t count, size_t size);
+
+/* The loader calls it for a new thread, just before it takes its lock. */
+void *calloc(size_t count, size_t size)
+{
+    if ((uintptr_t)__builtin_return_address(0) - getauxval(AT_BASE) < LOADER_SIZE)
+        let_dlopen_begin();
+    return __libc_calloc(count, size);
+}
+#endif
 
 static int stay(struct dl_phdr_info *info, size_t size, void *unused)
 {

@@ -2,17 +2,20 @@
 
 LOADER := $(BUILD)/safety/loader
 LOADER_LIBRARIES := $(patsubst %,$(LOADER)/apart-%.so,lazy now no-plt no-start-files dependency)
-LOADER_HOSTS := $(addprefix $(LOADER)/,late_jam locks opener wrapped_dlopen)
-LOADER_ALL := $(LOADER_HOSTS) $(LOADER_LIBRARIES) $(LOADER)/dependent.so
+LOADER_HOSTS := $(addprefix $(LOADER)/,late_jam locks opener wrapped_dlopen wrapped_threads)
+LOADER_ALL := $(LOADER_HOSTS) $(LOADER)/late_jam-wrapped $(LOADER_LIBRARIES) $(LOADER)/dependent.so
 
 $(LOADER_ALL): tests/e2e/programs/case.h $(CUDA_HEADERS) | sim
-$(filter-out %/opener,$(LOADER_HOSTS)) $(LOADER_LIBRARIES): private E2E_LINK = $(BUILD)/sim/libcuda.so.1
+$(filter-out %/opener %/dependent.so,$(LOADER_ALL)): private E2E_LINK = $(BUILD)/sim/libcuda.so.1
 $(LOADER)/apart-%.so: private E2E_FLAGS = -shared $(apart_flags_$*)
 apart_flags_now := -Wl,-z,now,-z,relro
 apart_flags_no-plt := -fno-plt
 apart_flags_no-start-files := -nostartfiles
 
 $(LOADER_HOSTS): $(LOADER)/%: tests/safety/loader/%.c
+	$(e2e_build)
+$(LOADER)/late_jam-wrapped: private E2E_FLAGS = -DWRAPPED
+$(LOADER)/late_jam-wrapped: tests/safety/loader/late_jam.c
 	$(e2e_build)
 $(LOADER_LIBRARIES): $(LOADER)/apart-%.so: tests/safety/loader/apart.c
 	$(e2e_build)

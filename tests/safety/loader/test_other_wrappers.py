@@ -12,8 +12,13 @@ def check_counted(job):
     assert (job.report["exact"], device(job.report)["reserved"]["peak"]) == (True, MiB)
 
 
-def test_a_dlopen_that_begins_as_we_start_a_thread(run):
-    check_counted(run.unharmed(FOLDER / "late_jam", timeout=60))
+@pytest.mark.parametrize("host", ["late_jam", "late_jam-wrapped"])
+def test_a_dlopen_that_begins_as_we_start_a_thread(run, host):
+    check_counted(run.unharmed(FOLDER / host, timeout=60))
+
+
+def test_a_wrapper_of_pthread_create_that_needs_the_loaders_lock(run):
+    check_counted(run(FOLDER / "wrapped_threads", timeout=60))
 
 
 def test_a_wrapper_of_dlopen_that_needs_the_loaders_lock(run):
