@@ -4,7 +4,11 @@
 #ifndef SHIM_LOADER_LOCKS_H
 #define SHIM_LOADER_LOCKS_H
 
+#include <link.h>
 #include <stdbool.h>
+
+/* Weak, so that the library does not name the loader among those that it needs. */
+#pragma weak _r_debug
 
 /* As the process starts. Until then, and if they are not found, no lock can be had. */
 void loader_find_locks(void);

@@ -8,9 +8,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Weak, so that the library does not name the loader among those that it needs. */
-#pragma weak _r_debug
-
 enum {
     VERSION_HIDDEN = 0x8000
 };
