@@ -16,7 +16,7 @@ static void *load(const char *way, char *path)
         return dlmopen(LM_ID_BASE, path, RTLD_NOW | RTLD_DEEPBIND);
     if (!strcmp(way, "deep_on_a_thread")) {
         pthread_t thread;
-        void *library;
+        void *library = NULL;
 
         OK(pthread_create(&thread, NULL, load_deep, path) || pthread_join(thread, &library));
         return library;
