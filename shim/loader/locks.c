@@ -28,6 +28,7 @@ struct locks {
 AT_LOAD static struct locks *_Atomic locks;
 AT_LOAD static _Atomic unsigned listing, opening, forks;
 AT_LOAD _Atomic bool loader_may_lock_thread_start;
+static _Atomic bool is_jammed; /* when a thread was last to be started */
 
 static bool is_recursive(const pthread_mutex_t *mutex)
 {
@@ -96,6 +97,14 @@ static bool is_free(const pthread_mutex_t *mutex)
     return !owner_of(mutex);
 }
 
+/* A jam costs the host one wait. */
+static bool gives_up(struct patience *patience)
+{
+    if (!is_jammed && !patience_remains(patience))
+        is_jammed = true;
+    return is_jammed;
+}
+
 /* A forked child may have inherited the list's lock for good, and then only a dlopen is in the way.
  */
 static bool may_jam(void)
@@ -109,13 +118,9 @@ static bool may_jam(void)
  * none. While nobody holds the list's lock, no dlopen is stuck behind it. */
 static bool list_comes_free(void)
 {
-    static _Atomic bool is_jammed;
-
     for (struct patience patience = patience_of(JAM_PATIENCE); may_jam(); nap(MILLISECOND / 10)) {
-        if (is_jammed || !patience_remains(&patience)) {
-            is_jammed = true;
+        if (gives_up(&patience))
             return false;
-        }
     }
     is_jammed = false;
     return true;
@@ -123,10 +128,9 @@ static bool list_comes_free(void)
 
 /* pthread_create takes the third lock, which a dlopen keeps while it is stuck behind a callback of
  * dl_iterate_phdr. With the first lock held no dlopen can begin. One that keeps the first alone is
- * running constructors, which may be waiting for us. A jam costs the host one wait. */
+ * running constructors, which may be waiting for us. */
 static bool guard_thread_start(bool (*start)(void *), void *argument)
 {
-    static _Atomic bool is_jammed;
     struct patience jam = patience_of(JAM_PATIENCE), constructors = patience_of(SETTLING);
     bool has_lock, started;
 
@@ -138,8 +142,7 @@ static bool guard_thread_start(bool (*start)(void *), void *argument)
         if (is_free(&locks->tls) || is_free(&locks->list) ||
             owner_of(&locks->list) == owner_of(&locks->tls)) {
             jam = patience_of(JAM_PATIENCE);
-        } else if (is_jammed || !patience_remains(&jam)) {
-            is_jammed = true;
+        } else if (gives_up(&jam)) {
             return false;
         }
         nap(MILLISECOND / 10);

@@ -49,7 +49,8 @@ struct python_endings {
 bool python_search_interrupted(bool (*is_wanted)(const struct python_endings *, void *),
                                void *argument);
 
-/* How many lines below its `def` such a frame is. Only for one that has called another. */
+/* How many lines below its `def` such a frame is. It reads the frame directly, so ask only
+ * about one whose names you know. */
 int python_line_in_function(const struct python_endings *frame);
 
 /* Whether the cycle collector is running, on any thread of the caller's interpreter, and then in
