@@ -3,7 +3,7 @@
 
 E2E := $(BUILD)/e2e
 E2E_SIM := $(BUILD)/sim
-E2E_HEADERS := tests/e2e/programs/case.h tests/sim/sim.h $(CUDA_HEADERS)
+E2E_HEADERS := tests/e2e/programs/case.h tests/e2e/programs/list_lock.h tests/sim/sim.h $(CUDA_HEADERS)
 E2E_REAL := $(CACHE)/driver13/.installed
 
 # E2E_FLAGS and E2E_LINK are set for each target below. `private` keeps them from prerequisites.

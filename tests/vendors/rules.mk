@@ -7,7 +7,7 @@ $(VENDOR_BOOKS): tests/vendors/books.c tests/vendors/books.h
 	$(CC) $(BASE_CFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -c -o $@ $<
 
 quick-programs: $(BUILD)/vendors/lock_holder.so
-$(BUILD)/vendors/lock_holder.so: tests/vendors/lock_holder.c
+$(BUILD)/vendors/lock_holder.so: tests/vendors/lock_holder.c tests/e2e/programs/list_lock.h
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(CFLAGS) -fPIC -shared -pthread -o $@ $<
 

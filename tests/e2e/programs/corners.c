@@ -1,13 +1,12 @@
 /* Unusual orders of ordinary calls. */
 #include <limits.h>
-#include <link.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "shim/memtrack.h"
 #include "tests/e2e/programs/case.h"
+#include "tests/e2e/programs/list_lock.h"
 
 static void invalid_handle_request(void)
 {
@@ -45,33 +44,13 @@ static void prints_and_allocates(void)
     printf("the job's own line\n");
 }
 
-static sem_t walking, looked_up;
-
-static int wait_in_the_walk(struct dl_phdr_info *info, size_t size, void *unused)
-{
-    (void)info, (void)size, (void)unused;
-    sem_post(&walking);
-    sem_wait(&looked_up);
-    return 1;
-}
-
-static void *walk(void *unused)
-{
-    dl_iterate_phdr(wait_in_the_walk, NULL);
-    return unused;
-}
-
 static void look_up_during_a_walk(void)
 {
     void *libc = dlopen("libc.so.6", RTLD_NOW);
-    pthread_t walker;
+    pthread_t walker = park();
 
-    sem_init(&walking, 0, 0);
-    sem_init(&looked_up, 0, 0);
-    OK(pthread_create(&walker, NULL, walk, NULL));
-    sem_wait(&walking);
     REQUIRE(dlsym(libc, "puts"));
-    sem_post(&looked_up);
+    unpark();
     OK(pthread_join(walker, NULL));
 }
 

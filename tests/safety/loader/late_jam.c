@@ -1,16 +1,16 @@
 /* A dlopen gets stuck behind dl_iterate_phdr at the worst moment: just as the library has called
  * pthread_create. With WRAPPED, that is a wrapper which calls dlsym, as a profiler's does. */
-#include <link.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/auxv.h>
 
 #include "tests/e2e/programs/case.h"
+#include "tests/e2e/programs/list_lock.h"
 
 #define LOADER_SIZE (MiB / 4)
 
-static sem_t is_parked, may_open, may_go;
+static sem_t may_open;
 static _Thread_local bool is_armed;
 
 static void let_dlopen_begin(void)
@@ -43,20 +43,6 @@ void *calloc(size_t count, size_t size)
 }
 #endif
 
-static int stay(struct dl_phdr_info *info, size_t size, void *unused)
-{
-    (void)info, (void)size, (void)unused;
-    sem_post(&is_parked);
-    sem_wait(&may_go);
-    return 1;
-}
-
-static void *hold_lock(void *unused)
-{
-    dl_iterate_phdr(stay, NULL);
-    return unused;
-}
-
 static void *open_library(void *unused)
 {
     sem_wait(&may_open);
@@ -68,14 +54,14 @@ int main(void)
 {
     pthread_t holder, opener;
 
-    OK(sem_init(&is_parked, 0, 0) || sem_init(&may_open, 0, 0) || sem_init(&may_go, 0, 0));
+    OK(sem_init(&may_open, 0, 0));
     OK(cuInit(0));
     OK(pthread_create(&opener, NULL, open_library, NULL));
-    OK(pthread_create(&holder, NULL, hold_lock, NULL));
-    sem_wait(&is_parked);
+    holder = park();
     is_armed = true;
     use_device(0);
     allocate(MiB);
-    OK(sem_post(&may_open) || sem_post(&may_go));
+    OK(sem_post(&may_open));
+    unpark();
     OK(pthread_join(holder, NULL) || pthread_join(opener, NULL));
 }

@@ -1,13 +1,12 @@
 /* Hosts that use a device while the lock of dl_iterate_phdr is held, as threadpoolctl holds it
  * while it waits for the GIL. Each case runs to its end without the library. */
-#include <link.h>
 #include <poll.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/e2e/programs/list_lock.h"
 #include "tests/stacks/stacks.h"
 
 enum {
@@ -15,7 +14,6 @@ enum {
     ROUNDS = 300
 };
 
-static sem_t is_parked, may_go;
 static _Atomic bool is_done;
 static CUcontext context;
 
@@ -25,33 +23,6 @@ static pthread_t start(void *(*run)(void *), void *argument)
 
     OK(pthread_create(&thread, NULL, run, argument));
     return thread;
-}
-
-static int call_once(struct dl_phdr_info *info, size_t size, void *function)
-{
-    (void)info, (void)size;
-    ((void (*)(void))function)();
-    return 1;
-}
-
-static void *hold_lock_for(void *function)
-{
-    dl_iterate_phdr(call_once, function);
-    return NULL;
-}
-
-static void stay(void)
-{
-    sem_post(&is_parked);
-    while (sem_wait(&may_go)) {
-    }
-}
-
-static void park(void)
-{
-    OK(sem_init(&is_parked, 0, 0) || sem_init(&may_go, 0, 0));
-    OK(pthread_detach(start(hold_lock_for, (void *)stay)));
-    OK(sem_wait(&is_parked));
 }
 
 static FRAME void in_handler(int number)
@@ -73,7 +44,7 @@ static void beside_a_holder(void)
     void *driver = dlopen("libcuda.so.1", RTLD_NOW);
     CUdeviceptr address;
 
-    park();
+    OK(pthread_detach(park()));
     work();
     ask(4 * MiB);
     poll(NULL, 0, SETTLING_MS); /* a dlopen of ours must not jam the next line */
@@ -101,7 +72,7 @@ static void in_a_forked_child(void)
 {
     int status;
 
-    park();
+    OK(pthread_detach(park()));
     if (!fork()) {
         work();
         REQUIRE(dlsym(RTLD_DEFAULT, "cuMemAlloc_v2"));
@@ -122,11 +93,11 @@ static void beside_a_stuck_dlopen(void)
     pthread_t opener;
 
     OK(cuInit(0)); /* the driver's first use of its thread-local data can need one too */
-    park();
+    OK(pthread_detach(park()));
     opener = start(open_library, (void *)case_argument);
     poll(NULL, 0, SETTLING_MS);
     work();
-    sem_post(&may_go);
+    unpark();
     OK(pthread_join(opener, NULL));
 }
 

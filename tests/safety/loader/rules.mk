@@ -5,7 +5,7 @@ LOADER_LIBRARIES := $(patsubst %,$(LOADER)/apart-%.so,lazy now no-plt no-start-f
 LOADER_HOSTS := $(addprefix $(LOADER)/,late_jam locks opener wrapped_dlopen wrapped_threads)
 LOADER_ALL := $(LOADER_HOSTS) $(LOADER)/late_jam-wrapped $(LOADER_LIBRARIES) $(LOADER)/dependent.so
 
-$(LOADER_ALL): tests/e2e/programs/case.h $(CUDA_HEADERS) | sim
+$(LOADER_ALL): tests/e2e/programs/case.h tests/e2e/programs/list_lock.h $(CUDA_HEADERS) | sim
 $(filter-out %/opener %/dependent.so,$(LOADER_ALL)): private E2E_LINK = $(BUILD)/sim/libcuda.so.1
 $(LOADER)/apart-%.so: private E2E_FLAGS = -shared $(apart_flags_$*)
 apart_flags_now := -Wl,-z,now,-z,relro
