@@ -28,7 +28,7 @@ static _Atomic uint64_t listings, last_resident;
 /* Like the real library's, it is not made safe across fork. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char mode[32];
-static uint64_t neighbour;
+static uint64_t neighbour, occupied;
 
 static bool mode_is(const char *name)
 {
@@ -43,6 +43,8 @@ __attribute__((constructor)) static void read_variables(void)
 
     snprintf(mode, sizeof mode, "%s", chosen ? chosen : "");
     neighbour = bytes ? strtoull(bytes, NULL, 10) : 0;
+    occupied = (bytes = getenv("SIM_OCCUPIED")) ? strtoull(bytes, NULL, 10) : 0;
+    neighbour += occupied;
     for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
         if (mode_is(modes[i]))
             return;
@@ -120,6 +122,7 @@ static nvmlReturn_t read_usage(nvmlDevice_t device, struct sim_usage *usage)
         if (device != &gpus[physical] && device != &instances[physical])
             continue;
         *usage = sim_read_usage(physical);
+        usage->resident -= usage->resident < occupied ? usage->resident : occupied;
         if (usage->is_mig != (device == &instances[physical]))
             return NVML_ERROR_NO_PERMISSION;
         return mode_is("mute") ? NVML_ERROR_NOT_SUPPORTED : NVML_SUCCESS;
@@ -136,7 +139,7 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsign
 
     listings++;
     nvmlReturn_t result = read_usage(device, &usage);
-    last_resident = usage.resident;
+    last_resident = usage.resident + occupied;
     if (result != NVML_SUCCESS)
         return result;
     *count = 0;

@@ -15,6 +15,7 @@
 #define IDLE_PERIOD (10 * SECOND)
 #define SLOW (100 * MILLISECOND)
 #define HUNG (500 * MILLISECOND)
+#define FAILURE_PATIENCE (2 * SECOND)
 #define SHORTEST_GAP (10 * MILLISECOND)
 
 enum {
@@ -35,7 +36,8 @@ static struct {
 
 /* By device id. Only those below the limit are touched, so the rest costs no memory. */
 static struct {
-    _Atomic bool watched;
+    _Atomic bool watched, wants_taken;
+    _Atomic uint64_t taken;
     struct nvml_device device;
 } slots[MAX_DEVICES];
 
@@ -115,6 +117,8 @@ static unsigned sample_devices(void)
 
         if (!slots[id].watched || !enter_nvml())
             continue;
+        if (atomic_exchange(&slots[id].wants_taken, false))
+            slots[id].taken = nvml_query_taken(&slots[id].device);
         began = ring_head(&session.reporter.ring);
         known = nvml_query(&slots[id].device, &event);
         slow |= busy_for(SLOW);
@@ -232,15 +236,12 @@ void nvml_watch(int device_id, const char *uuid)
     errno = saved;
 }
 
-void nvml_hurry(void)
+static void await_sample(uint64_t limit)
 {
-    uint64_t end = clock_now() + SLOW;
+    uint64_t end = clock_now() + limit;
+    uint32_t request = ++sampler.asked;
     int saved = errno;
-    uint32_t request;
 
-    if (sampler.pid != getpid() || sampler.stopped || sampler.was_slow || busy_for(SLOW))
-        return;
-    request = ++sampler.asked;
     ring_bell();
     for (;;) {
         uint32_t answered = sampler.answered;
@@ -251,6 +252,23 @@ void nvml_hurry(void)
         futex_wait(&sampler.answered, answered, end - now);
     }
     errno = saved;
+}
+
+void nvml_hurry(void)
+{
+    if (sampler.pid == getpid() && !sampler.stopped && !sampler.was_slow && !busy_for(SLOW))
+        await_sample(SLOW);
+}
+
+uint64_t nvml_taken(int device_id)
+{
+    if (device_id < 0 || device_id >= MAX_DEVICES || !slots[device_id].watched ||
+        sampler.pid != getpid())
+        return 0;
+    /* A question that still stands has been waited for in vain. */
+    if (!atomic_exchange(&slots[device_id].wants_taken, true) && !busy_for(FAILURE_PATIENCE))
+        await_sample(FAILURE_PATIENCE);
+    return slots[device_id].taken;
 }
 
 void nvml_nudge(void)

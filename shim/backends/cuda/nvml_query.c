@@ -78,15 +78,26 @@ static bool ask_for_device(const struct nvml_device *device, uint64_t *bytes)
     return is_figure(*bytes);
 }
 
-bool nvml_query(struct nvml_device *device, struct event *sample)
+static bool find_handle(struct nvml_device *device)
 {
     nvml_handle handle;
 
-    if (!device->handle) {
-        if (nvml.nvmlDeviceGetHandleByUUID(device->uuid, &handle) != NVML_OK)
-            return false;
+    if (!device->handle && nvml.nvmlDeviceGetHandleByUUID(device->uuid, &handle) == NVML_OK)
         device->handle = handle;
-    }
+    return device->handle;
+}
+
+uint64_t nvml_query_taken(struct nvml_device *device)
+{
+    uint64_t bytes;
+
+    return find_handle(device) && ask_for_device(device, &bytes) ? bytes : 0;
+}
+
+bool nvml_query(struct nvml_device *device, struct event *sample)
+{
+    if (!find_handle(device))
+        return false;
     if (ask_for_process(device, &sample->size))
         return true;
     sample->flags = FLAG_DEVICE_WIDE;

@@ -22,5 +22,7 @@ enum nvml_load {
 enum nvml_load nvml_load(void);
 /* Fills in the size and the flags of an EVENT_USED. False when the figure is unknown. */
 bool nvml_query(struct nvml_device *device, struct event *sample);
+/* What all processes take of the device; 0 when that is unknown. */
+uint64_t nvml_query_taken(struct nvml_device *device);
 
 #endif
