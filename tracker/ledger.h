@@ -54,6 +54,9 @@ struct pool {
     uint64_t live;
     uint32_t cache; /* the account for what it holds beyond its blocks */
     uint32_t next_free;
+    uint32_t trim;     /* the number of its last trim */
+    uint32_t taker;    /* the account of its last block, if its size has stood since */
+    bool awaits_taker; /* it has grown ahead of its next block */
     bool ended;
 };
 
@@ -95,6 +98,7 @@ struct ledger {
 
     VECTOR(struct pool) pools;
     uint32_t free_pool;
+    uint32_t trims, last_pool_end; /* trims are numbered across pools, and an end counts as one */
     struct table pool_ids;
 
     struct flight flight;

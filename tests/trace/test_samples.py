@@ -188,7 +188,7 @@ NUMBERS = {
     "training/lifetimes.h": ["ROLE_: UNKNOWN WEIGHTS GRADIENTS OPTIMIZER ACTIVATIONS TEMPORARIES"],
     "training/marks.h": ["HINT_: NONE MODEL_SETUP FORWARD OPTIMIZER WEIGHTS GRADIENTS"],
     "findings/bad_free.c": [": ADDRESS SORT COUNT"],
-    "findings/churn.c": [": CALLS VENDOR_TIME"],
+    "findings/churn.c": [": CALLS VENDOR_TIME REGROWTHS"],
     "findings/gc.c": [": TENSORS COLLECTIONS"],
     "findings/growth.h": [
         "FACT_: SHAPE GAIN STEPS TIME BLOCKS ROOM ENDED OTHER_SITES",

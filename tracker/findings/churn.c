@@ -1,4 +1,5 @@
-/* Sites that go to the vendor again and again: round a framework's allocator, or with none. */
+/* Sites that go to the vendor again and again: round a framework's allocator, with none, or through
+ * a pool that keeps giving its memory back. */
 #include "tracker/findings/sites.h"
 #include "tracker/os.h"
 #include "tracker/units.h"
@@ -8,7 +9,8 @@ enum {
 };
 enum {
     CALLS = 0,
-    VENDOR_TIME = 1
+    VENDOR_TIME = 1,
+    REGROWTHS = 2 /* of its pool, or 0 */
 };
 
 static void judge(struct report *report, const struct ledger *ledger, const struct site_sum *site)
@@ -20,11 +22,13 @@ static void judge(struct report *report, const struct ledger *ledger, const stru
     if (site->asker != ASKER_ALLOCATOR && site->refills >= FEWEST_REFILLS)
         findings_add(report, ledger,
                      (struct finding){
-                         .kind = bypasses ? FINDING_BYPASS : FINDING_CHURN,
+                         .kind = bypasses && !site->uses_pool ? FINDING_BYPASS : FINDING_CHURN,
                          .device = site->device,
                          .bytes = site->turnover,
                          .stack = site->stack,
-                         .facts = {[CALLS] = site->calls, [VENDOR_TIME] = site->vendor_time},
+                         .facts = {[CALLS] = site->calls,
+                                   [VENDOR_TIME] = site->vendor_time,
+                                   [REGROWTHS] = site->uses_pool ? site->refills : 0},
                      });
 }
 
@@ -62,7 +66,14 @@ static void explain(struct buffer *out, const struct report *report, const struc
 
 void churn_explain(struct buffer *out, const struct report *report, const struct finding *finding)
 {
-    explain(out, report, finding, "Keep a buffer and use it again.");
+    uint64_t regrowths = finding->facts[REGROWTHS];
+
+    explain(out, report, finding, regrowths ? "Its pool" : "Keep a buffer and use it again.");
+    if (regrowths)
+        buffer_format(out,
+                      " gave the memory back and grew again %s times: keep the pool, raise its "
+                      "release threshold, or trim it less often.",
+                      format_count(regrowths).text);
 }
 
 void bypass_explain(struct buffer *out, const struct report *report, const struct finding *finding)

@@ -5,9 +5,9 @@ static void add(struct site_sum *sum, const struct account *account)
     sum->asker = account->asker;
     sum->live_bytes += account->now.bytes[ALLOCATED];
     sum->live_blocks += account->now.blocks;
-    /* A graph's blocks come and go with its launches, not with calls. */
-    if (account->key.kind == KIND_GRAPH || !account->calls_vendor)
+    if (!account->calls_vendor)
         return;
+    sum->uses_pool |= account->uses_pool;
     sum->calls += account->allocations;
     sum->refills += account->refills;
     sum->turnover += account->turnover;

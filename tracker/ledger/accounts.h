@@ -34,9 +34,12 @@ struct account {
     uint64_t clock; /* the device's, when `at` was last brought up to date */
     uint64_t allocations, turnover;
     uint64_t vendor_time;
-    uint64_t frees, refills; /* a refill is an allocation in the place of a block that was freed */
-    uint8_t asker;           /* enum asker */
-    bool calls_vendor;
+    /* A refill takes memory from the device in the place of a block that was freed. In a pool, that
+     * is a block which makes it grow again after a trim. */
+    uint64_t frees, refills;
+    uint32_t trim; /* its pool's, when it last made that grow */
+    uint8_t asker; /* enum asker */
+    bool calls_vendor, uses_pool;
     struct growth_marks marks;
     struct holding now, at[MOMENTS];
 };

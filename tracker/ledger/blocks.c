@@ -152,7 +152,8 @@ static void note_request(struct ledger *ledger, struct account *account, const s
     if (event->type != EVENT_ALLOC)
         return;
     account->calls_vendor = true;
-    account->refills += account->refills < account->frees;
+    account->uses_pool = event->flags & FLAG_IN_POOL || event->kind == KIND_POOL;
+    account->refills += !account->uses_pool && account->refills < account->frees;
     account->vendor_time += event->vendor_time * 1000;
     device->has_allocator |= account->asker == ASKER_ALLOCATOR;
     device->refusal.limit = device->refusal.others = 0;

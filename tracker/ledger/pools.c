@@ -27,8 +27,20 @@ uint32_t pools_open(struct ledger *ledger, const struct event *event)
         ledger->free_pool = ledger->pools.items[id].next_free;
     else
         ledger->pools.count = id + 1;
-    ledger->pools.items[id] = (struct pool){.cache = cache};
+    /* It may stand in for one that has ended. */
+    ledger->pools.items[id] = (struct pool){.cache = cache, .trim = ledger->last_pool_end};
     return id;
+}
+
+static void book_growth(struct ledger *ledger, struct pool *pool)
+{
+    struct account *taker = &ledger->accounts.items[pool->taker];
+
+    pool->awaits_taker = !pool->taker;
+    if (!pool->taker)
+        return;
+    taker->refills += taker->trim != pool->trim && taker->refills < taker->frees;
+    taker->trim = pool->trim;
 }
 
 void pools_take(struct ledger *ledger, uint32_t id, uint32_t account, uint64_t size)
@@ -42,6 +54,9 @@ void pools_take(struct ledger *ledger, uint32_t id, uint32_t account, uint64_t s
     else
         owner_settle(ledger, pool->cache);
     pool->live += size;
+    pool->taker = account;
+    if (pool->awaits_taker)
+        book_growth(ledger, pool);
     account_move(ledger, pool->cache, -(int64_t)reused, 0, 0);
     account_move(ledger, account, (int64_t)size, (int64_t)size, 1);
 }
@@ -80,9 +95,22 @@ uint64_t pools_slack(const struct ledger *ledger, uint32_t parent)
 void pools_resize(struct ledger *ledger, const struct event *event)
 {
     uint32_t id = pools_open(ledger, event);
+    struct pool *pool;
 
-    if (id)
-        update(ledger, id, event->size, ledger->pools.items[id].live);
+    if (!id)
+        return;
+    pool = &ledger->pools.items[id];
+    /* Graph memory is read before a launch's blocks are booked, and any other pool after. */
+    if (event->kind == KIND_GRAPH)
+        pool->taker = 0;
+    if (event->size > pool->held) {
+        book_growth(ledger, pool);
+    } else if (event->size < pool->held) {
+        pool->trim = ++ledger->trims;
+        pool->awaits_taker = false;
+    }
+    pool->taker = 0;
+    update(ledger, id, event->size, pool->live);
 }
 
 void pools_end(struct ledger *ledger, const struct event *event)
@@ -95,5 +123,6 @@ void pools_end(struct ledger *ledger, const struct event *event)
     table_remove(&ledger->pool_ids, event->parent, 0);
     pool = &ledger->pools.items[id];
     pool->ended = true;
+    ledger->last_pool_end = ++ledger->trims;
     update(ledger, id, pool->held, pool->live);
 }
