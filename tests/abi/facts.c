@@ -40,7 +40,8 @@ static void show_scalars(void)
 
 static void show_structs(void)
 {
-    SIZE(CUuuid), SIZE(CUmemPoolProps), SIZE(CUDA_MEM_ALLOC_NODE_PARAMS);
+    SIZE(CUuuid), SIZE(CUmemAllocationProp), FIELD(CUmemAllocationProp, type);
+    SIZE(CUmemPoolProps), SIZE(CUDA_MEM_ALLOC_NODE_PARAMS);
     FIELD(CUmemLocation, type), FIELD(CUmemLocation, id), FIELD(CUmemAllocationProp, location);
     FIELD(CUmemPoolProps, allocType), FIELD(CUmemPoolProps, location);
     FIELD(CUDA_MEM_ALLOC_NODE_PARAMS, poolProps), FIELD(CUDA_MEM_ALLOC_NODE_PARAMS, bytesize);

@@ -5,6 +5,7 @@
 
 #include "tools/cli/command.h"
 #include "tools/cli/doctor_probe.h"
+#include "tools/cli/doctor_trial.h"
 #include "tools/cli/lib.h"
 #include "tracker/escape.h"
 #include "tracker/report/page.h"
@@ -12,17 +13,16 @@
 
 enum {
     FINDING_COLUMN = 15,
-    UUID_LENGTH = 40,
-    QUICK = 5, /* seconds */
-    SLOW = 30  /* a driver may have to wake its devices, and Python may be on a network */
+    UUID_LENGTH = 40
 };
 
 struct visit {
-    struct buffer said;   /* by the check in hand */
-    struct buffer missed; /* a line for each thing */
-    const char *library;  /* NULL unless it loads */
-    char uuid[UUID_LENGTH + 1];
-    bool failed;
+    struct buffer said;         /* by the check in hand */
+    struct buffer missed;       /* a line for each thing */
+    const char *library;        /* NULL unless it loads */
+    char uuid[UUID_LENGTH + 1]; /* the first device's */
+    int devices;
+    bool has_nvml, failed;
 };
 
 /* Prints the lines beside the subject, and empties them. */
@@ -56,7 +56,8 @@ static void check_library(struct visit *visit)
 
     buffer_format(&visit->said, "%s\n", path ? path : LIBRARY_MISSING);
     before = visit->said.length;
-    if (path && probe(probe_preload, path, QUICK, &visit->said) && visit->said.length == before)
+    if (path && probe(probe_preload, path, PROBE_QUICK, &visit->said) &&
+        visit->said.length == before)
         visit->library = path;
     if (path)
         buffer_add_text(&visit->said, visit->library ? "loads\n" : "does not load\n");
@@ -67,10 +68,16 @@ static void check_library(struct visit *visit)
 
 static void check_driver(struct visit *visit)
 {
-    bool works = probe(probe_driver, NULL, SLOW, &visit->said);
-    const char *uuid = works ? strstr(buffer_text(&visit->said), ", " PROBE_UUID_PREFIX) : NULL;
+    bool works = probe(probe_driver, NULL, PROBE_SLOW, &visit->said);
 
-    snprintf(visit->uuid, sizeof visit->uuid, "%s", uuid ? uuid + strlen(", ") : "");
+    for (const char *line = buffer_text(&visit->said);
+         works && (line = strstr(line, "\n" PROBE_DEVICE)); line++) {
+        if (!visit->devices++)
+            snprintf(visit->uuid, sizeof visit->uuid, "%s",
+                     strchrnul(line + 1, '\n') - UUID_LENGTH);
+    }
+    if (!works)
+        buffer_add_text(&visit->said, "no GPU can be used here, so nothing was allocated\n");
     miss_if(visit, !works, "CUDA memory: no driver offers a device. memtrack_alloc still counts.");
     print_finding("CUDA driver", &visit->said);
 }
@@ -83,24 +90,47 @@ static void check_other_vendors(struct visit *visit)
     } vendors[] = {{"HIP", "libamdhip64.so"}, {"XPU", "libxpurt.so"}, {"Ascend", "libascendcl.so"}};
 
     for (size_t i = 0; i < COUNT_OF(vendors); i++) {
-        if (probe(probe_shared_library, vendors[i].library, QUICK, &visit->said))
+        if (probe(probe_shared_library, vendors[i].library, PROBE_QUICK, &visit->said))
             print_finding(vendors[i].subject, &visit->said);
         buffer_truncate(&visit->said, 0);
     }
 }
 
-static void check(struct visit *visit, const char *subject, probe_function *function,
+static bool check(struct visit *visit, const char *subject, probe_function *function,
                   const char *argument, const char *loss)
 {
-    miss_if(visit, !probe(function, argument, QUICK, &visit->said), loss);
+    bool works = probe(function, argument, PROBE_QUICK, &visit->said);
+
+    miss_if(visit, !works, loss);
     print_finding(subject, &visit->said);
+    return works;
+}
+
+static void check_devices(struct visit *visit)
+{
+    bool given[VERDICTS] = {0};
+    char subject[32];
+
+    for (int i = 0; i < visit->devices; i++) {
+        given[trial_run(i, visit->library, visit->has_nvml, &visit->said)] = true;
+        snprintf(subject, sizeof subject, PROBE_DEVICE "%d", i);
+        print_finding(subject, &visit->said);
+    }
+    miss_if(visit, given[VERDICT_MEMTRACK_WRONG] && visit->library,
+            "CUDA memory: memtrack failed its trial on a device. Do not rely on it here.");
+    miss_if(visit, given[VERDICT_NVML_WRONG],
+            "Used (the figure in nvidia-smi) and overhead: NVML does not follow allocations.");
+    miss_if(visit, given[VERDICT_NO_OWN_FIGURE] && visit->has_nvml,
+            "The job's own used (its figure in nvidia-smi) and overhead: NVML gives none.");
+    miss_if(visit, given[VERDICT_NOT_TRIED], "Not known for a device that could not be tried.");
+    visit->failed |= given[VERDICT_MEMTRACK_WRONG] || given[VERDICT_NVML_WRONG];
 }
 
 /* Rather than judge by its version, it has the library read a stack of that interpreter. */
 static bool reads_python_stacks(const char *library)
 {
     struct buffer report = {0};
-    bool reads = probe(probe_python_stack, library, SLOW, &report) &&
+    bool reads = probe(probe_python_stack, library, PROBE_SLOW, &report) &&
                  strstr(buffer_text(&report), PROBE_FUNCTION);
 
     buffer_free(&report);
@@ -109,7 +139,7 @@ static bool reads_python_stacks(const char *library)
 
 static void check_python(struct visit *visit)
 {
-    if (probe(probe_python, NULL, SLOW, &visit->said) && visit->library) {
+    if (probe(probe_python, NULL, PROBE_SLOW, &visit->said) && visit->library) {
         bool reads = reads_python_stacks(visit->library);
 
         buffer_format(&visit->said, "its stacks %s be read\n", reads ? "can" : "cannot");
@@ -143,11 +173,13 @@ static int examine(const struct arguments *arguments)
 
     if (arguments->count)
         return fail_usage(&doctor_command, "doctor takes no arguments");
+    trial_enter_if_child();
     check_library(&visit);
     check_driver(&visit);
     check_other_vendors(&visit);
-    check(&visit, "NVML", probe_nvml, visit.uuid,
-          "Used (the figure in nvidia-smi) and overhead, which come from NVML.");
+    visit.has_nvml = check(&visit, "NVML", probe_nvml, visit.uuid,
+                           "Used (the figure in nvidia-smi) and overhead, which come from NVML.");
+    check_devices(&visit);
     check(&visit, "libunwind", probe_shared_library, "libunwind.so.8",
           "Without libunwind, unusual native frames are left to libgcc's unwinder.");
     check(&visit, "libdw", probe_shared_library, "libdw.so.1",
@@ -167,7 +199,9 @@ const struct command doctor_command = {
     .name = "doctor",
     .usage = "",
     .summary = "Say what would be tracked on this machine, and what not",
-    .details = "Run it with the job's environment. It makes no context on any device. The exit "
-               "status is 1 if the library does not load or a MEMTRACK_ variable is refused.",
+    .details = "Run it with the job's environment. On each CUDA device in turn it makes a context, "
+               "allocates and frees 96 MiB, and says whether memtrack and NVML saw that. The exit "
+               "status is 1 if either got it wrong, the library does not load or a MEMTRACK_ "
+               "variable is refused.",
     .run = examine,
 };

@@ -9,10 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shim/backends/cuda/nvml_abi.h"
+#include "tools/cli/doctor_vendor.h"
 #include "tracker/os.h"
 #include "tracker/settings.h"
 
@@ -36,13 +37,15 @@ static bool collect(int descriptor, unsigned seconds, struct buffer *said)
 static _Noreturn void be_probe(probe_function *function, const char *argument, int output)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     setvbuf(stdout, NULL, _IONBF, 0);
     _exit(function(argument) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-bool probe(probe_function *function, const char *argument, unsigned seconds, struct buffer *said)
+int probe_status(probe_function *function, const char *argument, unsigned seconds,
+                 struct buffer *said)
 {
     int ends[2] = {-1, -1}, status = -1;
     pid_t child;
@@ -57,12 +60,17 @@ bool probe(probe_function *function, const char *argument, unsigned seconds, str
     close(ends[1]);
     if (child > 0 && !collect(ends[0], seconds, said)) {
         kill(child, SIGKILL); /* not waited for: it may be stuck inside the kernel */
-        buffer_format(said, "gave no answer in %u s\n", seconds);
+        buffer_format(said, "\ngave no answer in %u s\n", seconds);
     } else if (child > 0 && waitpid(child, &status, 0) == child && WIFSIGNALED(status)) {
-        buffer_format(said, "crashed: %s\n", strsignal(WTERMSIG(status)));
+        buffer_format(said, "\ncrashed: %s\n", strsignal(WTERMSIG(status)));
     }
     close(ends[0]);
-    return status == 0;
+    return status != -1 && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+bool probe(probe_function *function, const char *argument, unsigned seconds, struct buffer *said)
+{
+    return probe_status(function, argument, seconds, said) == EXIT_SUCCESS;
 }
 
 static void *load(const char *name)
@@ -77,19 +85,6 @@ static void *load(const char *name)
     return library;
 }
 
-static void *need(void *library, const char *name)
-{
-    void *function = dlsym(library, name);
-
-    if (function)
-        return function;
-    printf("too old: it has no %s\n", name);
-    _exit(EXIT_FAILURE);
-}
-
-/* The vendor's function of that name, with these types of parameters. */
-#define CALL(library, name, ...) ((int (*)(__VA_ARGS__))need(library, #name))
-
 bool probe_shared_library(const char *name)
 {
     return load(name);
@@ -97,7 +92,6 @@ bool probe_shared_library(const char *name)
 
 static void print_device(void *driver, int ordinal)
 {
-    unsigned char uuid[16] = {0};
     char name[128] = "";
     size_t capacity = 0;
     int device = 0;
@@ -105,17 +99,14 @@ static void print_device(void *driver, int ordinal)
     CALL(driver, cuDeviceGet, int *, int)(&device, ordinal);
     CALL(driver, cuDeviceGetName, char *, int, int)(name, sizeof name - 1, device);
     CALL(driver, cuDeviceTotalMem_v2, size_t *, int)(&capacity, device);
-    CALL(driver, cuDeviceGetUuid, void *, int)(uuid, device);
-    printf("cuda:%d %s, %s, " PROBE_UUID_PREFIX, ordinal, name, format_size(capacity).text);
-    for (size_t i = 0; i < sizeof uuid; i++)
-        printf(i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", uuid[i]);
-    printf("\n");
+    printf(PROBE_DEVICE "%d %s, %s, %s\n", ordinal, name, format_size(capacity).text,
+           vendor_uuid(driver, device).text);
 }
 
 /* None of these calls makes a context. */
 bool probe_driver(const char *unused)
 {
-    void *driver = load("libcuda.so.1");
+    void *driver = load(DRIVER_NAME);
     int version = 0, count = 0, error;
 
     (void)unused;
@@ -124,10 +115,7 @@ bool probe_driver(const char *unused)
     if (!CALL(driver, cuDriverGetVersion, int *)(&version))
         printf("for CUDA %d.%d\n", version / 1000, version % 1000 / 10);
     if ((error = CALL(driver, cuInit, unsigned)(0))) {
-        const char *name = NULL;
-
-        CALL(driver, cuGetErrorName, int, const char **)(error, &name);
-        printf("does not start: %s (%d)\n", name ? name : "error", error);
+        printf("does not start: %s\n", vendor_error(driver, error));
         return false;
     }
     CALL(driver, cuDeviceGetCount, int *)(&count);
@@ -138,9 +126,8 @@ bool probe_driver(const char *unused)
 
 bool probe_nvml(const char *uuid)
 {
-    void *nvml = load("libnvidia-ml.so.1");
-    struct nvml_memory memory;
-    nvml_handle device;
+    void *nvml = load(NVML_NAME);
+    static struct reading reading;
     int error;
 
     if (!nvml)
@@ -151,16 +138,13 @@ bool probe_nvml(const char *uuid)
     }
     if (!*uuid)
         return true;
-    error = CALL(nvml, nvmlDeviceGetHandleByUUID, const char *, nvml_handle *)(uuid, &device);
-    if (!error)
-        error = CALL(nvml, nvmlDeviceGetMemoryInfo, nvml_handle, NVML_MEMORY *)(device, &memory);
-    if (error)
+    if ((error = vendor_read(nvml, uuid, &reading)))
         printf("has no figure for the first device: error %d\n", error);
-    return !error;
+    return true; /* it answers; each device's trial says what is missed there */
 }
 
-/* By descriptor, so that any path will do, and with none of the user's settings. */
-static bool preload(const char *library)
+/* By descriptor, so that any path will do. */
+bool probe_use_library(const char *library)
 {
     int descriptor = open(library, O_RDONLY);
     char text[64];
@@ -180,7 +164,7 @@ static bool preload(const char *library)
 /* The loader only complains of a preload that it cannot use, so success is silence. */
 bool probe_preload(const char *library)
 {
-    if (!preload(library) || !freopen("/dev/null", "w", stdout))
+    if (!probe_use_library(library) || !freopen("/dev/null", "w", stdout))
         return false;
     execl("/proc/self/exe", "memtrack", "--version", (char *)NULL);
     perror("cannot be checked");
@@ -213,7 +197,7 @@ bool probe_python(const char *unused)
 
 bool probe_python_stack(const char *library)
 {
-    if (!preload(library))
+    if (!probe_use_library(library))
         return false;
     setenv(SETTING_PREFIX "NVML", "off", 1);
     return run_python(PYTHON_START

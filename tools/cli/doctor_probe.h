@@ -10,6 +10,18 @@ typedef bool probe_function(const char *argument);
 /* `said` gets what the function printed, and why it did not finish if it did not. */
 bool probe(probe_function *function, const char *argument, unsigned seconds, struct buffer *said);
 
+/* The same for a function that starts a program: its exit status, or -1 if it did not exit. */
+int probe_status(probe_function *function, const char *argument, unsigned seconds,
+                 struct buffer *said);
+
+enum {
+    PROBE_QUICK = 5, /* seconds */
+    PROBE_SLOW = 30  /* a driver may have to wake its devices, and Python may be on a network */
+};
+
+/* For a probe: the program that it starts gets this library, and none of the user's settings. */
+bool probe_use_library(const char *library);
+
 /* The argument of each is given after it. */
 probe_function probe_preload;        /* our library's path */
 probe_function probe_driver;         /* none */
@@ -21,6 +33,7 @@ probe_function probe_python_stack;
 
 #define PROBE_FUNCTION "doctor_allocates"
 #define PROBE_NO_TORCH "no PyTorch"
-#define PROBE_UUID_PREFIX "GPU-"
+/* Each device's line begins with this, and ends with its UUID. */
+#define PROBE_DEVICE "cuda:"
 
 #endif

@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
     int type, requestedHandleTypes;
     CUmemLocation location;
+    void *rest[2];
 } CUmemAllocationProp;
 
 typedef struct {

@@ -25,6 +25,7 @@
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                      \
     X(CUDA_ERROR_NOT_INITIALIZED, 3)                    \
     X(CUDA_ERROR_DEINITIALIZED, 4)                      \
+    X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                \
     X(CUDA_ERROR_NOT_FOUND, 500)                        \
     X(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, 901)       \
     X(CUDA_ERROR_STREAM_CAPTURE_UNJOINED, 904)          \
@@ -39,6 +40,7 @@
     X(CU_GRAPH_NODE_TYPE_MEM_FREE, 11)                  \
     X(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, 1)         \
     X(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, 2)            \
+    X(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                 \
     X(CU_MEM_ALLOCATION_TYPE_MANAGED, 2)                \
     X(CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 1)      \
     X(CU_MEM_LOCATION_TYPE_DEVICE, 1)                   \

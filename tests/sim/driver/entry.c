@@ -1,10 +1,19 @@
 /* The gate, cuGetProcAddress, and the controls that act on calls. */
 #include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "driver.h"
 
 extern struct entry *__start_entries[], *__stop_entries[];
+
+/* Failures beside the driver's codes. */
+enum {
+    HANGS = -1,
+    CRASHES = -2
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -46,6 +55,10 @@ CUresult call_enter(struct entry *entry)
     counted->calls++;
     if (counted->failures_left) {
         counted->failures_left -= counted->failures_left > 0;
+        while (counted->failure == HANGS)
+            pause();
+        if (counted->failure == CRASHES)
+            raise(SIGSEGV);
         return counted->failure;
     }
     if (!(entry->needs & ANY_TIME))
@@ -189,6 +202,22 @@ void sim_fail(const char *symbol, int count, int code)
     entry->failures_left = count;
     entry->failure = code;
     driver_unlock();
+}
+
+__attribute__((constructor)) static void read_failure(void)
+{
+    const char *order = getenv("SIM_FAIL"), *how = order ? strchr(order, '=') : NULL;
+    char symbol[64] = "";
+
+    if (!order)
+        return;
+    if (!how || (size_t)(how - order) >= sizeof symbol)
+        die("SIM_FAIL is not SYMBOL=HOW", order);
+    memcpy(symbol, order, how++ - order);
+    sim_fail(symbol, SIM_ALWAYS,
+             !strcmp(how, "hang")    ? HANGS
+             : !strcmp(how, "crash") ? CRASHES
+                                     : (int)strtol(how, NULL, 10));
 }
 
 void sim_on_free(sim_free_callback *callback, void *argument)
