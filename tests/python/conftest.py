@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from harness import CACHE, require
 
-VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t"]
+VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15"]
 DOWNLOADED = [pytest.param(version, marks=pytest.mark.slow) for version in VERSIONS]
 
 
@@ -22,5 +22,11 @@ def python(request):
 
 @pytest.fixture(params=DOWNLOADED)
 def installation(request):
-    """The version and the prefix of each supported Python, which has its headers and library."""
+    """The version and the prefix of each supported Python, which has its headers."""
+    return request.param, interpreter(request.param).parent.parent
+
+
+@pytest.fixture(params=[version for version in DOWNLOADED if version.values != ("3.15",)])
+def embeddable(request):
+    """The same for those with a libpython, which conda-forge's 3.15 lacks."""
     return request.param, interpreter(request.param).parent.parent

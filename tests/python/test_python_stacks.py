@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, MiB, device
+from harness import BUILD, CACHE, ROOT, MiB, device, require
 
 SOURCES = Path(__file__).parent / "programs"
 PROGRAMS = BUILD / "python"
@@ -47,12 +47,24 @@ def functions(site):
     return [frame["function"] for frame in site["frames"]]
 
 
-def test_offsets_are_those_of_the_headers(installation, tmp_path):
-    version, prefix = installation
+def check_offsets(version, prefix, folder, *flags):
     sources = [SOURCES / "check_layout.h", ROOT / "shim/stacks/python/layout.c"]
-    headers = ["-I", ROOT, "-isystem", prefix / "include" / f"python{version}"]
-    subprocess.run(["cc", *headers, "-x", "c", *sources, "-o", tmp_path / "check"], check=True)
-    assert subprocess.check_output(tmp_path / "check", text=True) == f"{version}: 0 mistakes\n"
+    flags = [*flags, "-I", ROOT, "-isystem", prefix / "include" / f"python{version}"]
+    subprocess.run(["cc", *flags, "-x", "c", *sources, "-o", folder / "check"], check=True)
+    return subprocess.check_output(folder / "check", text=True)
+
+
+def test_offsets_are_those_of_the_headers(installation, tmp_path):
+    assert check_offsets(*installation, tmp_path) == f"{installation[0]}: 0 mistakes\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", ["3.14", "3.15"])
+def test_free_threaded_offsets_from_the_usual_headers(version, tmp_path):
+    """For 3.15t, which conda-forge lacks. 3.14t, which it has, shows that the way is sound."""
+    prefix = require(CACHE / f"python{version}", "pythons")
+    said = check_offsets(version, prefix, tmp_path, "-DPy_GIL_DISABLED=1")
+    assert said == f"{version}t: 0 mistakes\n"
 
 
 @pytest.mark.parametrize(
@@ -138,8 +150,18 @@ def test_daemon_threads_allocate_during_shutdown(run, python):
         assert {bool(python_part(site)) for site in churning} >= {True}
 
 
-def test_python_loaded_late_and_locally_then_restarted_and_closed(run, installation):
-    version, prefix = installation
+def test_tensors_that_wait_for_the_collector(run, python):
+    def waits(case):
+        return [f for f in run_case(run, python, case).report["findings"] if f["kind"] == "gc"]
+
+    (finding,) = waits("cycles")
+    assert finding["bytes"] == 3 * 4 * MiB
+    assert "117 tensors in 39 collections" in finding["message"]
+    assert waits("no_cycles") == []
+
+
+def test_python_loaded_late_and_locally_then_restarted_and_closed(run, embeddable):
+    version, prefix = embeddable
     source = "import sys\ndef {0}():\n    sys.allocate()\n{0}()"
     job = run.unharmed(
         PROGRAMS / "embedder",

@@ -44,6 +44,17 @@ static const struct python_layout layouts[] = {
      .code = {.first_line = 84, .file = 128, .name = 144, .lines = 152, .size = 232,
               .first_traceable = 208, .version = 108, .copies = 224},
      .text = {.ascii_size = 56, .compact_size = 72, .kind_shift = 8}},
+    {.minor = 15, .header = 16, .collecting = 7512, .rings = {11, 3}, .thread = {.top = 72},
+     .frame = {.previous = 8, .code = 0, .position = 56, .owner = 74},
+     .code = {.first_line = 68, .file = 112, .name = 128, .lines = 136, .size = 208,
+              .first_traceable = 192, .version = 92},
+     .text = {.ascii_size = 40, .compact_size = 56, .kind_shift = 2}},
+    {.minor = 15, .free_threaded = true, .header = 32, .collecting = 7512, .rings = {1, 1},
+     .thread = {.top = 72},
+     .frame = {.previous = 8, .code = 0, .position = 56, .owner = 78, .copy_index = 72},
+     .code = {.first_line = 84, .file = 128, .name = 144, .lines = 152, .size = 232,
+              .first_traceable = 208, .version = 108, .copies = 224},
+     .text = {.ascii_size = 56, .compact_size = 72, .kind_shift = 8}},
 };
 /* clang-format on */
 

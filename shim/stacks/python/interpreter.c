@@ -97,7 +97,7 @@ static void *search(const struct module_list *list, void *unused)
 
 static void note_unknown_build(unsigned long version)
 {
-    static const char known[] = "only the usual builds of CPython 3.9 to 3.14 can be read";
+    static const char known[] = "only the usual builds of CPython 3.9 to 3.15 can be read";
 
     if (version)
         note(NOTE_ONLY, "no Python stacks from this build of Python %u.%u: %s", MAJOR(version),

@@ -12,6 +12,9 @@ struct python_layout {
     uint8_t header;      /* the size of PyObject */
     uint16_t collecting; /* gc.collecting, in the interpreter's state */
     struct {
+        uint8_t young, old; /* from 3.15: how many records of statistics a generation keeps */
+    } rings;
+    struct {
         uint8_t top; /* in the thread state: the innermost frame, or in 3.11 and 3.12 a _PyCFrame */
         uint8_t cframe_top;
     } thread;
@@ -66,6 +69,15 @@ enum {
      */
     GENERATIONS = 3,
     GENERATION_STATISTICS_SIZE = 24
+};
+
+/* From 3.15 a pointer to the statistics comes before gc.collecting. Each generation has a ring of
+ * records there, and then the index of its latest. */
+enum {
+    RINGS_BEFORE_COLLECTING = 8,
+    RECORD_SIZE = 64,
+    RECORD_COLLECTIONS = 16,
+    RING_INDEX_SIZE = 8 /* with its padding */
 };
 
 /* NULL for a build that is not known. */

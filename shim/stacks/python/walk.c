@@ -240,7 +240,7 @@ INLINE struct python_print identify_as(const struct interpreter *python,
 }
 
 /* A copy of the hot loop for each build, with its offsets as constants. */
-#define EACH_LAYOUT(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7)
+#define EACH_LAYOUT(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9)
 #define DEFINE(index)                                                                          \
     static struct python_print identify_##index(const struct interpreter *python, size_t most) \
     {                                                                                          \

@@ -129,10 +129,25 @@ static void check_collector(const struct python_layout *layout)
 {
     MEMBER(THREAD_INTERPRETER, PyThreadState, interp, 8);
     MEMBER(layout->collecting, PyInterpreterState, gc.collecting, 4);
+    SAME(GENERATIONS, NUM_GENERATIONS);
+#if PY_MINOR_VERSION < 15
+    SAME(layout->rings.young, 0);
     MEMBER(layout->collecting - GENERATIONS * GENERATION_STATISTICS_SIZE, PyInterpreterState,
            gc.generation_stats, GENERATIONS * GENERATION_STATISTICS_SIZE);
-    SAME(GENERATIONS, NUM_GENERATIONS);
     MEMBER(0, struct gc_generation_stats, collections, 8);
+#else
+    size_t young = layout->rings.young * RECORD_SIZE, old = layout->rings.old * RECORD_SIZE;
+
+    MEMBER(layout->collecting - RINGS_BEFORE_COLLECTING, PyInterpreterState, gc.generation_stats,
+           8);
+    SAME(RECORD_SIZE, sizeof(struct gc_generation_stats));
+    MEMBER(RECORD_COLLECTIONS, struct gc_generation_stats, collections, 8);
+    MEMBER(0, struct gc_stats, young.items, young);
+    MEMBER(young, struct gc_stats, young.index, 1);
+    MEMBER(young + RING_INDEX_SIZE, struct gc_stats, old, 2 * (old + RING_INDEX_SIZE));
+    MEMBER(0, struct gc_old_stats_buffer, items, old);
+    MEMBER(old, struct gc_old_stats_buffer, index, 1);
+#endif
 }
 
 int main(void)

@@ -19,6 +19,26 @@ void helper_allocate(size_t bytes)
     allocate(bytes);
 }
 
+/* What PyTorch's allocator calls for each tensor, which memtrack defines. */
+__attribute__((weak)) void report_usage(
+    void *address, int64_t change, size_t allocated, size_t reserved,
+    uint16_t type_and_index) __asm__("_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE");
+
+/* A tensor at `offset` in one segment, which is born if `change` is positive and else dies. */
+void helper_change_tensor(size_t offset, int64_t change)
+{
+    const size_t reserved = 64 * MiB;
+    const uint16_t on_cuda_0 = 1;
+    static CUdeviceptr segment;
+    static size_t allocated;
+
+    if (!segment) {
+        use_device(0);
+        segment = allocate(reserved);
+    }
+    report_usage(as_pointer(segment + offset), change, allocated += change, reserved, on_cuda_0);
+}
+
 void helper_call(void (*function)(void))
 {
     function();

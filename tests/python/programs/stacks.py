@@ -237,4 +237,27 @@ def daemons():
     time.sleep(0.01)
 
 
+class Tensor:
+    def __init__(self, slot, in_cycle):
+        self.offset = ctypes.c_size_t(slot << 22)
+        self.me = self if in_cycle else None
+        helper.helper_change_tensor(self.offset, ctypes.c_int64(1 << 22))
+
+    def __del__(self):
+        helper.helper_change_tensor(self.offset, ctypes.c_int64(-1 << 22))
+
+
+def cycles(in_cycle=True):
+    """Enough collections of each generation to go round CPython's rings of statistics."""
+    gc.disable()
+    for generation in [0] * 25 + [1] * 7 + [2] * 7:
+        for slot in range(3):
+            Tensor(slot, in_cycle)
+        gc.collect(generation)
+
+
+def no_cycles():
+    cycles(False)
+
+
 globals()[sys.argv[2]]()
