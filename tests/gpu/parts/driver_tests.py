@@ -1,0 +1,22 @@
+"""The programs that CI runs on the simulator. A failure is a difference between the two."""
+
+from functools import partial
+
+from gpu.suite import tests_pass
+from harness import BUILD
+
+
+def end_to_end(names, machine):
+    """Only these programs get the runtimes that were carried here: PyTorch keeps its own."""
+    return tests_pass("e2e", names, machine, str(BUILD / "runtimes"))
+
+
+ASSUMPTIONS = {
+    "Each kind of memory comes and goes as in the simulator": partial(end_to_end, "kinds"),
+    "Failed, racing and late calls count as in the simulator": partial(
+        end_to_end, "counting corners processes"
+    ),
+    "Each route to the driver counts once, with runtimes 11 to 13": partial(
+        end_to_end, "routes real_libraries local_scopes loader"
+    ),
+}

@@ -1,0 +1,20 @@
+"""The PyTorch tests that CI runs on the simulator, and that need none of its controls."""
+
+from functools import partial
+
+from gpu.machine import script
+from gpu.suite import tests_pass
+
+
+def with_pytorch(names, machine):
+    machine.moment(*script("with_pytorch", "one_tensor"))  # else they would all fail
+    return tests_pass("frameworks", names, machine)
+
+
+ASSUMPTIONS = {
+    "Lines, workers, ranks and PyTorch's own tools are as on the simulator": partial(
+        with_pytorch, "attribution pytorch"
+    ),
+    "Growth and earlier peaks are found as on the simulator": partial(with_pytorch, "growth peaks"),
+    "Roles match PyTorch's own objects": partial(with_pytorch, "roles"),
+}
