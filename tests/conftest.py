@@ -1,3 +1,4 @@
+import fcntl
 import os
 import signal
 
@@ -31,6 +32,17 @@ def sanitizer_logs(tmp_path_factory, monkeypatch):
         pytest.fail(reports, pytrace=False)
 
 
+@pytest.fixture(autouse=ON_GPU)
+def turn_on_the_card(request):
+    """Tests run side by side on one real card, except those that fill it."""
+    alone = request.node.get_closest_marker("fills_the_card")
+    if alone and not os.environ.get("TEST_CARD_IS_FREE"):
+        pytest.skip("others are using the card")
+    with open(__file__) as turns:
+        fcntl.flock(turns, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        yield
+
+
 def pytest_collection_modifyitems(config, items):
     def runs(item):
         return variants.is_selected(item) and not (ON_GPU and item.get_closest_marker("simulator"))
@@ -41,9 +53,9 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
-    """In CI everything is installed, so a skip is a failure unless the test needs a GPU."""
+    """In CI everything is installed, so a skip is a failure."""
     report = yield
-    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("gpu"):
+    if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"
         report.longrepr = f"skipped in CI: {report.longrepr}"
     return report

@@ -77,6 +77,7 @@ def test_two_ranks_under_torchrun(run):
         check_totals(job, report, printed)
 
 
+@pytest.mark.fills_the_card
 def test_a_refused_request_under_expandable_segments_leaves_the_peak_alone(run):
     job = run_pytorch(run, "ask_too_much.py", allocator=EXPANDABLE)
     before = check_single_process(job)["peak_before"]

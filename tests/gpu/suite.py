@@ -4,7 +4,7 @@ import os
 import sys
 from xml.etree import ElementTree
 
-from gpu.machine import NotRun, last_line
+from gpu.machine import NotRun, last_line, script
 from harness import ROOT
 
 MOST_WORKERS = 8
@@ -16,7 +16,9 @@ def tests_pass(folder, names, machine, libraries=None):
     command += ["-n", min(len(os.sched_getaffinity(0)), MOST_WORKERS), f"--basetemp={results}"]
     command += [f"--junitxml={results}.xml", "-o", "tmp_path_retention_policy=failed"]
     command += [ROOT / "tests" / folder / f"test_{name}.py" for name in names.split()]
+    card = machine.attempt(*script("driver", "need_the_card"), preload=())
     variables = {
+        "TEST_CARD_IS_FREE": 1 if card and card.status == 0 else None,
         "CI": None,
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1,
         "PYTHONPATH": os.environ["PYTHONPATH"],

@@ -1,6 +1,7 @@
 """What memtrack takes for granted of the driver and of NVML."""
 
 import os
+import re
 
 from gpu.compare import equal, findings, mib, no_alarm, together, used
 from gpu.machine import JOBS, NotRun, printed, script
@@ -87,7 +88,8 @@ def doctor(machine):
     job = machine.attempt(BUILD / "memtrack", "doctor", preload=())
     if not job:
         raise NotRun("it did not end in time")
-    return job.status == 0, job.stdout
+    line = re.search(r"^cuda:0 +(.*)", job.stdout, re.MULTILINE)
+    return job.status == 0 and bool(line), line[1] if line else job.stdout
 
 
 ASSUMPTIONS = {
