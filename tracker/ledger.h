@@ -47,6 +47,7 @@ enum block_state {
     BLOCK_PAUSED = 1 << 10,      /* a tensor whose memory has been unmapped */
     BLOCK_LOANED = 1 << 11,      /* it has had a part in a loan */
     BLOCK_HOLD = 1 << 12,        /* no memory, but a name that counts as a mapping of its link */
+    BLOCK_IN_PAGES = 1 << 13,    /* its device's pages count it */
 };
 
 struct pool {

@@ -25,6 +25,8 @@ extern "C" {
 #define SIM_UUID_BYTE 0xa0
 #define SIM_MIG_UUID_BYTE 0xb0
 
+/* Plain blocks lie in pages of this size. */
+#define SIM_PAGE (2ULL << 20)
 /* Pools and graph memory grow and shrink in multiples of this. */
 #define SIM_POOL_CHUNK (32ULL << 20)
 /* cuMemAllocPitch rounds a row up to a multiple of this. */
@@ -57,6 +59,9 @@ struct sim_device_books {
     struct sim_level reserved, allocated;
     uint64_t allocs, frees, failures;
     struct sim_level overhead[SIM_COSTS];
+    struct {
+        uint64_t current, at_peak; /* of reserved */
+    } rounding;
 };
 
 struct sim_books {

@@ -52,6 +52,8 @@ static void end_if_unused(struct ledger *ledger, uint32_t id)
     if (block->state & BLOCK_TENSOR)
         tensors_note_gone(ledger, block);
     account_move(ledger, block->account, -(int64_t)block->size, -allocated_by(block), -1);
+    if (block->state & BLOCK_IN_PAGES)
+        pages_move(&device->pages, block->address, block->size, -1);
     device->never_mapped -= never_mapped;
     device->never_mapped_bytes -= never_mapped ? block->size : 0;
     if (block->state & BLOCK_IN_POOL)
@@ -201,6 +203,10 @@ HOT void blocks_alloc(struct ledger *ledger, const struct event *event)
     block->account = account;
     block->references = 1;
     block->device = event->device;
+    if (pages_may_have_room(&device->pages, event)) {
+        block->state |= BLOCK_IN_PAGES;
+        pages_move(&device->pages, block->address, block->size, 1);
+    }
     if (block->state & BLOCK_IN_POOL)
         pools_take(ledger, parent, account, block->size);
     else if (block->state & BLOCK_NEVER_MAPPED)

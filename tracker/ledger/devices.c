@@ -26,6 +26,7 @@ void device_free(struct device *device)
     if (!device)
         return;
     vector_free(&device->gone_since_peak);
+    table_free(&device->pages.filled);
 #define X(name) name##_books_free(&device->name);
     TOPICS(X)
 #undef X
@@ -74,6 +75,18 @@ RARE void device_advance(struct device *device, uint64_t time)
     device->span_end = (timeline->last + 1) * timeline->span_length;
 }
 
+uint64_t device_rounding(const struct device *device)
+{
+    return device->pages.are_known && !device->pages.are_doubted ? device->pages.spare : UNKNOWN;
+}
+
+uint64_t device_overhead(const struct device *device)
+{
+    if (device->usage.overhead[NOW] == UNKNOWN)
+        return UNKNOWN;
+    return usage_drivers_own(&device->usage, NOW) + known_or_zero(device_rounding(device));
+}
+
 static void take_peak(const struct ledger *ledger, struct device *device, enum measure measure)
 {
     struct gauge *gauge = &device->gauges[measure];
@@ -84,7 +97,8 @@ static void take_peak(const struct ledger *ledger, struct device *device, enum m
     if (device->never_mapped)
         raise_to(&gauge->peak_time, device->never_mapped_time);
     device->moments[measure] = ++device->clock;
-    device->usage.overhead[measure] = device->managed ? UNKNOWN : device->usage.overhead[NOW];
+    device->usage.overhead[measure] = device->managed ? UNKNOWN : device_overhead(device);
+    device->usage.rounding[measure] = device_rounding(device);
     device->usage.awaits_sample[measure] = !device->managed;
     if (measure == ALLOCATED) {
         device->peak_position = ledger->events;
@@ -116,6 +130,10 @@ void devices_describe(struct ledger *ledger, const struct event *event)
 
     if (!device)
         return;
+    /* Blocks that came before this were not counted. */
+    if (!device->backend && !device->calls.alloc && ledger->catalog)
+        device->pages.are_known =
+            pages_are_known_for(catalog_name(ledger->catalog, event->backend));
     device->backend = event->backend;
     device->index = (int32_t)event->index;
     device->name = event->name;
@@ -135,6 +153,24 @@ void devices_add_context(struct ledger *ledger, const struct event *event)
                                                     .space = CAUSE_CONTEXT,
                                                     .address = event->parent,
                                                     .stack = event->stack});
+}
+
+static void take_overhead(struct device *device, uint64_t overhead)
+{
+    struct usage *usage = &device->usage;
+
+    device->pages.are_doubted = overhead < device->pages.spare;
+    usage->overhead[NOW] = overhead;
+    usage->sampled_rounding = known_or_zero(device_rounding(device));
+    for (enum moment moment = 0; moment < MOMENTS; moment++) {
+        if (!usage->awaits_sample[moment])
+            continue;
+        if (device->pages.are_doubted)
+            usage->rounding[moment] = UNKNOWN;
+        usage->overhead[moment] =
+            usage_drivers_own(usage, NOW) + known_or_zero(usage->rounding[moment]);
+        usage->awaits_sample[moment] = false;
+    }
 }
 
 void devices_sample(struct ledger *ledger, const struct event *event)
@@ -166,14 +202,9 @@ void devices_sample(struct ledger *ledger, const struct event *event)
         return;
     if (!is_steady && usage->overhead[NOW] != UNKNOWN)
         return;
-    usage->overhead[NOW] = event->size - device->gauges[RESERVED].current;
+    take_overhead(device, event->size - device->gauges[RESERVED].current);
     if (is_steady)
-        overhead_note_sample(ledger, device, usage->overhead[NOW]);
-    for (enum moment moment = 0; moment < MOMENTS; moment++) {
-        if (usage->awaits_sample[moment])
-            usage->overhead[moment] = usage->overhead[NOW];
-        usage->awaits_sample[moment] = false;
-    }
+        overhead_note_sample(ledger, device, usage_drivers_own(usage, NOW));
 }
 
 void devices_end_context(struct ledger *ledger)

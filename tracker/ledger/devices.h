@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #include "tracker/event.h"
+#include "tracker/ledger/pages.h"
 #include "tracker/memory.h"
 #include "tracker/topics.h"
 
@@ -54,6 +55,8 @@ struct usage {
     uint64_t current, peak; /* or UNKNOWN */
     bool device_wide;
     uint64_t overhead[MOMENTS + 1]; /* or UNKNOWN; a moment's is from the first sample after it */
+    uint64_t rounding[MOMENTS + 1]; /* or UNKNOWN; it is a part of the overhead */
+    uint64_t sampled_rounding;      /* the part that it had in overhead[NOW], when that was taken */
     bool awaits_sample[MOMENTS];
 };
 
@@ -99,6 +102,7 @@ struct device {
     uint64_t context_count;
     struct context_record contexts[MOST_CONTEXTS];
     struct usage usage;
+    struct pages pages;
     struct timeline timeline;
 #define X(name) struct name##_books name;
     TOPICS(X)
@@ -118,6 +122,25 @@ static inline bool gauge_is_above_peak(const struct gauge *gauge)
 {
     return gauge->current > gauge->peak;
 }
+
+static inline uint64_t known_or_zero(uint64_t bytes)
+{
+    return bytes == UNKNOWN ? 0 : bytes;
+}
+
+/* What contexts and kernels take: a known overhead, less its rounding. */
+static inline uint64_t usage_drivers_own(const struct usage *usage, enum moment moment)
+{
+    uint64_t rounding =
+        moment == NOW ? usage->sampled_rounding : known_or_zero(usage->rounding[moment]);
+
+    return usage->overhead[moment] > rounding ? usage->overhead[moment] - rounding : 0;
+}
+
+/* As of now, or UNKNOWN. The overhead is the last sample's, with the rounding brought up to date.
+ */
+uint64_t device_rounding(const struct device *device);
+uint64_t device_overhead(const struct device *device);
 
 void devices_describe(struct ledger *ledger, const struct event *event);
 void devices_add_context(struct ledger *ledger, const struct event *event);

@@ -96,16 +96,22 @@ void breakdown_of(struct breakdown *breakdown, const struct report *report,
                   const struct report_device *device, enum moment moment)
 {
     struct shares owners = shares_of(device, BY_OWNER, moment);
-    uint64_t others = sum_of(&owners), overhead = device->usage.overhead[moment];
+    uint64_t others = sum_of(&owners);
+    uint64_t rounding = known_or_zero(device->usage.rounding[moment]);
 
     breakdown->count = 0;
-    breakdown->total = others;
-    breakdown->label = "reserved; what the context and kernels add is unknown";
-    if (overhead != UNKNOWN) {
-        breakdown->total += overhead;
+    breakdown->total = others + rounding;
+    breakdown->label = rounding
+                           ? "reserved and rounding; what the context and kernels add is unknown"
+                           : "reserved; what the context and kernels add is unknown";
+    if (device->usage.overhead[moment] != UNKNOWN) {
+        uint64_t drivers_own = usage_drivers_own(&device->usage, moment);
+
+        breakdown->total += drivers_own;
         breakdown->label = "used, as nvidia-smi shows it";
-        add_part(breakdown, PART(overhead, "context and kernels", " (from the nearest sample)"));
+        add_part(breakdown, PART(drivers_own, "context and kernels", " (from the nearest sample)"));
     }
+    add_part(breakdown, PART(rounding, "rounding", " (blocks take whole pages of 2 MiB)"));
     for (size_t i = 0; i < owners.rows.count && i < MOST_OWNERS; i++) {
         const struct share *owner = &owners.rows.items[i];
 

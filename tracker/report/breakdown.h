@@ -26,7 +26,7 @@ struct breakdown {
     uint64_t total;
     const char *label;
     size_t count;
-    struct breakdown_part parts[2 + 4 * MOST_OWNERS];
+    struct breakdown_part parts[3 + 4 * MOST_OWNERS];
 };
 
 void split_add(struct split *split, enum account_class class, const struct holding *holding);
@@ -35,7 +35,7 @@ void breakdown_of(struct breakdown *breakdown, const struct report *report,
 
 void breakdown_write_owners(struct page *page, const struct report *report,
                             const struct report_device *device, enum moment moment);
-/* The same for NOW, of a device that has only accounts and an overhead. */
+/* The same for NOW, of a device that has only accounts, an overhead and a rounding. */
 void breakdown_write_holders(struct page *page, const struct report *report,
                              const struct report_device *device);
 /* The lines that hold the most, one to a row. */

@@ -137,6 +137,9 @@ static struct device settled(const struct ledger *ledger, uint8_t id, uint64_t t
     device_advance(&device, time > ledger->time ? time : ledger->time);
     if (device.managed)
         device.usage.overhead[NOW] = UNKNOWN;
+    device.usage.rounding[NOW] = device_rounding(&device);
+    for (enum moment moment = 0; !device.pages.are_known && moment < MOMENTS; moment++)
+        device.usage.rounding[moment] = UNKNOWN;
     return device;
 }
 

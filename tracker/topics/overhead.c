@@ -1,4 +1,5 @@
-/* Shows what the driver takes for itself: used, the overhead with its causes, and contexts. */
+/* Shows what the driver takes for itself: used, the overhead with its rounding and causes, and
+ * contexts. */
 #include <string.h>
 
 #include "tracker/json.h"
@@ -141,6 +142,10 @@ void overhead_write_json(struct json *json, const struct report *report,
     json_open(json, "overhead", '{', JSON_ONE_LINE);
     report_write_bytes(json, "current", device->usage.overhead[NOW]);
     json_close(json, '}');
+    json_open(json, "rounding", '{', JSON_ONE_LINE);
+    report_write_bytes(json, "current", device->usage.rounding[NOW]);
+    report_write_bytes(json, "at_peak", device->usage.rounding[AT_RESERVED_PEAK]);
+    json_close(json, '}');
     json_open(json, "overhead_causes", '[', JSON_LINES);
     vector_each (expense, &device->overhead.expenses)
         write_expense(json, report->catalog, expense);
@@ -184,7 +189,7 @@ static void print_expense(struct page *page, const struct catalog *catalog,
 
     page_print(page, "    %10s  ", format_size(expense_bytes(expense)).text);
     if (expense->cause == CAUSE_OTHER) {
-        page_print(page, "no call seen: kernels loaded at launch, their stacks, rounding\n");
+        page_print(page, "no call seen: kernels loaded at launch, and their stacks\n");
         return;
     }
     page_print(page, "%s %s  ", format_count(count).text, cause_name(expense->cause, count != 1));

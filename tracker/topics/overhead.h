@@ -91,7 +91,8 @@ static inline bool cause_has_handles(enum cause cause)
 const char *cause_name(enum cause cause, bool plural);
 
 void overhead_note_cause(struct ledger *ledger, const struct event *event);
-/* For a sample during which nothing moved. The expenses then add up to `overhead`. */
+/* For a sample during which nothing moved. The expenses then add up to `overhead`, which has the
+ * rounding taken out. */
 void overhead_note_sample(struct ledger *ledger, struct device *device, uint64_t overhead);
 /* docs/growth.md has the rule. */
 bool overhead_grows(const struct ledger *ledger, const struct spender *spender);

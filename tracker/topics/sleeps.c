@@ -127,7 +127,8 @@ static bool record(struct sleep *sleep, const struct ledger *ledger, uint8_t id)
     if (device->sleeps.paused > sleep->paused)
         sleep->paused = device->sleeps.paused;
     sleep->reserved = device->gauges[RESERVED].current;
-    sleep->overhead = device->managed ? UNKNOWN : device->usage.overhead[NOW];
+    sleep->overhead = device->managed ? UNKNOWN : device_overhead(device);
+    sleep->rounding = known_or_zero(device_rounding(device));
     sleep->held.count = 0;
     vector_each (account, &ledger->accounts) {
         const uint64_t *bytes = account->now.bytes;
@@ -220,6 +221,7 @@ static void wire_sleep(struct section *section, struct sleep *sleep)
     WIRE(section, 6, sleep->reserved);
     WIRE_OR_UNKNOWN(section, 7, sleep->overhead, UINT64_MAX);
     WIRE_VECTOR(section, 8, &sleep->held, MOST_HELD_ROWS, wire_held)
+    WIRE(section, 9, sleep->rounding);
 }
 
 void sleeps_wire(struct section *section, struct sleeps_view *view)

@@ -31,7 +31,7 @@ struct sleep {
     uint64_t start, end;
     bool has_ended;
     /* As of its deepest moment: the most paused, and then the least reserved. */
-    uint64_t paused, reserved, overhead;
+    uint64_t paused, reserved, overhead, rounding;
     VECTOR(struct held) held;
 };
 

@@ -11,7 +11,9 @@ enum {
 /* A device that holds, NOW, what stayed held. Free its accounts. */
 static struct report_device device_during(const struct sleep *sleep, struct buffer *out)
 {
-    struct report_device device = {.usage.overhead[NOW] = sleep->overhead};
+    struct report_device device = {.usage = {.overhead[NOW] = sleep->overhead,
+                                             .rounding[NOW] = sleep->rounding,
+                                             .sampled_rounding = sleep->rounding}};
 
     vector_each (held, &sleep->held) {
         struct report_account account = {

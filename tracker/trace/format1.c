@@ -118,8 +118,10 @@ static void read_device(struct wire *wire, struct report_device *device)
     READ_OR_UNKNOWN(device->usage.current);
     READ_OR_UNKNOWN(device->usage.peak);
     READ_UP_TO(device->usage.device_wide, 1);
-    for (size_t i = 0; i < COUNT_OF(moments); i++)
+    for (size_t i = 0; i < COUNT_OF(moments); i++) {
         READ_OR_UNKNOWN(device->usage.overhead[moments[i]]);
+        device->usage.rounding[moments[i]] = UNKNOWN;
+    }
     READ(device->timeline.span_length);
     READ_UP_TO(device->timeline.last, TIMELINE_SPANS - 1);
     for (uint64_t span = 0; span <= device->timeline.last; span++) {

@@ -96,6 +96,10 @@ static void wire_usage(struct section *section, struct usage *usage)
     WIRE_OR_UNKNOWN(section, 4, usage->overhead[AT_RESERVED_PEAK], UINT64_MAX);
     WIRE_OR_UNKNOWN(section, 5, usage->overhead[AT_ALLOCATED_PEAK], UINT64_MAX);
     WIRE_OR_UNKNOWN(section, 6, usage->overhead[NOW], UINT64_MAX);
+    WIRE_OR_UNKNOWN(section, 7, usage->rounding[AT_RESERVED_PEAK], UINT64_MAX);
+    WIRE_OR_UNKNOWN(section, 8, usage->rounding[AT_ALLOCATED_PEAK], UINT64_MAX);
+    WIRE_OR_UNKNOWN(section, 9, usage->rounding[NOW], UINT64_MAX);
+    WIRE(section, 10, usage->sampled_rounding);
 }
 
 static void wire_span(struct section *section, uint64_t (*highest)[MEASURES])

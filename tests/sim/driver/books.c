@@ -19,6 +19,11 @@ void level_add(struct sim_level *level, int64_t bytes)
 
 static void move(struct device *device, unsigned charge, int64_t bytes)
 {
+    if (device && charge & (ROUNDING | IN_PAGES))
+        device->books.rounding.current += charge & ROUNDING ? bytes : -bytes;
+    if (device && charge & RESERVED &&
+        device->books.reserved.current + bytes > device->books.reserved.peak)
+        device->books.rounding.at_peak = device->books.rounding.current;
     if (charge & RESERVED)
         level_add(device ? &device->books.reserved : &pinned, bytes);
     if (device && charge & ALLOCATED)
@@ -86,6 +91,8 @@ void books_write(void)
         fprintf(file, "%s\n{\"index\": %d, \"uuid\": \"%s\"", i ? "," : "", i, uuid);
         write_level(file, "reserved", books->reserved);
         write_level(file, "allocated", books->allocated);
+        fprintf(file, ", \"rounding\": {\"current\": %" PRIu64 ", \"at_peak\": %" PRIu64 "}",
+                books->rounding.current, books->rounding.at_peak);
         write_level(file, "contexts", books->overhead[SIM_CONTEXTS]);
         write_level(file, "modules", books->overhead[SIM_MODULES]);
         write_level(file, "kernels", books->overhead[SIM_KERNELS]);

@@ -45,6 +45,10 @@ enum charge {
     ALLOCATED = 2,
     RESIDENT = 4, /* takes from the device's capacity */
     WHOLE = RESERVED | ALLOCATED | RESIDENT,
+    /* The rounding is what plain blocks' pages take, less what the blocks do. */
+    ROUNDING = 8,
+    PAGES = RESIDENT | ROUNDING,
+    IN_PAGES = 16,
 };
 
 void level_add(struct sim_level *level, int64_t bytes);
@@ -155,6 +159,14 @@ void block_delete(struct block *block);
 struct block *block_at(CUdeviceptr address);
 struct block *block_around(CUdeviceptr address);
 void blocks_release(const struct context *context);
+
+/* page.c */
+
+/* Gives a plain block its address, and charges the books for any new pages. */
+CUresult pages_place(struct block *block);
+void pages_vacate(const struct block *block);
+/* In a shared page, the last block that starts at or before the address. */
+struct block *pages_block_before(CUdeviceptr address);
 
 /* array.c */
 

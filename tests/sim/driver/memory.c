@@ -8,8 +8,12 @@ static size_t registered_count;
 CUresult block_new(struct block model, CUdeviceptr *address)
 {
     REQUIRE(address && model.bytes, INVALID_VALUE);
-    if (!model.range.start)
+    if (!model.range.start && model.kind == BLOCK_DEVICE) {
+        CHECK(pages_place(&model));
+        model.charge = RESERVED | ALLOCATED | IN_PAGES;
+    } else if (!model.range.start) {
         model.range = range_take(model.bytes);
+    }
     REQUIRE(model.range.start, OUT_OF_MEMORY);
     CUresult result = books_charge(model.device, model.charge, model.bytes);
     if (result != CUDA_SUCCESS) {
@@ -28,6 +32,8 @@ CUresult block_new(struct block model, CUdeviceptr *address)
 void block_delete(struct block *block)
 {
     books_refund(block->device, block->charge, block->bytes);
+    if (block->charge & IN_PAGES)
+        pages_vacate(block);
     table_remove(&blocks, block->range.start);
     registered_count -= block->kind == BLOCK_REGISTERED;
     if (block->range.order)
@@ -52,6 +58,10 @@ static struct block *registered_overlapping(CUdeviceptr address, uint64_t bytes)
 
 struct block *block_around(CUdeviceptr address)
 {
+    struct block *small = pages_block_before(address);
+
+    if (small)
+        return address - small->range.start < small->bytes ? small : NULL;
     for (int order = MIN_ORDER; order <= MAX_ORDER; order++) {
         struct block *block = block_at(address >> order << order);
         if (block && address - block->range.start < block->bytes)
