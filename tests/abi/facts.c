@@ -15,8 +15,10 @@
 #define FORMAT(name, value, ...) show(#name, value);
 #endif
 #include "shim/backends/cuda/formats.h"
+#include "shim/backends/cuda/functions.h"
 
 #define CONSTANT(name, value) show(#name, (uintptr_t)(name));
+#define HOOK(symbol, since, ...) show("hooked " #symbol, since);
 #define SIZE(type) show("size of " #type, sizeof(type))
 #define FIELD(type, field)                          \
     (show(#type "." #field, offsetof(type, field)), \
@@ -36,13 +38,15 @@ static void show_scalars(void)
     SIZE(CUmemGenericAllocationHandle), SIZE(cuuint64_t), SIZE(CUarray), SIZE(CUcontext);
     SIZE(CUevent), SIZE(CUgraph), SIZE(CUgraphExec), SIZE(CUgraphNode), SIZE(CUgreenCtx);
     SIZE(CUmemoryPool), SIZE(CUmipmappedArray), SIZE(CUstream), SIZE(cudaStream_t);
+    SIZE(CUlogicalEndpointId), SIZE(CUgraphRecaptureCallback);
 }
 
 static void show_structs(void)
 {
     SIZE(CUuuid), SIZE(CUmemAllocationProp), FIELD(CUmemAllocationProp, type);
     SIZE(CUmemPoolProps), SIZE(CUDA_MEM_ALLOC_NODE_PARAMS);
-    FIELD(CUmemLocation, type), FIELD(CUmemLocation, id), FIELD(CUmemAllocationProp, location);
+    FIELD(CUmemLocation, type), FIELD(CUmemLocation, id), SIZE(CUmemLocation);
+    FIELD(CUmemLocation, localized.deviceId), FIELD(CUmemAllocationProp, location);
     FIELD(CUmemPoolProps, allocType), FIELD(CUmemPoolProps, location);
     FIELD(CUDA_MEM_ALLOC_NODE_PARAMS, poolProps), FIELD(CUDA_MEM_ALLOC_NODE_PARAMS, bytesize);
     FIELD(CUDA_MEM_ALLOC_NODE_PARAMS, dptr);
@@ -61,6 +65,7 @@ int main(void)
 {
     CUDA_CONSTANTS(CONSTANT)
     CUDA_ARRAY_FORMATS(FORMAT)
+    CUDA_DRIVER_HOOKS(HOOK)
     show_scalars();
     show_structs();
     return 0;

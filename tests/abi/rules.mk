@@ -9,10 +9,10 @@ $(BUILD)/abi/ours: tests/abi/facts.c $(ABI_SOURCES)
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) -o $@ $<
 
-$(BUILD)/abi/nvidia: tests/abi/facts.c $(ABI_SOURCES) $(CUDA_HEADERS)
+$(BUILD)/abi/nvidia: tests/abi/facts.c $(ABI_SOURCES) $(NEWEST_CUDA_HEADERS)
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(CUDA_CFLAGS) -DFROM_NVIDIA -o $@ $<
+	$(CC) $(BASE_CFLAGS) $(NEWEST_CUDA_CFLAGS) -DFROM_NVIDIA -o $@ $<
 
-$(BUILD)/abi/signatures.o: tests/abi/signatures.c $(ABI_SOURCES) $(CUDA_HEADERS)
+$(BUILD)/abi/signatures.o: tests/abi/signatures.c $(ABI_SOURCES) $(NEWEST_CUDA_HEADERS)
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(CUDA_CFLAGS) -c -o $@ $<
+	$(CC) $(BASE_CFLAGS) $(NEWEST_CUDA_CFLAGS) -c -o $@ $<

@@ -24,7 +24,7 @@ e2e_runtime_real-static12 := $(CACHE)/cuda12/nvidia/cuda_runtime/lib/libcudart_s
 e2e_runtime_real-static13 := $(CACHE)/cuda13/nvidia/cu13/lib/libcudart_static.a -lrt
 e2e_neighbours := -L$(E2E) -Wl,-rpath,'$$ORIGIN'
 
-E2E_ON_DRIVER := $(addprefix $(E2E)/,blocks concurrency contexts corners graphs holds imports pools vmm)
+E2E_ON_DRIVER := $(addprefix $(E2E)/,blocks concurrency contexts corners graphs holds imports newest pools streams vmm)
 E2E_QUICK := $(E2E_ON_DRIVER) $(addprefix $(E2E)/,lookups early next-a next-b next-ab \
     $(addprefix runtime-,11 12 13 static) $(addprefix per-thread-,11 12 13 static) \
     $(patsubst %,plugin-%.so,11 12 13 a b static) \
@@ -50,6 +50,8 @@ $(E2E)/runtime-static $(E2E)/per-thread-static $(E2E)/plugin-static.so: $(e2e_ru
 $(E2E_ON_DRIVER) $(addprefix $(E2E)/,lookups early routing): $(E2E)/%: tests/e2e/programs/%.c
 	$(e2e_build)
 $(E2E_ON_DRIVER) $(E2E)/libearly.so $(E2E)/libsaver.so: private E2E_LINK = $(e2e_driver)
+$(E2E)/newest: private E2E_FLAGS = $(NEWEST_CUDA_CFLAGS)
+$(E2E)/newest: $(NEWEST_CUDA_HEADERS)
 
 $(E2E)/lib%.so: private E2E_FLAGS = -shared
 $(E2E)/lib%.so: tests/e2e/libraries/%.c

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#define SIM_CUDA_VERSION 13020
+#define SIM_CUDA_VERSION 13050
 #define SIM_PRIVATE_TABLE_ID "simulated tables"
 
 struct sim_thread_state {

@@ -15,9 +15,16 @@ sim_runtime_objects = \
 sim: $(addprefix $(SIM)/,libcuda.so.1 libcuda.so libcudart.so.11.0 libcudart.so.12 libcudart.so.13 \
 	libcudart.so libcudart-a.so.12 libcudart-b.so.12 libcudart_static.a libnvidia-ml.so.1)
 
-$(SIM)/objects/driver/%.o: tests/sim/driver/%.c $(SIM_HEADERS)
+# The driver has the newest API. Programs keep that of the newest real driver that can be had.
+NEWEST_CUDA_HEADERS := $(CACHE)/newest_cuda/.installed
+NEWEST_CUDA_CFLAGS := -I$(CACHE)/newest_cuda/nvidia/cu13/include
+LINT_CFLAGS += $(NEWEST_CUDA_CFLAGS)
+$(NEWEST_CUDA_HEADERS):
+	@scripts/setup headers
+
+$(SIM)/objects/driver/%.o: tests/sim/driver/%.c $(SIM_HEADERS) $(NEWEST_CUDA_HEADERS)
 	@mkdir -p $(@D)
-	$(CC) $(SIM_CFLAGS) -c -o $@ $<
+	$(CC) $(NEWEST_CUDA_CFLAGS) $(SIM_CFLAGS) -c -o $@ $<
 
 $(SIM)/libcuda.so.1: $(SIM_DRIVER_OBJECTS) tests/sim/driver/exports.map
 	$(SIM_LINK) -Wl,-z,nodelete,--version-script,tests/sim/driver/exports.map

@@ -27,6 +27,11 @@ extern "C" {
 
 /* Plain blocks lie in pages of this size. */
 #define SIM_PAGE (2ULL << 20)
+
+#define SIM_LOCALITY_DOMAINS 2
+/* A type of location that no header has. The top 16 bits of its id are the device. */
+#define SIM_FUTURE_LOCATION_TYPE 99
+
 /* Pools and graph memory grow and shrink in multiples of this. */
 #define SIM_POOL_CHUNK (32ULL << 20)
 /* cuMemAllocPitch rounds a row up to a multiple of this. */

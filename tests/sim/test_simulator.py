@@ -2,11 +2,11 @@
 
 import json
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from e2e.support import exported_functions
 from harness import CACHE, SIM, require
 
 pytestmark = pytest.mark.simulator
@@ -40,8 +40,12 @@ def test_a_call_on_a_destroyed_pool_aborts(run):
 def test_look_ups_equal_those_of_the_real_driver(run):
     real = require(CACHE / "driver13" / "cuda-compat" / "libcuda.so.1", "nvidia")
     simulated = SIM / "libcuda.so.1"
-    listing = subprocess.check_output(["nm", "-D", "--defined-only", simulated], text=True)
-    symbols = [word for word in listing.split() if word.startswith("cu")]
+    symbols = exported_functions(simulated)
     assert "cuMemAlloc_v2" in symbols
-    ours, theirs = (probe(run, "look_ups", path, *symbols) for path in (simulated, real))
+    ours = probe(run, "look_ups", simulated, *symbols)
+    # What the real driver lacks must be newer than it.
+    exported = exported_functions(real)
+    assert [symbol for symbol in symbols if symbol not in exported and ours[symbol]] == []
+    symbols = [symbol for symbol in symbols if symbol in exported]
+    theirs = probe(run, "look_ups", real, *symbols)
     assert [symbol for symbol in symbols if ours[symbol] != theirs[symbol]] == []

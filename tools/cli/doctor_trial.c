@@ -26,7 +26,7 @@
 enum {
     FIRST_VERDICT_STATUS = 64, /* so that no other exit reads as a verdict */
     ROUNDS = 3,
-    RUNTIME_VERSION = 11030 /* the first that has cuGetProcAddress */
+    LOOK_UP_VERSION = 11030 /* the first that has cuGetProcAddress */
 };
 
 enum moment {
@@ -92,7 +92,7 @@ static void *look_up(void *driver, const char *name, const char *symbol)
     finder *find = (finder *)dlsym(driver, "cuGetProcAddress");
     void *function = NULL;
 
-    return find && !find(name, &function, RUNTIME_VERSION, 0) && function
+    return find && !find(name, &function, LOOK_UP_VERSION, 0) && function
                ? function
                : vendor_function(driver, symbol);
 }

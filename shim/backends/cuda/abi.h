@@ -15,9 +15,10 @@ typedef int CUgraphMem_attribute, CUgraphNodeType, CUmemAllocationHandleType, CU
 typedef int CUpointer_attribute, CUstreamCaptureMode, CUstreamCaptureStatus;
 typedef unsigned long long CUdeviceptr, CUmemGenericAllocationHandle;
 typedef uint64_t cuuint64_t;
+typedef uint32_t CUlogicalEndpointId;
 typedef void *CUarray, *CUcontext, *CUevent, *CUgraph, *CUgraphExec, *CUgraphNode, *CUgreenCtx;
 typedef void *CUmemoryPool, *CUmipmappedArray, *CUstream, *cudaStream_t;
-typedef void *CUfunction, *CUkernel, *CUlibrary, *CUmodule;
+typedef void *CUfunction, *CUkernel, *CUlibrary, *CUmodule, *CUgraphRecaptureCallback;
 typedef int CUjit_option, CUlibraryOption;
 typedef void CUarrayMapInfo, CUctxCreateParams, CUexecAffinityParam, CUgraphEdgeData;
 typedef void CUgraphExecUpdateResultInfo, CUDA_GRAPH_INSTANTIATE_PARAMS;
@@ -33,7 +34,13 @@ typedef struct {
 } CUuuid;
 
 typedef struct {
-    int type, id;
+    int type;
+    union {
+        int id;
+        struct {
+            unsigned char deviceId;
+        } localized;
+    };
 } CUmemLocation;
 
 typedef struct {

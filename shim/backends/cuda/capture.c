@@ -64,6 +64,14 @@ int cuda_begin_capture_to_graph(struct call *call, CUstream stream, CUgraph grap
                                edges, count, mode));
 }
 
+int cuda_begin_recapture(struct call *call, CUstream stream, CUstreamCaptureMode mode,
+                         CUgraph graph, CUgraphRecaptureCallback callback, void *argument)
+{
+    open_captures++;
+    return began(call, FORWARD(call, cuStreamBeginRecaptureToGraph, stream, mode, graph, callback,
+                               argument));
+}
+
 int cuda_end_capture(struct call *call, CUstream stream, CUgraph *graph)
 {
     CUresult result = FORWARD(call, cuStreamEndCapture, stream, graph);

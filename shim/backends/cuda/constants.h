@@ -46,6 +46,7 @@
     X(CU_MEM_LOCATION_TYPE_DEVICE, 1)                   \
     X(CU_MEM_LOCATION_TYPE_HOST, 2)                     \
     X(CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT, 4)        \
+    X(CU_MEM_LOCATION_TYPE_DEVICE_LOCALITY_DOMAIN, 6)   \
     X(CU_MEMORYTYPE_HOST, 1)                            \
     X(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, 5)          \
     X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)              \

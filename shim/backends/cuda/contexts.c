@@ -103,7 +103,7 @@ static void end_group(const struct call *call, uint32_t group)
     cuda_read_pools(false);
 }
 
-static struct place place_of(CUcontext handle)
+struct place cuda_context_place(CUcontext handle)
 {
     struct context *context;
     struct place place;
@@ -133,7 +133,7 @@ static struct place place_without_driver(void)
 
 RARE static struct place find_current_place(CUcontext handle, uint32_t changes_now, bool exists)
 {
-    struct place place = place_of(handle);
+    struct place place = cuda_context_place(handle);
     CUdevice ordinal;
 
     /* A context that we did not see created is the primary one, or a green part of it. */
@@ -160,16 +160,6 @@ struct place cuda_current_place(bool exists)
     if (handle && handle == last_used.handle && changes_now == last_used.changes)
         return last_used.place;
     return find_current_place(handle, changes_now, exists);
-}
-
-struct place cuda_stream_place(CUstream stream, bool exists)
-{
-    CUcontext handle;
-    struct place place = nowhere;
-
-    if (ask_cuStreamGetCtx(stream, &handle) == CUDA_SUCCESS)
-        place = place_of(handle);
-    return place.known ? place : cuda_current_place(exists);
 }
 
 bool cuda_has_seen_context(void)
@@ -232,7 +222,7 @@ int cuda_context_attach(struct call *call, CUcontext *handle, unsigned flags)
 /* The group is read before the call, since afterwards the handle may be a new context's. */
 static int drop_context(struct call *call, CUcontext handle, bool whatever_its_references)
 {
-    uint32_t group = place_of(handle).group, ended = 0;
+    uint32_t group = cuda_context_place(handle).group, ended = 0;
     CUresult result = FORWARD(call, cuCtxDestroy, handle);
 
     if (result != CUDA_SUCCESS || !call->innermost)
@@ -328,4 +318,5 @@ void cuda_forget_contexts(void)
     memset(&contexts, 0, sizeof contexts);
     changes = 0;
     last_used.handle = NULL;
+    cuda_forget_streams();
 }

@@ -50,6 +50,12 @@ int cuda_device(CUdevice ordinal);
 int cuda_device_if_valid(CUdevice ordinal);
 bool cuda_is_host(const CUmemLocation *location);
 
+/* locations.c */
+/* INDEX_UNKNOWN unless the location is of a type that is known to name a device. */
+CUdevice cuda_ordinal_at(const CUmemLocation *location);
+/* For a location that the driver has accepted. One of an unknown type gets a row of its own. */
+int cuda_device_at(const CUmemLocation *location);
+
 /* contexts.c */
 struct place {
     bool known;
@@ -60,9 +66,13 @@ struct place {
 /* Where the calling thread's context is. With `exists`, a call has just succeeded in it, so it is
  * given a device even if the driver will not say which. */
 struct place cuda_current_place(bool exists);
-struct place cuda_stream_place(CUstream stream, bool exists);
+struct place cuda_context_place(CUcontext handle);
 bool cuda_has_seen_context(void);
 void cuda_forget_contexts(void);
+
+/* streams.c. The place has no group. It is safe for a stream that is being captured. */
+struct place cuda_stream_place(CUstream stream, bool exists);
+void cuda_forget_streams(void);
 
 /* memory.c: records an allocation that was made in the current context, or its failure. */
 void cuda_record(const struct call *call, CUresult result, struct allocation *allocation);

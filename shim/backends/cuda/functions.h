@@ -5,7 +5,7 @@
 
 /* The newest API that these lists were checked against. */
 enum {
-    CUDA_KNOWN_VERSION = 13020
+    CUDA_KNOWN_VERSION = 13050
 };
 
 /* X(symbol, the version from which cuGetProcAddress gives it, effect, body, parameter types).
@@ -56,6 +56,10 @@ enum {
     X(cuMulticastBindAddr, 12010, MAP, bind_address, CUmemGenericAllocationHandle, size_t, CUdeviceptr, size_t, unsigned long long) \
     X(cuMulticastBindAddr_v2, 13010, MAP, bind_address_v2, CUmemGenericAllocationHandle, CUdevice, size_t, CUdeviceptr, size_t, unsigned long long) \
     X(cuMulticastUnbind, 12010, MAP, unbind, CUmemGenericAllocationHandle, CUdevice, size_t, size_t) \
+    X(cuLogicalEndpointBindMem, 13030, MAP, endpoint_bind_handle, CUlogicalEndpointId, CUdevice, cuuint64_t, CUmemGenericAllocationHandle, cuuint64_t, cuuint64_t, unsigned long long) \
+    X(cuLogicalEndpointBindAddr, 13030, MAP, endpoint_bind_address, CUlogicalEndpointId, CUdevice, cuuint64_t, void *, cuuint64_t, unsigned long long) \
+    X(cuLogicalEndpointUnbind, 13030, MAP, endpoint_unbind, CUlogicalEndpointId, CUdevice, cuuint64_t, cuuint64_t) \
+    X(cuLogicalEndpointDestroy, 13030, MAP, endpoint_destroy, CUlogicalEndpointId) \
     \
     WITH_PTSZ(X, cuMemAllocAsync, 11020, ALLOC, mem_alloc_async, CUdeviceptr *, size_t, CUstream) \
     WITH_PTSZ(X, cuMemAllocFromPoolAsync, 11020, ALLOC, mem_alloc_from_pool, CUdeviceptr *, size_t, CUmemoryPool, CUstream) \
@@ -73,15 +77,22 @@ enum {
     WITH_PTSZ(X, cuLaunchKernelEx, 11060, LAUNCH, launch_ex, const CUlaunchConfig *, CUfunction, void **, void **) \
     WITH_PTSZ(X, cuLaunchCooperativeKernel, 9000, LAUNCH, launch_cooperative, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, void **) \
     \
+    X(cuStreamCreate, 2000, CONTEXT, stream_create, CUstream *, unsigned) \
+    X(cuStreamCreateWithPriority, 5050, CONTEXT, stream_create_with_priority, CUstream *, unsigned, int) \
+    X(cuStreamDestroy, 2000, CONTEXT, stream_destroy, CUstream) \
+    X(cuStreamDestroy_v2, 4000, CONTEXT, stream_destroy, CUstream) \
+    \
     WITH_PTSZ(X, cuStreamBeginCapture, 10000, CAPTURE, begin_capture, CUstream) \
     WITH_PTSZ(X, cuStreamBeginCapture_v2, 10010, CAPTURE, begin_capture_v2, CUstream, CUstreamCaptureMode) \
     WITH_PTSZ(X, cuStreamBeginCaptureToGraph, 12030, CAPTURE, begin_capture_to_graph, CUstream, CUgraph, const CUgraphNode *, const CUgraphEdgeData *, size_t, CUstreamCaptureMode) \
+    WITH_PTSZ(X, cuStreamBeginRecaptureToGraph, 13030, CAPTURE, begin_recapture, CUstream, CUstreamCaptureMode, CUgraph, CUgraphRecaptureCallback, void *) \
     WITH_PTSZ(X, cuStreamEndCapture, 10000, CAPTURE, end_capture, CUstream, CUgraph *) \
     \
     X(cuGraphAddMemAllocNode, 11040, GRAPH, add_alloc_node, CUgraphNode *, CUgraph, const CUgraphNode *, size_t, CUDA_MEM_ALLOC_NODE_PARAMS *) \
     X(cuGraphAddMemFreeNode, 11040, GRAPH, add_free_node, CUgraphNode *, CUgraph, const CUgraphNode *, size_t, CUdeviceptr) \
     X(cuGraphAddNode, 12020, GRAPH, add_node, CUgraphNode *, CUgraph, const CUgraphNode *, size_t, CUgraphNodeParams *) \
     X(cuGraphAddNode_v2, 12030, GRAPH, add_node_v2, CUgraphNode *, CUgraph, const CUgraphNode *, const CUgraphEdgeData *, size_t, CUgraphNodeParams *) \
+    X(cuGraphAddNode_v3, 13040, GRAPH, add_node_v2, CUgraphNode *, CUgraph, const CUgraphNode *, const CUgraphEdgeData *, size_t, CUgraphNodeParams *) \
     X(cuGraphInstantiate, 10000, GRAPH, graph_instantiate, CUgraphExec *, CUgraph, CUgraphNode *, char *, size_t) \
     X(cuGraphInstantiate_v2, 11000, GRAPH, graph_instantiate, CUgraphExec *, CUgraph, CUgraphNode *, char *, size_t) \
     X(cuGraphInstantiateWithFlags, 11040, GRAPH, graph_instantiate_with_flags, CUgraphExec *, CUgraph, unsigned long long) \

@@ -1,5 +1,6 @@
 /* Multicast objects have no memory of their own, but keep what is bound to them until it is unbound
- * or the object has lost its handle and its mappings. */
+ * or the object has lost its handle and its mappings. A logical endpoint is one with no mappings.
+ */
 #include <string.h>
 
 #include "shim/backends/cuda/cuda.h"
@@ -84,20 +85,15 @@ int cuda_multicast_add_device(struct call *call, CUmemGenericAllocationHandle ob
 static CUresult bound(const struct call *call, CUresult result, struct part binding,
                       uint64_t memory, uint64_t bytes)
 {
-    union {
-        CUmemAllocationProp known;
-        char whole[128];
-    } properties;
+    CUmemAllocationProp properties;
 
     if (result != CUDA_SUCCESS || !call->innermost)
         return result;
     if (binding.ordinal == INDEX_UNKNOWN && bytes)
         ask_cuPointerGetAttribute(&binding.ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, memory);
     else if (binding.ordinal == INDEX_UNKNOWN &&
-             ask_cuMemGetAllocationPropertiesFromHandle(&properties.known, memory) ==
-                 CUDA_SUCCESS &&
-             properties.known.location.type == CU_MEM_LOCATION_TYPE_DEVICE)
-        binding.ordinal = properties.known.location.id;
+             ask_cuMemGetAllocationPropertiesFromHandle(&properties, memory) == CUDA_SUCCESS)
+        binding.ordinal = cuda_ordinal_at(&properties.location);
     binding.kind = PART_BINDING;
     binding.hold = holds_begin(call, SPACE_CUDA_HANDLES, memory, bytes);
     learn(binding.object, &binding);
@@ -146,11 +142,9 @@ int cuda_bind_address_v2(struct call *call, CUmemGenericAllocationHandle object,
     return bound(call, result, binding_at(object, ordinal, offset), address, bytes);
 }
 
-int cuda_unbind(struct call *call, CUmemGenericAllocationHandle object, CUdevice ordinal,
-                size_t offset, size_t bytes)
+static CUresult unbound(CUresult result, CUmemGenericAllocationHandle object, CUdevice ordinal,
+                        size_t offset, size_t bytes)
 {
-    CUresult result = FORWARD(call, cuMulticastUnbind, object, ordinal, offset, bytes);
-
     if (!cuda_released(result))
         return result;
     pthread_mutex_lock(&parts.lock);
@@ -160,6 +154,58 @@ int cuda_unbind(struct call *call, CUmemGenericAllocationHandle object, CUdevice
             drop(part);
     }
     pthread_mutex_unlock(&parts.lock);
+    return result;
+}
+
+int cuda_unbind(struct call *call, CUmemGenericAllocationHandle object, CUdevice ordinal,
+                size_t offset, size_t bytes)
+{
+    CUresult result = FORWARD(call, cuMulticastUnbind, object, ordinal, offset, bytes);
+
+    return unbound(result, object, ordinal, offset, bytes);
+}
+
+/* Away from the driver's handles, and from the numbers of released objects. */
+static CUmemGenericAllocationHandle endpoint(CUlogicalEndpointId id)
+{
+    return UINT64_C(1) << 63 | id;
+}
+
+int cuda_endpoint_bind_handle(struct call *call, CUlogicalEndpointId id, CUdevice ordinal,
+                              cuuint64_t offset, CUmemGenericAllocationHandle handle,
+                              cuuint64_t handle_offset, cuuint64_t bytes, unsigned long long flags)
+{
+    CUresult result = FORWARD(call, cuLogicalEndpointBindMem, id, ordinal, offset, handle,
+                              handle_offset, bytes, flags);
+
+    return bound(call, result, binding_at(endpoint(id), ordinal, offset), handle, 0);
+}
+
+int cuda_endpoint_bind_address(struct call *call, CUlogicalEndpointId id, CUdevice ordinal,
+                               cuuint64_t offset, void *address, cuuint64_t bytes,
+                               unsigned long long flags)
+{
+    CUresult result =
+        FORWARD(call, cuLogicalEndpointBindAddr, id, ordinal, offset, address, bytes, flags);
+
+    return bound(call, result, binding_at(endpoint(id), ordinal, offset), (uintptr_t)address,
+                 bytes);
+}
+
+int cuda_endpoint_unbind(struct call *call, CUlogicalEndpointId id, CUdevice ordinal,
+                         cuuint64_t offset, cuuint64_t bytes)
+{
+    CUresult result = FORWARD(call, cuLogicalEndpointUnbind, id, ordinal, offset, bytes);
+
+    return unbound(result, endpoint(id), ordinal, offset, bytes);
+}
+
+int cuda_endpoint_destroy(struct call *call, CUlogicalEndpointId id)
+{
+    CUresult result = FORWARD(call, cuLogicalEndpointDestroy, id);
+
+    if (cuda_released(result))
+        cuda_multicast_released(endpoint(id));
     return result;
 }
 

@@ -4,7 +4,7 @@
 static void count_alloc(const struct call *call, const CUDA_MEM_ALLOC_NODE_PARAMS *parameters)
 {
     if (!cuda_is_host(&parameters->poolProps.location))
-        call_deferred(call, cuda_device(parameters->poolProps.location.id), false);
+        call_deferred(call, cuda_device_at(&parameters->poolProps.location), false);
 }
 
 static void count_free(const struct call *call)

@@ -189,13 +189,15 @@ int cuda_pool_create(struct call *call, CUmemoryPool *handle, const CUmemPoolPro
     CUresult result = FORWARD(call, cuMemPoolCreate, handle, properties);
     struct known_pool pool = {.read = read_size, .kind = KIND_POOL};
 
-    /* A managed pool need not name a device, so it too waits for its first block. */
+    /* A managed pool need not name a device, so it too waits for its first block. So does one at a
+     * type of location that we do not know. */
     if (result != CUDA_SUCCESS || !call->innermost ||
-        properties->allocType == CU_MEM_ALLOCATION_TYPE_MANAGED)
+        properties->allocType == CU_MEM_ALLOCATION_TYPE_MANAGED ||
+        (!cuda_is_host(&properties->location) &&
+         cuda_ordinal_at(&properties->location) == INDEX_UNKNOWN))
         return result;
     pool.handle = *handle;
-    pool.device =
-        cuda_is_host(&properties->location) ? DEVICE_PINNED : cuda_device(properties->location.id);
+    pool.device = cuda_device_at(&properties->location);
     pool_set_add(&pools, pool);
     return result;
 }

@@ -4,13 +4,14 @@
 
 static int device_for(const CUmemAllocationProp *properties, bool exists)
 {
-    int device = NO_DEVICE;
+    int device;
 
+    if (exists)
+        return cuda_device_at(&properties->location);
     if (properties && cuda_is_host(&properties->location))
-        return exists ? DEVICE_PINNED : NO_DEVICE;
-    if (properties && properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE)
-        device = (exists ? cuda_device : cuda_device_if_valid)(properties->location.id);
-    return device == NO_DEVICE ? cuda_current_place(exists).device : device;
+        return NO_DEVICE;
+    device = properties ? cuda_device_if_valid(cuda_ordinal_at(&properties->location)) : NO_DEVICE;
+    return device == NO_DEVICE ? cuda_current_place(false).device : device;
 }
 
 int cuda_mem_create(struct call *call, CUmemGenericAllocationHandle *handle, size_t bytes,

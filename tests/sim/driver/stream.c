@@ -80,11 +80,20 @@ static CUresult destroy(const struct object_class *class, void *handle)
     return CUDA_SUCCESS;
 }
 
+/* For a question that spoils the stream's own capture, in any mode. */
+static CUresult find_uncaptured(CUstream handle, struct stream **stream)
+{
+    CHECK(stream_find(handle, stream));
+    struct capture *capture = capture_find((*stream)->capture_id);
+    return capture ? capture_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
+                   : CUDA_SUCCESS;
+}
+
 static CUresult get_context(CUstream handle, CUcontext *context, CUgreenCtx *green)
 {
     struct stream *stream;
 
-    CHECK(stream_find(handle, &stream));
+    CHECK(find_uncaptured(handle, &stream));
     if (green)
         *green = NULL;
     return ANSWER(context, (CUcontext)stream->context);
@@ -94,7 +103,7 @@ static CUresult get_device(CUstream handle, CUdevice *device)
 {
     struct stream *stream;
 
-    CHECK(stream_find(handle, &stream));
+    CHECK(find_uncaptured(handle, &stream));
     return ANSWER(device, stream->context->device->ordinal);
 }
 
