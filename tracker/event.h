@@ -44,7 +44,31 @@ enum event_type {
      * handle alive. With a size, `handle` is the start of a range, and it keeps those mapped there.
      */
     EVENT_HOLD = 29,
-    EVENT_TYPES = 30
+    /* device, stack, name (of the function), space (an activity), parent (a number for what it was
+     * done to), total: a call that is no counted request ran out of memory */
+    EVENT_NO_ROOM = 30,
+    /* With an activity in `space`, and `parent`: such a call has succeeded. Else device, size,
+     * stack: the request that ends the streak in `address` has.
+     *
+     * A streak is one thread's refusals with no success between. FAILED, GAVE_UP and NO_ROOM have
+     * its number in `address`, or 0. */
+    EVENT_RETRIED = 31,
+    EVENT_TYPES = 32
+};
+
+/* What a call that ran out of memory was for. */
+enum activity {
+    ACTIVITY_REQUEST = 0,
+    ACTIVITY_OTHER = 1,
+    ACTIVITY_CONTEXT = 2,
+    ACTIVITY_MODULE = 3,
+    ACTIVITY_KERNEL = 4,
+    ACTIVITY_LAUNCH = 5,
+    ACTIVITY_GRAPH = 6,
+    ACTIVITY_GRAPH_LAUNCH = 7,
+    ACTIVITY_POOL = 8,
+    ACTIVITY_MAP = 9,
+    ACTIVITIES = 10
 };
 
 /* A hold on a range takes up to this many names, from its own. */
@@ -53,9 +77,12 @@ enum {
 };
 
 enum event_flag {
-    FLAG_IN_POOL = 1 << 0,       /* alloc: the parent is a pool, not a group */
-    FLAG_HANDLE = 1 << 1,        /* alloc, failed: physical memory that has to be mapped */
-    FLAG_UNCOUNTED = 1 << 2,     /* alloc, free: its call was counted when it was deferred */
+    FLAG_IN_POOL = 1 << 0, /* alloc: the parent is a pool, not a group */
+    /* alloc, failed: physical memory that has to be mapped, gave up: `size` may be too low */
+    FLAG_HANDLE = 1 << 1,
+    /* alloc, free: its call was counted when it was deferred, gave up: the allocator has not said
+     * so yet, and the event in which it does replaces this one */
+    FLAG_UNCOUNTED = 1 << 2,
     FLAG_OUT_OF_MEMORY = 1 << 3, /* failed */
     FLAG_INEXACT = 1 << 4,       /* note: a total may be wrong */
     FLAG_FREES = 1 << 5,         /* deferred: a free, not an allocation */

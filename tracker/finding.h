@@ -43,7 +43,7 @@ static inline enum finding_kind finding_kind_numbered(uint64_t number)
 }
 
 enum {
-    FINDING_FACTS = 8
+    FINDING_FACTS = 11
 };
 
 struct finding {

@@ -7,6 +7,7 @@
 #include "shim/session.h"
 
 #define TIME_TO_RETRY (500 * MILLISECOND)
+#define LONGEST_WAIT (10 * SECOND)
 #define POLL (100 * MILLISECOND)
 enum {
     MOST_ALERTS = 3
@@ -14,7 +15,7 @@ enum {
 
 static _Atomic unsigned alerts;
 static _Atomic uint32_t unchecked; /* failures; while there are any, a thread is waiting */
-static uint64_t told_of;           /* that failure's time plus one, under the ledger's lock */
+static uint64_t told_of[2];        /* that failure's time plus one, under the ledger's lock */
 
 enum verdict {
     NOTHING_NEW,
@@ -22,40 +23,66 @@ enum verdict {
     DUE
 };
 
-/* There is nothing new to tell for as long as the failure that was told still stands. */
-static enum verdict judge(const struct incidents *incidents)
+struct look {
+    bool is_urgent; /* a framework's error is on its way to the script */
+    bool is_waiting;
+};
+
+/* Each smaller try starts the wait again, up to a point. */
+static bool has_waited(const struct failure *failure)
+{
+    uint64_t now = process_time();
+
+    return now >= failure->time + LONGEST_WAIT ||
+           (now >= failure->time + TIME_TO_RETRY && now >= failure->tries.time + TIME_TO_RETRY);
+}
+
+/* There is nothing new to tell of one sort of memory for as long as the failure that was told still
+ * stands. Pinned memory is apart, since a job that does without it may yet fill its device. */
+static enum verdict judge(const struct incidents *incidents, bool is_pinned, bool is_urgent)
 {
     const struct failure *due = NULL;
+    bool is_waiting = false;
 
     vector_each (failure, &incidents->failures) {
-        if (failure->time + 1 == told_of)
+        if ((failure->device == DEVICE_PINNED) != is_pinned)
+            continue;
+        if (failure->time + 1 == told_of[is_pinned])
             return NOTHING_NEW;
-        if (!due && (failure->is_final || fatal_signal() ||
-                     process_time() >= failure->time + TIME_TO_RETRY))
+        is_waiting = true;
+        if (!due &&
+            ((is_urgent && failure->finality == FINAL) || fatal_signal() || has_waited(failure)))
             due = failure;
     }
     if (!due)
-        return incidents->failures.count ? TOO_YOUNG : NOTHING_NEW;
-    told_of = due->time + 1;
-    alerts = due->is_final ? MOST_ALERTS : alerts + 1;
+        return is_waiting ? TOO_YOUNG : NOTHING_NEW;
+    told_of[is_pinned] = due->time + 1;
     return DUE;
 }
 
-static void check(void *verdict_out)
+static void check(void *argument)
 {
     const struct ledger *ledger = reporter_lock(&session.reporter, PRODUCER_PATIENCE);
-    enum verdict verdict = alerts < MOST_ALERTS ? judge(&ledger->incidents) : NOTHING_NEW;
+    struct look *look = argument;
+    bool is_due = false;
 
+    look->is_waiting = false;
+    for (int is_pinned = 0; is_pinned < 2 && alerts < MOST_ALERTS; is_pinned++) {
+        enum verdict verdict = judge(&ledger->incidents, is_pinned, look->is_urgent);
+
+        is_due |= verdict == DUE;
+        look->is_waiting |= verdict == TOO_YOUNG;
+    }
+    alerts += is_due;
     reporter_unlock(&session.reporter);
-    if (verdict == DUE)
+    if (is_due)
         deliver_alert();
-    *(enum verdict *)verdict_out = verdict;
 }
 
 void alert_now(void)
 {
     if (alerts < MOST_ALERTS)
-        run_aside(check, &(enum verdict){NOTHING_NEW});
+        run_aside(check, &(struct look){.is_urgent = true});
 }
 
 void alert_before_death(void)
@@ -68,7 +95,7 @@ void alert_before_death(void)
 static void *await_retry(void *unused)
 {
     for (uint32_t seen = unchecked; seen; seen = atomic_fetch_sub(&unchecked, seen) - seen) {
-        for (enum verdict verdict = TOO_YOUNG; verdict == TOO_YOUNG; check(&verdict))
+        for (struct look look = {.is_waiting = true}; look.is_waiting; check(&look))
             nap(POLL);
     }
     return unused;
@@ -91,6 +118,6 @@ void alert_soon(void)
 void alert_forget(void)
 {
     alerts = 0;
-    told_of = 0;
+    told_of[0] = told_of[1] = 0;
     unchecked = 0;
 }

@@ -2,9 +2,9 @@
 #ifndef SHIM_OUTPUT_ALERT_H
 #define SHIM_OUTPUT_ALERT_H
 
-/* For a failure that is known to be final. */
+/* For a framework's error that is on its way to the script. */
 void alert_now(void);
-/* For one that a retry may yet make good: it is told if none has after half a second. */
+/* For one that a retry may yet make good: it is told after half a second with no smaller try. */
 void alert_soon(void);
 /* At a fatal signal, a failure that still waits for its retry will get none. */
 void alert_before_death(void);

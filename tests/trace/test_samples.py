@@ -75,6 +75,14 @@ def test_a_stored_hold_and_dismissal(kind):
     ]
 
 
+@pytest.mark.parametrize("kind", ["events", "summary"])
+def test_stored_refusals(kind):
+    pinned, context = read(SAMPLES / f"v2-refused-{kind}.mtrace")["findings"]
+    assert (pinned["memory"], pinned["bytes"]) == ("pinned", 2048 * MiB)
+    assert (context["memory"], context["count"]) == ("device", 1)
+    assert context["other_processes"] == 1000 * MiB and "cuCtxCreate" in context["message"]
+
+
 @pytest.mark.parametrize("scene", sorted({path.stem.split("-")[1] for path in STORED}))
 def test_what_is_written_today_reads_as_its_ledger(tmp_path, scene):
     events, summary = tmp_path / "events", tmp_path / "summary"
@@ -164,7 +172,8 @@ NUMBERS = {
     "event.h": [
         "EVENT_: LOST NOTE DEVICE CONTEXT ALLOC FAILED FREE RETAIN MAP UNMAP POOL_SIZE POOL_END "
         "GROUP_END DEFERRED USED TENSOR TENSOR_FREE STEP RESET_PEAK BAD_FREE GAVE_UP KEEP_LAUNCHES "
-        "ARGUMENT LAUNCH FAULT WAITED PLACE CAUSE LOAN HOLD",
+        "ARGUMENT LAUNCH FAULT WAITED PLACE CAUSE LOAN HOLD NO_ROOM RETRIED",
+        "ACTIVITY_: REQUEST OTHER CONTEXT MODULE KERNEL LAUNCH GRAPH GRAPH_LAUNCH POOL MAP",
         "ASKER_: PROGRAM LIBRARY FRAMEWORK ALLOCATOR",
     ],
     "topics.h": ["TOPIC_: - roles cache peaks sleeps overhead pinned"],

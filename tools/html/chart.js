@@ -1,5 +1,5 @@
 // Draws the timeline. A view is {process, device, start, end, moment}.
-/* global clamp, element, formatSize, formatTime, highestMoment, inUseAt, largest, lookOf, reservedAt,
+/* global clamp, element, formatSize, formatTime, highestMoment, inUseAt, largest, lookOf, refusalName, reservedAt,
    stepsName */
 /* exported PLOT, stackingOrder, Chart */
 "use strict";
@@ -181,7 +181,7 @@ class Chart {
     for (const failure of failures) {
       const x = this.x(failure.time);
       if (x < free) continue;
-      this.flag("--danger", `\u00d7 ${formatSize(failure.bytes)} refused`, x, this.bottom - 16);
+      this.flag("--danger", `\u00d7 ${refusalName(failure)}`, x, this.bottom - 16);
       free = x + 150;
     }
   }

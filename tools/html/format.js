@@ -1,6 +1,6 @@
 // Sizes, times and names, worded as the text report words them.
 /* exported ENDINGS, formatSize, formatTime, formatMoment, formatShare, formatCount, joinKnown, baseName, framePlace, frameName,
-   processName, bandName, findingName */
+   processName, bandName, findingName, refusalName */
 "use strict";
 
 const ENDINGS = {
@@ -51,6 +51,11 @@ const frameName = (frame) => frame[0] || baseName(framePlace(frame)) || "(unknow
 const processName = (process) => (process.rank === null ? `pid ${process.pid}` : `rank ${process.rank}`);
 
 const bandName = ({ owner, part }) => (part === "blocks" || owner === "(pool cache)" ? owner : `${owner}, ${part}`);
+
+// A context or a kernel is refused with no size.
+function refusalName({ bytes }) {
+  return bytes ? `${formatSize(bytes)} refused` : "out of memory";
+}
 
 function findingName(kind) {
   const names = { oom: "Out of memory", gc: "Waiting for gc" };

@@ -1,7 +1,7 @@
 // The timeline's controls: zooming, and choosing a moment, by pointer and by keyboard.
 /* global Chart, NARROWEST, PLOT, bandName, busyStretch, byId, clamp, cssPercent, element, formatMoment, formatSize,
-   formatTime, highestMoment, inUseAt, joinKnown, lookOf, onKeys, outline, runEnd, setChildren, stackingOrder, stepAt,
-   swatch */
+   refusalName, formatTime, highestMoment, inUseAt, joinKnown, lookOf, onKeys, outline, runEnd, setChildren, stackingOrder,
+   stepAt, swatch */
 /* exported Timeline */
 "use strict";
 
@@ -91,7 +91,7 @@ class Timeline {
     setChildren(tip, [
       element("div", { class: "muted" }, when),
       element("div", { class: "muted" }, scopes.map((scope) => scope.name).join(" / ")),
-      element("div", { class: "danger" }, refused ? `${formatSize(refused.bytes)} refused` : ""),
+      element("div", { class: "danger" }, refused ? refusalName(refused) : ""),
       ...this.bandRows("div", moment).reverse(),
     ]);
     tip.hidden = false;

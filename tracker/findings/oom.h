@@ -12,7 +12,10 @@ enum {
     OOM_LIMIT = 4,
     OOM_OTHERS = 5,
     OOM_COUNT = 6,
-    OOM_HAS_VIEW = 7
+    OOM_HAS_VIEW = 7,
+    OOM_ACTIVITY = 8,
+    OOM_IS_PINNED = 9,
+    OOM_MAY_BE_LARGER = 10
 };
 
 /* The kinds that come with an oom have no count. */

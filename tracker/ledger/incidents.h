@@ -5,17 +5,48 @@
 #include "tracker/ledger/accounts.h"
 #include "tracker/table.h"
 
-/* A request that ran out of memory, and that no retry has made good. */
+enum {
+    MOST_FAILURES = 64
+};
+
+enum finality {
+    MAY_RETRY,
+    GIVING_UP, /* a framework's allocator has stopped trying, and may not get to say so */
+    FINAL      /* it has said so */
+};
+
+/* The latest refusals of a failure: one request, asked for again or smaller. */
+struct tries {
+    uint64_t streak;
+    uint64_t first, position; /* in the stream, of the first try anywhere and of the last size */
+    uint64_t count;
+    uint64_t size, larger_size; /* the last, and the one before it or 0 */
+    uint64_t time;              /* when the size last fell */
+    uint32_t stack;
+};
+
+/* A call that ran out of memory, and that no retry has made good. */
 struct failure {
+    uint64_t number; /* never 0, and never used again */
     uint64_t size, time, last_time, count;
     uint64_t reserved, cached;
     struct pieces pieces;   /* the largest is UNKNOWN outside a framework's cache */
     uint64_t limit, others; /* or 0 */
+    struct tries tries;
     uint32_t stack;
+    uint32_t function, subject; /* as in EVENT_NO_ROOM */
+    uint16_t activity;
+    enum finality finality;
     uint8_t device;
     bool is_frameworks; /* its allocator will say if it gives up */
-    bool is_final;      /* it has said so */
+    bool may_be_larger;
     bool has_snapshot;
+};
+
+/* The refusals of a failure from a position on, which have turned out to be none. */
+struct withdrawal {
+    uint64_t failure, since, count;
+    uint8_t device;
 };
 
 struct freed_block {
@@ -60,6 +91,11 @@ struct incidents {
     VECTOR(struct failure) failures;
     VECTOR(struct account_snapshot) snapshot; /* at the one failure that has it */
     uint64_t snapshot_overhead;
+    struct {
+        uint64_t position, number;
+    } latest; /* the last refusal that was counted, and its failure */
+    struct withdrawal withdrawals[MOST_FAILURES];
+    uint64_t withdrawal_count, withdrawn_at;
     VECTOR(struct bad_free) bad_frees;
     VECTOR(struct gc_wait) waits;
     struct table wait_numbers; /* an index plus one, by stack and device */
@@ -72,10 +108,24 @@ static inline void incidents_note_free(struct incidents *incidents, struct freed
     incidents->last_frees[incidents->frees++ % REMEMBERED_FREES] = block;
 }
 
+/* failures.c */
 void incidents_failed(struct ledger *ledger, const struct event *event);
 /* For an allocation that succeeded while there are failures. */
 void incidents_succeeded(struct ledger *ledger, const struct event *event);
+void incidents_retried(struct ledger *ledger, const struct event *event);
 void incidents_gave_up(struct ledger *ledger, const struct event *event);
+bool incidents_ran_out_on(const struct ledger *ledger, uint8_t device);
+/* For one who watches a replay. The number of the failure that the event counted in, or 0. */
+uint64_t incidents_failure_of_last_event(const struct ledger *ledger);
+size_t incidents_withdrawn_by_last_event(const struct ledger *ledger,
+                                         const struct withdrawal **list);
+static inline bool withdrawal_covers(const struct withdrawal *withdrawal, uint64_t failure,
+                                     uint64_t events_applied)
+{
+    return failure == withdrawal->failure && events_applied > withdrawal->since;
+}
+
+/* incidents.c */
 /* Comes before the free itself, whose `parent` is the collection's number. */
 void incidents_collected(struct ledger *ledger, const struct event *event);
 void incidents_bad_free(struct ledger *ledger, const struct event *event);

@@ -73,6 +73,8 @@ static void (*const handlers[EVENT_TYPES])(struct ledger *, const struct event *
     [EVENT_CAUSE] = overhead_note_cause,
     [EVENT_LOAN] = loans_apply,
     [EVENT_HOLD] = blocks_hold,
+    [EVENT_NO_ROOM] = incidents_failed,
+    [EVENT_RETRIED] = incidents_retried,
 };
 
 static bool makes_sense(const struct event *event)

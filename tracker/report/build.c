@@ -179,7 +179,7 @@ static bool add_device(struct report *report, const struct ledger *ledger, uint8
 
     /* A name that was only ever given for blocks inside another device's. */
     if (!device.context_count && !device.calls.alloc && !device.calls.failed && !device.clock &&
-        !pinned_share(ledger, id).is_known)
+        !pinned_share(ledger, id).is_known && !incidents_ran_out_on(ledger, id))
         return true;
     memcpy(row.contexts, device.contexts, sizeof row.contexts);
     add_device_notes(report, &device);

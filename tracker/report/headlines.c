@@ -62,7 +62,8 @@ void headlines_write_alert(struct page *page, const struct report *report)
             page_print(page, "memtrack: process %d", report->process.pid);
             if (report->process.rank != RANK_UNKNOWN)
                 page_print(page, ", rank %d,", report->process.rank);
-            page_print(page, " ran out of device memory\n");
+            page_print(page, " ran out of %s memory\n",
+                       finding->facts[OOM_IS_PINNED] ? "pinned host" : "device");
         }
         page_print(page, "\n");
         write_one(page, report, finding);

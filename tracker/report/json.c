@@ -217,6 +217,7 @@ static void write_failure(struct json *json, const struct report *report,
 {
     const struct report_device *view = oom_view(report, finding);
 
+    json_string(json, "memory", finding->facts[OOM_IS_PINNED] ? "pinned" : "device");
     json_number(json, "cached", finding->facts[OOM_CACHED]);
     report_write_bytes(json, "largest_free", finding->facts[OOM_LARGEST_PIECE]);
     json_number_or_null(json, "other_processes", finding->facts[OOM_OTHERS],

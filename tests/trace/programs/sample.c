@@ -272,10 +272,30 @@ static void held(void)
     writer.process.is_dismissed = true;
 }
 
+/* A context that is refused for good, a kernel that is not, pinned memory, and a smaller retry. */
+static void refused(void)
+{
+    uint32_t stack = own_site("start", 110);
+    struct event no_room =
+        EVENT(NO_ROOM, .device = 1, .stack = stack, .flags = FLAG_OUT_OF_MEMORY,
+              .space = ACTIVITY_CONTEXT, .name = name("cuCtxCreate"), .total = 1000 * MiB);
+
+    add(writer_device(&writer, 1024 * MiB));
+    add(no_room);
+    no_room.space = ACTIVITY_KERNEL;
+    add(no_room);
+    add(EVENT(RETRIED, .device = 1, .space = ACTIVITY_KERNEL));
+    add(EVENT(FAILED, .size = 2048 * MiB, .stack = stack, .flags = FLAG_OUT_OF_MEMORY));
+    add(EVENT(FAILED, .device = 1, .address = 1, .size = 40 * MiB, .stack = stack,
+              .flags = FLAG_OUT_OF_MEMORY));
+    add(EVENT(RETRIED, .device = 1, .address = 1, .size = 20 * MiB, .stack = stack));
+}
+
 static const struct scene {
     const char *name;
     void (*play)(void);
-} scenes[] = {{"small", small}, {"all", all}, {"signalled", signalled}, {"held", held}};
+} scenes[] = {
+    {"small", small}, {"all", all}, {"signalled", signalled}, {"held", held}, {"refused", refused}};
 
 int main(int argc, char **argv)
 {

@@ -26,6 +26,7 @@ struct lifetime {
 
 struct refusal {
     uint64_t position, time, size, device_free;
+    uint64_t failure; /* its number in the ledger */
     uint32_t stack;
 };
 

@@ -233,17 +233,29 @@ static bool move_windows(struct follower *follower)
     return has_opened;
 }
 
-/* A framework's allocator frees its cache and tries again, and says so if it gives up. */
+static void drop_refusals(struct device_history *history, const struct withdrawal *withdrawal)
+{
+    size_t kept = 0;
+
+    vector_each (refusal, &history->refusals) {
+        if (!withdrawal_covers(withdrawal, refusal->failure, refusal->position))
+            history->refusals.items[kept++] = *refusal;
+    }
+    history->refusals.count = kept;
+    history->refusal_count -= withdrawal->count;
+}
+
+/* Only those that no retry makes good. */
 static void note_refusal(struct device_history *history, const struct ledger *ledger,
                          const struct event *event)
 {
     const struct device *device = ledger->devices[event->device];
-    bool is_final = event->type == EVENT_GAVE_UP ||
-                    (event->type == EVENT_FAILED && event->flags & FLAG_OUT_OF_MEMORY &&
-                     !(event->flags & (FLAG_FRAMEWORK | FLAG_TENSOR)));
-    uint64_t taken;
+    uint64_t failure = incidents_failure_of_last_event(ledger), taken;
 
-    if (!is_final || history->refusal_count++ >= MOST_REFUSALS)
+    if (!failure)
+        return;
+    history->refusal_count++;
+    if (history->refusals.count >= MOST_REFUSALS)
         return;
     taken = device->gauges[RESERVED].current;
     if (device->usage.current != UNKNOWN && device->usage.current > taken)
@@ -251,13 +263,14 @@ static void note_refusal(struct device_history *history, const struct ledger *le
     need(vector_push(&history->refusals,
                      (struct refusal){ledger->events, ledger->time, event->size,
                                       device->capacity > taken ? device->capacity - taken : 0,
-                                      event->stack}));
+                                      failure, event->stack}));
 }
 
 static void see(void *argument, const struct ledger *ledger, const struct event *event)
 {
     struct follower *follower = argument;
     struct window *own = &follower->windows[event->device];
+    const struct withdrawal *withdrawals;
     bool has_opened;
 
     follower->ledger = ledger;
@@ -266,6 +279,10 @@ static void see(void *argument, const struct ledger *ledger, const struct event 
     if (!own->history && event->device != DEVICE_PINNED && ledger->devices[event->device] &&
         (own->history = history_device(follower->history, ledger->devices[event->device])))
         follower->next_edge = 0;
+    for (size_t i = incidents_withdrawn_by_last_event(ledger, &withdrawals); i--;) {
+        if (follower->windows[withdrawals[i].device].history)
+            drop_refusals(follower->windows[withdrawals[i].device].history, &withdrawals[i]);
+    }
     if (own->history)
         note_refusal(own->history, ledger, event);
     has_opened = ledger->events >= follower->next_edge && move_windows(follower);

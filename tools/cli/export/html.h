@@ -72,6 +72,7 @@ struct survey_failure {
     struct instant instant; /* the totals that it met, which may be much older than it */
     uint64_t time;
     uint64_t bytes;
+    uint64_t number, position; /* of its failure in the ledger, and of its event */
     uint32_t backend;
     int32_t index;
     uint8_t device;

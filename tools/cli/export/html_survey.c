@@ -87,12 +87,18 @@ static void follow(struct track *track, const struct ledger *ledger)
     latest->position = ledger->events;
 }
 
-/* An allocator that reports its tensors retries a refused request, and says if it gives up. */
-static bool is_failure(const struct device *device, const struct event *event)
+/* A retry has made them good. */
+RARE static void drop_failures(struct survey *survey, const struct withdrawal *withdrawal)
 {
-    return event->type == EVENT_GAVE_UP ||
-           (event->flags & FLAG_OUT_OF_MEMORY &&
-            !(event->flags & FLAG_FRAMEWORK && device->has_tensors));
+    size_t kept = 0;
+
+    vector_each (failure, &survey->failures) {
+        if (!withdrawal_covers(withdrawal, failure->number, failure->position))
+            survey->failures.items[kept++] = *failure;
+    }
+    survey->failures.count = kept;
+    if (!kept)
+        survey->failure_stride = 1;
 }
 
 /* When there are too many, every other one goes. */
@@ -100,10 +106,13 @@ RARE static void note_failure(struct survey *survey, const struct ledger *ledger
                               const struct event *event)
 {
     const struct device *device = ledger->devices[event->device];
-    struct survey_failure failure = {
-        .time = ledger->time, .bytes = event->size, .device = event->device};
+    struct survey_failure failure = {.time = ledger->time,
+                                     .bytes = event->size,
+                                     .number = incidents_failure_of_last_event(ledger),
+                                     .position = ledger->events,
+                                     .device = event->device};
 
-    if (!device || event->device == DEVICE_PINNED || !is_failure(device, event) ||
+    if (!device || event->device == DEVICE_PINNED || !failure.number ||
         survey->failures_seen++ % survey->failure_stride)
         return;
     failure.backend = device->backend;
@@ -182,7 +191,10 @@ static void enter_scope(struct survey *survey, const struct ledger *ledger, uint
 static void see(void *argument, const struct ledger *ledger, const struct event *event)
 {
     struct survey *survey = argument;
+    const struct withdrawal *withdrawals;
 
+    for (size_t i = incidents_withdrawn_by_last_event(ledger, &withdrawals); i--;)
+        drop_failures(survey, &withdrawals[i]);
     if (!survey->is_tracked[event->device] && ledger->devices[event->device]) {
         survey->is_tracked[event->device] = true;
         need(vector_push(&survey->tracks, (struct track){.device = event->device,
@@ -194,7 +206,8 @@ static void see(void *argument, const struct ledger *ledger, const struct event 
         if (event->scope != survey->scope)
             enter_scope(survey, ledger, event->scope);
         survey->scope_seen = ledger->time;
-    } else if (event->type == EVENT_FAILED || event->type == EVENT_GAVE_UP) {
+    } else if (event->type == EVENT_FAILED || event->type == EVENT_GAVE_UP ||
+               event->type == EVENT_NO_ROOM) {
         note_failure(survey, ledger, event);
     }
 }

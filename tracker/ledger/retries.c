@@ -1,0 +1,93 @@
+#include "tracker/ledger/retries.h"
+
+enum {
+    /* Deep stacks are cut, and not at the same frame if their inner ends differ. */
+    FRAMES_COMPARED = 64,
+    /* The least part of the last try that a next one asks for, in hundredths. Each is a little
+     * under a tenth, a quarter or a half, since sizes are rounded. */
+    LEAST_REFUSED = 9,
+    LEAST_FROM_SAME_LINE = 22,
+    LEAST_FROM_ANOTHER_LINE = 45
+};
+
+enum nearness {
+    SAME_LINE,
+    SAME_FUNCTION,
+    ELSEWHERE
+};
+
+/* An allocator's failure and its tensor are reported from different depths of it. */
+static uint32_t frames_of_allocator(const struct catalog *catalog, const struct stack *stack)
+{
+    uint32_t count = stack->vendor_frames;
+
+    while (count < stack->count && stack->asker &&
+           catalog_frame(catalog, stack->frames[count]).binary == stack->asker)
+        count++;
+    return count < stack->count ? count : stack->count;
+}
+
+/* Where one frame differs and its callers agree, it is another line of the same function. */
+static enum nearness compare(const struct catalog *catalog, const struct failure *failure,
+                             uint32_t stack)
+{
+    const struct stack *both[2];
+    uint32_t skipped[2], counts[2], differences = 0;
+
+    if (stack == failure->tries.stack)
+        return SAME_LINE;
+    if (!catalog)
+        return ELSEWHERE;
+    for (size_t i = 0; i < 2; i++) {
+        both[i] = catalog_stack(catalog, i ? stack : failure->tries.stack);
+        skipped[i] = failure->is_frameworks ? frames_of_allocator(catalog, both[i]) : 0;
+        counts[i] = both[i]->count - skipped[i];
+        counts[i] = counts[i] < FRAMES_COMPARED ? counts[i] : FRAMES_COMPARED;
+    }
+    if (counts[0] != counts[1] || both[0]->owner != both[1]->owner)
+        return ELSEWHERE;
+    for (uint32_t i = 0; i < counts[0]; i++)
+        differences += both[0]->frames[skipped[0] + i] != both[1]->frames[skipped[1] + i];
+    return !differences ? SAME_LINE : differences == 1 ? SAME_FUNCTION : ELSEWHERE;
+}
+
+static enum nearness nearness_of(const struct ledger *ledger, const struct failure *failure,
+                                 const struct event *event)
+{
+    enum nearness nearness = compare(ledger->catalog, failure, event->stack);
+
+    /* Pinning takes seconds for tens of gigabytes. */
+    if (nearness == SAME_FUNCTION && failure->device != DEVICE_PINNED &&
+        ledger->time - failure->last_time > LONGEST_RETRY)
+        return ELSEWHERE;
+    return nearness;
+}
+
+static double hundredths(uint64_t part, uint64_t whole)
+{
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+bool retries_step_down(const struct ledger *ledger, const struct failure *failure,
+                       const struct event *event)
+{
+    return event->address && event->size < failure->tries.size &&
+           hundredths(event->size, failure->tries.size) >= LEAST_REFUSED &&
+           nearness_of(ledger, failure, event) != ELSEWHERE;
+}
+
+bool retries_fit(const struct ledger *ledger, const struct failure *failure,
+                 const struct event *event)
+{
+    const struct tries *tries = &failure->tries;
+    enum nearness nearness = nearness_of(ledger, failure, event);
+    double part = hundredths(event->size, tries->size);
+
+    /* A framework's error reached its caller, which counts unless that asks for less. */
+    if (nearness == ELSEWHERE || event->size > tries->size ||
+        (event->size == tries->size && failure->finality != MAY_RETRY && !tries->larger_size))
+        return false;
+    /* A caller that has shown its ratio may keep to it, however steep. */
+    return part >= (nearness == SAME_LINE ? LEAST_FROM_SAME_LINE : LEAST_FROM_ANOTHER_LINE) ||
+           (tries->larger_size && part >= 0.9 * hundredths(tries->size, tries->larger_size));
+}
