@@ -155,6 +155,15 @@ void devices_add_context(struct ledger *ledger, const struct event *event)
                                                     .stack = event->stack});
 }
 
+static void give_to_moments(struct usage *usage, uint64_t drivers_own)
+{
+    for (enum moment moment = 0; moment < MOMENTS; moment++) {
+        if (usage->awaits_sample[moment] && drivers_own != UNKNOWN)
+            usage->overhead[moment] = drivers_own + known_or_zero(usage->rounding[moment]);
+        usage->awaits_sample[moment] = false;
+    }
+}
+
 static void take_overhead(struct device *device, uint64_t overhead)
 {
     struct usage *usage = &device->usage;
@@ -162,15 +171,33 @@ static void take_overhead(struct device *device, uint64_t overhead)
     device->pages.are_doubted = overhead < device->pages.spare;
     usage->overhead[NOW] = overhead;
     usage->sampled_rounding = known_or_zero(device_rounding(device));
-    for (enum moment moment = 0; moment < MOMENTS; moment++) {
-        if (!usage->awaits_sample[moment])
-            continue;
-        if (device->pages.are_doubted)
+    for (enum moment moment = 0; device->pages.are_doubted && moment < MOMENTS; moment++) {
+        if (usage->awaits_sample[moment])
             usage->rounding[moment] = UNKNOWN;
-        usage->overhead[moment] =
-            usage_drivers_own(usage, NOW) + known_or_zero(usage->rounding[moment]);
-        usage->awaits_sample[moment] = false;
     }
+    give_to_moments(usage, usage_drivers_own(usage, NOW));
+}
+
+/* The samples so far were of another process. */
+static void withdraw_samples(struct device *device)
+{
+    struct usage *usage = &device->usage;
+
+    usage->current = usage->peak = UNKNOWN;
+    for (enum moment moment = 0; moment < MOMENTS; moment++)
+        usage->awaits_sample[moment] |= usage->overhead[moment] != UNKNOWN;
+    for (enum moment moment = 0; moment <= NOW; moment++)
+        usage->overhead[moment] = UNKNOWN;
+    device->pages.are_doubted = false;
+    overhead_withdraw_samples(&device->overhead);
+}
+
+/* What was seen before it was known to be this process's. */
+static void add_late_sample(struct usage *usage, uint64_t peak, uint64_t drivers_own)
+{
+    usage->current = usage->peak = peak;
+    usage->device_wide = false;
+    give_to_moments(usage, drivers_own ? drivers_own : UNKNOWN);
 }
 
 void devices_sample(struct ledger *ledger, const struct event *event)
@@ -180,7 +207,11 @@ void devices_sample(struct ledger *ledger, const struct event *event)
     struct usage *usage;
     bool is_steady;
 
-    if (!device)
+    if (device && event->flags & FLAG_FREES)
+        withdraw_samples(device);
+    if (device && event->flags & FLAG_UNCOUNTED)
+        add_late_sample(&device->usage, event->size, event->address);
+    if (!device || event->flags & (FLAG_FREES | FLAG_UNCOUNTED))
         return;
     /* `handle` says that a call was half done. Such a sample is only better than none. */
     is_steady = !event->handle && device->overhead.changed + event->lag <= ledger->events;

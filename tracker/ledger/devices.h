@@ -146,6 +146,8 @@ void devices_describe(struct ledger *ledger, const struct event *event);
 void devices_add_context(struct ledger *ledger, const struct event *event);
 /* A sample taken after a context has gone says little of the moments before. */
 void devices_end_context(struct ledger *ledger);
+/* With FLAG_FREES it withdraws all earlier samples. With FLAG_UNCOUNTED it stands for earlier ones:
+ * `size` is their peak, and `address` their last overhead less its rounding, or 0. */
 void devices_sample(struct ledger *ledger, const struct event *event);
 void devices_reset_peak(struct ledger *ledger, const struct event *event);
 

@@ -94,6 +94,8 @@ void overhead_note_cause(struct ledger *ledger, const struct event *event);
 /* For a sample during which nothing moved. The expenses then add up to `overhead`, which has the
  * rounding taken out. */
 void overhead_note_sample(struct ledger *ledger, struct device *device, uint64_t overhead);
+/* The next sample is booked as if it were the first. */
+void overhead_withdraw_samples(struct overhead_books *books);
 /* docs/growth.md has the rule. */
 bool overhead_grows(const struct ledger *ledger, const struct spender *spender);
 

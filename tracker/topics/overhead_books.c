@@ -262,6 +262,20 @@ void overhead_note_sample(struct ledger *ledger, struct device *device, uint64_t
         close_window(ledger, spender);
 }
 
+void overhead_withdraw_samples(struct overhead_books *books)
+{
+    vector_each (spender, &books->spenders) {
+        struct expense *expense = &spender->expense;
+
+        expense->alone = expense->shared = 0;
+        spender->just_made = cause_has_handles(expense->cause) ? expense->live : expense->made;
+        spender->climb = (struct climb){0};
+    }
+    books->sampled_contexts = 0;
+    for (size_t i = 0; i < MOST_CONTEXTS; i++)
+        books->contexts[i] = (struct context_cost){0};
+}
+
 bool overhead_grows(const struct ledger *ledger, const struct spender *spender)
 {
     const struct climb *climb = &spender->climb;
