@@ -165,15 +165,22 @@ struct device *device_find(CUdevice ordinal)
 
 struct device *device_or_null_at(const CUmemLocation *location)
 {
-    return location && location->type == CU_MEM_LOCATION_TYPE_DEVICE ? device_find(location->id)
-                                                                     : NULL;
+    if (!location)
+        return NULL;
+    if (location->type == CU_MEM_LOCATION_TYPE_DEVICE_LOCALITY_DOMAIN)
+        return location->localized.localityDomainId < SIM_LOCALITY_DOMAINS
+                   ? device_find(location->localized.deviceId)
+                   : NULL;
+    if ((int)location->type == SIM_FUTURE_LOCATION_TYPE)
+        return device_find(location->id >> 16);
+    return location->type == CU_MEM_LOCATION_TYPE_DEVICE ? device_find(location->id) : NULL;
 }
 
 CUresult device_at(const CUmemLocation *location, struct device **device)
 {
     REQUIRE(location, INVALID_VALUE);
     *device = device_or_null_at(location);
-    if (location->type == CU_MEM_LOCATION_TYPE_DEVICE)
+    if (*device || location->type == CU_MEM_LOCATION_TYPE_DEVICE)
         return *device ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
     REQUIRE(location->type == CU_MEM_LOCATION_TYPE_HOST ||
                 location->type == CU_MEM_LOCATION_TYPE_HOST_NUMA,
