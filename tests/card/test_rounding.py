@@ -51,6 +51,14 @@ def test_a_card_is_full_when_its_pages_are(run):
     assert int(job.stdout) == 50
 
 
+@pytest.mark.parametrize("nvml", ["on", "off"])
+def test_a_failure_shows_it_and_does_not_blame_other_processes(run, nvml):
+    job = run(JOB, "fill", ODD, env={"SIM_CAPACITY": CONTEXT + 8192 * MiB, "MEMTRACK_NVML": nvml})
+    (failure,) = (found for found in job.report["findings"] if found["kind"] == "oom")
+    assert failure["other_processes"] is None
+    assert "4.0 GiB    rounding" in job.stderr.rsplit("When most was in use", 1)[0]
+
+
 @pytest.mark.parametrize(("frees", "spare"), [("-0", 2 * MiB - 1000), ("-0 -1", 0)])
 def test_a_shared_page_goes_with_its_last_block(run, frees, spare):
     job = run(JOB, "script", f"1000x2 {frees}")

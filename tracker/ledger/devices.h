@@ -137,6 +137,14 @@ static inline uint64_t usage_drivers_own(const struct usage *usage, enum moment 
     return usage->overhead[moment] > rounding ? usage->overhead[moment] - rounding : 0;
 }
 
+/* For a view of one moment, which it calls NOW. */
+static inline struct usage usage_of_view(uint64_t overhead, uint64_t rounding)
+{
+    return (struct usage){.overhead[NOW] = overhead,
+                          .rounding[NOW] = rounding,
+                          .sampled_rounding = known_or_zero(rounding)};
+}
+
 /* As of now, or UNKNOWN. The overhead is the last sample's, with the rounding brought up to date.
  */
 uint64_t device_rounding(const struct device *device);

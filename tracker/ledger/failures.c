@@ -33,7 +33,8 @@ static void take_snapshot(struct ledger *ledger, struct failure *failure)
     roles_note_failure(ledger, failure->device);
     cache_note_failure(ledger, failure->device);
     incidents->snapshot.count = 0;
-    incidents->snapshot_overhead = ledger->devices[failure->device]->usage.overhead[NOW];
+    incidents->snapshot_overhead = device_overhead(ledger->devices[failure->device]);
+    incidents->snapshot_rounding = device_rounding(ledger->devices[failure->device]);
     for (uint32_t id = 1; id < ledger->accounts.count; id++) {
         const struct account *account = &ledger->accounts.items[id];
         const uint64_t *bytes = account->now.bytes;
@@ -174,8 +175,9 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
 /* `taken` is all that the driver says is gone from the device. */
 static uint64_t held_by_others(const struct device *device, uint64_t taken)
 {
-    uint64_t overhead = device->context_count ? device->usage.overhead[NOW] : 0;
-    uint64_t own = device->gauges[RESERVED].current + (overhead == UNKNOWN ? 0 : overhead);
+    uint64_t overhead = device->context_count ? device_overhead(device) : 0;
+    uint64_t own = device->gauges[RESERVED].current +
+                   known_or_zero(overhead == UNKNOWN ? device_rounding(device) : overhead);
     uint64_t doubt = device->capacity / 20 + (overhead == UNKNOWN ? GENEROUS_OVERHEAD : 0);
 
     return taken > own + doubt ? taken - own : 0;

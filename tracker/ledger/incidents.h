@@ -90,7 +90,7 @@ enum {
 struct incidents {
     VECTOR(struct failure) failures;
     VECTOR(struct account_snapshot) snapshot; /* at the one failure that has it */
-    uint64_t snapshot_overhead;
+    uint64_t snapshot_overhead, snapshot_rounding;
     struct {
         uint64_t position, number;
     } latest; /* the last refusal that was counted, and its failure */

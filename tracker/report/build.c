@@ -197,7 +197,8 @@ static bool add_device(struct report *report, const struct ledger *ledger, uint8
 bool report_add_failure_view(struct report *report, const struct ledger *ledger,
                              const struct failure *failure)
 {
-    struct report_device view = {.usage.overhead[NOW] = ledger->incidents.snapshot_overhead};
+    struct report_device view = {.usage = usage_of_view(ledger->incidents.snapshot_overhead,
+                                                        ledger->incidents.snapshot_rounding)};
     bool complete = true;
 
     vector_each (row, &ledger->incidents.snapshot) {

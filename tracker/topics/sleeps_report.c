@@ -11,9 +11,7 @@ enum {
 /* A device that holds, NOW, what stayed held. Free its accounts. */
 static struct report_device device_during(const struct sleep *sleep, struct buffer *out)
 {
-    struct report_device device = {.usage = {.overhead[NOW] = sleep->overhead,
-                                             .rounding[NOW] = sleep->rounding,
-                                             .sampled_rounding = sleep->rounding}};
+    struct report_device device = {.usage = usage_of_view(sleep->overhead, sleep->rounding)};
 
     vector_each (held, &sleep->held) {
         struct report_account account = {
