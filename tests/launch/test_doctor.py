@@ -125,7 +125,8 @@ def test_a_device_without_virtual_memory_management(doctor):
 def test_a_faulty_nvml(doctor, fault, words):
     found = doctor(SIM_NVML=fault)
     assert words in found["NVML"] and "nvidia-smi" in found["would miss"]
-    assert found["cuda:3"] == COUNTED + "NVML gave no figure\n"
+    why = "gave no figure" if fault == "mute" else "cannot be asked (see above)"
+    assert found["cuda:3"] == f"{COUNTED}NVML {why}\n"
     assert "can be read" in found["Python"]
 
 

@@ -251,7 +251,8 @@ static enum verdict judge_nvml(const struct trial *trial, struct buffer *text, b
     }
     *settled = !whole.known || follows(whole, trial->bytes);
     if (!whole.known) {
-        buffer_add_text(text, "NVML gave no figure");
+        buffer_add_text(text,
+                        trial->nvml ? "NVML gave no figure" : "NVML cannot be asked (see above)");
         return VERDICT_NO_OWN_FIGURE;
     }
     describe_movement(whole, text);
