@@ -37,6 +37,7 @@ static void managed(void)
     CUdeviceptr address;
 
     use_device(0);
+    NEED_ROOM_FOR_MANAGED(cuMemGetInfo);
     OK(cuMemAllocManaged(&address, 6 * MiB, CU_MEM_ATTACH_GLOBAL));
     step("live");
     OK(cuMemFree(address));

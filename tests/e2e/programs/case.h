@@ -21,6 +21,14 @@
 #define OK(call) EXPECT(call, 0)
 #define REQUIRE(condition) EXPECT(!!(condition), 1)
 
+/* More managed memory than the card has free can hang a GPU. `get_info` is either API's. */
+#define NEED_ROOM_FOR_MANAGED(get_info)                                \
+    do {                                                               \
+        size_t free_bytes, total_bytes;                                \
+        OK(get_info(&free_bytes, &total_bytes));                       \
+        skip_unless(free_bytes > 256 * MiB, "needs more free memory"); \
+    } while (0)
+
 /* A control of the simulator. It is not linked, so that the program also loads on a real driver. */
 #define SIM(control) ((__typeof__(control) *)driver_symbol(#control))
 

@@ -14,6 +14,7 @@ static void fill_context(void)
     void *host;
 
     allocate(8 * MiB);
+    NEED_ROOM_FOR_MANAGED(cuMemGetInfo);
     OK(cuMemAllocManaged(&managed, 4 * MiB, CU_MEM_ATTACH_GLOBAL));
     OK(cuArrayCreate(&array, &shape));
     OK(cuMemAllocHost(&host, MiB));

@@ -48,6 +48,7 @@ static void other_kinds(void)
     size_t pitch;
 
     start();
+    NEED_ROOM_FOR_MANAGED(cudaMemGetInfo);
     OK(cudaMallocManaged(&managed, 6 * MiB, cudaMemAttachGlobal));
     OK(cudaMallocPitch(&pitched, &pitch, 4096, 256));
     EXPECT(pitch, 4096);
