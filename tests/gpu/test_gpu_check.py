@@ -19,9 +19,9 @@ NOT_RUN = (
     "nvidia-smi|`nvcc`|context that is refused|start on a full card|fault|PyTorch's kernels|"
     "cuDNN|Triton|NCCL|generate|JAX|CuPy|costs under|Growth|Roles"
 )
-# NVIDIA's runtime refuses the simulator. CI runs the PyTorch tests anyway, so those that need a
-# library from the kit stand for them.
-SOME_TESTS = "-k '(e2e and not real) or missing_hook'"
+# NVIDIA's runtime refuses the simulator, and jemalloc does not load beside LD_AUDIT. CI runs the
+# PyTorch tests anyway, so those that need a library from the kit stand for them.
+SOME_TESTS = "-k '(e2e and not (real or static_and_shared or jemalloc)) or missing_hook'"
 
 
 def copy_of_the_checkout(folder):
@@ -35,7 +35,9 @@ def borrowed(tmp_path_factory):
     require(CACHE / "driver13", "nvidia")
     folder = tmp_path_factory.mktemp("kit")
     checkout = copy_of_the_checkout(folder / "prepared")
-    subprocess.run(["env", f"TEST_BUILD={BUILD}", checkout / "scripts/gpu-check", "--prepare"], check=True)
+    subprocess.run(
+        ["env", f"TEST_BUILD={BUILD}", checkout / "scripts/gpu-check", "--prepare"], check=True
+    )
     return checkout.rename(folder / "borrowed")
 
 
@@ -108,6 +110,8 @@ def test_a_full_card_is_left_alone(gpu_check, borrowed):
     """Managed memory past what is free can hang a GPU, and filling it would harm the other job."""
     variables = {"SIM_OCCUPIED": (16384 - 400 - 4) * MiB, "PYTEST_ADDOPTS": "-k managed"}
     job = gpu_check(borrowed, 3, 6, "-o", ".", status=None, **variables)
-    assert results(job.stdout)["Each kind of memory comes and goes as in the simulator"] == "not run"
+    assert (
+        results(job.stdout)["Each kind of memory comes and goes as in the simulator"] == "not run"
+    )
     assert "others are using the card" in job.stdout
     assert "needs more free memory" in (job.folder / "log.txt").read_text()

@@ -3,7 +3,10 @@
 from functools import partial
 
 from gpu.suite import tests_pass
-from harness import BUILD
+from harness import BUILD, ROOT
+
+ROUTES = "routes real_libraries local_scopes loader"
+ALL = {path.stem.removeprefix("test_") for path in (ROOT / "tests" / "e2e").glob("test_*.py")}
 
 
 def end_to_end(names, machine):
@@ -13,10 +16,8 @@ def end_to_end(names, machine):
 
 ASSUMPTIONS = {
     "Each kind of memory comes and goes as in the simulator": partial(end_to_end, "kinds"),
-    "Failed, racing and late calls count as in the simulator": partial(
-        end_to_end, "counting corners processes"
-    ),
-    "Each route to the driver counts once, with runtimes 11 to 13": partial(
-        end_to_end, "routes real_libraries local_scopes loader"
+    "Each route to the driver counts once, with runtimes 11 to 13": partial(end_to_end, ROUTES),
+    "Failed, racing and late calls, forks and settings are as in the simulator": partial(
+        end_to_end, " ".join(sorted(ALL - {"kinds", *ROUTES.split()}))
     ),
 }
