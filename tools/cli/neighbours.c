@@ -224,8 +224,11 @@ void neighbours_write(struct page *page, const struct presence *all, size_t coun
             if (found.count) {
                 page_print(page, "\nOn the same GPU when ");
                 write_who(page, own->pid, own->rank);
-                page_print(page, " could not get %s, %s after its start:\n",
-                           format_size(shortage->bytes).text, format_duration(shortage->time).text);
+                if (shortage->bytes)
+                    page_print(page, " could not get %s", format_size(shortage->bytes).text);
+                else
+                    page_print(page, " ran out of memory");
+                page_print(page, ", %s after its start:\n", format_duration(shortage->time).text);
             }
             for (size_t row = 0; row < found.count; row++)
                 write_neighbour(page, &found.rows[row]);
