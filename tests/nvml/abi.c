@@ -13,6 +13,7 @@
     SAME(sizeof((struct ours *)0)->field, sizeof((theirs *)0)->field)
 
 SAME(NVML_OK, NVML_SUCCESS)
+SAME(NVML_SHUT_DOWN, NVML_ERROR_UNINITIALIZED)
 SAME(NVML_NO_FIGURE, (unsigned long long)NVML_VALUE_NOT_AVAILABLE)
 SAME(NVML_MEMORY_V2_TAG, nvmlMemory_v2)
 SAME_SIZE(nvml_process, nvmlProcessInfo_v2_t)

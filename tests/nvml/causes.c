@@ -1,7 +1,7 @@
 /* Jobs that make the driver take memory for itself. */
 #include <unistd.h>
 
-#include "tests/e2e/programs/case.h"
+#include "tests/nvml/watched.h"
 
 enum {
     STEPS = 100
@@ -10,11 +10,6 @@ enum {
 /* Each maker stores here, which keeps its call from becoming a jump that would leave no frame. */
 static void *volatile made;
 #define MAKER __attribute__((noinline)) static void *
-
-static struct sim_nvml_log nvml_log(void)
-{
-    return ((__typeof__(sim_nvml_read_log) *)symbol_in("libnvidia-ml.so.1", "sim_nvml_read_log"))();
-}
 
 /* The present state has been sampled, and is on record once another sample has begun. */
 static void settle(void)

@@ -1,17 +1,9 @@
 /* Jobs whose use of a device is sampled. Those that take the step "wait" go on only once the
  * simulated NVML has been asked about their present state, so that no result depends on speed. */
 #include <pthread.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "tests/e2e/programs/case.h"
-
-#define NVML "libnvidia-ml.so.1"
-
-static struct sim_nvml_log nvml_log(void)
-{
-    return ((__typeof__(sim_nvml_read_log) *)symbol_in(NVML, "sim_nvml_read_log"))();
-}
+#include "tests/nvml/watched.h"
 
 static size_t taken(void)
 {
@@ -24,12 +16,6 @@ static size_t taken(void)
 static void await_sample(void)
 {
     while (strcmp(case_argument, "wait") == 0 && nvml_log().last_resident != taken())
-        usleep(1000);
-}
-
-static void await_listings(uint64_t count)
-{
-    while (nvml_log().listings < count)
         usleep(1000);
 }
 
@@ -100,36 +86,6 @@ static void is_nvml_loaded(void)
     puts(dlopen(NVML, RTLD_LAZY | RTLD_NOLOAD) ? "loaded" : "not loaded");
 }
 
-/* The child asks NVML itself, which hangs if it inherited NVML's lock. */
-static void fork_child(bool asks)
-{
-    int status;
-    pid_t child = fork();
-
-    if (child == 0 && asks) {
-        int (*list)(void *, unsigned *, void *) = (int (*)(void *, unsigned *, void *))symbol_in(
-            NVML, "nvmlDeviceGetComputeRunningProcesses_v2");
-        list(NULL, &(unsigned){0}, NULL);
-    }
-    if (child == 0)
-        exit(EXIT_SUCCESS);
-    EXPECT(waitpid(child, &status, 0), child);
-    OK(status);
-}
-
-static void during_sample(void)
-{
-    use_device(0);
-    await_listings(1);
-    allocate(64 * MiB);
-}
-
-static void fork_during_sample(void)
-{
-    during_sample();
-    fork_child(strcmp(case_argument, "ask") == 0);
-}
-
 static void main_thread_ends(void)
 {
     steady();
@@ -152,5 +108,4 @@ static void busy(void)
 }
 
 MAIN(CASE(steady), CASE(shrinking), CASE(managed_live), CASE(managed_freed), CASE(stray_context),
-     CASE(is_nvml_loaded), CASE(during_sample), CASE(fork_during_sample), CASE(main_thread_ends),
-     CASE(busy))
+     CASE(is_nvml_loaded), CASE(main_thread_ends), CASE(busy))

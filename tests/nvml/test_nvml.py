@@ -49,7 +49,7 @@ def test_used_keeps_its_peak(run):
     assert row["overhead"]["current"] == COST
 
 
-@pytest.mark.parametrize("nvml", ["host-pids", "zero", "not-available"])
+@pytest.mark.parametrize("nvml", ["unlisted", "one-pid", "pid-zero", "zero", "not-available"])
 def test_the_whole_device_stands_in_and_says_so(run, nvml):
     whole = COST + BLOCK + NEIGHBOUR
     assert used(device(sampled(run, "steady wait", nvml).report)) == (whole, whole, "device")
@@ -61,8 +61,6 @@ def test_the_whole_device_stands_in_and_says_so(run, nvml):
         ("steady", "absent"),
         ("steady wait", "mute"),
         ("steady", "hang-init"),
-        ("during_sample", "hang"),
-        ("fork_during_sample", "hang"),
     ],
 )
 def test_without_an_answer_used_is_unknown_and_the_job_ends(run, words, nvml):
@@ -92,12 +90,6 @@ def test_a_stray_context_names_its_function_and_has_a_cost(run):
     (context,) = row["contexts"]
     assert context["frames"][0]["function"].startswith("make_stray_context")
     assert (row["reserved"]["peak"], row["used"]["current"]) == (0, COST)
-
-
-@pytest.mark.parametrize("words", ["during_sample", "fork_during_sample ask"])
-def test_exit_and_fork_during_a_sample(run, words):
-    """NVML aborts if it is in use after its destructors, and a child hangs on its held lock."""
-    assert device(sampled(run, words, "slow").report)["reserved"]["current"] == BLOCK
 
 
 def test_the_sampler_does_not_outlive_the_host(run):

@@ -14,8 +14,8 @@
 enum {
     DRIVER_VERSION = 13020,
     KEPT_BY_DRIVER = 256 << 20,
-    HOST_PID_OFFSET = 100000,
-    SLOW_MICROSECONDS = 30000
+    HOST_PID_OFFSET = 1 << 22, /* beyond any pid */
+    USUAL_DELAY = 30           /* milliseconds */
 };
 
 struct nvmlDevice_st {
@@ -23,28 +23,44 @@ struct nvmlDevice_st {
 };
 
 static struct nvmlDevice_st gpus[SIM_MAX_DEVICES], instances[SIM_MAX_DEVICES];
-static atomic_bool initialised, unloaded;
-static _Atomic uint64_t listings, last_resident;
+static atomic_bool unloaded, paused;
+static atomic_int users, calls_inside;
+static _Atomic uint64_t listings, last_resident, initialisations;
 /* Like the real library's, it is not made safe across fork. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char mode[32];
-static uint64_t neighbour, occupied;
+static uint64_t occupied, delay, unseen;
+static struct sim_neighbour neighbours[SIM_NEIGHBOURS];
 
 static bool mode_is(const char *name)
 {
     return strcmp(mode, name) == 0;
 }
 
+static uint64_t number_from(const char *variable, uint64_t otherwise)
+{
+    const char *text = getenv(variable);
+
+    return text ? strtoull(text, NULL, 10) : otherwise;
+}
+
+static bool has_host_pids(void)
+{
+    return mode_is("host-pids") || mode_is("unlisted");
+}
+
 __attribute__((constructor)) static void read_variables(void)
 {
-    static const char *const modes[] = {"",     "absent",    "host-pids", "zero", "not-available",
-                                        "mute", "hang-init", "hang",      "slow"};
-    const char *chosen = getenv("SIM_NVML"), *bytes = getenv("SIM_NEIGHBOUR");
+    static const char *const modes[] = {
+        "",     "absent",    "host-pids", "unlisted", "one-pid",   "pid-zero",     "zero",
+        "mute", "hang-init", "hang",      "slow",     "slow-init", "not-available"};
+    const char *chosen = getenv("SIM_NVML");
 
     snprintf(mode, sizeof mode, "%s", chosen ? chosen : "");
-    neighbour = bytes ? strtoull(bytes, NULL, 10) : 0;
-    occupied = (bytes = getenv("SIM_OCCUPIED")) ? strtoull(bytes, NULL, 10) : 0;
-    neighbour += occupied;
+    occupied = number_from("SIM_OCCUPIED", 0);
+    delay = number_from("SIM_NVML_DELAY", USUAL_DELAY);
+    neighbours[0].bytes = number_from("SIM_NEIGHBOUR", 0) + occupied;
+    neighbours[0].pid = has_host_pids() || getpid() == 1 ? HOST_PID_OFFSET : 1;
     for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
         if (mode_is(modes[i]))
             return;
@@ -52,29 +68,65 @@ __attribute__((constructor)) static void read_variables(void)
     abort();
 }
 
+static void require(bool condition, const char *fault)
+{
+    if (condition)
+        return;
+    fprintf(stderr, "simulated NVML: %s\n", fault);
+    abort();
+}
+
+/* It is both a destructor and an exit handler, since a library may have either. */
 __attribute__((destructor)) static void unload(void)
 {
     unloaded = true;
-    if (mode_is("slow"))
-        usleep(2 * SLOW_MICROSECONDS); /* so that a query in progress gets to see it */
+    require(!calls_inside, "destroyed during a call");
 }
 
-static void hang_if(const char *name)
+/* Takes the lock, and the time that the mode asks for. */
+static void enter(const char *hanging_mode, const char *slow_mode, _Atomic uint64_t *count)
 {
-    while (mode_is(name))
+    calls_inside++;
+    require(!unloaded, "called after its destructors");
+    if (count)
+        ++*count;
+    pthread_mutex_lock(&lock);
+    while (mode_is(hanging_mode))
         pause();
+    if (mode_is(slow_mode))
+        usleep(delay * 1000);
+}
+
+static nvmlReturn_t leave(nvmlReturn_t result)
+{
+    pthread_mutex_unlock(&lock);
+    calls_inside--;
+    return result;
 }
 
 nvmlReturn_t nvmlInit_v2(void)
 {
-    hang_if("hang-init");
-    initialised = !mode_is("absent");
-    return initialised ? NVML_SUCCESS : NVML_ERROR_DRIVER_NOT_LOADED;
+    if (users) {
+        users++;
+        return NVML_SUCCESS;
+    }
+    atexit(unload);
+    enter("hang-init", "slow-init", &initialisations);
+    users += !mode_is("absent");
+    return leave(users ? NVML_SUCCESS : NVML_ERROR_DRIVER_NOT_LOADED);
+}
+
+nvmlReturn_t nvmlShutdown(void)
+{
+    if (!users)
+        return NVML_ERROR_UNINITIALIZED;
+    require(--users || !calls_inside || paused, "shut down during a call");
+    return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *device)
 {
-    if (!initialised)
+    if (!users)
         return NVML_ERROR_UNINITIALIZED;
     for (int i = 0; i < 2 * SIM_MAX_DEVICES; i++) {
         int physical = i / 2, is_mig = i % 2;
@@ -107,16 +159,7 @@ nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char *id, nvmlDevice_t *devi
 
 static nvmlReturn_t read_usage(nvmlDevice_t device, struct sim_usage *usage)
 {
-    pthread_mutex_lock(&lock);
-    hang_if("hang");
-    if (mode_is("slow"))
-        usleep(SLOW_MICROSECONDS);
-    pthread_mutex_unlock(&lock);
-    if (unloaded) {
-        fputs("simulated NVML: called after its destructors\n", stderr);
-        abort();
-    }
-    if (!initialised)
+    if (!users)
         return NVML_ERROR_UNINITIALIZED;
     for (int physical = 0; physical < SIM_MAX_DEVICES; physical++) {
         if (device != &gpus[physical] && device != &instances[physical])
@@ -130,47 +173,75 @@ static nvmlReturn_t read_usage(nvmlDevice_t device, struct sim_usage *usage)
     return NVML_ERROR_INVALID_ARGUMENT;
 }
 
+static uint64_t bytes_of(const struct sim_neighbour *neighbour, const struct sim_usage *usage)
+{
+    return neighbour->bytes + (neighbour->is_twin ? usage->resident : 0);
+}
+
+static uint64_t own_bytes(const struct sim_usage *usage)
+{
+    return usage->resident ? usage->resident + unseen : 0;
+}
+
+static uint64_t taken_by_all(const struct sim_usage *usage)
+{
+    uint64_t taken = own_bytes(usage);
+
+    for (size_t i = 0; i < SIM_NEIGHBOURS; i++)
+        taken += bytes_of(&neighbours[i], usage);
+    return taken;
+}
+
+static nvmlProcessInfo_v2_t entry_of(unsigned pid, uint64_t bytes, const struct sim_usage *usage)
+{
+    if (mode_is("one-pid"))
+        return (nvmlProcessInfo_v2_t){.pid = 1, .usedGpuMemory = taken_by_all(usage)};
+    if (mode_is("zero") || mode_is("not-available"))
+        bytes = mode_is("zero") ? 0 : NVML_VALUE_NOT_AVAILABLE;
+    return (nvmlProcessInfo_v2_t){.pid = mode_is("pid-zero") ? 0 : pid, .usedGpuMemory = bytes};
+}
+
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsigned *count,
                                                      nvmlProcessInfo_v2_t *list)
 {
-    nvmlProcessInfo_v2_t found[2];
+    nvmlProcessInfo_v2_t found[SIM_NEIGHBOURS + 1];
     struct sim_usage usage = {0};
-    unsigned room = *count, pid = getpid() + (mode_is("host-pids") ? HOST_PID_OFFSET : 0);
+    unsigned room = *count, pid = getpid() + (has_host_pids() ? HOST_PID_OFFSET : 0);
 
-    listings++;
+    enter("hang", "slow", &listings);
     nvmlReturn_t result = read_usage(device, &usage);
     last_resident = usage.resident + occupied;
     if (result != NVML_SUCCESS)
-        return result;
+        return leave(result);
     *count = 0;
-    if (neighbour)
-        found[(*count)++] = (nvmlProcessInfo_v2_t){.pid = pid + 1, .usedGpuMemory = neighbour};
-    if (usage.resident)
-        found[(*count)++] = (nvmlProcessInfo_v2_t){.pid = pid, .usedGpuMemory = usage.resident};
+    for (size_t i = 0; i < SIM_NEIGHBOURS; i++)
+        if (bytes_of(&neighbours[i], &usage))
+            found[(*count)++] =
+                entry_of(neighbours[i].pid, bytes_of(&neighbours[i], &usage), &usage);
+    if (usage.resident && !mode_is("unlisted"))
+        found[(*count)++] = entry_of(pid, own_bytes(&usage), &usage);
     if (*count > room)
-        return NVML_ERROR_INSUFFICIENT_SIZE;
-    for (unsigned i = 0; i < *count; i++) {
+        return leave(NVML_ERROR_INSUFFICIENT_SIZE);
+    for (unsigned i = 0; i < *count; i++)
         list[i] = found[i];
-        if (mode_is("zero") || mode_is("not-available"))
-            list[i].usedGpuMemory = mode_is("zero") ? 0 : NVML_VALUE_NOT_AVAILABLE;
-    }
-    return NVML_SUCCESS;
+    return leave(NVML_SUCCESS);
 }
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *memory)
 {
     struct sim_usage usage;
-    nvmlReturn_t result = read_usage(device, &usage);
 
+    enter("hang", "slow", NULL);
+    nvmlReturn_t result = read_usage(device, &usage);
     if (result != NVML_SUCCESS)
-        return result;
+        return leave(result);
     if (memory->version != nvmlMemory_v2)
-        return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+        return leave(NVML_ERROR_ARGUMENT_VERSION_MISMATCH);
     memory->total = usage.capacity + KEPT_BY_DRIVER;
     memory->reserved = KEPT_BY_DRIVER;
-    memory->used = usage.resident + neighbour;
+    memory->used = taken_by_all(&usage);
     memory->free = memory->used < usage.capacity ? usage.capacity - memory->used : 0;
-    return NVML_SUCCESS;
+    return leave(NVML_SUCCESS);
 }
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t *memory)
@@ -185,7 +256,25 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t *memory)
 
 struct sim_nvml_log sim_nvml_read_log(void)
 {
-    return (struct sim_nvml_log){listings, last_resident};
+    return (struct sim_nvml_log){listings, last_resident, initialisations};
+}
+
+struct sim_neighbour *sim_nvml_pause(void)
+{
+    pthread_mutex_lock(&lock);
+    paused = true;
+    return neighbours;
+}
+
+void sim_nvml_set_unseen(uint64_t bytes)
+{
+    unseen = bytes;
+}
+
+void sim_nvml_resume(void)
+{
+    paused = false;
+    pthread_mutex_unlock(&lock);
 }
 
 nvmlReturn_t nvmlSystemGetCudaDriverVersion_v2(int *version)

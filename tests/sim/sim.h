@@ -84,12 +84,25 @@ struct sim_usage {
 };
 struct sim_usage sim_read_usage(int physical);
 
-/* Exported by libnvidia-ml.so.1: how many listings of processes have begun, and what this process
- * took at the last one. */
+/* Exported by libnvidia-ml.so.1: how many listings of processes have begun, what this process took
+ * at the last one, and how often nvmlInit has begun its work. */
 struct sim_nvml_log {
-    uint64_t listings, last_resident;
+    uint64_t listings, last_resident, initialisations;
 };
 struct sim_nvml_log sim_nvml_read_log(void);
+
+/* Likewise. While NVML is paused its queries wait, and the other processes may be changed. Each is
+ * listed on every device where it takes something; the first is SIM_NEIGHBOUR's. */
+#define SIM_NEIGHBOURS 8
+struct sim_neighbour {
+    uint64_t bytes;
+    unsigned pid;
+    bool is_twin; /* it also takes whatever this process does */
+};
+struct sim_neighbour *sim_nvml_pause(void);
+/* What NVML shows this process taking beyond the driver's books, wherever it takes anything. */
+void sim_nvml_set_unseen(uint64_t bytes);
+void sim_nvml_resume(void);
 
 /* How many calls have reached this function, whatever they returned. */
 uint64_t sim_call_count(const char *symbol);

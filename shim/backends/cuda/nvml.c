@@ -1,12 +1,11 @@
-/* When to sample, and how to keep out of the way of the host's fork and exit. */
+/* When to sample. */
 #include "shim/backends/cuda/nvml.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "shim/backends/cuda/nvml_query.h"
+#include "shim/backends/cuda/nvml_sample.h"
 #include "shim/backends/cuda/running.h"
 #include "shim/process.h"
 #include "shim/session.h"
@@ -14,8 +13,6 @@
 #define PERIOD SECOND
 #define IDLE_PERIOD (10 * SECOND)
 #define SLOW (100 * MILLISECOND)
-#define HUNG (500 * MILLISECOND)
-#define FAILURE_PATIENCE (2 * SECOND)
 #define SHORTEST_GAP (10 * MILLISECOND)
 
 enum {
@@ -25,12 +22,10 @@ enum {
 
 static struct {
     _Atomic pid_t pid; /* of the process that has the thread */
-    _Atomic bool stopped, was_slow, nudged;
+    _Atomic bool was_slow, nudged;
     _Atomic uint32_t bell;            /* the thread sleeps on it */
     _Atomic uint32_t asked, answered; /* requests for a sample */
-    _Atomic uint32_t forks;           /* in progress */
-    _Atomic uint32_t busy;            /* the thread is inside NVML or the loader */
-    _Atomic uint64_t busy_since;
+    _Atomic uint32_t is_sampling;
     _Atomic int device_limit; /* above every watched id */
 } sampler;
 
@@ -39,6 +34,7 @@ static struct {
     _Atomic bool watched, wants_taken;
     _Atomic uint64_t taken;
     struct nvml_device device;
+    struct entries entries;
 } slots[MAX_DEVICES];
 
 static void ring_bell(void)
@@ -47,90 +43,66 @@ static void ring_bell(void)
     futex_wake(&sampler.bell);
 }
 
-static bool busy_for(uint64_t duration)
-{
-    return sampler.busy && sampler.busy_since + duration < clock_now();
-}
-
-static void leave_nvml(void)
-{
-    sampler.busy = 0;
-    futex_wake(&sampler.busy);
-}
-
-/* Either we see a fork or a stop here, or its thread sees that we are busy. */
-static bool enter_nvml(void)
-{
-    for (;;) {
-        sampler.busy_since = clock_now();
-        sampler.busy = 1;
-        if (!sampler.forks && !sampler.stopped)
-            return true;
-        leave_nvml();
-        if (sampler.stopped)
-            return false;
-        nap(MILLISECOND);
-    }
-}
-
-static void await_leaving(uint64_t limit)
-{
-    int saved = errno;
-
-    for (uint64_t end = clock_now() + limit; sampler.busy && !busy_for(HUNG) && clock_now() < end;)
-        futex_wait(&sampler.busy, 1, SLOW / 10);
-    errno = saved;
-}
-
-/* A child must not inherit the loader's or NVML's locks from a thread that it does not have. */
-void nvml_before_fork(void)
-{
-    sampler.forks++;
-    await_leaving(HUNG);
-}
-
-void nvml_after_fork_in_parent(void)
-{
-    sampler.forks--;
-}
-
 /* The last moment at which the contexts still stand and NVML's destructors have not run. */
 static void finish(void)
 {
-    if (sampler.pid != getpid() || sampler.stopped)
+    int saved = errno;
+
+    if (sampler.pid != getpid())
         return;
     nvml_hurry();
     nvml_stop();
-    await_leaving(SLOW);
+    /* The answer that came meanwhile is to be in the report. */
+    if (nvml_before_destructors())
+        futex_wait(&sampler.is_sampling, true, SLOW);
+    errno = saved;
+}
+
+/* A process has one pid, so what one device has shown holds for all. */
+static uint64_t known_pid(void)
+{
+    for (int id = 0; id < sampler.device_limit; id++) {
+        if (slots[id].entries.choice == CHOICE_BY_EVIDENCE)
+            return slots[id].entries.pid;
+    }
+    return UNKNOWN;
+}
+
+static unsigned sample_device(int id)
+{
+    uint64_t began = clock_now();
+    unsigned published;
+
+    if (atomic_exchange(&slots[id].wants_taken, false))
+        slots[id].taken = nvml_query_taken(&slots[id].device);
+    published = nvml_sample((uint8_t)id, &slots[id].device, &slots[id].entries, known_pid());
+    sampler.was_slow = clock_now() > began + SLOW;
+    return published;
+}
+
+/* Our entry is listed, perhaps, and the next move may show which it is. */
+static bool is_in_doubt(int id)
+{
+    return !slots[id].entries.choice && slots[id].entries.all.count;
 }
 
 /* Returns how many events it published. */
-static unsigned sample_devices(void)
+static unsigned sample_devices(bool *has_doubt)
 {
+    uint64_t known = known_pid();
     unsigned published = 0;
-    bool slow = false;
 
+    sampler.is_sampling = true;
+    for (int id = 0; id < sampler.device_limit; id++)
+        published += slots[id].watched ? sample_device(id) : 0;
     for (int id = 0; id < sampler.device_limit; id++) {
-        struct event event = {.type = EVENT_USED, .device = (uint8_t)id};
-        uint64_t began;
-        bool known;
-
-        if (!slots[id].watched || !enter_nvml())
-            continue;
-        if (atomic_exchange(&slots[id].wants_taken, false))
-            slots[id].taken = nvml_query_taken(&slots[id].device);
-        began = ring_head(&session.reporter.ring);
-        known = nvml_query(&slots[id].device, &event);
-        slow |= busy_for(SLOW);
-        if (known) {
-            event.handle = running_any();
-            event.time = process_time();
-            reporter_publish(&session.reporter, &event, began);
-            published++;
-        }
-        leave_nvml();
+        if (known_pid() != known && slots[id].watched &&
+            (is_in_doubt(id) || slots[id].entries.choice == CHOICE_BY_OTHER_DEVICE))
+            published += sample_device(id);
+        *has_doubt |= is_in_doubt(id);
     }
-    sampler.was_slow = slow;
+    sampler.is_sampling = false;
+    futex_wake(&sampler.is_sampling);
     return published;
 }
 
@@ -156,7 +128,7 @@ static void sample_until_stopped(void)
 {
     uint64_t next_look = 0, last_sample = 0, last_nudge = 0, gap = 0, quiet_head = 0;
 
-    for (uint32_t bell = sampler.bell; !sampler.stopped; bell = sampler.bell) {
+    for (uint32_t bell = sampler.bell; !nvml_is_closed(); bell = sampler.bell) {
         uint64_t now = clock_now(), head = ring_head(&session.reporter.ring);
         bool wanted = sampler.asked != sampler.answered;
         bool nudged = sampler.nudged && !process_is_exiting();
@@ -168,17 +140,20 @@ static void sample_until_stopped(void)
         }
         if (wanted || nudged ||
             (!process_is_exiting() && (head != quiet_head || now >= last_sample + IDLE_PERIOD))) {
+            bool has_doubt = false;
             uint32_t asked;
 
             await_lull();
             asked = sampler.asked;
             nudged = atomic_exchange(&sampler.nudged, false);
-            quiet_head = head + sample_devices();
+            quiet_head = head + sample_devices(&has_doubt);
             last_sample = clock_now();
             if (nudged) {
                 gap = gap_after(gap, now - last_nudge);
                 last_nudge = now;
             }
+            if (has_doubt && gap < PERIOD)
+                sampler.nudged = true;
             sampler.answered = asked;
             futex_wake(&sampler.answered);
         }
@@ -188,20 +163,9 @@ static void sample_until_stopped(void)
 
 static void *run(void *unused)
 {
-    enum nvml_load outcome = NVML_LOADER_IS_BUSY;
-
-    for (uint64_t pause = MILLISECOND / 10; outcome == NVML_LOADER_IS_BUSY && enter_nvml();) {
-        outcome = nvml_load();
-        /* Again, to be ahead of the handlers that NVML has just registered. */
-        if (outcome == NVML_LOADED)
-            atexit(finish);
-        leave_nvml();
-        if (outcome == NVML_LOADER_IS_BUSY)
-            nap(pause < SHORTEST_GAP ? pause *= 2 : pause);
-    }
-    if (outcome == NVML_LOADED)
+    if (nvml_load(finish))
         sample_until_stopped();
-    sampler.stopped = true;
+    nvml_close();
     futex_wake(&sampler.answered);
     return unused;
 }
@@ -213,7 +177,7 @@ static void start(void)
     if (process_at_exit(finish) && thread_start(&thread, "memtrack-nvml", run, NULL))
         pthread_detach(thread);
     else
-        sampler.stopped = true;
+        nvml_close();
 }
 
 void nvml_watch(int device_id, const char *uuid)
@@ -222,7 +186,7 @@ void nvml_watch(int device_id, const char *uuid)
     int saved = errno, limit = sampler.device_limit;
     pid_t nobody = 0;
 
-    if (!process_setup.settings.nvml || sampler.stopped || process_is_exiting() || device_id < 0 ||
+    if (!process_setup.settings.nvml || nvml_is_closed() || process_is_exiting() || device_id < 0 ||
         device_id >= MAX_DEVICES || !length || length >= sizeof slots->device.uuid ||
         slots[device_id].watched)
         return;
@@ -247,7 +211,7 @@ static void await_sample(uint64_t limit)
         uint32_t answered = sampler.answered;
         uint64_t now = clock_now();
 
-        if ((int32_t)(answered - request) >= 0 || sampler.stopped || now >= end)
+        if ((int32_t)(answered - request) >= 0 || nvml_is_closed() || now >= end)
             break;
         futex_wait(&sampler.answered, answered, end - now);
     }
@@ -256,7 +220,7 @@ static void await_sample(uint64_t limit)
 
 void nvml_hurry(void)
 {
-    if (sampler.pid == getpid() && !sampler.stopped && !sampler.was_slow && !busy_for(SLOW))
+    if (sampler.pid == getpid() && !nvml_is_closed() && !sampler.was_slow && !nvml_busy_for(SLOW))
         await_sample(SLOW);
 }
 
@@ -266,8 +230,8 @@ uint64_t nvml_taken(int device_id)
         sampler.pid != getpid())
         return 0;
     /* A question that still stands has been waited for in vain. */
-    if (!atomic_exchange(&slots[device_id].wants_taken, true) && !busy_for(FAILURE_PATIENCE))
-        await_sample(FAILURE_PATIENCE);
+    if (!atomic_exchange(&slots[device_id].wants_taken, true) && !nvml_busy_for(NVML_PATIENCE))
+        await_sample(NVML_PATIENCE);
     return slots[device_id].taken;
 }
 
@@ -279,16 +243,14 @@ void nvml_nudge(void)
 
 void nvml_stop(void)
 {
-    sampler.stopped = true;
+    nvml_close();
     ring_bell();
 }
 
 void nvml_forget(void)
 {
-    bool locks_may_be_held = sampler.busy;
-
     memset(slots, 0, (size_t)sampler.device_limit * sizeof *slots);
     memset(&sampler, 0, sizeof sampler);
     running_forget();
-    sampler.stopped = locks_may_be_held;
+    nvml_gate_forget();
 }

@@ -4,20 +4,21 @@
 
 #include <stdint.h>
 
+#include "shim/backends/cuda/nvml_gate.h"
+
 /* At a device's first event, with its "GPU-..." or "MIG-..." name. The first starts the thread. */
 void nvml_watch(int device_id, const char *uuid);
 /* Asks for one more sample and waits 100 ms at most for it, or not at all if NVML has been slow.
  * Safe in a signal handler. The last sample is taken without it, as exit begins. */
 void nvml_hurry(void);
-/* What all processes take of a device, or 0 if that is unknown. It needs no context. Only for a call
- * that has failed: it waits for NVML, two seconds at most, and not again if that was in vain. */
+/* What all processes take of a device, or 0 if that is unknown. It needs no context. Only for a
+ * call that has failed: it waits for NVML, two seconds at most, and not again if that was in vain.
+ */
 uint64_t nvml_taken(int device_id);
 /* The overhead may have moved: a sample follows soon, as the rate allows. It never waits. */
 void nvml_nudge(void);
 /* The thread ends and never starts again. */
 void nvml_stop(void);
-void nvml_before_fork(void);
-void nvml_after_fork_in_parent(void);
 /* In a forked child. */
 void nvml_forget(void);
 

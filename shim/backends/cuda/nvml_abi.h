@@ -32,6 +32,7 @@ struct nvml_memory_v2 {
 };
 
 #define NVML_OK 0U
+#define NVML_SHUT_DOWN 1U
 #define NVML_NO_FIGURE (~0ULL)
 #define NVML_MEMORY_V2_TAG ((unsigned)sizeof(struct nvml_memory_v2) | 2U << 24)
 

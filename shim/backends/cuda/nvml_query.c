@@ -1,14 +1,13 @@
 #include "shim/backends/cuda/nvml_query.h"
 
 #include <dlfcn.h>
-#include <unistd.h>
 
+#include "shim/backends/cuda/nvml_gate.h"
 #include "shim/loader/libc.h"
 #include "shim/loader/next.h"
 
-enum {
-    MOST_PROCESSES = 512
-};
+#define LONGEST_PAUSE (10 * MILLISECOND)
+#define NOT_ASKED (~0U)
 
 static struct {
 #define X(name, parameters) unsigned(*name) parameters;
@@ -16,90 +15,92 @@ static struct {
 #undef X
 } nvml;
 
-/* NVML is never shut down: the host may be using it too. */
-enum nvml_load nvml_load(void)
+static unsigned leave_with(unsigned result)
+{
+    nvml_leave();
+    return result;
+}
+
+#define ASK(name, ...) (nvml.name && nvml_enter() ? leave_with(nvml.name(__VA_ARGS__)) : NOT_ASKED)
+
+/* False while the loader is busy. */
+static bool try_open(void (*finish)(void))
 {
     void *library;
 
-    if (!libc_try_open("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL, &library))
-        return NVML_LOADER_IS_BUSY;
+    if (!libc_try_open("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE, &library))
+        return false;
     if (!library)
-        return NVML_UNUSABLE;
+        return true;
 #define X(name, parameters) nvml.name = (unsigned(*) parameters)next_dlsym()(library, #name);
     NVML_FUNCTIONS(X)
 #undef X
-    return nvml.nvmlInit_v2 && nvml.nvmlDeviceGetHandleByUUID && nvml.nvmlInit_v2() == NVML_OK
-               ? NVML_LOADED
-               : NVML_UNUSABLE;
+    if (nvml.nvmlInit_v2)
+        nvml_guard((void *)nvml.nvmlInit_v2, finish);
+    return true;
 }
 
-static bool is_figure(unsigned long long bytes)
+/* NVML counts its users, and the last nvmlShutdown frees what a query in progress is using. We
+ * never call that, and count twice in case the host calls it once too often. */
+static bool initialise(void)
 {
-    return bytes != 0 && bytes != NVML_NO_FIGURE;
-}
-
-/* In a container the list may hold the host's pids, or ours with 0 bytes. So only where we have
- * been listed before does our absence mean that we hold nothing. */
-static bool ask_for_process(struct nvml_device *device, uint64_t *bytes)
-{
-    /* Twice the room that we admit to: some drivers write larger entries than they declare. */
-    static struct nvml_process list[2 * MOST_PROCESSES];
-    unsigned count = MOST_PROCESSES, pid = (unsigned)getpid();
-
-    if (!nvml.nvmlDeviceGetComputeRunningProcesses_v2 ||
-        nvml.nvmlDeviceGetComputeRunningProcesses_v2(device->handle, &count, list) != NVML_OK ||
-        count > MOST_PROCESSES)
+    if (ASK(nvmlInit_v2) != NVML_OK)
         return false;
-    for (unsigned i = 0; i < count; i++) {
-        if (list[i].pid == pid) {
-            *bytes = list[i].usedGpuMemory;
-            device->lists_us |= is_figure(*bytes);
-            return is_figure(*bytes);
-        }
+    (void)ASK(nvmlInit_v2);
+    return true;
+}
+
+bool nvml_load(void (*finish)(void))
+{
+    for (uint64_t pause = MILLISECOND / 10; nvml_enter();) {
+        bool is_done = try_open(finish);
+
+        nvml_leave();
+        if (is_done)
+            return initialise();
+        nap(pause < LONGEST_PAUSE ? pause *= 2 : pause);
     }
-    *bytes = 0;
-    return device->lists_us;
+    return false;
 }
 
-/* Like nvidia-smi, the second form leaves out what the driver keeps for itself. */
-static bool ask_for_device(const struct nvml_device *device, uint64_t *bytes)
+/* The host may use up both. */
+static bool succeeded(struct nvml_device *device, unsigned result)
 {
-    struct nvml_memory_v2 newer = {.version = NVML_MEMORY_V2_TAG};
-    struct nvml_memory older = {0};
-
-    if (nvml.nvmlDeviceGetMemoryInfo_v2 &&
-        nvml.nvmlDeviceGetMemoryInfo_v2(device->handle, &newer) == NVML_OK)
-        *bytes = newer.used;
-    else if (nvml.nvmlDeviceGetMemoryInfo &&
-             nvml.nvmlDeviceGetMemoryInfo(device->handle, &older) == NVML_OK)
-        *bytes = older.used;
-    else
-        return false;
-    return is_figure(*bytes);
+    if (result == NVML_SHUT_DOWN && initialise())
+        device->handle = NULL;
+    return result == NVML_OK;
 }
 
 static bool find_handle(struct nvml_device *device)
 {
-    nvml_handle handle;
+    nvml_handle handle = NULL;
 
-    if (!device->handle && nvml.nvmlDeviceGetHandleByUUID(device->uuid, &handle) == NVML_OK)
+    if (!device->handle && succeeded(device, ASK(nvmlDeviceGetHandleByUUID, device->uuid, &handle)))
         device->handle = handle;
     return device->handle;
 }
 
-uint64_t nvml_query_taken(struct nvml_device *device)
+bool nvml_query_list(struct nvml_device *device, struct nvml_list *list)
 {
-    uint64_t bytes;
-
-    return find_handle(device) && ask_for_device(device, &bytes) ? bytes : 0;
+    list->count = MOST_PROCESSES;
+    return find_handle(device) &&
+           succeeded(device, ASK(nvmlDeviceGetComputeRunningProcesses_v2, device->handle,
+                                 &list->count, list->items)) &&
+           list->count <= MOST_PROCESSES;
 }
 
-bool nvml_query(struct nvml_device *device, struct event *sample)
+/* Like nvidia-smi, the second form leaves out what the driver keeps for itself. */
+uint64_t nvml_query_taken(struct nvml_device *device)
 {
+    struct nvml_memory_v2 newer = {.version = NVML_MEMORY_V2_TAG};
+    struct nvml_memory older = {0};
+    uint64_t bytes = 0;
+
     if (!find_handle(device))
-        return false;
-    if (ask_for_process(device, &sample->size))
-        return true;
-    sample->flags = FLAG_DEVICE_WIDE;
-    return !device->lists_us && ask_for_device(device, &sample->size);
+        return 0;
+    if (ASK(nvmlDeviceGetMemoryInfo_v2, device->handle, &newer) == NVML_OK)
+        bytes = newer.used;
+    else if (succeeded(device, ASK(nvmlDeviceGetMemoryInfo, device->handle, &older)))
+        bytes = older.used;
+    return nvml_is_figure(bytes) ? bytes : 0;
 }

@@ -1,27 +1,35 @@
-/* What NVML says that this process takes of a device. For the sampler's thread alone. */
+/* The calls into NVML. For the sampler's thread alone. */
 #ifndef SHIM_BACKENDS_CUDA_NVML_QUERY_H
 #define SHIM_BACKENDS_CUDA_NVML_QUERY_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "shim/backends/cuda/nvml_abi.h"
-#include "tracker/event.h"
+
+enum {
+    MOST_PROCESSES = 512
+};
 
 struct nvml_device {
     char uuid[48];
     nvml_handle handle;
-    bool lists_us; /* it has given a figure for this process */
 };
 
-enum nvml_load {
-    NVML_LOADED,
-    NVML_UNUSABLE,
-    NVML_LOADER_IS_BUSY
+struct nvml_list {
+    unsigned count;
+    /* Twice the room that we admit to: some drivers write larger entries than they declare. */
+    struct nvml_process items[2 * MOST_PROCESSES];
 };
 
-enum nvml_load nvml_load(void);
-/* Fills in the size and the flags of an EVENT_USED. False when the figure is unknown. */
-bool nvml_query(struct nvml_device *device, struct event *sample);
+static inline bool nvml_is_figure(unsigned long long bytes)
+{
+    return bytes != 0 && bytes != NVML_NO_FIGURE;
+}
+
+/* Waits while the loader is busy. `finish` is for nvml_guard. */
+bool nvml_load(void (*finish)(void));
+bool nvml_query_list(struct nvml_device *device, struct nvml_list *list);
 /* What all processes take of the device; 0 when that is unknown. */
 uint64_t nvml_query_taken(struct nvml_device *device);
 

@@ -1,0 +1,112 @@
+#include "shim/backends/cuda/nvml_sample.h"
+
+#include <unistd.h>
+
+#include "shim/backends/cuda/running.h"
+#include "shim/process.h"
+#include "shim/session.h"
+
+/* True if it has stood since the ring's head was at `began`. */
+static bool read_stake(uint8_t id, uint64_t began, struct stake *stake)
+{
+    const struct device *device = reporter_lock(&session.reporter, PRODUCER_PATIENCE)->devices[id];
+    bool has_stood =
+        device && device->reserved_changed <= began && device->overhead.changed <= began;
+
+    if (device) {
+        stake->bytes = device->gauges[RESERVED].current - device->managed;
+        stake->rounding = device->pages.are_known ? device->pages.spare : 0;
+        vector_each (spender, &device->overhead.spenders) {
+            const struct expense *expense = &spender->expense;
+
+            stake->has_context |= expense->cause == CAUSE_CONTEXT && expense->live;
+            if (cause_has_handles(expense->cause))
+                stake->ended += expense->made - expense->live;
+        }
+    }
+    reporter_unlock(&session.reporter);
+    return has_stood;
+}
+
+static uint64_t sum_of(const struct nvml_list *list)
+{
+    uint64_t sum = 0;
+
+    for (unsigned i = 0; i < list->count; i++)
+        sum += nvml_is_figure(list->items[i].usedGpuMemory) ? list->items[i].usedGpuMemory : 0;
+    return sum;
+}
+
+static bool has_our_pid(const struct nvml_list *list)
+{
+    unsigned pid = (unsigned)getpid();
+
+    for (unsigned i = 0; i < list->count; i++) {
+        if (list->items[i].pid == pid)
+            return true;
+    }
+    return false;
+}
+
+/* The whole device's figure is another query, so it goes with the list only if that is the same
+ * after it. Returns that figure, or 0. */
+static uint64_t ask_for_whole(struct nvml_device *device, struct nvml_list *list,
+                              struct sighting *sighting)
+{
+    uint64_t listed = sum_of(list), whole = nvml_query_taken(device);
+
+    if (!whole || !listed)
+        return whole;
+    if (!nvml_query_list(device, list))
+        sighting->list = NULL;
+    else if (sum_of(list) == listed)
+        sighting->whole = whole;
+    return whole;
+}
+
+static unsigned publish(uint8_t id, uint64_t began, struct event event)
+{
+    event.type = EVENT_USED;
+    event.device = id;
+    event.time = process_time();
+    reporter_publish(&session.reporter, &event, began);
+    return 1;
+}
+
+unsigned nvml_sample(uint8_t id, struct nvml_device *device, struct entries *entries,
+                     uint64_t known_pid)
+{
+    static struct nvml_list list;
+    struct sighting sighting = {.list = &list, .known_pid = known_pid};
+    uint64_t began = ring_head(&session.reporter.ring), whole = 0;
+    bool is_new = !entries->choice, is_running;
+    const struct entry *ours;
+    unsigned published = 0;
+
+    if (!nvml_query_list(device, &list))
+        sighting.list = NULL;
+    else if (is_new && (entries->all.count || !has_our_pid(&list)))
+        whole = ask_for_whole(device, &list, &sighting);
+    is_running = running_any();
+    /* What exit tears down stays in our books. */
+    sighting.is_steady =
+        read_stake(id, began, &sighting.stake) && !is_running && !process_is_exiting();
+    if (sighting.list && !entries_weigh(entries, &sighting)) {
+        published += publish(id, began, (struct event){.flags = FLAG_FREES});
+        is_new = true;
+    }
+    if (!(ours = entries_ours(entries))) {
+        if (whole || (whole = nvml_query_taken(device)))
+            published +=
+                publish(id, began, (struct event){.size = whole, .flags = FLAG_DEVICE_WIDE});
+        return published;
+    }
+    if (is_new && ours->peak > ours->bytes)
+        published += publish(id, began,
+                             (struct event){.size = ours->peak,
+                                            .address = ours->bytes ? 0 : ours->overhead,
+                                            .flags = FLAG_UNCOUNTED});
+    if (sighting.list && ours->bytes != UNKNOWN)
+        published += publish(id, began, (struct event){.size = ours->bytes, .handle = is_running});
+    return published;
+}
