@@ -12,5 +12,12 @@ int operator_with_scratch(size_t bytes)
 {
     CUdeviceptr scratch;
 
+    return cuMemAlloc(&scratch, bytes) || cuMemFree(scratch);
+}
+
+int operator_with_pooled_scratch(size_t bytes)
+{
+    CUdeviceptr scratch;
+
     return cuMemAllocAsync(&scratch, bytes, NULL) || cuMemFreeAsync(scratch, NULL);
 }

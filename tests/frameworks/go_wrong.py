@@ -39,8 +39,8 @@ def leak(library):
     assert ctypes.CDLL(library).keep(ctypes.c_size_t(8 * MiB)) == 0  # planted: leak
 
 
-def bypass(library):
-    operator = ctypes.CDLL(library).operator_with_scratch
+def bypass(library, name="operator_with_scratch"):
+    operator = ctypes.CDLL(library)[name]
     for _ in range(200):
         block(1)
         assert operator(ctypes.c_size_t(4 * MiB)) == 0  # planted: bypass

@@ -55,6 +55,11 @@ def test_a_vendors_handle_is_no_leak(run):
     assert job.report["findings"] == []
 
 
+def test_an_operator_that_a_pool_serves(run):
+    job = run_pytorch(run, "go_wrong.py", "bypass", EXTENSION, "operator_with_pooled_scratch")
+    assert device(job.report)["calls"]["free"] >= 200 and job.report["findings"] == []
+
+
 def test_a_bypassing_operator(run):
     job = run_pytorch(run, "go_wrong.py", "bypass", EXTENSION)
     assert "200 times" in check_leads_with(job, "bypass", ("bypass", 800 * MiB))["message"]

@@ -60,6 +60,11 @@ def test_a_pool_counts_what_it_keeps(run, program):
     assert row["calls"] == {"alloc": 3, "free": 3, "failed": 0}
 
 
+@pytest.mark.parametrize(("case", "kinds"), [("pool_serves", []), ("pool_regrows", ["churn"])])
+def test_a_pool_churns_only_if_it_grows_again_and_again(run, program, case, kinds):
+    assert [found["kind"] for found in run(program, case, env=ENV).report["findings"]] == kinds
+
+
 def test_a_captured_allocation_is_said_to_be_missed(run, program):
     job = run.unharmed(program, "captured", env=ENV)
     assert not job.report["exact"] and "HIP graphs" in job.stderr
