@@ -37,11 +37,10 @@ static bool read_alloc_node(struct plan *plan, CUgraphNode node)
         return false;
     step.block.address = parameters.dptr;
     step.block.size = parameters.bytesize;
-    step.block.device = DEVICE_PINNED;
+    step.block.device = cuda_device_at(location);
     step.block.flags = FLAG_UNCOUNTED;
-    if (!cuda_is_host(location)) {
-        step.block.device = cuda_device(location->id);
-        step.block.parent = cuda_graph_pool(location->id);
+    if (cuda_ordinal_at(location) != INDEX_UNKNOWN) {
+        step.block.parent = cuda_graph_pool(cuda_ordinal_at(location));
         step.block.flags |= FLAG_IN_POOL;
     }
     return vector_push(&plan->steps, step);

@@ -11,6 +11,7 @@ struct node {
     struct node *next;
     CUgraphNodeType type;
     struct block *block;
+    CUmemLocation location; /* as it was given, if the node was added by hand */
     struct node *dependencies[MOST_DEPENDENCIES]; /* a captured node has the one before it */
 };
 
@@ -127,6 +128,7 @@ static CUresult add_node(CUgraphNode *node, CUgraph handle, const CUgraphNode *d
         CHECK(books_count_request(device,
                                   graph_record_alloc(graph, device, parameters->alloc.bytesize,
                                                      &parameters->alloc.dptr)));
+        graph->last->location = parameters->alloc.poolProps.location;
         break;
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
         CHECK(graph_record_free(graph, parameters->free.dptr));
@@ -237,6 +239,8 @@ CUresult cuGraphMemAllocNodeGetParams(CUgraphNode handle, CUDA_MEM_ALLOC_NODE_PA
         .bytesize = node->block->bytes,
         .dptr = node->block->range.start,
     };
+    if (node->location.type)
+        request->poolProps.location = node->location;
     return CUDA_SUCCESS;
 }
 
@@ -395,6 +399,10 @@ EXPORT(cuGraphAddNode, 12020, INITIALISED,
         CUgraphNodeParams *parameters),
        add_node(node, graph, dependencies, count, parameters))
 EXPORT(cuGraphAddNode_v2, 12030, INITIALISED,
+       (CUgraphNode * node, CUgraph graph, const CUgraphNode *dependencies,
+        const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *parameters),
+       add_node(node, graph, dependencies, count, parameters))
+EXPORT(cuGraphAddNode_v3, 13040, INITIALISED,
        (CUgraphNode * node, CUgraph graph, const CUgraphNode *dependencies,
         const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *parameters),
        add_node(node, graph, dependencies, count, parameters))
