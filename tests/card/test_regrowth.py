@@ -32,6 +32,7 @@ def test_a_pool_that_grows_a_hundred_times_over_is_churn(run, case):
     assert (finding["kind"], finding["bytes"]) == ("churn", 400 * MiB)
     assert case in [frame["function"] for frame in finding["frames"]]
     assert "grew again 99 times" in finding["message"]
+    assert case != "launches_and_trims" or "spent" not in finding["message"]
 
 
 @pytest.mark.parametrize("bound", [None, "64K"], ids=["events", "summary"])

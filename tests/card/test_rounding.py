@@ -102,6 +102,16 @@ def test_the_rows_add_up_to_used_in_the_text_the_replay_and_the_page(run, tmp_pa
     assert sizes == [CONTEXT + 600 * MiB, CONTEXT, 300 * SPARE, 300 * ODD]
 
 
+def test_a_chosen_moment_has_its_own(run):
+    job = run(JOB, "script", f"{1536 * KiB}x100 sample -0 -1")
+    text = memtrack(run, "report", "--at", "1000", job.output)
+    assert rows(text[text.index("Live at") :])[:3] == [
+        ("used", "596.0 MiB"),
+        ("context", "400.0 MiB"),
+        ("rounding", "49.0 MiB"),
+    ]
+
+
 def test_it_is_shown_without_a_sample(run):
     job = run(JOB, "script", f"{1536 * KiB}x100", env={"MEMTRACK_NVML": "off"})
     assert rows(job.stderr)[:2] == [("reserved", "200.0 MiB"), ("rounding", "50.0 MiB")]

@@ -83,6 +83,23 @@ def test_stored_refusals(kind):
     assert context["other_processes"] == 1000 * MiB and "cuCtxCreate" in context["message"]
 
 
+@pytest.mark.parametrize("kind", ["events", "summary"])
+def test_stored_rounding(kind):
+    path = SAMPLES / f"v2-rounded-{kind}.mtrace"
+    (row,) = read(path)["devices"]
+    assert row["rounding"] == {"current": 0, "at_peak": 3 * MiB}
+    assert (row["overhead"]["current"], row["sleeps"][0]["overhead"]) == (402 * MiB, 401 * MiB)
+    text = subprocess.check_output([COMMAND, "report", path], text=True)
+    assert re.findall(r"(\d+)\.0 MiB +rounding", text) == ["3", "1"]
+    assert set(re.findall(r"(\S+ \S+) +context and kernels", text)) == {"400.0 MiB"}
+
+
+@pytest.mark.parametrize(("kind", "spare"), [("events", 2 * MiB), ("summary", None)])
+def test_older_events_give_the_rounding_and_an_older_summary_does_not(kind, spare):
+    """The scene's block of 8 MiB starts one byte into a page, so it touches five."""
+    assert device(read(SAMPLES / f"v1-small-{kind}.mtrace"))["rounding"]["at_peak"] == spare
+
+
 @pytest.mark.parametrize("scene", sorted({path.stem.split("-")[1] for path in STORED}))
 def test_what_is_written_today_reads_as_its_ledger(tmp_path, scene):
     events, summary = tmp_path / "events", tmp_path / "summary"

@@ -52,8 +52,14 @@ static void explain(struct buffer *out, const struct report *report, const struc
     finding_write_site(out, report, finding->stack, finding->owner);
     buffer_add_text(out, " allocated and freed on ");
     finding_write_device(out, report, finding);
-    buffer_format(out, " %s times, %s in all, and spent ", format_count(finding->facts[CALLS]).text,
+    buffer_format(out, " %s times, %s in all", format_count(finding->facts[CALLS]).text,
                   format_size(finding->bytes).text);
+    /* A graph's launches are not timed. */
+    if (!time && finding->facts[REGROWTHS]) {
+        buffer_format(out, ". %s", advice);
+        return;
+    }
+    buffer_add_text(out, ", and spent ");
     if (time < MILLISECOND)
         buffer_format(out, "%u us", (unsigned)(time / 1000));
     else if (time < SECOND)
@@ -71,8 +77,8 @@ void churn_explain(struct buffer *out, const struct report *report, const struct
     explain(out, report, finding, regrowths ? "Its pool" : "Keep a buffer and use it again.");
     if (regrowths)
         buffer_format(out,
-                      " gave the memory back and grew again %s times: keep the pool, raise its "
-                      "release threshold, or trim it less often.",
+                      " gave the memory back and grew again %s times: keep the pool, trim it "
+                      "less often, or raise its release threshold if it has one.",
                       format_count(regrowths).text);
 }
 

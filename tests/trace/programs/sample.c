@@ -291,11 +291,26 @@ static void refused(void)
     add(EVENT(RETRIED, .device = 1, .address = 1, .size = 20 * MiB, .stack = stack));
 }
 
+/* The rounding is 3 MiB at the peak, 2 at the sample, 1 in the sleep and 0 at the end. */
+static void rounded(void)
+{
+    uint32_t stack = own_site("upload", 120);
+
+    add_device(3, "cuda", "GPU-3");
+    for (uint64_t i = 0; i < 3; i++)
+        add(ALLOC(3, AT(100 * i), 41 * MiB, .stack = stack));
+    add(FREE(AT(0), .lag = 0));
+    add(EVENT(USED, .device = 3, .size = (400 + 2 * 42) * MiB));
+    add(FREE(AT(100), .lag = 0));
+    sleep_and_wake();
+    add(FREE(AT(200), .lag = 0));
+}
+
 static const struct scene {
     const char *name;
     void (*play)(void);
-} scenes[] = {
-    {"small", small}, {"all", all}, {"signalled", signalled}, {"held", held}, {"refused", refused}};
+} scenes[] = {{"small", small}, {"all", all},         {"signalled", signalled},
+              {"held", held},   {"refused", refused}, {"rounded", rounded}};
 
 int main(int argc, char **argv)
 {
