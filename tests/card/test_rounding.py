@@ -23,7 +23,7 @@ def rows(text):
     return [(name, size) for size, name in re.findall(r"([\d.]+ \w+) {2,}(\w+)", breakdown)]
 
 
-# The first seven are what an RTX 3090 takes: JustVugg/colibri#1244.
+# The first seven are what the colibri project measured on an RTX 3090.
 @pytest.mark.parametrize(
     ("size", "count", "pages"),
     [
@@ -100,16 +100,6 @@ def test_the_rows_add_up_to_used_in_the_text_the_replay_and_the_page(run, tmp_pa
     data = json.loads(re.search(r'id="data">([^<]*)', (tmp_path / "page.html").read_text())[1])
     sizes = [row["bytes"] for row in data["processes"][0]["devices"][0]["breakdown"]]
     assert sizes == [CONTEXT + 600 * MiB, CONTEXT, 300 * SPARE, 300 * ODD]
-
-
-def test_a_chosen_moment_has_its_own(run):
-    job = run(JOB, "script", f"{1536 * KiB}x100 sample -0 -1")
-    text = memtrack(run, "report", "--at", "1000", job.output)
-    assert rows(text[text.index("Live at") :])[:3] == [
-        ("used", "596.0 MiB"),
-        ("context", "400.0 MiB"),
-        ("rounding", "49.0 MiB"),
-    ]
 
 
 def test_it_is_shown_without_a_sample(run):

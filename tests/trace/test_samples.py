@@ -94,6 +94,12 @@ def test_stored_rounding(kind):
     assert set(re.findall(r"(\S+ \S+) +context and kernels", text)) == {"400.0 MiB"}
 
 
+def test_a_chosen_moment_has_its_own_rounding_and_not_the_last_samples():
+    words = [COMMAND, "report", "--at", "0.035", SAMPLES / "v2-rounded-events.mtrace"]
+    text = subprocess.check_output(words, text=True).split("Live at")[1]
+    assert re.findall(r"(\d+)\.0 MiB +(?:context and|rounding)", text)[:2] == ["400", "1"]
+
+
 @pytest.mark.parametrize(("kind", "spare"), [("events", 2 * MiB), ("summary", None)])
 def test_older_events_give_the_rounding_and_an_older_summary_does_not(kind, spare):
     """The scene's block of 8 MiB starts one byte into a page, so it touches five."""
