@@ -1,5 +1,5 @@
 /* Libraries of kernels. Each has one kernel, which is loaded lazily into each context. */
-#include "driver.h"
+#include "lazy.h"
 
 struct library {
     struct object object;
@@ -21,6 +21,18 @@ static CUresult load_into_context(struct library *library)
     return overhead_is_charged(context_current(), library)
                ? CUDA_SUCCESS
                : overhead_charge(context_current(), SIM_MODULES, library);
+}
+
+CUresult library_load_kernel(const void *kernel)
+{
+    struct library *library = object_find(&loaded_class, kernel);
+
+    if (!library || overhead_is_charged(context_current(), &library->kernel))
+        return CUDA_SUCCESS;
+    CHECK(load_into_context(library));
+    CHECK(overhead_first_use(context_current(), kernel));
+    CHECK(overhead_first_use(context_current(), library->kernel));
+    return overhead_charge(context_current(), SIM_KERNELS, &library->kernel);
 }
 
 CUresult cuLibraryUnload(CUlibrary handle)
@@ -58,9 +70,7 @@ CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
     ENTER(cuKernelGetFunction, 12000, CONTEXT);
     struct library *library = object_find(&loaded_class, kernel);
     REQUIRE(library && library->kernel, INVALID_HANDLE);
-    CHECK(load_into_context(library));
-    if (!overhead_is_charged(context_current(), &library->kernel))
-        CHECK(overhead_charge(context_current(), SIM_KERNELS, &library->kernel));
+    CHECK(library_load_kernel(kernel));
     return ANSWER(function, library->kernel);
 }
 

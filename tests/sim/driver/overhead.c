@@ -1,5 +1,5 @@
 /* Device memory that the driver takes for itself: it is resident, but not reserved. */
-#include "driver.h"
+#include "lazy.h"
 
 struct expense {
     struct object object;
@@ -9,6 +9,27 @@ struct expense {
 };
 
 static struct object_class expense_class = {.size = sizeof(struct expense)};
+
+enum {
+    USES = 4093
+};
+/* One that is pushed out needs room again. */
+static struct use {
+    const struct context *context;
+    const void *kernel;
+} uses[USES];
+
+CUresult overhead_first_use(const struct context *context, const void *kernel)
+{
+    struct use *use = &uses[((uintptr_t)kernel ^ (uintptr_t)context) % USES];
+    const struct device *device = context->device;
+
+    REQUIRE((use->context == context && use->kernel == kernel) ||
+                device->costs[SIM_KERNELS] <= device->capacity - device->resident,
+            OUT_OF_MEMORY);
+    *use = (struct use){context, kernel};
+    return CUDA_SUCCESS;
+}
 
 CUresult overhead_charge(struct context *context, enum sim_cost cost, const void *owner)
 {
@@ -49,6 +70,9 @@ void overhead_refund(const void *owner)
 
 void overhead_release(const struct context *context)
 {
+    for (struct use *use = uses; use < uses + USES; use++)
+        if (use->context == context)
+            use->context = NULL;
     for (struct expense *expense = NULL; (expense = object_next(&expense_class, expense));)
         if (expense->context == context)
             refund(expense);

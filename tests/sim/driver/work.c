@@ -2,7 +2,7 @@
  * device memory costs the host next to nothing. */
 #include <string.h>
 
-#include "driver.h"
+#include "lazy.h"
 
 enum {
     LARGEST_MOVE = 1 << 20
@@ -50,6 +50,8 @@ static CUresult launch(CUfunction function, CUstream stream)
     bool now;
 
     REQUIRE(function, INVALID_HANDLE);
+    CHECK(library_load_kernel(function));
+    CHECK(overhead_first_use(context_current(), function));
     return submit(stream, CU_GRAPH_NODE_TYPE_KERNEL, &now);
 }
 
@@ -79,6 +81,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     ENTER(cuModuleGetFunction, 2000, CONTEXT);
     REQUIRE(object_find(&module_class, module), INVALID_HANDLE);
     REQUIRE(name, INVALID_VALUE);
+    CHECK(overhead_first_use(context_current(), kernel_named(name)));
     return ANSWER(function, kernel_named(name));
 }
 
