@@ -2,7 +2,6 @@
 
 #include "shim/askers.h"
 #include "shim/backends/pytorch.h"
-#include "shim/output/alert.h"
 #include "shim/output/scribe.h"
 #include "shim/process.h"
 #include "shim/scopes.h"
@@ -34,6 +33,7 @@ void call_forget(void)
     for (size_t device = 0; device < MAX_DEVICES; device++)
         spaces[device] = SPACE_POINTERS;
     holds_forget();
+    shortage_forget();
 }
 
 RARE void call_start_timing(struct call *call)
@@ -101,12 +101,19 @@ static void publish_request(const struct call *call, const struct allocation *re
         event.scope = scopes_current();
         event.flags |= askers_flags(event.stack);
         pytorch_mark_request(&event);
+    } else if (type == EVENT_FAILED) {
+        event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
+        event.flags |= askers_flags(event.stack);
     } else if (request->pinned_for != NO_DEVICE) {
         event.scope = (uint32_t)request->pinned_for;
     }
-    publish(call, &event);
-    if (event.flags & FLAG_OUT_OF_MEMORY)
-        alert_soon();
+    /* An allocator's retry ends with its tensor, not with the segment. */
+    if (type == EVENT_ALLOC && !(event.flags & FLAG_FRAMEWORK))
+        shortage_note_granted(&event);
+    if (flags & FLAG_OUT_OF_MEMORY)
+        shortage_publish(&event);
+    else
+        publish(call, &event);
 }
 
 HOT void call_allocated(const struct call *call, const struct allocation *allocation)
@@ -116,9 +123,12 @@ HOT void call_allocated(const struct call *call, const struct allocation *alloca
 
 RARE void call_failed(const struct call *call, const struct allocation *request, bool out_of_memory)
 {
+    /* A runtime's request fails too when the context that it makes on the way does. */
+    out_of_memory &= call->limit || !shortage_was_told(call->began);
+    if (request->device == DEVICE_PINNED && !out_of_memory)
+        return;
     publish_request(call, request, EVENT_FAILED, out_of_memory ? FLAG_OUT_OF_MEMORY : 0);
-    /* A job that has run out of memory is often killed next. */
-    if (call->innermost)
+    if (call->innermost && !out_of_memory)
         scribe_flush();
 }
 

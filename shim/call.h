@@ -11,6 +11,7 @@
 #include "shim/holds.h"
 #include "shim/loader/hooks.h"
 #include "shim/session.h"
+#include "shim/shortage.h"
 #include "tracker/inlining.h"
 
 struct call {
@@ -20,11 +21,13 @@ struct call {
     uint64_t began;
     uint64_t vendor_time; /* of an allocation or a free, in microseconds */
     uint64_t limit;       /* the cap that it was refused for, or 0 */
+    uintptr_t subject;    /* see call_is_for */
     uint32_t returns_before;
     uint32_t stands_for; /* how many calls its time counts for; 0 if it is not timed */
     int *errno_at;
     int error; /* errno, as the host or the vendor left it */
     bool innermost;
+    uint8_t activity;
 };
 
 /* How many calls with each effect have returned on this thread. */
@@ -76,6 +79,28 @@ static inline int call_end(const struct call *call, int result)
     return result;
 }
 
+/* Says what a call that is no request does, and to what: a kernel, say, or a device's index. If it
+ * runs out of memory, a later success with the same two makes that good. */
+static inline void call_is_for(struct call *call, enum activity activity, uintptr_t subject)
+{
+    call->activity = (uint8_t)activity;
+    call->subject = subject;
+}
+
+static inline struct attempt call_attempt(const struct call *call)
+{
+    return (struct attempt){call->hook, call->target, call->began, call->subject, call->activity};
+}
+
+/* Ends a wrapper. `hook` is the call's, given again so that its effect is a constant. */
+__attribute__((always_inline)) static inline int call_finish(const struct call *call,
+                                                             const struct hook *hook, int result)
+{
+    if (shortage_may_concern(hook->effect, result) && !call->limit)
+        shortage_review(call_attempt(call), result);
+    return call_end(call, result);
+}
+
 /* Calls the vendor's function, which has the type of the hooked `symbol`. */
 #define FORWARD(call, symbol, ...) \
     (call_enter_vendor(call),      \
@@ -93,6 +118,7 @@ struct allocation {
 };
 
 void call_allocated(const struct call *call, const struct allocation *allocation);
+/* Pinned memory has no count of failures, so only running out of it is recorded. */
 void call_failed(const struct call *call, const struct allocation *request, bool out_of_memory);
 void call_freed(const struct call *call, uint16_t space, uint64_t address);
 /* The vendor refused the address itself. `vendor_knows` it as memory of some sort, or may. */

@@ -77,12 +77,9 @@ enum {
 };
 
 enum event_flag {
-    FLAG_IN_POOL = 1 << 0, /* alloc: the parent is a pool, not a group */
-    /* alloc, failed: physical memory that has to be mapped, gave up: `size` may be too low */
-    FLAG_HANDLE = 1 << 1,
-    /* alloc, free: its call was counted when it was deferred, gave up: the allocator has not said
-     * so yet, and the event in which it does replaces this one */
-    FLAG_UNCOUNTED = 1 << 2,
+    FLAG_IN_POOL = 1 << 0,       /* alloc: the parent is a pool, not a group */
+    FLAG_HANDLE = 1 << 1,        /* alloc, failed: physical memory that has to be mapped */
+    FLAG_UNCOUNTED = 1 << 2,     /* alloc, free: its call was counted when it was deferred */
     FLAG_OUT_OF_MEMORY = 1 << 3, /* failed */
     FLAG_INEXACT = 1 << 4,       /* note: a total may be wrong */
     FLAG_FREES = 1 << 5,         /* deferred: a free, not an allocation */

@@ -2,13 +2,19 @@
 #ifndef SHIM_BACKENDS_BACKEND_H
 #define SHIM_BACKENDS_BACKEND_H
 
-#include "shim/loader/hooks.h"
+#include "shim/shortage.h"
 #include "tracker/event.h"
 
 struct backend {
     char prefix[3]; /* every hooked name starts with these two letters */
     const struct hook *hooks;
     size_t hook_count;
+    /* What its calls return for want of memory, with either sign, and the id of the device that any
+     * such call was for. A backend with hooks needs both. */
+    int out_of_memory;
+    int (*device_of)(const struct attempt *attempt);
+    /* What all processes take of a device, or 0. May be NULL. */
+    uint64_t (*taken_of)(int device);
     /* How the name starts of a library that a process may hold several copies of, or NULL. */
     const char *copied_library;
     /* For a name with no hook: is it a form of a hooked function that is newer than we are?

@@ -14,7 +14,6 @@
 #include "shim/export.h"
 #include "shim/loader/modules.h"
 #include "shim/output/alert.h"
-#include "shim/output/scribe.h"
 #include "shim/process.h"
 #include "shim/scopes.h"
 #include "shim/session.h"
@@ -195,6 +194,7 @@ static void record(void *address, int64_t change, size_t allocated, int index, c
         event.size = (uint64_t)change;
         event.stack = stacks_take(OWNER_IS_CALLER);
         event.scope = scopes_current();
+        shortage_note_granted(&event);
     }
     event.marks = change > 0 ? phases_mark_birth(event.stack) : phases_mark_death();
     if (change < 0 && process_setup.settings.kernels)
@@ -221,19 +221,35 @@ EXPORT void export_report_usage(void *address, int64_t change, size_t allocated,
 }
 __asm__(".symver export_report_usage," REPORT_USAGE "@MEMTRACK_UNVERSIONED");
 
+/* Tensors come through these two libraries. Others call the allocator for a workspace, and may
+ * catch its error and ask for less, as the search for a cuDNN plan does. */
+static bool is_for_a_tensor(uint32_t id)
+{
+    const struct stack *stack = catalog_stack(&session.catalog, id);
+
+    for (uint32_t i = 0; i < stack->count; i++) {
+        uint32_t binary = catalog_frame(&session.catalog, stack->frames[i]).binary;
+        const char *path =
+            catalog_name(&session.catalog, catalog_binary(&session.catalog, binary).path);
+
+        if (binary != stack->asker)
+            return path && (strstr(path, "libtorch_cpu") || strstr(path, "libc10.so"));
+    }
+    return false;
+}
+
 static void record_failure(int64_t size, int index, const void *caller)
 {
     int device = devices_find_literal(build()->backend, index), saved = errno;
+    struct event event = {.type = EVENT_GAVE_UP, .device = (uint8_t)device, .size = (uint64_t)size};
 
     if (device == NO_DEVICE)
         return;
-    publish_place(device, index, 0, (uint64_t)size, caller);
-    session_publish(&(struct event){.type = EVENT_GAVE_UP,
-                                    .device = (uint8_t)device,
-                                    .size = (uint64_t)size,
-                                    .stack = stacks_take(OWNER_IS_CALLER)});
-    scribe_flush();
-    alert_now();
+    publish_place(device, index, 0, event.size, caller);
+    event.stack = stacks_take(OWNER_IS_CALLER);
+    shortage_publish(&event);
+    if (is_for_a_tensor(event.stack))
+        alert_now();
     errno = saved;
 }
 

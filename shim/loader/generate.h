@@ -50,7 +50,7 @@
     {                                                                                 \
         struct call call =                                                            \
             call_begin(hook, targets_of_##symbol[slot], __builtin_return_address(0)); \
-        return call_end(&call, body(&call MORE_ARGUMENTS(__VA_ARGS__)));              \
+        return call_finish(&call, hook, body(&call MORE_ARGUMENTS(__VA_ARGS__)));     \
     }
 
 #define DEFINE_WRAPPERS(hook, symbol, body, ...)          \
@@ -71,13 +71,14 @@
 /* Exports symbol@node. With one @ it is no default version: linked calls bind to it, but dlsym
  * does not find it, so a probe for the vendor's library is not misled. `version` is what the
  * caller asked for, and `absent` is returned to a weak reference with nothing beneath. */
-#define DEFINE_EXPORT(hook, symbol, tag, node, version, absent, body, ...)                        \
-    EXPORT int export_##tag##_##symbol(PARAMETERS(__VA_ARGS__))                                   \
-    {                                                                                             \
-        const void *caller = __builtin_return_address(0);                                         \
-        struct call call = call_begin(hook, hook_bind(hook, version, caller), caller);            \
-        return call.target ? call_end(&call, body(&call MORE_ARGUMENTS(__VA_ARGS__))) : (absent); \
-    }                                                                                             \
+#define DEFINE_EXPORT(hook, symbol, tag, node, version, absent, body, ...)                     \
+    EXPORT int export_##tag##_##symbol(PARAMETERS(__VA_ARGS__))                                \
+    {                                                                                          \
+        const void *caller = __builtin_return_address(0);                                      \
+        struct call call = call_begin(hook, hook_bind(hook, version, caller), caller);         \
+        return call.target ? call_finish(&call, hook, body(&call MORE_ARGUMENTS(__VA_ARGS__))) \
+                           : (absent);                                                         \
+    }                                                                                          \
     __asm__(".symver export_" #tag "_" #symbol "," #symbol "@" node);
 
 /* A reference with no version binds to the first node of libmemtrack.map. */

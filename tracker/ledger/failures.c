@@ -50,7 +50,10 @@ static bool is_librarys_retry(const struct ledger *ledger, const struct failure 
                               const struct event *event, bool is_step)
 {
     return known->finality != FINAL && event->flags >> ASKER_SHIFT != ASKER_PROGRAM &&
-           (is_step || known->size == event->size) && ledger->catalog &&
+           (is_step || known->size == event->size ||
+            (known->tries.size == event->size && known->tries.streak == event->address &&
+             event->address)) &&
+           ledger->catalog &&
            catalog_stack(ledger->catalog, known->stack)->owner ==
                catalog_stack(ledger->catalog, event->stack)->owner;
 }
@@ -107,13 +110,15 @@ static void count_again(struct ledger *ledger, struct failure *known, struct tri
 }
 
 static void add_failure(struct ledger *ledger, const struct event *event, enum finality finality,
-                        uint64_t time)
+                        uint64_t time, bool is_second)
 {
     struct incidents *incidents = &ledger->incidents;
     const struct device *device = ledger->devices[event->device];
     uint64_t reserved = device->gauges[RESERVED].current,
              allocated = device->gauges[ALLOCATED].current;
     bool is_request = event->type != EVENT_NO_ROOM, is_pinned = event->device == DEVICE_PINNED;
+    /* An allocator's first refusal is common, and examining takes time for each block. */
+    bool is_examined = finality != ALLOCATOR_RETRIES || is_second;
     struct failure failure = {
         .number = ledger->events + 1,
         .size = event->size,
@@ -131,7 +136,9 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
                   .count = 1,
                   .size = event->size,
                   .time = ledger->time,
-                  .stack = event->stack},
+                  .stack = event->stack,
+                  .kind = event->kind,
+                  .is_second = is_second},
         .stack = event->stack,
         .function = is_request ? 0 : event->name,
         .subject = is_request ? 0 : event->parent,
@@ -141,7 +148,7 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
         .finality = finality,
         .device = event->device,
         .is_frameworks = finality != MAY_RETRY || event->flags & (FLAG_FRAMEWORK | FLAG_TENSOR),
-        .may_be_larger = finality == GIVING_UP && event->flags & FLAG_HANDLE,
+        .may_be_larger = finality == ALLOCATOR_RETRIES && event->flags & FLAG_HANDLE,
     };
     struct failure *above = stepped_down_from(ledger, &failure, event);
     struct failure *same = find_same(ledger, &failure, event, above);
@@ -162,12 +169,12 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
     }
     if (incidents->failures.count >= MOST_FAILURES)
         return;
-    if (finality != MAY_RETRY && device->has_tensors) {
+    if (finality != MAY_RETRY && device->has_tensors && is_examined) {
         if (!failure.may_be_larger)
             failure.pieces = cache_find_pieces(ledger, event->device, event->size);
         failure.cached = cached_by_framework(ledger, event->device);
     }
-    if (!is_pinned)
+    if (!is_pinned && is_examined)
         take_snapshot(ledger, &failure);
     ledger->out_of_memory |= !vector_push(&incidents->failures, failure);
 }
@@ -181,20 +188,6 @@ static uint64_t held_by_others(const struct device *device, uint64_t taken)
     uint64_t doubt = device->capacity / 20 + (overhead == UNKNOWN ? GENEROUS_OVERHEAD : 0);
 
     return taken > own + doubt ? taken - own : 0;
-}
-
-void incidents_failed(struct ledger *ledger, const struct event *event)
-{
-    struct device *device = device_open(ledger, event->device);
-    bool for_limit = event->flags & FLAG_LIMIT;
-
-    if (!device || !(event->flags & FLAG_OUT_OF_MEMORY))
-        return;
-    device->refusal.limit = for_limit ? event->total : 0;
-    device->refusal.others = for_limit ? 0 : held_by_others(device, event->total);
-    /* An allocator that reports its tensors empties its cache, retries, and says if it gives up. */
-    if (!(event->flags & FLAG_FRAMEWORK && device->has_tensors))
-        add_failure(ledger, event, MAY_RETRY, ledger->time);
 }
 
 /* Takes back the last `count` of a failure's refusals, which began at a position. */
@@ -222,6 +215,44 @@ static void drop_withdrawn(struct incidents *incidents)
             incidents->failures.items[kept++] = *failure;
     }
     incidents->failures.count = kept;
+}
+
+/* Each try of the allocator's at one request takes the place of the one before. */
+static void refuse_allocator(struct ledger *ledger, struct event event)
+{
+    uint64_t pages = ledger->devices[event.device]->never_mapped_bytes, time = ledger->time;
+    bool is_second = false;
+
+    /* An expandable segment is refused one page: what it got first is all that shows of the
+     * request. */
+    if (event.flags & FLAG_HANDLE && pages)
+        event.size = pages;
+    vector_each (failure, &ledger->incidents.failures) {
+        if (failure->finality == ALLOCATOR_RETRIES && failure->tries.streak == event.address &&
+            failure->device == event.device &&
+            (!failure->tries.is_second || failure->tries.size == event.size)) {
+            time = failure->tries.is_second ? failure->time : time;
+            is_second = true;
+            withdraw(ledger, failure, failure->tries.count, failure->tries.first);
+        }
+    }
+    drop_withdrawn(&ledger->incidents);
+    add_failure(ledger, &event, ALLOCATOR_RETRIES, time, is_second);
+}
+
+void incidents_failed(struct ledger *ledger, const struct event *event)
+{
+    struct device *device = device_open(ledger, event->device);
+    bool for_limit = event->flags & FLAG_LIMIT;
+
+    if (!device || !(event->flags & FLAG_OUT_OF_MEMORY))
+        return;
+    device->refusal.limit = for_limit ? event->total : 0;
+    device->refusal.others = for_limit ? 0 : held_by_others(device, event->total);
+    if (!(event->flags & FLAG_FRAMEWORK && device->has_tensors))
+        add_failure(ledger, event, MAY_RETRY, ledger->time, false);
+    else if (event->address)
+        refuse_allocator(ledger, *event);
 }
 
 void incidents_succeeded(struct ledger *ledger, const struct event *event)
@@ -258,7 +289,7 @@ static void end_streak(struct ledger *ledger, const struct event *event)
     vector_each (failure, &ledger->incidents.failures) {
         if (failure->tries.streak != event->address)
             continue;
-        if (moved_elsewhere(ledger, failure, event))
+        if (moved_elsewhere(ledger, failure, event) || retries_served(ledger, failure, event))
             withdraw(ledger, failure, failure->tries.count, failure->tries.first);
         else if (!failure->activity && failure->device == event->device &&
                  (!latest || failure->tries.position > latest->tries.position))
@@ -287,21 +318,20 @@ void incidents_retried(struct ledger *ledger, const struct event *event)
 
 void incidents_gave_up(struct ledger *ledger, const struct event *event)
 {
-    enum finality finality = event->flags & FLAG_UNCOUNTED ? GIVING_UP : FINAL;
     uint64_t time = ledger->time;
 
     if (!device_open(ledger, event->device))
         return;
     vector_each (failure, &ledger->incidents.failures) {
         if (failure->device != event->device || !failure->is_frameworks ||
-            failure->finality >= finality)
+            failure->finality == FINAL)
             continue;
         /* An alert knows a failure by its time, and may have told of this one. */
-        time = failure->finality == GIVING_UP ? failure->time : time;
+        time = failure->tries.is_second ? failure->time : time;
         withdraw(ledger, failure, failure->count, 0);
     }
     drop_withdrawn(&ledger->incidents);
-    add_failure(ledger, event, finality, time);
+    add_failure(ledger, event, FINAL, time, false);
 }
 
 bool incidents_ran_out_on(const struct ledger *ledger, uint8_t device)

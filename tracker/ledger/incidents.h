@@ -11,8 +11,10 @@ enum {
 
 enum finality {
     MAY_RETRY,
-    GIVING_UP, /* a framework's allocator has stopped trying, and may not get to say so */
-    FINAL      /* it has said so */
+    /* A framework's allocator empties its cache and retries. It says if it gives up, unless it
+     * fails on the way: PyTorch asserts on NVML first, which a MIG instance does not answer. */
+    ALLOCATOR_RETRIES,
+    FINAL
 };
 
 /* The latest refusals of a failure: one request, asked for again or smaller. */
@@ -23,6 +25,8 @@ struct tries {
     uint64_t size, larger_size; /* the last, and the one before it or 0 */
     uint64_t time;              /* when the size last fell */
     uint32_t stack;
+    uint8_t kind;
+    bool is_second; /* the allocator has emptied its cache, and was refused again */
 };
 
 /* A call that ran out of memory, and that no retry has made good. */

@@ -10,6 +10,11 @@ enum {
     LEAST_FROM_ANOTHER_LINE = 45
 };
 
+/* PyTorch rounds a segment up by less than this, but one of SHARED_SEGMENT may be for any tensor.
+ */
+#define SEGMENT_ROUNDING (UINT64_C(2) << 20)
+#define SHARED_SEGMENT (UINT64_C(20) << 20)
+
 enum nearness {
     SAME_LINE,
     SAME_FUNCTION,
@@ -71,7 +76,8 @@ static double hundredths(uint64_t part, uint64_t whole)
 bool retries_step_down(const struct ledger *ledger, const struct failure *failure,
                        const struct event *event)
 {
-    return event->address && event->size < failure->tries.size &&
+    return event->address && event->kind == failure->tries.kind &&
+           event->size < failure->tries.size &&
            hundredths(event->size, failure->tries.size) >= LEAST_REFUSED &&
            nearness_of(ledger, failure, event) != ELSEWHERE;
 }
@@ -85,9 +91,24 @@ bool retries_fit(const struct ledger *ledger, const struct failure *failure,
 
     /* A framework's error reached its caller, which counts unless that asks for less. */
     if (nearness == ELSEWHERE || event->size > tries->size ||
+        (event->kind != tries->kind && !(event->flags & FLAG_FRAMEWORK)) ||
         (event->size == tries->size && failure->finality != MAY_RETRY && !tries->larger_size))
         return false;
     /* A caller that has shown its ratio may keep to it, however steep. */
     return part >= (nearness == SAME_LINE ? LEAST_FROM_SAME_LINE : LEAST_FROM_ANOTHER_LINE) ||
            (tries->larger_size && part >= 0.9 * hundredths(tries->size, tries->larger_size));
+}
+
+bool retries_served(const struct ledger *ledger, const struct failure *failure,
+                    const struct event *event)
+{
+    const struct tries *tries = &failure->tries;
+
+    if (failure->finality != ALLOCATOR_RETRIES || failure->device != event->device ||
+        !(event->flags & FLAG_FRAMEWORK))
+        return false;
+    /* One refusal alone is final only during a capture, so it gets the benefit of the doubt. */
+    return !tries->is_second || event->size + SEGMENT_ROUNDING >= tries->size ||
+           (tries->size <= SHARED_SEGMENT &&
+            compare(ledger->catalog, failure, event->stack) == SAME_LINE);
 }

@@ -13,5 +13,8 @@ bool retries_step_down(const struct ledger *ledger, const struct failure *failur
                        const struct event *event);
 bool retries_fit(const struct ledger *ledger, const struct failure *failure,
                  const struct event *event);
+/* Is this granted request the very one that an allocator was refused a segment for? */
+bool retries_served(const struct ledger *ledger, const struct failure *failure,
+                    const struct event *event);
 
 #endif

@@ -57,6 +57,8 @@ ASCEND_ACL_HOOKS(X)
 /* The device's id. INDEX_UNKNOWN stands for the thread's current device; with none, the result is
  * NO_DEVICE unless `exists` says that memory was handed out. */
 int ascend_device(const struct call *call, int index, bool exists);
+/* As in struct backend. The subject of ACTIVITY_CONTEXT is the index. */
+int ascend_device_of(const struct attempt *attempt);
 /* The parent of the blocks that go when the device is closed. */
 uint32_t ascend_group(int device);
 /* What aclrtMalloc adds to a block on this chip. */

@@ -77,6 +77,13 @@ int ascend_device(const struct call *call, int index, bool exists)
     return exists ? devices_open(backend, index, NULL) : devices_find(backend, index);
 }
 
+int ascend_device_of(const struct attempt *attempt)
+{
+    int index = attempt->activity == ACTIVITY_CONTEXT ? (int)attempt->subject : INDEX_UNKNOWN;
+
+    return ascend_device(&(struct call){.target = attempt->target}, index, true);
+}
+
 uint32_t ascend_group(int device)
 {
     return FIRST_GROUP + (uint32_t)device;
@@ -138,8 +145,9 @@ static bool took_effect(const struct call *call, int result, int32_t index)
     return result == ASCEND_SUCCESS && call->innermost && index >= 0 && index < MAX_DEVICES;
 }
 
-static int count_set(const struct call *call, int result, int32_t index)
+static int count_set(struct call *call, int result, int32_t index)
 {
+    call_is_for(call, ACTIVITY_CONTEXT, (uintptr_t)index);
     if (took_effect(call, result, index)) {
         pthread_mutex_lock(&holders.lock);
         holders.by_index[index].sets++;
@@ -195,10 +203,11 @@ int ascend_reset_by_force(struct call *call, int32_t index)
     return count_reset(call, FORWARD(call, rtDeviceResetForce, index), index, true);
 }
 
-static int count_context(const struct call *call, int result, void *const *context, int32_t index)
+static int count_context(struct call *call, int result, void *const *context, int32_t index)
 {
     bool is_kept;
 
+    call_is_for(call, ACTIVITY_CONTEXT, (uintptr_t)index);
     if (!took_effect(call, result, index) || !context)
         return result;
     pthread_mutex_lock(&holders.lock);

@@ -88,7 +88,12 @@ static void forget(void)
 const struct backend ascend_rt_backend = {.prefix = "rt",
                                           .hooks = hooks,
                                           .hook_count = RT_HOOK_COUNT,
+                                          .out_of_memory = ASCEND_OUT_OF_MEMORY,
+                                          .device_of = ascend_device_of,
                                           .is_genuine = is_genuine,
                                           .forget = forget};
-const struct backend ascend_acl_backend = {
-    .prefix = "ac", .hooks = hooks + RT_HOOK_COUNT, .hook_count = HOOK_COUNT - RT_HOOK_COUNT};
+const struct backend ascend_acl_backend = {.prefix = "ac",
+                                           .hooks = hooks + RT_HOOK_COUNT,
+                                           .hook_count = HOOK_COUNT - RT_HOOK_COUNT,
+                                           .out_of_memory = ASCEND_OUT_OF_MEMORY,
+                                           .device_of = ascend_device_of};

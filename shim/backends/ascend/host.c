@@ -18,8 +18,8 @@ static int record(const struct call *call, int result, enum space space, void *a
 /* What aclrtMallocHost gave may be registered too, to get the device's address for it. */
 static int registered(const struct call *call, int result, void *address, uint64_t bytes)
 {
-    if (result != ASCEND_SUCCESS || !call->innermost ||
-        counted_already((uintptr_t)address, is_pinned))
+    if (result == ASCEND_SUCCESS &&
+        (!call->innermost || counted_already((uintptr_t)address, is_pinned)))
         return result;
     return record(call, result, SPACE_ASCEND_REGISTERED, address, bytes);
 }
@@ -50,9 +50,10 @@ int ascend_malloc_shared(struct call *call, const struct ascend_shared_request *
 {
     int result = FORWARD(call, rtMallocHostSharedMemory, request, block);
 
-    return result == ASCEND_SUCCESS
-               ? record(call, result, SPACE_ASCEND_POINTERS, block->address, request->bytes)
-               : result;
+    if (result != ASCEND_SUCCESS && result != ASCEND_OUT_OF_MEMORY)
+        return result;
+    return record(call, result, SPACE_ASCEND_POINTERS, result ? NULL : block->address,
+                  request->bytes);
 }
 
 int ascend_free_shared(struct call *call, const struct ascend_shared_release *release)

@@ -44,7 +44,7 @@ int ascend_record(const struct call *call, int result, struct allocation *reques
     bool is_plain = !is_pinned && request->space == SPACE_ASCEND_POINTERS;
 
     request->address = succeeded && address ? (uintptr_t)*address : 0;
-    if (!call->innermost || (succeeded ? !request->address : is_pinned))
+    if (!call->innermost || (succeeded && !request->address))
         return limit_settle(result);
     if (!is_pinned)
         request->device = ascend_device(call, index, succeeded);

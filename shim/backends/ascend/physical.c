@@ -82,6 +82,7 @@ int ascend_map(struct call *call, void *address, size_t bytes, size_t offset, vo
 {
     int result = FORWARD(call, rtMapMem, address, bytes, offset, handle, flags);
 
+    call_is_for(call, ACTIVITY_MAP, (uintptr_t)handle);
     if (result == ASCEND_SUCCESS)
         call_publish(call, &(struct event){.type = EVENT_MAP,
                                            .space = SPACE_ASCEND_HANDLES,

@@ -39,6 +39,20 @@ void cuda_note_ended(const struct call *call, enum cause cause, const void *hand
     nvml_nudge();
 }
 
+/* A name stands for its text, which is read only where that can matter. */
+static CUresult named(struct call *call, CUresult result, enum activity activity, const char *name)
+{
+    uintptr_t hash = 0;
+
+    if (name && (result ? result == CUDA_ERROR_OUT_OF_MEMORY
+                        : shortage_may_concern(EFFECT_CONTEXT, result))) {
+        while (*name)
+            hash = hash * 1000003 + (unsigned char)*name++;
+    }
+    call_is_for(call, activity, hash);
+    return result;
+}
+
 static CUresult loaded(const struct call *call, CUresult result, enum cause cause,
                        void *const *handle)
 {
@@ -77,11 +91,14 @@ static CUresult loaded_lazily(const struct call *call, CUresult result, void *co
 
 int cuda_module_load(struct call *call, CUmodule *module, const char *path)
 {
-    return loaded(call, FORWARD(call, cuModuleLoad, module, path), CAUSE_MODULE, module);
+    CUresult result = FORWARD(call, cuModuleLoad, module, path);
+
+    return loaded(call, named(call, result, ACTIVITY_MODULE, path), CAUSE_MODULE, module);
 }
 
 int cuda_module_load_data(struct call *call, CUmodule *module, const void *image)
 {
+    call_is_for(call, ACTIVITY_MODULE, (uintptr_t)image);
     return loaded(call, FORWARD(call, cuModuleLoadData, module, image), CAUSE_MODULE, module);
 }
 
@@ -90,6 +107,7 @@ int cuda_module_load_with_options(struct call *call, CUmodule *module, const voi
 {
     CUresult result = FORWARD(call, cuModuleLoadDataEx, module, image, count, options, values);
 
+    call_is_for(call, ACTIVITY_MODULE, (uintptr_t)image);
     return loaded(call, result, CAUSE_MODULE, module);
 }
 
@@ -103,7 +121,7 @@ int cuda_module_get_function(struct call *call, CUfunction *function, CUmodule m
 {
     CUresult result = FORWARD(call, cuModuleGetFunction, function, module, name);
 
-    return loaded_lazily(call, result, function, module);
+    return loaded_lazily(call, named(call, result, ACTIVITY_KERNEL, name), function, module);
 }
 
 int cuda_library_load_data(struct call *call, CUlibrary *library, const void *code,
@@ -113,6 +131,7 @@ int cuda_library_load_data(struct call *call, CUlibrary *library, const void *co
     CUresult result = FORWARD(call, cuLibraryLoadData, library, code, jit_options, jit_values,
                               jit_count, options, values, count);
 
+    call_is_for(call, ACTIVITY_MODULE, (uintptr_t)code);
     return loaded(call, result, CAUSE_LIBRARY, library);
 }
 
@@ -123,7 +142,7 @@ int cuda_library_load(struct call *call, CUlibrary *library, const char *path,
     CUresult result = FORWARD(call, cuLibraryLoadFromFile, library, path, jit_options, jit_values,
                               jit_count, options, values, count);
 
-    return loaded(call, result, CAUSE_LIBRARY, library);
+    return loaded(call, named(call, result, ACTIVITY_MODULE, path), CAUSE_LIBRARY, library);
 }
 
 int cuda_library_unload(struct call *call, CUlibrary library)
@@ -133,6 +152,7 @@ int cuda_library_unload(struct call *call, CUlibrary library)
 
 int cuda_library_get_module(struct call *call, CUmodule *module, CUlibrary library)
 {
+    call_is_for(call, ACTIVITY_MODULE, (uintptr_t)library);
     return loaded_lazily(call, FORWARD(call, cuLibraryGetModule, module, library), module, library);
 }
 
@@ -140,10 +160,12 @@ int cuda_kernel_get_function(struct call *call, CUfunction *function, CUkernel k
 {
     CUresult result = FORWARD(call, cuKernelGetFunction, function, kernel);
 
+    call_is_for(call, ACTIVITY_KERNEL, (uintptr_t)kernel);
     return loaded_lazily(call, result, function, NULL);
 }
 
 int cuda_function_load(struct call *call, CUfunction function)
 {
+    call_is_for(call, ACTIVITY_KERNEL, (uintptr_t)function);
     return loaded_lazily(call, FORWARD(call, cuFuncLoad, function), &function, NULL);
 }

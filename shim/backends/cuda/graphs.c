@@ -162,9 +162,10 @@ static CUresult planned(const struct call *call, CUresult result, const CUgraphE
     return result;
 }
 
-static CUresult instantiated(const struct call *call, CUresult result, const CUgraphExec *exec,
+static CUresult instantiated(struct call *call, CUresult result, const CUgraphExec *exec,
                              CUgraph graph)
 {
+    call_is_for(call, ACTIVITY_GRAPH, (uintptr_t)graph);
     if (result == CUDA_SUCCESS)
         cuda_note_made(call, CAUSE_GRAPH, *exec);
     return planned(call, result, exec, graph);
@@ -293,6 +294,7 @@ int cuda_graph_upload(struct call *call, CUgraphExec exec, CUstream stream)
 {
     CUresult result = FORWARD_IF_FITS(admit(call, exec, stream), call, cuGraphUpload, exec, stream);
 
+    call_is_for(call, ACTIVITY_GRAPH_LAUNCH, (uintptr_t)exec);
     if (result == CUDA_SUCCESS && has_plan(exec))
         cuda_read_pools(true);
     return limit_settle(result);
@@ -328,6 +330,7 @@ int cuda_graph_launch(struct call *call, CUgraphExec exec, CUstream stream)
     CUresult result = FORWARD_IF_FITS(admit(call, exec, stream), call, cuGraphLaunch, exec, stream);
     struct plan *plan;
 
+    call_is_for(call, ACTIVITY_GRAPH_LAUNCH, (uintptr_t)exec);
     if (result != CUDA_SUCCESS || !has_plan(exec) || cuda_is_captured(cuda_stream_of(call, stream)))
         return cuda_record_fault(call, limit_settle(result));
     cuda_read_pools(true);

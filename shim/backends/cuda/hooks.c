@@ -2,6 +2,7 @@
 #include "shim/backends/cuda/cuda.h"
 #include "shim/backends/cuda/kernels.h"
 #include "shim/backends/cuda/running.h"
+#include "shim/backends/cuda/shortage.h"
 
 #define HOOK(symbol) (&cuda_hooks[HOOK_##symbol])
 
@@ -62,6 +63,9 @@ const struct backend cuda_backend = {
     .prefix = "cu",
     .hooks = cuda_hooks,
     .hook_count = CUDA_HOOK_COUNT,
+    .out_of_memory = CUDA_ERROR_OUT_OF_MEMORY,
+    .device_of = cuda_device_of,
+    .taken_of = cuda_taken_of,
     .copied_library = "libcudart",
     .is_unknown_variant = cuda_is_unknown_variant,
     .forget = forget,

@@ -39,9 +39,11 @@ __attribute__((cold, noinline)) CUresult cuda_launch_failed(const struct hook *h
         else if ((result = ((type_of_##symbol *)call->target)(ARGUMENTS(__VA_ARGS__))))            \
             result = cuda_launch_failed(call->hook, result);                                       \
         call->error = errno;                                                                       \
+        call_is_for(call, ACTIVITY_LAUNCH, (uintptr_t)FIRST_OF parts);                             \
         return result;                                                                             \
     }
 #define UNWRAP(...) __VA_ARGS__
+#define FIRST_OF(first, ...) first
 
 /* The grid, the block, and the shared memory. */
 #define SHAPE unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned

@@ -1,19 +1,12 @@
 /* Plain, pitched, managed and pinned memory: the kinds that belong to the current context. */
-#include "shim/backends/cuda/cuda.h"
+#include "shim/backends/cuda/shortage.h"
 
 RARE void cuda_record_failure(const struct call *call, CUresult result, struct allocation *request)
 {
     bool out_of_memory = result == CUDA_ERROR_OUT_OF_MEMORY;
-    struct relaxation relaxation;
-    size_t free, total;
 
-    /* The driver answers for the current context's device. */
-    if (out_of_memory && call->innermost && !call->limit &&
-        cuda_current_place(false).device == request->device && cuda_relax_begin(&relaxation)) {
-        if (ask_cuMemGetInfo_v2(&free, &total) == CUDA_SUCCESS && free <= total)
-            request->total = total - free;
-        cuda_relax_end(&relaxation);
-    }
+    if (out_of_memory && call->innermost && !call->limit)
+        request->total = cuda_taken_of(request->device);
     call_failed(call, request, out_of_memory);
 }
 
@@ -37,7 +30,7 @@ void cuda_record(const struct call *call, CUresult result, struct allocation *al
     bool pinned = allocation->device == DEVICE_PINNED;
     struct place place;
 
-    if (!call->innermost || (result == CUDA_SUCCESS ? !allocation->address : pinned))
+    if (!call->innermost || (result == CUDA_SUCCESS && !allocation->address))
         return;
     place = cuda_current_place(result == CUDA_SUCCESS);
     allocation->parent = place.group;

@@ -14,6 +14,7 @@ HIP_ORDINAL_QUERIES(X)
 #undef X
 
 static _Thread_local const void *library_to_ask;
+_Thread_local int hip_last_ordinal;
 
 static void describe(int ordinal, struct device_facts *facts)
 {
@@ -33,6 +34,7 @@ int hip_ordinal(const struct call *call, hipStream_t stream)
 
     if (ask_hipGetDevice(call->target, &current) != hipSuccess)
         return INDEX_UNKNOWN;
+    hip_last_ordinal = current;
     own = (uintptr_t)stream > HIP_STREAM_PER_THREAD ? ask_hipGetStreamDeviceId(call->target, stream)
                                                     : -1;
     return own >= 0 ? own : current;
@@ -53,6 +55,13 @@ int hip_device_at(const struct call *call, hipMemLocation location)
     if (ask_hipGetDeviceCount(call->target, &count) != hipSuccess || location.id >= count)
         return NO_DEVICE;
     return hip_device(call, location.id);
+}
+
+int hip_device_of(const struct attempt *attempt)
+{
+    if (attempt->activity == ACTIVITY_POOL && (int)attempt->subject != NO_DEVICE)
+        return (int)attempt->subject;
+    return devices_open("hip", hip_last_ordinal, NULL);
 }
 
 /* The high bits keep it apart from other backends' groups. */

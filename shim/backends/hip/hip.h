@@ -36,9 +36,13 @@ HIP_ORDINAL_QUERIES(X)
 #undef X
 /* Of the stream's device, or for NULL the thread's; INDEX_UNKNOWN if the runtime will not say. */
 int hip_ordinal(const struct call *call, hipStream_t stream);
+/* The thread's, when it was last asked for: after a refusal the runtime cannot be asked. */
+extern _Thread_local int hip_last_ordinal;
 /* The id for events; NO_DEVICE if there is no such device. */
 int hip_device(const struct call *call, int ordinal);
 int hip_device_at(const struct call *call, hipMemLocation location);
+/* As in struct backend. The subject of ACTIVITY_POOL is the id. */
+int hip_device_of(const struct attempt *attempt);
 /* The parent of the blocks that go when the device is reset. */
 uint32_t hip_group(int device);
 

@@ -32,6 +32,8 @@ const struct backend hip_backend = {
     .prefix = "hi",
     .hooks = hooks,
     .hook_count = HOOK_COUNT,
+    .out_of_memory = hipErrorOutOfMemory,
+    .device_of = hip_device_of,
     .forget = hip_forget_pools,
 };
 

@@ -6,12 +6,9 @@ enum {
     USUAL_PITCH = 256
 };
 
-/* Where a refused free is booked, since the runtime cannot be asked then. */
-static _Thread_local int last_ordinal;
-
 struct allocation hip_request(const struct call *call, enum memory_kind kind, uint64_t bytes)
 {
-    int device = hip_device(call, last_ordinal = hip_ordinal(call, NULL));
+    int device = hip_device(call, hip_ordinal(call, NULL));
 
     return (struct allocation){.size = bytes,
                                .device = device,
@@ -24,8 +21,7 @@ hipError_t hip_record(const struct call *call, hipError_t result, struct allocat
                       void *const *address)
 {
     if (result != hipSuccess) {
-        if (request.device != DEVICE_PINNED)
-            call_failed(call, &request, result == hipErrorOutOfMemory);
+        call_failed(call, &request, result == hipErrorOutOfMemory);
     } else if (call->innermost && address && *address) {
         request.address = (uintptr_t)*address;
         if (request.device == NO_DEVICE)
@@ -46,7 +42,7 @@ hipError_t hip_record_free(const struct call *call, hipError_t result, uint16_t 
         call_freed(call, space, (uintptr_t)address);
     else if (result == hipErrorInvalidValue || result == hipErrorInvalidDevicePointer ||
              result == hipErrorInvalidHandle || result == hipErrorHostMemoryNotRegistered)
-        call_refused_free(call, devices_find("hip", last_ordinal), space, (uintptr_t)address,
+        call_refused_free(call, devices_find("hip", hip_last_ordinal), space, (uintptr_t)address,
                           space != SPACE_POINTERS);
     return result;
 }

@@ -165,10 +165,12 @@ int hip_free_async(struct call *call, void *address, hipStream_t stream)
 
 int hip_pool_create(struct call *call, hipMemPool_t *handle, const hipMemPoolProps *properties)
 {
+    int device = properties ? hip_device_at(call, properties->location) : NO_DEVICE;
     hipError_t result = FORWARD(call, hipMemPoolCreate, handle, properties);
 
+    call_is_for(call, ACTIVITY_POOL, (uintptr_t)device);
     if (result == hipSuccess && call->innermost)
-        add(call, *handle, hip_device_at(call, properties->location));
+        add(call, *handle, device);
     return result;
 }
 

@@ -86,6 +86,7 @@ int hip_mem_release(struct call *call, hipMemGenericAllocationHandle_t handle)
 int hip_mem_map(struct call *call, void *address, size_t bytes, size_t offset,
                 hipMemGenericAllocationHandle_t handle, unsigned long long flags)
 {
+    call_is_for(call, ACTIVITY_MAP, (uintptr_t)handle);
     return publish(call, FORWARD(call, hipMemMap, address, bytes, offset, handle, flags),
                    (struct event){.type = EVENT_MAP,
                                   .address = (uintptr_t)address,

@@ -85,7 +85,7 @@ static void record(const struct call *call, struct paddle_plugin *plugin, enum p
         if (request->device != NO_DEVICE)
             is_plugins[request->device] = true;
         call_allocated(call, request);
-    } else if (sort != SORT_HOST) {
+    } else {
         call_failed(call, request, result == PADDLE_EXHAUSTED);
     }
 }
@@ -114,6 +114,19 @@ static void check_source(struct paddle_plugin *plugin, enum paddle_sort sort, ui
              plugin->is.type);
 }
 
+/* A plug-in that draws on a runtime can also refuse a request without asking it. */
+static void review_delegated(const struct call *call, const struct paddle_plugin *plugin,
+                             enum paddle_sort sort, int index, int result)
+{
+    struct attempt attempt = call_attempt(call);
+
+    if (result == PADDLE_SUCCESS)
+        shortage_succeeded(&attempt, sort == SORT_HOST ? DEVICE_PINNED
+                                                       : devices_find(plugin->is.type, index));
+    else if (result == PADDLE_EXHAUSTED && call->innermost && !shortage_was_told(call->began))
+        shortage_refused(&attempt, open_device(plugin, sort, index), 0);
+}
+
 int paddle_allocate(struct call *call, struct paddle_plugin *plugin, enum paddle_sort sort,
                     struct paddle_device *device, void **address, size_t bytes)
 {
@@ -137,6 +150,8 @@ int paddle_allocate(struct call *call, struct paddle_plugin *plugin, enum paddle
         request.device = open_device(plugin, sort, index);
         request.pinned_for = open_device(plugin, SORT_DEVICE, index);
         record(call, plugin, sort, result, &request);
+    } else if (shortage_may_concern(EFFECT_ALLOC, result)) {
+        review_delegated(call, plugin, sort, index, result);
     }
     origin_leave_plugin(outer);
     return result;

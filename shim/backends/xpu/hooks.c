@@ -22,4 +22,16 @@ static const struct hook hooks[HOOK_COUNT] = {
 #undef X
 };
 
-const struct backend xpu_backend = {.prefix = "xp", .hooks = hooks, .hook_count = HOOK_COUNT};
+static int device_of(const struct attempt *attempt)
+{
+    int device = xpu_device();
+
+    (void)attempt;
+    return device == NO_DEVICE ? devices_open("xpu", INDEX_UNKNOWN, NULL) : device;
+}
+
+const struct backend xpu_backend = {.prefix = "xp",
+                                    .hooks = hooks,
+                                    .hook_count = HOOK_COUNT,
+                                    .out_of_memory = XPUERR_NOMEM,
+                                    .device_of = device_of};

@@ -64,7 +64,10 @@ int xpu_on_free(struct call *call, void *address)
 static int record_pinned(const struct call *call, int result, void *const *address, uint64_t bytes,
                          enum space space)
 {
-    if (!result && address && *address)
+    if (result)
+        call_failed(call, &(struct allocation){.size = bytes, .device = DEVICE_PINNED},
+                    xpu_is_error(result, XPUERR_NOMEM));
+    else if (address && *address)
         call_allocated(call, &(struct allocation){.address = (uintptr_t)*address,
                                                   .size = bytes,
                                                   .device = DEVICE_PINNED,

@@ -241,3 +241,16 @@ def test_freeing_a_registered_buffer(ascend, run, steps):
     assert function(found["allocated_frames"]) == "make_buffer"
     assert "while it was registered" in found["message"]
     check_replay(run, job)
+
+
+def test_a_device_that_cannot_be_opened_is_one_oom_until_it_can(ascend):
+    job = ascend("set", SIM_ASCEND_BUSY=1)
+    (oom,) = findings(job, "oom")
+    assert oom["count"] == 1 and "make a context on ascend:0" in oom["message"]
+    assert row(job)["calls"]["failed"] == 0
+    assert findings(ascend("set set", SIM_ASCEND_BUSY=1), "oom") == []
+
+
+def test_refused_pinned_memory(ascend):
+    (oom,) = findings(ascend("set pin_too_much"), "oom")
+    assert (oom["memory"], oom["bytes"], oom["count"]) == ("pinned", 1 << 40, 1)

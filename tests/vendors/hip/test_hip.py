@@ -84,6 +84,14 @@ def test_findings_have_their_stack_and_leave_the_last_error(run, program, kind):
     assert kind in [frame["function"] for frame in finding["frames"]]
 
 
+def test_a_refused_pool_and_pinned_memory(run, program):
+    job = run.unharmed(program, "no_room", env={**ENV, "SIM_HIP_FULL": 1})
+    found = [(f["kind"], f["memory"], f["device"], f["count"]) for f in job.report["findings"]]
+    assert found == [("oom", "pinned", None, 1), ("oom", "device", 3, 1)]
+    assert "create a pool on hip:3" in job.report["findings"][1]["message"]
+    assert device(job.report, 3, "hip")["calls"]["failed"] == 0
+
+
 def test_the_limit_refuses_each_kind_and_reads_as_the_capacity(run, program):
     job = run(program, "limited", env={**ENV, "MEMTRACK_LIMIT": "10M"})
     assert [int(word) for word in job.stdout.split()] == [MiB] + [10 * MiB] * 4

@@ -57,6 +57,12 @@ def test_each_thread_has_its_device(xpu):
     assert {finding["device"] for finding in found(job, "churn")} == {0, 1, 2, 3}
 
 
+def test_any_call_that_runs_out_is_an_oom(xpu):
+    pinned, wait = found(xpu("no_room", SIM_XPU_FULL=1), "oom")
+    assert (pinned["memory"], pinned["bytes"]) == ("pinned", 1 << 44)
+    assert (wait["memory"], wait["device"]) == ("device", 0) and "xpu_wait" in wait["message"]
+
+
 def test_a_failed_allocation_moves_nothing(xpu):
     job = xpu("failures")
     check_books(job, "xpu")

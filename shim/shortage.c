@@ -1,0 +1,187 @@
+#include "shim/shortage.h"
+
+#include <stdlib.h>
+
+#include "shim/askers.h"
+#include "shim/backends/backend.h"
+#include "shim/devices.h"
+#include "shim/output/alert.h"
+#include "shim/output/scribe.h"
+#include "shim/session.h"
+#include "shim/stacks/stacks.h"
+
+enum {
+    AWAITED_SLOTS = 32
+};
+
+/* A bit for each slot in use. A slot holds a refused call's key, and its device above that. */
+_Atomic uint32_t shortage_awaited[EFFECTS];
+static _Atomic uint64_t awaited_calls[EFFECTS][AWAITED_SLOTS];
+
+_Thread_local uint32_t shortage_streaks[2];
+static _Atomic uint32_t last_streak;
+
+static _Thread_local struct {
+    uint64_t head; /* of the ring, just afterwards */
+    const struct hook *hook;
+    void *target;
+} last_told;
+
+bool shortage_was_told(uint64_t began)
+{
+    return last_told.head > began;
+}
+
+/* A launch does not note when it began. It passes two wrappers only by way of another tool's. */
+static bool was_told_beneath(const struct attempt *attempt)
+{
+    if (attempt->hook->effect == EFFECT_LAUNCH)
+        return last_told.hook == attempt->hook && last_told.target != attempt->target;
+    return shortage_was_told(attempt->began);
+}
+
+void shortage_publish(struct event *refusal)
+{
+    uint32_t *streak = &shortage_streaks[refusal->device == DEVICE_PINNED];
+
+    while (!*streak)
+        *streak = ++last_streak;
+    refusal->address = *streak;
+    session_publish(refusal);
+    last_told.head = ring_head(&session.reporter.ring);
+    last_told.hook = NULL;
+    alert_soon();
+    /* A job that has run out of memory is often killed next. */
+    scribe_flush();
+}
+
+void shortage_end_streak(const struct event *granted)
+{
+    uint32_t *streak = &shortage_streaks[granted->device == DEVICE_PINNED];
+
+    session_publish(&(struct event){.type = EVENT_RETRIED,
+                                    .device = granted->device,
+                                    .address = *streak,
+                                    .size = granted->size,
+                                    .kind = granted->kind,
+                                    .flags = granted->flags & FLAG_FRAMEWORK,
+                                    .stack = granted->stack ? granted->stack
+                                                            : stacks_take(OWNER_IS_BEYOND_VENDOR)});
+    *streak = 0;
+}
+
+static enum activity activity_of(const struct attempt *attempt)
+{
+    return attempt->activity ? attempt->activity : ACTIVITY_OTHER;
+}
+
+/* Never 0. A call that its body did not describe is made good by the same function alone. */
+static uint32_t key_of(const struct attempt *attempt)
+{
+    uintptr_t subject = attempt->activity ? attempt->subject : (uintptr_t)attempt->hook;
+
+    return (uint32_t)(((uint64_t)subject * ACTIVITIES + attempt->activity) *
+                          UINT64_C(0x9e3779b97f4a7c15) >>
+                      32) |
+           1;
+}
+
+static uint64_t entry_of(const struct attempt *attempt, int device)
+{
+    return (uint64_t)device << 32 | key_of(attempt);
+}
+
+/* The slot whose entry is this one in the bits of the mask, or -1. */
+static int find_awaited(enum effect effect, uint64_t entry, uint64_t mask)
+{
+    for (uint32_t used = shortage_awaited[effect]; used; used &= used - 1) {
+        if (!((awaited_calls[effect][__builtin_ctz(used)] ^ entry) & mask))
+            return __builtin_ctz(used);
+    }
+    return -1;
+}
+
+/* With no slot left, the failure stands whatever follows. */
+static void await(enum effect effect, uint64_t entry)
+{
+    if (find_awaited(effect, entry, UINT64_MAX) >= 0)
+        return;
+    for (unsigned slot = 0; slot < AWAITED_SLOTS; slot++) {
+        if (atomic_compare_exchange_strong(&awaited_calls[effect][slot], &(uint64_t){0}, entry)) {
+            shortage_awaited[effect] |= 1u << slot;
+            return;
+        }
+    }
+}
+
+void shortage_refused(const struct attempt *attempt, int device, uint64_t taken)
+{
+    struct event event = {.type = EVENT_NO_ROOM,
+                          .device = (uint8_t)device,
+                          .space = activity_of(attempt),
+                          .parent = key_of(attempt),
+                          .total = taken};
+
+    if (device == NO_DEVICE || was_told_beneath(attempt) || !session_start())
+        return;
+    event.name = catalog_add_name(&session.catalog, attempt->hook->symbol);
+    event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
+    event.flags = FLAG_OUT_OF_MEMORY | askers_flags(event.stack);
+    shortage_publish(&event);
+    last_told.hook = attempt->hook;
+    last_told.target = attempt->target;
+    await(attempt->hook->effect, entry_of(attempt, device));
+}
+
+void shortage_succeeded(const struct attempt *attempt, int device)
+{
+    enum effect effect = attempt->hook->effect;
+    int slot = find_awaited(effect, entry_of(attempt, device), UINT64_MAX);
+
+    /* Only the thread that clears the bit frees the slot. */
+    if (slot < 0 || !(atomic_fetch_and(&shortage_awaited[effect], ~(1u << slot)) & 1u << slot))
+        return;
+    awaited_calls[effect][slot] = 0;
+    session_publish(&(struct event){.type = EVENT_RETRIED,
+                                    .device = (uint8_t)device,
+                                    .space = activity_of(attempt),
+                                    .parent = key_of(attempt)});
+}
+
+static const struct backend *backend_of(const struct hook *hook)
+{
+    const struct backend *const *backend = backends;
+
+    while ((uintptr_t)hook - (uintptr_t)(*backend)->hooks >= (*backend)->hook_count * sizeof *hook)
+        backend++;
+    return *backend;
+}
+
+void shortage_review(struct attempt attempt, int result)
+{
+    const struct backend *backend;
+    int device;
+
+    if (!result) {
+        if (find_awaited(attempt.hook->effect, key_of(&attempt), UINT32_MAX) >= 0)
+            shortage_succeeded(&attempt, backend_of(attempt.hook)->device_of(&attempt));
+        return;
+    }
+    backend = backend_of(attempt.hook);
+    if (labs(result) != backend->out_of_memory || was_told_beneath(&attempt))
+        return;
+    device = backend->device_of(&attempt);
+    shortage_refused(&attempt, device, backend->taken_of ? backend->taken_of(device) : 0);
+}
+
+void shortage_forget(void)
+{
+    for (enum effect effect = 0; effect < EFFECTS; effect++) {
+        shortage_awaited[effect] = 0;
+        for (size_t slot = 0; slot < AWAITED_SLOTS; slot++)
+            awaited_calls[effect][slot] = 0;
+    }
+    shortage_streaks[0] = shortage_streaks[1] = 0;
+    last_told.head = 0;
+    last_told.hook = NULL;
+}
