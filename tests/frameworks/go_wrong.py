@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import sys
+import time
 
 import torch
 
@@ -24,6 +25,41 @@ def out_of_memory():
 def recovers():
     block(10240)
     block(12288)
+
+
+def asserts_on_nvml():
+    held = block(10240)
+    try:
+        torch.empty(7168 * MiB, dtype=torch.uint8, device=0)  # planted: asserts_on_nvml
+    except RuntimeError as error:
+        print(error)
+    block(20)
+    time.sleep(3)  # for the alert
+    return held
+
+
+def recovers_beside_a_tensor():
+    held = block(1)
+    torch.cuda.mem_get_info()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        block(10240)
+    torch.cuda.synchronize()
+    return held, block(12288), torch.cuda.mem_get_info()
+
+
+def halves_a_workspace(mebibytes, least):
+    """As the search for a cuDNN plan does, straight at the allocator."""
+    held, size = block(10240), int(mebibytes) * MiB
+    while size >= int(least) * MiB:
+        try:
+            return torch.cuda.caching_allocator_delete(torch.cuda.caching_allocator_alloc(size))
+        except torch.OutOfMemoryError:
+            size //= 2
+    return held, block(4096)
+
+
+def first_tensor():
+    torch.empty(MiB, dtype=torch.uint8, device=0)  # planted: first_tensor
 
 
 def fragmentation():

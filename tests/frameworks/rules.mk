@@ -5,7 +5,7 @@ STAND_INS := $(BUILD)/frameworks/stand-ins
 
 .PHONY: framework-programs
 framework-programs: sim $(addprefix $(STAND_INS)/,redirect.so .built) \
-	$(addprefix $(BUILD)/frameworks/,libbeside.so libsleeper.so libunhook.so cupy/.built)
+	$(addprefix $(BUILD)/frameworks/,libbeside.so libsleeper.so libunhook.so libunreport.so cupy/.built)
 
 # Thirty pre-emptions of the Trainer, in place of two.
 .PHONY: frameworks-soak

@@ -1,12 +1,17 @@
 """Faults planted in a real PyTorch script, on a device of 16 GiB."""
 
 import pytest
-from harness import BUILD, GiB, MiB, device
+from harness import BUILD, LIBRARY, GiB, MiB, device
 from pytorch import SCRIPTS, run_pytorch
+from traces import check_traces_match_reports
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 
 ALLOCATORS = [None, "expandable_segments:True", "backend:cudaMallocAsync"]
+MIG = {
+    "env": {"CUDA_VISIBLE_DEVICES": "MIG-b0b0b0b0-b0b0-b0b0-b0b0-b0b0b0b0b0b0"},
+    "preload": (BUILD / "frameworks" / "libunreport.so", LIBRARY),
+}
 EXTENSION = BUILD / "findings" / "libextension.so"
 
 
@@ -37,6 +42,49 @@ def test_a_failure_that_pytorch_recovers_from(run):
     report = run_pytorch(run, "go_wrong.py", "recovers").report
     assert device(report)["calls"]["failed"] == 1
     assert report["findings"] == []
+
+
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_out_of_memory_on_a_mig_instance(run, allocator):
+    job = run_pytorch(run, "go_wrong.py", "asserts_on_nvml", allocator=allocator, **MIG)
+    (oom,) = job.report["findings"]
+    assert oom["kind"] == "oom" and (oom["count"] == 1 or allocator == ALLOCATORS[2])
+    assert job.stderr.count("ran out of device memory") == 1
+    assert f"go_wrong.py:{planted('asserts_on_nvml')}" in oom["message"]
+    assert oom["live"]["sites"][0]["current"] == 10 * GiB
+    if allocator == ALLOCATORS[1]:  # all that was left, in pages of 20 MiB
+        assert 5 * GiB < oom["bytes"] < 6 * GiB and "or more" in oom["message"]
+    else:
+        assert oom["bytes"] == 7 * GiB
+    check_traces_match_reports(job)
+
+
+@pytest.mark.parametrize("allocator", ALLOCATORS[:2])
+def test_a_retry_that_succeeds_on_a_mig_instance(run, allocator):
+    job = run_pytorch(run, "go_wrong.py", "recovers_beside_a_tensor", allocator=allocator, **MIG)
+    assert device(job.report)["calls"]["failed"] > 0
+    assert job.report["findings"] == [] and "ran out" not in job.stderr
+
+
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_a_workspace_that_is_halved_until_it_fits(run, allocator):
+    job = run_pytorch(run, "go_wrong.py", "halves_a_workspace", 32768, 1, allocator=allocator)
+    assert device(job.report)["calls"]["failed"] >= 3
+    assert job.report["findings"] == [] and "ran out" not in job.stderr
+    check_traces_match_reports(job)
+
+
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_a_workspace_that_never_fits(run, allocator):
+    job = run_pytorch(run, "go_wrong.py", "halves_a_workspace", 32768, 8192, allocator=allocator)
+    (oom,) = job.report["findings"]
+    assert (oom["kind"], oom["bytes"]) == ("oom", 32 * GiB) and oom["count"] >= 3
+
+
+def test_the_first_tensor_on_a_full_card(run):
+    taken = 16 * GiB - 100 * MiB
+    job = run_pytorch(run, "go_wrong.py", "first_tensor", env={"SIM_OCCUPIED": taken}, status=1)
+    assert check_leads_with(job, "first_tensor", ("oom", 0))["other_processes"] == taken
 
 
 def test_fragmentation(run):

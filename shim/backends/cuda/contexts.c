@@ -167,9 +167,10 @@ bool cuda_has_seen_context(void)
     return changes;
 }
 
-static CUresult created(const struct call *call, CUresult result, const CUcontext *handle,
+static CUresult created(struct call *call, CUresult result, const CUcontext *handle,
                         CUdevice ordinal, bool primary)
 {
+    call_is_for(call, ACTIVITY_CONTEXT, (uintptr_t)ordinal);
     if (result == CUDA_SUCCESS && call->innermost)
         enter(*handle, ordinal, primary, 1);
     return result;

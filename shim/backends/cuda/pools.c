@@ -1,7 +1,7 @@
 /* Stream-ordered allocation: which pool a block is in, and when the pools are read. */
 #include <string.h>
 
-#include "shim/backends/cuda/cuda.h"
+#include "shim/backends/cuda/shortage.h"
 #include "shim/backends/pool_set.h"
 
 static struct pool_set pools;
@@ -189,6 +189,8 @@ int cuda_pool_create(struct call *call, CUmemoryPool *handle, const CUmemPoolPro
     CUresult result = FORWARD(call, cuMemPoolCreate, handle, properties);
     struct known_pool pool = {.read = read_size, .kind = KIND_POOL};
 
+    if (result == CUDA_SUCCESS || (result == CUDA_ERROR_OUT_OF_MEMORY && properties))
+        call_is_for(call, ACTIVITY_POOL, cuda_subject_at(&properties->location));
     /* A managed pool need not name a device, so it too waits for its first block. So does one at a
      * type of location that we do not know. */
     if (result != CUDA_SUCCESS || !call->innermost ||

@@ -9,7 +9,7 @@ static int device_for(const CUmemAllocationProp *properties, bool exists)
     if (exists)
         return cuda_device_at(&properties->location);
     if (properties && cuda_is_host(&properties->location))
-        return NO_DEVICE;
+        return DEVICE_PINNED;
     device = properties ? cuda_device_if_valid(cuda_ordinal_at(&properties->location)) : NO_DEVICE;
     return device == NO_DEVICE ? cuda_current_place(false).device : device;
 }
@@ -90,6 +90,7 @@ int cuda_mem_map(struct call *call, CUdeviceptr address, size_t bytes, size_t of
 {
     CUresult result = FORWARD(call, cuMemMap, address, bytes, offset, handle, flags);
 
+    call_is_for(call, ACTIVITY_MAP, handle);
     if (result == CUDA_SUCCESS)
         call_publish(call, &(struct event){.type = EVENT_MAP,
                                            .space = SPACE_CUDA_HANDLES,

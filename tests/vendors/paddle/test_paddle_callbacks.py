@@ -101,6 +101,22 @@ def test_a_failure_moves_nothing(host):
     assert findings(job) == [("oom", "alpha", 5 * MiB)]
 
 
+def test_refused_pinned_memory(host):
+    (oom,) = host("open alpha take host 11", SIM_VENDOR_CAPACITY=10 * MiB).report["findings"]
+    assert (oom["kind"], oom["memory"], oom["bytes"]) == ("oom", "pinned", 11 * MiB)
+
+
+def test_a_plug_in_and_the_context_beneath_it_are_one_failure(host):
+    job = host("open over_cuda take device 1", SIM_OCCUPIED=16 * GiB - MiB)
+    assert set(findings(job)) == {("oom", "cuda", 0)}
+
+
+def test_a_plug_in_that_refuses_without_asking_its_runtime(host):
+    script = "open over_cuda take device 1 give 0 take device 9"
+    assert [kind for kind, *_ in findings(host(script, PLUGIN_HAS_CAP=1))] == ["oom"]
+    assert findings(host(f"{script} take device 8 give 2", PLUGIN_HAS_CAP=1)) == []
+
+
 def test_a_second_release_is_a_bad_free(host):
     job = host("open alpha take device 6 give 0 give 0")
     check_books(job, "alpha")

@@ -1,0 +1,19 @@
+/* A runtime's first call makes a context on the way. */
+#include <cuda_runtime_api.h>
+
+#include "tests/e2e/programs/case.h"
+
+static void first_malloc(void)
+{
+    void *address;
+
+    EXPECT(cudaMalloc(&address, MiB), cudaErrorMemoryAllocation);
+    EXPECT(cudaGetLastError(), cudaErrorMemoryAllocation);
+}
+
+static void first_free(void)
+{
+    EXPECT(cudaFree(NULL), cudaErrorMemoryAllocation);
+}
+
+MAIN(CASE(first_malloc), CASE(first_free))
