@@ -24,7 +24,7 @@ static void await_sample(void)
 static void script(void)
 {
     static CUdeviceptr blocks[4096];
-    char *steps = strdup(case_argument);
+    char *steps = strdupa(case_argument);
     size_t made = 0, size, count, before;
 
     use_device(0);
