@@ -3,7 +3,7 @@
  *   @N    use device N                         x         release its context
  *   +N    allocate; mN for managed memory      -         free the latest block
  *   a=N   neighbour a (to h) takes N, or goes  a=twin+N  and also what we take
- *   a:N   its pid is N, or ours for 0          !N        the driver holds N for us, unseen
+ *   a:N   its pid is N, or a:ours              !N        the driver holds N for us, unseen
  *   .     wait for a sample                    fork      a child plays the rest
  *   sN    allocate N blocks of 1 MiB and a byte */
 #include <sys/wait.h>
@@ -43,10 +43,9 @@ static void change_neighbour(const char *word)
     unsigned long number = strtoul(word + (is_twin ? 6 : 2), NULL, 10);
 
     if (word[1] == ':') {
-        neighbour->pid = number ? number : (unsigned)getpid();
+        neighbour->pid = strcmp(word + 2, "ours") ? number : (unsigned)getpid();
         return;
     }
-    neighbour->pid = neighbour->pid ? neighbour->pid : (unsigned)(FIRST_PID + word[0]);
     neighbour->bytes = number * MiB;
     neighbour->is_twin = is_twin;
 }
@@ -94,6 +93,8 @@ static void play(const char *word)
 int main(int argc, char **argv)
 {
     neighbours = SIM_NVML(sim_nvml_pause)();
+    for (unsigned i = 0; i < SIM_NEIGHBOURS; i++)
+        neighbours[i].pid = FIRST_PID + i;
     for (int i = 1; i < argc; i++)
         play(argv[i]);
     SIM_NVML(sim_nvml_resume)();

@@ -44,7 +44,7 @@ RECOGNISED = {
     "a neighbour goes as we fall": ("a=812 @0 +512 . - a=0 .", (300, 812, 300)),
     "a pid is used again": ("a=twin b=900 @0 . a=0 . a=twin . +64 .", (364, 364, 300)),
     "a twin comes later": ("@0 . a=twin . +64 .", (364, 364, 300)),
-    "a neighbour has our pid": ("a=3000 a:0 @0 . +64 .", (364, 364, 300)),
+    "a neighbour has our pid": ("a=3000 a:ours @0 . +64 .", (364, 364, 300)),
     "managed memory is not resident": ("a=3000 @0 m2000 . +64 . - - .", (300, 364, 300)),
     "the driver gives some back unseen": ("a=900 @0 !80 . +64 . !0 .", (364, 444, 300)),
     "one wrong step after many right": (
@@ -66,7 +66,7 @@ UNKNOWN = {
     "a move that is matched by chance": "a=900 @0 . +64 a=964 .",
     "only the neighbour's move is exact": "a=900 @0 . +64 !8 a=964 .",
     "only the neighbour moves": "a=900 @0 +64 . a=964 .",
-    "a neighbour has our pid": "a=400 a:0 @0 +64 .",
+    "a neighbour has our pid": "a=400 a:ours @0 +64 .",
     "we give back unseen": "a=400 @0 !50 . !0 .",
     "a wrong choice is withdrawn": "a=twin+900 @0 !50 . +64 . !0 . a=1264 +8 .",
 }
@@ -99,7 +99,7 @@ def test_entries_that_share_a_pid(run, nvml):
 
 def test_a_neighbour_with_our_pid_is_given_up_when_it_does_not_follow(run):
     """With so large a context, the neighbour looks more like us than we do."""
-    row = device(play(run, "a=5000 a:0 @0 . +64 .", cost=3000).report)
+    row = device(play(run, "a=5000 a:ours @0 . +64 .", cost=3000).report)
     assert figures(row) == (3064, 3064, 3000)
     assert [context["bytes"] for context in row["contexts"]] == [3000 * MiB]
 
@@ -160,3 +160,7 @@ def test_random_scenes_give_our_figures_or_none(run):
     assert known == {scene: scenes[scene] for scene in known}
     assert len(known) >= 10
     assert not any(figures(device(play(run, s, "unlisted").report)) for s in scenes)
+
+
+def test_our_own_pid_counts_beside_one_that_is_hidden(run):
+    assert figures(device(play(run, "a=400 a:0 @0 +64 .", None).report)) == (364, 364, 300)

@@ -25,6 +25,7 @@ static struct {
     _Atomic bool was_slow, nudged;
     _Atomic uint32_t bell;            /* the thread sleeps on it */
     _Atomic uint32_t asked, answered; /* requests for a sample */
+    _Atomic uint32_t overdue; /* if it is not answered, a failed call has waited for it in vain */
     _Atomic uint32_t is_sampling;
     _Atomic int device_limit; /* above every watched id */
 } sampler;
@@ -200,7 +201,8 @@ void nvml_watch(int device_id, const char *uuid)
     errno = saved;
 }
 
-static void await_sample(uint64_t limit)
+/* Returns the number of its request. */
+static uint32_t await_sample(uint64_t limit)
 {
     uint64_t end = clock_now() + limit;
     uint32_t request = ++sampler.asked;
@@ -216,6 +218,7 @@ static void await_sample(uint64_t limit)
         futex_wait(&sampler.answered, answered, end - now);
     }
     errno = saved;
+    return request;
 }
 
 void nvml_hurry(void)
@@ -229,9 +232,9 @@ uint64_t nvml_taken(int device_id)
     if (device_id < 0 || device_id >= MAX_DEVICES || !slots[device_id].watched ||
         sampler.pid != getpid())
         return 0;
-    /* A question that still stands has been waited for in vain. */
-    if (!atomic_exchange(&slots[device_id].wants_taken, true) && !nvml_busy_for(NVML_PATIENCE))
-        await_sample(NVML_PATIENCE);
+    slots[device_id].wants_taken = true;
+    if (sampler.answered >= sampler.overdue && !nvml_busy_for(NVML_PATIENCE))
+        sampler.overdue = await_sample(NVML_PATIENCE);
     return slots[device_id].taken;
 }
 

@@ -54,9 +54,8 @@ static bool read_list(struct entries *entries, const struct nvml_list *list)
 
         if (!entry) {
             entry = &entries->all.items[entries->all.count++];
-            *entry = (struct entry){
-                .pid = item->pid,
-                .is_foreign = !item->pid || (getpgid((pid_t)item->pid) < 0 && errno == ESRCH)};
+            *entry = (struct entry){.pid = item->pid,
+                                    .is_foreign = getpgid((pid_t)item->pid) < 0 && errno == ESRCH};
         }
         entry->bytes =
             entry->bytes || !nvml_is_figure(item->usedGpuMemory) ? UNKNOWN : item->usedGpuMemory;
