@@ -12,7 +12,7 @@ JOB = """
 import ctypes, torch
 
 class Log(ctypes.Structure):
-    _fields_ = [(name, ctypes.c_uint64) for name in ("listings", "resident", "initialisations")]
+    _fields_ = [(name, ctypes.c_uint64) for name in ("listings", "resident")]
 
 read_log = ctypes.CDLL("libnvidia-ml.so.1").sim_nvml_read_log
 read_log.restype = Log

@@ -21,7 +21,7 @@ static void begin(void)
 
     use_device(0);
     allocate(64 * MiB);
-    while (!(is_init ? nvml_log().initialisations : nvml_log().listings))
+    while (!(is_init ? SIM_NVML(sim_nvml_init_has_begun)() : nvml_log().listings))
         usleep(1000);
 }
 

@@ -256,7 +256,12 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t *memory)
 
 struct sim_nvml_log sim_nvml_read_log(void)
 {
-    return (struct sim_nvml_log){listings, last_resident, initialisations};
+    return (struct sim_nvml_log){listings, last_resident};
+}
+
+bool sim_nvml_init_has_begun(void)
+{
+    return initialisations;
 }
 
 struct sim_neighbour *sim_nvml_pause(void)

@@ -84,12 +84,13 @@ struct sim_usage {
 };
 struct sim_usage sim_read_usage(int physical);
 
-/* Exported by libnvidia-ml.so.1: how many listings of processes have begun, what this process took
- * at the last one, and how often nvmlInit has begun its work. */
+/* Exported by libnvidia-ml.so.1: how many listings of processes have begun, and what this process
+ * took at the last one. */
 struct sim_nvml_log {
-    uint64_t listings, last_resident, initialisations;
+    uint64_t listings, last_resident;
 };
 struct sim_nvml_log sim_nvml_read_log(void);
+bool sim_nvml_init_has_begun(void);
 
 /* Likewise. While NVML is paused its queries wait, and the other processes may be changed. Each is
  * listed on every device where it takes something; the first is SIM_NEIGHBOUR's. */
