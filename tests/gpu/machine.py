@@ -107,8 +107,10 @@ class Machine:
         if not bare:
             raise NotRun("it does not end in time, even without memtrack")
         if bare.status != status:
-            cause = last_line(bare.stderr or bare.stdout)
-            raise NotRun(f"its status is {bare.status} even without memtrack. {cause}")
+            cause = last_line(bare.stderr or bare.stdout) if bare.status else ""
+            raise NotRun(
+                f"even without memtrack its status is {bare.status}, not {status}. {cause}"
+            )
         raise Refuted(f"only under memtrack it {f'ends with {job.status}' if job else 'hangs'}")
 
     def moment(self, *command, **variables):

@@ -9,14 +9,17 @@ from pathlib import Path
 
 import pytest
 from e2e.support import EXIT_SKIP
-from frameworks.pytorch import REDIRECT
+from frameworks.pytorch import REDIRECT, SCRIPTS, counters, run_pytorch
+from gpu.machine import JOBS
 from harness import BUILD, CACHE, ROOT, MiB, require
 
 pytestmark = pytest.mark.simulator
 
+CONTEXT = 400  # MiB, in the simulator
+
 # The rows that the simulator cannot show, or that SOME_TESTS leaves empty.
 NOT_RUN = (
-    "nvidia-smi|`nvcc`|context that is refused|start on a full card|fault|PyTorch's kernels|"
+    "nvidia-smi|`nvcc`|context that is refused|start on a full card| fault|PyTorch's kernels|"
     "cuDNN|Triton|NCCL|generate|JAX|CuPy|costs under|Growth|Roles"
 )
 # NVIDIA's runtime refuses the simulator, and jemalloc does not load beside LD_AUDIT. CI runs the
@@ -92,23 +95,40 @@ def test_the_whole_kit_runs(gpu_check, borrowed):
         assert any(name.endswith(".mtrace") for name in jobs.getnames())
 
 
+def with_nvidia_smi(folder, mebibytes):
+    """A stand-in that lists a neighbour, and its caller with a fixed figure."""
+    program = folder / "nvidia-smi"
+    program.write_text(f'#!/bin/sh\necho "99999, 5"\necho "$PPID, {mebibytes}"\n')
+    program.chmod(0o755)
+    return folder
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(("listed", "result"), [(400 + 448, "confirmed"), (850, "refuted")])
+@pytest.mark.parametrize(("listed", "result"), [(CONTEXT + 448, "confirmed"), (850, "refuted")])
 def test_nvidia_smi_decides(gpu_check, borrowed, tmp_path, listed, result):
-    """The job has a context of 400 MiB and blocks of 448. Only the parts asked for are run."""
-    stand_in = tmp_path / "nvidia-smi"
-    stand_in.write_text(f'#!/bin/sh\necho "99999, 5"\necho "$PPID, {listed}"\n')
-    stand_in.chmod(0o755)
-    job = gpu_check(borrowed, 1, "-o", ".", programs=[tmp_path], status=int(result == "refuted"))
-    found = results(job.stdout)
+    programs, status = [with_nvidia_smi(tmp_path, listed)], int(result == "refuted")
+    found = results(gpu_check(borrowed, 1, "-o", ".", programs=programs, status=status).stdout)
     assert found["`used` is the figure in `nvidia-smi`"] == result
     assert found["Refused pinned memory is an `oom`"] == "not run"
 
 
 @pytest.mark.slow
+def test_the_share_that_is_explained(run, gpu_check, borrowed, tmp_path):
+    """The stand-in's figure is right for the default allocator alone."""
+    paths = {"PYTHONPATH": f"{SCRIPTS}:{SCRIPTS}/startup"}
+    bare = run_pytorch(run, JOBS / "with_pytorch.py", "transformer", preload=(), env=paths)
+    listed = CONTEXT + counters(bare)[0]["memory_reserved"] // MiB
+    programs = with_nvidia_smi(tmp_path, listed), CACHE / "torch" / "bin"
+    job = gpu_check(borrowed, 2, "-o", ".", programs=programs, status=1, LD_AUDIT=REDIRECT)
+    found = [result for claim, result in results(job.stdout).items() if "explained" in claim]
+    assert found == ["confirmed", "refuted", "refuted"]
+    assert f"nvidia-smi {listed:,} MiB; 100.0% explained" in job.stdout
+
+
+@pytest.mark.slow
 def test_a_full_card_is_left_alone(gpu_check, borrowed):
     """Managed memory past what is free can hang a GPU, and filling it would harm the other job."""
-    variables = {"SIM_OCCUPIED": (16384 - 400 - 4) * MiB, "PYTEST_ADDOPTS": "-k managed"}
+    variables = {"SIM_OCCUPIED": (16384 - CONTEXT - 4) * MiB, "PYTEST_ADDOPTS": "-k managed"}
     job = gpu_check(borrowed, 3, 6, "-o", ".", status=None, **variables)
     assert (
         results(job.stdout)["Each kind of memory comes and goes as in the simulator"] == "not run"
