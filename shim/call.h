@@ -96,9 +96,11 @@ static inline struct attempt call_attempt(const struct call *call)
 __attribute__((always_inline)) static inline int call_finish(const struct call *call,
                                                              const struct hook *hook, int result)
 {
+    /* First, so that a launch need not touch errno at all. */
+    call_end(call, result);
     if (shortage_may_concern(hook->effect, result) && !call->limit)
         shortage_review(call_attempt(call), result);
-    return call_end(call, result);
+    return result;
 }
 
 /* Calls the vendor's function, which has the type of the hooked `symbol`. */

@@ -1,5 +1,6 @@
 #include "shim/shortage.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "shim/askers.h"
@@ -157,21 +158,26 @@ static const struct backend *backend_of(const struct hook *hook)
     return *backend;
 }
 
-void shortage_review(struct attempt attempt, int result)
+static void review_error(const struct attempt *attempt, int result)
 {
-    const struct backend *backend;
+    const struct backend *backend = backend_of(attempt->hook);
     int device;
 
-    if (!result) {
-        if (find_awaited(attempt.hook->effect, key_of(&attempt), UINT32_MAX) >= 0)
-            shortage_succeeded(&attempt, backend_of(attempt.hook)->device_of(&attempt));
+    if (labs(result) != backend->out_of_memory || was_told_beneath(attempt))
         return;
-    }
-    backend = backend_of(attempt.hook);
-    if (labs(result) != backend->out_of_memory || was_told_beneath(&attempt))
-        return;
-    device = backend->device_of(&attempt);
-    shortage_refused(&attempt, device, backend->taken_of ? backend->taken_of(device) : 0);
+    device = backend->device_of(attempt);
+    shortage_refused(attempt, device, backend->taken_of ? backend->taken_of(device) : 0);
+}
+
+void shortage_review(struct attempt attempt, int result)
+{
+    int saved = errno;
+
+    if (result)
+        review_error(&attempt, result);
+    else if (find_awaited(attempt.hook->effect, key_of(&attempt), UINT32_MAX) >= 0)
+        shortage_succeeded(&attempt, backend_of(attempt.hook)->device_of(&attempt));
+    errno = saved;
 }
 
 void shortage_forget(void)

@@ -27,7 +27,7 @@ static inline bool shortage_may_concern(enum effect effect, int result)
         0);
 }
 
-/* For a call of which shortage_may_concern holds. */
+/* For a call of which shortage_may_concern holds. It keeps errno. */
 __attribute__((cold)) void shortage_review(struct attempt attempt, int result);
 
 /* Its two halves, for a backend that has no table of hooks. */
