@@ -5,6 +5,11 @@
 /* What a context and its kernels may take, where that was not measured. */
 #define GENEROUS_OVERHEAD (UINT64_C(2) << 30)
 
+static uint64_t less(uint64_t whole, uint64_t part)
+{
+    return whole > part ? whole - part : 0;
+}
+
 /* Less what other pools hold idle, which its requests could not have used. */
 static uint64_t cached_by_framework(const struct ledger *ledger, uint8_t device)
 {
@@ -18,7 +23,7 @@ static uint64_t cached_by_framework(const struct ledger *ledger, uint8_t device)
         else if (!(block->state & BLOCK_PAUSED))
             tensors += block->size;
     }
-    return segments > tensors ? segments - tensors : 0;
+    return less(segments, tensors);
 }
 
 static void take_snapshot(struct ledger *ledger, struct failure *failure)
@@ -126,7 +131,7 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
         .last_time = ledger->time,
         .count = 1,
         .reserved = reserved,
-        .cached = reserved > allocated && !is_pinned ? reserved - allocated : 0,
+        .cached = is_pinned ? 0 : less(reserved, allocated),
         .pieces.largest = UNKNOWN,
         .limit = device->refusal.limit,
         .others = device->refusal.others,
@@ -173,6 +178,11 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
         if (!failure.may_be_larger)
             failure.pieces = cache_find_pieces(ledger, event->device, event->size);
         failure.cached = cached_by_framework(ledger, event->device);
+    }
+    /* The pages that the request itself has got are about to go back. */
+    if (failure.may_be_larger) {
+        failure.reserved = less(failure.reserved, device->never_mapped_bytes);
+        failure.cached = less(failure.cached, device->never_mapped_bytes);
     }
     if (!is_pinned && is_examined)
         take_snapshot(ledger, &failure);
