@@ -51,7 +51,7 @@ def test_out_of_memory_on_a_mig_instance(run, allocator):
     assert oom["kind"] == "oom" and (oom["count"] == 1 or allocator == ALLOCATORS[2])
     assert job.stderr.count("ran out of device memory") == 1
     assert f"go_wrong.py:{planted('asserts_on_nvml')}" in oom["message"]
-    assert oom["live"]["sites"][0]["current"] == 10 * GiB
+    assert oom["live"]["sites"][0]["current"] == 10 * GiB and oom["cached"] < 32 * MiB
     if allocator == ALLOCATORS[1]:  # all that was left, in pages of 20 MiB
         assert 5 * GiB < oom["bytes"] < 6 * GiB and "or more" in oom["message"]
     else:
