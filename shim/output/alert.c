@@ -45,9 +45,7 @@ static enum verdict judge(const struct incidents *incidents, bool is_pinned, boo
     bool is_waiting = false;
 
     vector_each (failure, &incidents->failures) {
-        /* Emptying an allocator's cache waits for the device, which may take any time. */
-        if ((failure->device == DEVICE_PINNED) != is_pinned ||
-            (failure->finality == ALLOCATOR_RETRIES && !failure->tries.is_second))
+        if ((failure->device == DEVICE_PINNED) != is_pinned || failure_awaits_second_try(failure))
             continue;
         if (failure->time + 1 == told_of[is_pinned])
             return NOTHING_NEW;

@@ -58,6 +58,14 @@ def halves_a_workspace(mebibytes, least):
     return held, block(4096)
 
 
+def halves_a_tensor():
+    size = 40960
+    while True:
+        with contextlib.suppress(torch.OutOfMemoryError):
+            return block(size)
+        size //= 2
+
+
 def first_tensor():
     torch.empty(MiB, dtype=torch.uint8, device=0)  # planted: first_tensor
 

@@ -81,6 +81,11 @@ def test_a_workspace_that_never_fits(run, allocator):
     assert (oom["kind"], oom["bytes"]) == ("oom", 32 * GiB) and oom["count"] >= 3
 
 
+def test_a_tensor_that_a_script_halves_until_it_fits(run):
+    report = run_pytorch(run, "go_wrong.py", "halves_a_tensor").report
+    assert (device(report)["allocated"]["peak"], report["findings"]) == (10 * GiB, [])
+
+
 def test_the_first_tensor_on_a_full_card(run):
     taken = 16 * GiB - 100 * MiB
     job = run_pytorch(run, "go_wrong.py", "first_tensor", env={"SIM_OCCUPIED": taken}, status=1)

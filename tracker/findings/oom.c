@@ -44,7 +44,8 @@ void oom_find(struct report *report, const struct ledger *ledger)
     vector_each (failure, &ledger->incidents.failures) {
         struct finding finding = finding_of(FINDING_OOM, failure, failure->size);
 
-        if (!oom_first_at_site(ledger, failure, &finding.facts[OOM_COUNT]))
+        if (!oom_first_at_site(ledger, failure, &finding.facts[OOM_COUNT]) ||
+            (failure_awaits_second_try(failure) && report->process.end != END_EXIT))
             continue;
         finding.facts[OOM_HAS_VIEW] =
             failure->has_snapshot && report_add_failure_view(report, ledger, failure);

@@ -47,6 +47,12 @@ struct failure {
     bool has_snapshot;
 };
 
+/* The allocator is emptying its cache, which waits for the device and may take any time. */
+static inline bool failure_awaits_second_try(const struct failure *failure)
+{
+    return failure->finality == ALLOCATOR_RETRIES && !failure->tries.is_second;
+}
+
 /* The refusals of a failure from a position on, which have turned out to be none. */
 struct withdrawal {
     uint64_t failure, since, count;
