@@ -110,10 +110,13 @@ static void publish_request(const struct call *call, const struct allocation *re
     /* An allocator's retry ends with its tensor, not with the segment. */
     if (type == EVENT_ALLOC && !(event.flags & FLAG_FRAMEWORK))
         shortage_note_granted(&event);
-    if (flags & FLAG_OUT_OF_MEMORY)
-        shortage_publish(&event);
-    else
+    if (!(flags & FLAG_OUT_OF_MEMORY)) {
         publish(call, &event);
+        return;
+    }
+    shortage_publish(&event);
+    if (event.flags & FLAG_TENSOR && pytorch_is_for_a_tensor(event.stack))
+        shortage_expect_no_smaller_try();
 }
 
 HOT void call_allocated(const struct call *call, const struct allocation *allocation)

@@ -56,6 +56,11 @@ void shortage_publish(struct event *refusal)
     scribe_flush();
 }
 
+void shortage_expect_no_smaller_try(void)
+{
+    shortage_streaks[0] = 0;
+}
+
 void shortage_end_streak(const struct event *granted)
 {
     uint32_t *streak = &shortage_streaks[granted->device == DEVICE_PINNED];

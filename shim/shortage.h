@@ -38,6 +38,8 @@ void shortage_succeeded(const struct attempt *attempt, int device);
 bool shortage_was_told(uint64_t began);
 /* Publishes a refusal as part of the thread's streak, and has it written out. */
 void shortage_publish(struct event *refusal);
+/* The thread's last refusal reaches the user's own code, so asking for less does not undo it. */
+void shortage_expect_no_smaller_try(void);
 
 __attribute__((cold)) void shortage_end_streak(const struct event *granted);
 

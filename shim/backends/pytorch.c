@@ -223,19 +223,19 @@ __asm__(".symver export_report_usage," REPORT_USAGE "@MEMTRACK_UNVERSIONED");
 
 /* Tensors come through these two libraries. Others call the allocator for a workspace, and may
  * catch its error and ask for less, as the search for a cuDNN plan does. */
-static bool is_for_a_tensor(uint32_t id)
+bool pytorch_is_for_a_tensor(uint32_t id)
 {
     const struct stack *stack = catalog_stack(&session.catalog, id);
 
-    for (uint32_t i = 0; i < stack->count; i++) {
+    for (uint32_t i = stack->vendor_frames; i < stack->count; i++) {
         uint32_t binary = catalog_frame(&session.catalog, stack->frames[i]).binary;
         const char *path =
             catalog_name(&session.catalog, catalog_binary(&session.catalog, binary).path);
 
         if (binary != stack->asker)
-            return path && (strstr(path, "libtorch_cpu") || strstr(path, "libc10.so"));
+            return !path || strstr(path, "libtorch_cpu") || strstr(path, "libc10.so");
     }
-    return false;
+    return true;
 }
 
 static void record_failure(int64_t size, int index, const void *caller)
@@ -248,8 +248,10 @@ static void record_failure(int64_t size, int index, const void *caller)
     publish_place(device, index, 0, event.size, caller);
     event.stack = stacks_take(OWNER_IS_CALLER);
     shortage_publish(&event);
-    if (is_for_a_tensor(event.stack))
+    if (pytorch_is_for_a_tensor(event.stack)) {
+        shortage_expect_no_smaller_try();
         alert_now();
+    }
     errno = saved;
 }
 

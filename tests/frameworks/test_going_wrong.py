@@ -81,9 +81,17 @@ def test_a_workspace_that_never_fits(run, allocator):
     assert (oom["kind"], oom["bytes"]) == ("oom", 32 * GiB) and oom["count"] >= 3
 
 
-def test_a_tensor_that_a_script_halves_until_it_fits(run):
-    report = run_pytorch(run, "go_wrong.py", "halves_a_tensor").report
-    assert (device(report)["allocated"]["peak"], report["findings"]) == (10 * GiB, [])
+@pytest.mark.parametrize(
+    ("allocator", "stacks"),
+    [*((allocator, "all") for allocator in ALLOCATORS), (None, "python"), (None, "off")],
+)
+def test_a_tensor_that_a_script_halves_until_it_fits(run, allocator, stacks):
+    """The script was given the error, as in a search for the batch size."""
+    variables = {"MEMTRACK_STACKS": stacks}
+    job = run_pytorch(run, "go_wrong.py", "halves_a_tensor", allocator=allocator, env=variables)
+    assert device(job.report)["allocated"]["peak"] == 10 * GiB
+    assert {finding["kind"] for finding in job.report["findings"]} == {"oom"}
+    assert job.report["findings"][0]["bytes"] == 40 * GiB
 
 
 def test_the_first_tensor_on_a_full_card(run):
