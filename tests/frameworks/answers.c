@@ -1,19 +1,21 @@
 /* The few functions of cuBLAS and NVRTC whose outputs PyTorch reads. They replace the
  * generated stubs, which return success and write nothing. */
-#include <stddef.h>
+#include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
-static int give_handle(void **handle)
-{
-    static char anything;
-
-    *handle = &anything;
-    return 0;
-}
-
+/* The real one takes a workspace for each handle, outside PyTorch's allocator. */
 int cublasCreate_v2(void **handle)
 {
-    return give_handle(handle);
+    static char anything;
+    const char *bytes = getenv("SIM_CUBLAS_WORKSPACE");
+    int (*allocate)(void **, size_t);
+
+    *handle = &anything;
+    if (!bytes)
+        return 0;
+    allocate = (int (*)(void **, size_t))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemAlloc_v2");
+    return allocate(handle, strtoull(bytes, NULL, 10)) ? -1 : 0;
 }
 
 /* One algorithm, which needs no workspace. */

@@ -49,6 +49,11 @@ def pytorch_peak(row):
     return owners["pytorch"] + owners.get("(pool cache)", 0)
 
 
+def held_by_cublas(row):
+    """On a real GPU its handles have workspaces, which PyTorch does not count."""
+    return named(row["owners"]).get("cublas", 0)
+
+
 def python_lines(frames):
     return [
         (frame["file"], frame["line"])
@@ -63,6 +68,7 @@ def total(rows, key):
 
 def check_sums(row, other=0):
     """`other` is the bytes that were allocated, throughout, outside PyTorch's allocator."""
+    other += held_by_cublas(row)
     for key, level in (("current", "current"), ("at_peak", "peak")):
         for shares in ("kinds", "owners", "sites"):
             assert total(row[shares], key) == row["reserved"][level], (shares, key)

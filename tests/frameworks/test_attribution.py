@@ -9,6 +9,7 @@ from pytorch import (
     SCRIPTS,
     check_sums,
     counters,
+    held_by_cublas,
     python_lines,
     pytorch_peak,
     run_pytorch,
@@ -28,6 +29,7 @@ def explain(run, *arguments, **options):
 
 
 def check_allocated(row, expected, other=0):
+    other += held_by_cublas(row)
     assert row["allocated"]["current"] - other == expected["memory_allocated"] > 0
     assert row["allocated"]["peak"] - other == expected["max_memory_allocated"]
 
@@ -35,7 +37,7 @@ def check_allocated(row, expected, other=0):
 def check_driver_level(row, expected):
     assert pytorch_peak(row) == expected["max_memory_reserved"]
     assert row["allocated"]["peak"] == row["reserved"]["peak"]
-    assert row["allocated"]["current"] == expected["memory_reserved"]
+    assert row["allocated"]["current"] - held_by_cublas(row) == expected["memory_reserved"]
     assert row["tensor_sites"] == []
 
 
@@ -44,8 +46,11 @@ def test_allocated_equals_the_counters_and_the_shares_add_up(run, allocator):
     report, row, expected = explain(run, "training", allocator=allocator)
     check_allocated(row, expected)
     check_sums(row)
-    assert expected["stats"]["allocated"] == expected["memory_allocated"]
-    assert expected["stats"]["allocated_peak"] == expected["max_memory_allocated"]
+    assert expected["stats"]["allocated"] - held_by_cublas(row) == expected["memory_allocated"]
+    assert (
+        expected["stats"]["allocated_peak"] - held_by_cublas(row)
+        == expected["max_memory_allocated"]
+    )
     assert (report["exact"], report["notes"]) == (True, [])
 
 
@@ -95,7 +100,7 @@ def test_the_tensors_at_the_peak_are_those_in_the_snapshot(run, allocator):
     assert ours == theirs
     assert sum(block["size"] for block in row["blocks_at_peak"]) == expected["max_memory_allocated"]
     if allocator == EXPANDABLE:  # the other may hand out a larger block than was asked for
-        assert peak == row["allocated"]["peak"]
+        assert peak == row["allocated"]["peak"] - held_by_cublas(row)
 
 
 @pytest.mark.simulator

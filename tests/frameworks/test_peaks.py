@@ -5,7 +5,7 @@ import re
 
 import pytest
 from harness import BUILD, device
-from pytorch import ALLOCATORS, SCRIPTS, counters, python_lines, run_pytorch
+from pytorch import ALLOCATORS, SCRIPTS, counters, held_by_cublas, python_lines, run_pytorch
 
 pytestmark = pytest.mark.slow
 
@@ -19,14 +19,15 @@ def test_a_profiling_run_shows_behind_the_kv_cache(run, allocator):
     job = run_pytorch(run, "serve.py", allocator=allocator)
     profiled, served = (printed["devices"][0] for printed in counters(job))
     row = device(job.report)
-    assert row["allocated"]["peak"] == served["max_memory_allocated"]
+    cublas = held_by_cublas(row)
+    assert row["allocated"]["peak"] == served["max_memory_allocated"] + cublas
     (peak,) = row["earlier_peaks"]
-    assert peak["allocated"] == profiled["max_memory_allocated"]
-    assert peak["fell_to"] == profiled["memory_allocated"]
+    assert peak["allocated"] == profiled["max_memory_allocated"] + cublas
+    assert peak["fell_to"] == profiled["memory_allocated"] + cublas
     assert replay()["earlier_peaks"] == row["earlier_peaks"]
 
     then = replay("--at", re.findall(r"memtrack report --at (\S+)", job.stderr)[-1])
-    assert then["allocated"]["current"] == profiled["max_memory_allocated"]
+    assert then["allocated"]["current"] == profiled["max_memory_allocated"] + cublas
     script = SCRIPTS / "serve.py"
     line = script.read_text().splitlines().index("answer(8192)  # the profiling run") + 1
     heaviest = max(then["tensor_sites"], key=lambda site: site["current"])
@@ -43,5 +44,8 @@ def test_training_shows_behind_a_larger_evaluation(run):
     job = run_pytorch(run, "evaluate.py")
     trained, evaluated = (printed["devices"][0] for printed in counters(job))
     row = device(job.report)
-    assert row["allocated"]["peak"] == evaluated["max_memory_allocated"]
-    assert [peak["allocated"] for peak in row["earlier_peaks"]] == [trained["max_memory_allocated"]]
+    cublas = held_by_cublas(row)
+    assert row["allocated"]["peak"] == evaluated["max_memory_allocated"] + cublas
+    assert [peak["allocated"] for peak in row["earlier_peaks"]] == [
+        trained["max_memory_allocated"] + cublas
+    ]

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import ON_GPU, device, named
-from pytorch import ALLOCATORS, EXPANDABLE, counters, pytorch_peak, run_pytorch
+from pytorch import ALLOCATORS, EXPANDABLE, counters, held_by_cublas, pytorch_peak, run_pytorch
 
 pytestmark = pytest.mark.slow
 
@@ -12,7 +12,9 @@ def check_totals(job, report, printed):
         row = device(report, expected["index"])
         assert pytorch_peak(row) == expected["max_memory_reserved"] > 0
         if "graph" not in named(row["kinds"]):
-            assert row["allocated"]["peak"] == expected["max_memory_allocated"]
+            assert (
+                row["allocated"]["peak"] - held_by_cublas(row) == expected["max_memory_allocated"]
+            )
         elif not ON_GPU:
             # PyTorch adds the pool's peak to that of graph memory, though they come apart in time.
             books = job.books(printed["pid"])["devices"][expected["index"]]

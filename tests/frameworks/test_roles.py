@@ -4,7 +4,7 @@ import json
 
 import pytest
 from harness import BUILD, GiB, MiB, device, named
-from pytorch import ALLOCATORS, counters, run_pytorch, total
+from pytorch import ALLOCATORS, counters, held_by_cublas, run_pytorch, total
 
 pytestmark = pytest.mark.slow
 
@@ -32,7 +32,7 @@ def test_roles_at_the_peak_and_steps(run, command, least, steps):
     row, labels = device(job.report), printed["labels"]
     blocks = row["blocks_at_peak"]
     right = [block for block in blocks if labels.get(block["address"]) == block["role"]]
-    share = total(right, "size") / row["allocated"]["peak"]
+    share = total(right, "size") / (row["allocated"]["peak"] - held_by_cublas(row))
     print(f"{command}: {share:.2%} of {row['allocated']['peak'] >> 20} MiB")
     assert share >= least
     for name, size in named(row["roles"], "at_peak").items():

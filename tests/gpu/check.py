@@ -84,6 +84,14 @@ def table(heading, rows):
     return "\n".join(lines) + "\n"
 
 
+def earlier_rows(folder, heading):
+    """Parts may be run one at a time, into one folder."""
+    path = folder / "table.md"
+    lines = path.read_text().splitlines() if path.exists() else []
+    rows = (line[2:-2].replace("\\|", "|").split(" | ", 3) for line in lines[4:])
+    return {number: cells for number, *cells in rows} if lines[:1] == [heading] else {}
+
+
 def check(machine, options, end):
     from gpu.machine import NOT_RUN, REFUTED
 
@@ -92,9 +100,13 @@ def check(machine, options, end):
         checks[part] = importlib.import_module(f"gpu.parts.{name}").ASSUMPTIONS
         for place, (claim, _) in enumerate(checks[part].items(), 1):
             rows[f"{part}.{place}"] = claim, NOT_RUN, "its part was not reached"
+    wanted = sorted(set(options.parts or PARTS))
+    for number, cells in earlier_rows(options.output, machine.heading).items():
+        if int(number.partition(".")[0]) not in wanted and rows.get(number, [""])[0] == cells[0]:
+            rows[number] = cells
     machine.say(machine.heading)
     try:
-        for part in sorted(set(options.parts or PARTS)):
+        for part in wanted:
             began = time.monotonic()
             machine.deadline = min(began + PART_SECONDS, end)
             machine.say(f"\nPart {part}: {PARTS[part][1]}")
@@ -116,7 +128,7 @@ def main():
         stop(EXIT_USAGE, f"{KIT} is missing: run scripts/gpu-check --prepare, with a network")
     try:
         options.output.mkdir(parents=True, exist_ok=True)
-        log = (options.output / "log.txt").open("w", buffering=1, errors="backslashreplace")
+        log = (options.output / "log.txt").open("a", buffering=1, errors="backslashreplace")
     except OSError as error:
         stop(EXIT_USAGE, f"cannot write the results: {error}")
 
@@ -126,7 +138,8 @@ def main():
         try:
             return check(Machine(gpu, Path(jobs), log), options, end)
         finally:
-            shutil.make_archive(str(options.output.resolve() / "jobs"), "gztar", jobs)
+            name = "-".join(["jobs", *map(str, options.parts)])
+            shutil.make_archive(str(options.output.resolve() / name), "gztar", jobs)
 
 
 if __name__ == "__main__":

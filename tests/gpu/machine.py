@@ -96,7 +96,7 @@ class Machine:
         (job.folder / "stderr").write_text(job.stderr, errors="surrogateescape")
         return job
 
-    def run(self, *command, status=0, preload=(LIBRARY,), **options):
+    def run(self, *command, status=0, bare_status=None, preload=(LIBRARY,), **options):
         """A job that ends otherwise is run again without the library, to see whose fault it is."""
         job = self.attempt(*command, preload=preload, **options)
         if job and job.status == status:
@@ -106,12 +106,11 @@ class Machine:
         bare = self.attempt(*command, preload=(), **options) if preload else job
         if not bare:
             raise NotRun("it does not end in time, even without memtrack")
-        if bare.status != status:
+        expected = status if bare_status is None else bare_status
+        if bare.status != expected:
             cause = last_line(bare.stderr or bare.stdout) if bare.status else ""
-            raise NotRun(
-                f"even without memtrack its status is {bare.status}, not {status}. {cause}"
-            )
-        raise Refuted(f"only under memtrack it {f'ends with {job.status}' if job else 'hangs'}")
+            raise NotRun(f"without memtrack its status is {bare.status}, not {expected}. {cause}")
+        raise Refuted(f"its status is {job.status}, not {status}" if job else "it hangs")
 
     def moment(self, *command, **variables):
         """What a job showed last. Several assumptions share one run."""

@@ -83,7 +83,11 @@ def test_the_kit_is_small(borrowed):
 @pytest.mark.slow
 def test_the_whole_kit_runs(gpu_check, borrowed):
     python = require(CACHE / "torch" / "bin", "torch")
-    variables = {"LD_AUDIT": REDIRECT, "PYTEST_ADDOPTS": SOME_TESTS}
+    variables = {
+        "LD_AUDIT": REDIRECT,
+        "PYTEST_ADDOPTS": SOME_TESTS,
+        "SIM_CUBLAS_WORKSPACE": 16 * MiB,
+    }
     job = gpu_check(borrowed, "--output", "my results", programs=[python], status=None, **variables)
     found, output = results(job.stdout), job.folder / "my results"
     assert len(found) > 40 and job.status == 0, job.stdout + job.stderr
@@ -110,6 +114,18 @@ def test_nvidia_smi_decides(gpu_check, borrowed, tmp_path, listed, result):
     found = results(gpu_check(borrowed, 1, "-o", ".", programs=programs, status=status).stdout)
     assert found["`used` is the figure in `nvidia-smi`"] == result
     assert found["Refused pinned memory is an `oom`"] == "not run"
+
+
+@pytest.mark.slow
+def test_parts_add_to_one_table_and_a_missing_framework_refutes_nothing(
+    gpu_check, borrowed, tmp_path
+):
+    (tmp_path / "torch.py").write_text("import no_such_module")
+    gpu_check(borrowed, 1, "-o", tmp_path)
+    found = results(gpu_check(borrowed, 2, 3, "-o", tmp_path, PYTHONPATH=tmp_path).stdout)
+    assert found["The driver's blocks are counted to the byte"] == "confirmed"
+    assert found["Refused pinned memory is an `oom`"] == "confirmed"
+    assert {result for claim, result in found.items() if "PyTorch" in claim} == {"not run"}
 
 
 @pytest.mark.slow

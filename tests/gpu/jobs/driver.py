@@ -7,7 +7,7 @@ import platform
 import sys
 from ctypes import byref, c_int, c_size_t, c_uint64, c_void_p
 
-from moments import GiB, MiB, main, need, show
+from moments import RAN_OUT, GiB, MiB, main, need, show
 
 OUT_OF_MEMORY, ATTRIBUTE_INTEGRATED, ATTRIBUTE_GRAPH_RESERVED = 2, 18, 2
 STORE_PTX = b"""
@@ -37,6 +37,10 @@ def made(name, *arguments):
     handle = c_void_p()
     call(name, byref(handle), *arguments)
     return handle
+
+
+def end_with(code):
+    sys.exit(RAN_OUT if code == OUT_OF_MEMORY else f"code {code}" if code else 0)
 
 
 def start():
@@ -163,13 +167,13 @@ def hold_the_card():
 
 def make_context():
     call("cuInit", 0)
-    sys.exit(cuda.cuDevicePrimaryCtxRetain(byref(c_void_p()), 0))
+    end_with(cuda.cuDevicePrimaryCtxRetain(byref(c_void_p()), 0))
 
 
 def pin_too_much():
     """More than there are addresses, so that the host's memory is never at risk."""
     start()
-    sys.exit(cuda.cuMemHostAlloc(byref(c_void_p()), c_size_t(1 << 48), 0))
+    end_with(cuda.cuMemHostAlloc(byref(c_void_p()), c_size_t(1 << 48), 0))
 
 
 def shrink_until_it_fits():
@@ -192,7 +196,7 @@ def load_when_full():
             or cuda.cuModuleGetFunction(byref(kernel), module, b"store_one")
             or launch(kernel, block)
         ):
-            sys.exit(code)
+            end_with(code)
 
 
 def store_after_free():

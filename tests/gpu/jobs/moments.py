@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-EXIT_SKIP = 77
+EXIT_SKIP, RAN_OUT = 77, 12  # statuses
 MiB, GiB = 1 << 20, 1 << 30
 
 

@@ -1,11 +1,13 @@
 """PyTorch jobs. Each shows PyTorch's own counters when its work is done."""
 
 import statistics
+import sys
 import time
+import traceback
 
 import moments
 import torch
-from moments import MiB, main, need
+from moments import RAN_OUT, MiB, main, need
 from torch import distributed, nn
 from train import BATCH, LENGTH, VOCABULARY, LanguageModel
 
@@ -136,7 +138,11 @@ def timed():
 
 
 if __name__ == "__main__":
-    main(
-        *(transformer, convolution, compiled, graph, nccl, generate),
-        *(caught, keep, one_tensor, timed),
-    )
+    try:
+        main(
+            *(transformer, convolution, compiled, graph, nccl, generate),
+            *(caught, keep, one_tensor, timed),
+        )
+    except RuntimeError as error:  # a status of its own, apart from other errors'
+        traceback.print_exc()
+        sys.exit(RAN_OUT if "out of memory" in str(error) else 1)

@@ -3,11 +3,11 @@
 import os
 import subprocess
 
+from frameworks.pytorch import pytorch_peak
 from gpu.compare import equal, findings, mib, no_alarm, together
+from gpu.jobs.moments import RAN_OUT
 from gpu.machine import NotRun, last_line, printed, script
 from harness import GiB, MiB, device
-
-OUT_OF_MEMORY = 2  # the driver's code, which the jobs exit with
 
 
 def one_oom(report, memory="device"):
@@ -18,7 +18,7 @@ def one_oom(report, memory="device"):
     return (True, f"one `oom` of {memory} memory"), found[0]
 
 
-def beside_a_full_card(machine, *command, status):
+def beside_a_full_card(machine, *command):
     variables = {**os.environ, **{name: str(value) for name, value in machine.variables.items()}}
     holder = script("driver", "hold_the_card")
     pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
@@ -26,7 +26,7 @@ def beside_a_full_card(machine, *command, status):
         held = neighbour.stdout.readline()
         if not held.strip().isdigit():
             raise NotRun(last_line(held) or "the card could not be filled")
-        verdict, oom = one_oom(machine.run(*command, status=status).report)
+        verdict, oom = one_oom(machine.run(*command, status=RAN_OUT).report)
     others = oom["other_processes"]
     near = others is not None and 0 <= others - int(held) < 2 * GiB  # it has a context too
     return together(
@@ -35,22 +35,22 @@ def beside_a_full_card(machine, *command, status):
 
 
 def context_on_a_full_card(machine):
-    return beside_a_full_card(machine, *script("driver", "make_context"), status=OUT_OF_MEMORY)
+    return beside_a_full_card(machine, *script("driver", "make_context"))
 
 
 def pytorch_on_a_full_card(machine):
-    return beside_a_full_card(machine, *script("with_pytorch", "one_tensor"), status=1)
+    return beside_a_full_card(machine, *script("with_pytorch", "one_tensor"))
 
 
 def kernel_on_a_full_card(machine):
-    return one_oom(machine.run(*script("driver", "load_when_full"), status=OUT_OF_MEMORY).report)[0]
+    return one_oom(machine.run(*script("driver", "load_when_full"), status=RAN_OUT).report)[0]
 
 
 def caught(machine):
     job = machine.run(*script("with_pytorch", "caught"))
     request, moment = printed(job)
     verdict, oom = one_oom(job.report)
-    peak = device(job.report)["reserved"]["peak"]
+    peak = pytorch_peak(device(job.report))
     return together(
         verdict,
         equal("the request", oom["bytes"], request["asked"]),
@@ -58,28 +58,28 @@ def caught(machine):
     )
 
 
-def kept_until_full(machine, size, **variables):
-    job = machine.run(*script("with_pytorch", "keep", size // MiB), status=1, env=variables)
-    if "OutOfMemoryError" not in job.stderr:
-        raise NotRun(f"it failed otherwise: {last_line(job.stderr.partition('memtrack: ')[0])}")
+def kept_until_full(machine, size, **options):
+    job = machine.run(*script("with_pytorch", "keep", size // MiB), **options)
     verdict, oom = one_oom(job.report)
-    peak = device(job.report)["reserved"]["peak"]
-    told = job.stderr.find("memtrack: ") < job.stderr.find("OutOfMemoryError")
+    peak = pytorch_peak(device(job.report))
+    told = 0 <= job.stderr.find("ran out of device memory") < job.stderr.find("OutOfMemoryError")
     return peak, together(
         verdict,
         equal("the request", oom["bytes"], 256 * MiB),
         equal("peak reserved", peak, printed(job)[0]["max_memory_reserved"]),
-        (told, f"told {'before' if told else 'after'} the traceback"),
+        (told, f"{'told' if told else 'not told'} before the traceback"),
     )
 
 
 def fatal(machine):
     machine.run(*script("driver", "need_the_card"), preload=())
-    return kept_until_full(machine, 4096 * GiB)[1]
+    return kept_until_full(machine, 4096 * GiB, status=RAN_OUT)[1]
 
 
 def limit(machine):
-    peak, verdict = kept_until_full(machine, 2 * GiB, MEMTRACK_LIMIT="1GiB")
+    peak, verdict = kept_until_full(
+        machine, 2 * GiB, status=RAN_OUT, bare_status=0, env={"MEMTRACK_LIMIT": "1GiB"}
+    )
     return together(verdict, equal("the limit", peak, GiB))
 
 
@@ -93,7 +93,7 @@ def shrinking_retries(machine):
 
 
 def pinned(machine):
-    job = machine.run(*script("driver", "pin_too_much"), status=OUT_OF_MEMORY)
+    job = machine.run(*script("driver", "pin_too_much"), status=RAN_OUT)
     return one_oom(job.report, "pinned")[0]
 
 

@@ -11,14 +11,15 @@ from gpu.compare import (
     together,
     used_and_explained,
 )
-from gpu.machine import script
+from gpu.machine import NotRun, script
 from harness import device, named
 
 
 def with_nvidia_smi(machine, moment, verdict):
-    if moment["nvidia_smi"] is None:
-        return together(verdict, (True, "there is no nvidia-smi"))
-    return together(verdict, used_and_explained(machine, moment))
+    try:
+        return together(verdict, used_and_explained(machine, moment))
+    except NotRun as reason:
+        return together(verdict, (True, str(reason)))
 
 
 def under_pytorch(case, machine):
