@@ -119,7 +119,13 @@ def test_the_backward_pass_has_a_node_and_the_scope_of_the_main_thread(run, kind
     _, row, expected = explain(run, "scoped", kind, env={"MEMTRACK_NVTX": nvtx})
     scopes = named(row["scopes"])
     assert scopes["weights"] == expected["weights"]
-    assert scopes["gradients"] == expected["weights"]  # each weight has one of its own size
+    # Each weight has a gradient of its own size, and autograd's thread has a cuBLAS handle.
+    handle = [
+        site
+        for site in row["sites"]
+        if site["owner"] == "cublas" and not python_lines(site["frames"])
+    ]
+    assert scopes["gradients"] == expected["weights"] + sum(site["current"] for site in handle)
     (gradient,) = (
         site
         for site in row["tensor_sites"]
