@@ -62,6 +62,25 @@ static void fills_twice(void)
     }
 }
 
+/* One line grows two pools in turn, and only one of them has ever been trimmed. */
+static void grows_two_pools(void)
+{
+    CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                 .location = on_device(0)};
+    long rounds = start();
+    CUmemoryPool pools[2] = {pool};
+    CUdeviceptr block;
+
+    scratch();
+    OK(cuStreamSynchronize(stream));
+    OK(cuMemPoolCreate(&pools[1], &properties));
+    for (volatile long i = 0; i < rounds; i++) {
+        OK(cuMemAllocFromPoolAsync(&block, (size_t)(i / 2 + 1) * SIM_POOL_CHUNK, pools[i % 2],
+                                   stream));
+        OK(cuMemFreeAsync(block, stream));
+    }
+}
+
 static void waits(void)
 {
     for (long rounds = start(); rounds--;) {
@@ -133,5 +152,5 @@ static void launches_and_trims(void)
 }
 
 MAIN(CASE(never_waits), CASE(waits_but_keeps), CASE(waits_now_and_then), CASE(fills_twice),
-     CASE(waits), CASE(waits_beside_a_served_block), CASE(trims), CASE(makes_a_pool_each_time),
-     CASE(launches), CASE(launches_and_trims))
+     CASE(grows_two_pools), CASE(waits), CASE(waits_beside_a_served_block), CASE(trims),
+     CASE(makes_a_pool_each_time), CASE(launches), CASE(launches_and_trims))

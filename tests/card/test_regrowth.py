@@ -8,7 +8,14 @@ from harness import BUILD, MiB, device
 pytestmark = pytest.mark.simulator
 
 LOOPS = BUILD / "card" / "regrowth"
-SERVED = ["never_waits", "waits_but_keeps", "waits_now_and_then", "fills_twice", "launches"]
+SERVED = [
+    "never_waits",
+    "waits_but_keeps",
+    "waits_now_and_then",
+    "fills_twice",
+    "grows_two_pools",
+    "launches",
+]
 REGROWN = [
     "waits",
     "waits_beside_a_served_block",

@@ -37,9 +37,10 @@ static void book_growth(struct ledger *ledger, struct pool *pool)
     struct account *taker = &ledger->accounts.items[pool->taker];
 
     pool->awaits_taker = !pool->taker;
-    if (!pool->taker)
+    /* A trim counts once, however many pools the taker grows. */
+    if (!pool->taker || pool->trim <= taker->trim)
         return;
-    taker->refills += taker->trim != pool->trim && taker->refills < taker->frees;
+    taker->refills += taker->refills < taker->frees;
     taker->trim = pool->trim;
 }
 
