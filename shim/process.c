@@ -61,6 +61,7 @@ static void note_main_thread_exit(void *unused)
 {
     (void)unused;
     note_exit();
+    nvml_await_guard();
 }
 
 static void *register_handler(void *handler)

@@ -5,7 +5,8 @@
  *   a=N   neighbour a (to h) takes N, or goes  a=twin+N  and also what we take
  *   a:N   its pid is N, or a:ours              !N        the driver holds N for us, unseen
  *   .     wait for a sample                    fork      a child plays the rest
- *   sN    allocate N blocks of 1 MiB and a byte */
+ *   sN    allocate N blocks of 1 MiB and a byte
+ *   late  from here on, NVML has no answer before a context either */
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +21,7 @@ static struct sim_neighbour *neighbours;
 static CUdeviceptr blocks[64];
 static size_t block_count;
 static int ordinal, devices;
+static bool is_late;
 
 /* A report asks for a sample, and an event keeps them coming if NVML seemed too slow for that. */
 static void await_sample(void)
@@ -34,6 +36,16 @@ static void await_sample(void)
         report();
     }
     SIM_NVML(sim_nvml_pause)();
+}
+
+/* NVML answers until the context is there. */
+static void make_context(void)
+{
+    SIM_NVML(sim_nvml_mute_from)(is_late ? 0 : 1);
+    SIM_NVML(sim_nvml_resume)();
+    use_device(ordinal);
+    SIM_NVML(sim_nvml_pause)();
+    SIM_NVML(sim_nvml_mute_from)(UINT64_MAX);
 }
 
 static void change_neighbour(const char *word)
@@ -67,8 +79,11 @@ static void play(const char *word)
 
     if (strcmp(word, "fork") == 0) {
         fork_and_wait();
+    } else if (strcmp(word, "late") == 0) {
+        is_late = true;
     } else if (*word == '@') {
-        use_device(ordinal = (int)number);
+        ordinal = (int)number;
+        make_context();
         devices = ordinal < devices ? devices : ordinal + 1;
     } else if (*word == '+') {
         blocks[block_count++] = allocate(number * MiB);

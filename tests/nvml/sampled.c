@@ -1,6 +1,7 @@
 /* Jobs whose use of a device is sampled. Those that take the step "wait" go on only once the
  * simulated NVML has been asked about their present state, so that no result depends on speed. */
 #include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tests/nvml/watched.h"
@@ -99,13 +100,37 @@ static void busy(void)
 
     clock_gettime(CLOCK_MONOTONIC, &start);
     use_device(0);
-    while (nvml_log().listings < 3)
+    uint64_t before = nvml_log().listings;
+    while (nvml_log().listings < before + 4)
         OK(cuMemFree(allocate(MiB)));
-    uint64_t listings = nvml_log().listings;
+    uint64_t listings = nvml_log().listings - before;
     clock_gettime(CLOCK_MONOTONIC, &now);
     printf("%d %d\n", (int)listings,
            (int)(now.tv_sec - start.tv_sec - (now.tv_nsec < start.tv_nsec)));
 }
 
-MAIN(CASE(steady), CASE(shrinking), CASE(managed_live), CASE(managed_freed), CASE(stray_context),
-     CASE(is_nvml_loaded), CASE(main_thread_ends), CASE(busy))
+/* Reserved changes during every sample of a slow NVML. */
+static void never_still(void)
+{
+    use_device(0);
+    allocate(MiB);
+    for (uint64_t enough = nvml_log().listings + 5; nvml_log().listings < enough;)
+        OK(cuMemFree(allocate(MiB)));
+}
+
+/* Prints the number of threads. */
+static void makes_no_context(void)
+{
+    CUcontext context;
+    struct stat tasks;
+
+    EXPECT(cuDevicePrimaryCtxRetain(&context, 0), CUDA_ERROR_NOT_INITIALIZED);
+    OK(cuInit(0));
+    EXPECT(cuDevicePrimaryCtxRetain(&context, 99), CUDA_ERROR_INVALID_DEVICE);
+    OK(stat("/proc/self/task", &tasks));
+    printf("%d\n", (int)tasks.st_nlink - 2);
+}
+
+MAIN(CASE(never_still), CASE(makes_no_context), CASE(steady), CASE(shrinking), CASE(managed_live),
+     CASE(managed_freed), CASE(stray_context), CASE(is_nvml_loaded), CASE(main_thread_ends),
+     CASE(busy))

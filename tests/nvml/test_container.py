@@ -24,6 +24,7 @@ def figures(row):
     return tuple(size // MiB for size in found)
 
 
+# With or without a list from before our context.
 RECOGNISED = {
     "alone and still": ("@0 +64 .", (364, 364, 300)),
     "alone with only a context": ("@0 .", (300, 300, 300)),
@@ -32,14 +33,15 @@ RECOGNISED = {
     "it falls, and keeps its earlier peak": ("a=364 @0 +64 . - .", (300, 364, 300)),
     "small moves add up": ("a=300 @0 . +2 . +2 . +2 .", (306, 306, 300)),
     "blocks are rounded": ("a=twin @0 . s8 . - - - - - - . a=304 +8 .", (312, 316, 301)),
-    "kernels load as it rises": ("a=300 @0 . +64 !40 .", (404, 404, 340)),
     "it goes with our context": ("a=364 @0 +64 . x .", (0, 364, 0)),
     "it comes with our context": ("a=twin @0 . x . a=400 . @0 .", (300, 300, 300)),
-    "a twin frees": ("a=twin+100 @0 . +64 . a=twin .", (364, 364, 300)),
     "a twin stays behind": ("a=twin @0 . +64 . a=364 +32 .", (396, 396, 300)),
     "one move is matched by chance": ("a=900 @0 . +64 a=964 . +32 .", (396, 396, 300)),
     "only the neighbour's move is exact": ("a=900 @0 . +64 !8 a=964 . +32 .", (404, 404, 308)),
-    "a neighbour is always moving": ("a=900 @0 . +64 a=1200 . +64 a=1000 .", (428, 428, 300)),
+    "a neighbour is always moving": (
+        "a=900 @0 . +64 a=1200 . +64 a=1000 . +64 a=1400 .",
+        (492, 492, 300),
+    ),
     "a neighbour comes as we rise": ("a=900 @0 . +512 b=512 .", (812, 812, 300)),
     "a neighbour goes as we fall": ("a=812 @0 +512 . - a=0 .", (300, 812, 300)),
     "a pid is used again": ("a=twin b=900 @0 . a=0 . a=twin . +64 .", (364, 364, 300)),
@@ -47,48 +49,93 @@ RECOGNISED = {
     "a neighbour has our pid": ("a=3000 a:ours @0 . +64 .", (364, 364, 300)),
     "managed memory is not resident": ("a=3000 @0 m2000 . +64 . - - .", (300, 364, 300)),
     "the driver gives some back unseen": ("a=900 @0 !80 . +64 . !0 .", (364, 444, 300)),
+    "it gives some back as we rise": ("@0 !8 . +8000 . +64 !4 . .", (8368, 8368, 304)),
+    "it gives back all that we rise by": ("@0 !64 . +4000 . +64 !0 . .", (4364, 4364, 300)),
+    "NVML is behind for a while": ("@0 . +4000 . +64 !-64 . !0 . .", (4364, 4364, 300)),
+    "a peak outlasts a withdrawal": ("@0 +1000 . - . !-300 . !0 . +8 .", (308, 1300, 300)),
     "one wrong step after many right": (
         "a=900 @0 !64 . +8 . +8 . +8 . +8 . +64 !0 .",
         (396, 396, 300),
     ),
+    "we give back unseen beside a twin": (
+        "a=twin+900 @0 !50 . +64 . !0 . a=1264 +8 .",
+        (372, 414, 300),
+    ),
     "a wrong choice is withdrawn": (
-        "a=twin+900 @0 !50 . +64 . !0 . a=1264 +8 . +8 .",
-        (380, 380, 300),
+        "a=twin+900 @0 !64 . +64 !0 . a=1264 +8 . +8 . +8 .",
+        (388, 388, 300),
     ),
 }
 
-UNKNOWN = {
-    "still, beside one that is large enough": "a=3000 @0 +64 .",
-    "twins": "a=twin @0 . +64 . +128 . - . +32 .",
-    "twins, and only we load kernels": "a=twin @0 . +64 . !20 . +64 !40 . +64 !60 .",
-    "twins, and kernels hide our fall": "a=twin @0 . +8 . - !8 .",
-    "twins that end together": "a=twin @0 +64 . x .",
-    "a move that is matched by chance": "a=900 @0 . +64 a=964 .",
-    "only the neighbour's move is exact": "a=900 @0 . +64 !8 a=964 .",
-    "only the neighbour moves": "a=900 @0 +64 . a=964 .",
-    "a neighbour has our pid": "a=400 a:ours @0 +64 .",
-    "we give back unseen": "a=400 @0 !50 . !0 .",
-    "a wrong choice is withdrawn": "a=twin+900 @0 !50 . +64 . !0 . a=1264 +8 .",
+# Only that list tells these.
+BY_ARRIVAL = {
+    "still, beside one that is large enough": ("a=3000 @0 +64 .", (364, 364, 300)),
+    "still, beside a small one too": ("a=3000 b=10 @0 .", (300, 300, 300)),
+    "kernels load as it rises": ("a=300 @0 . +64 !40 .", (404, 404, 340)),
+    "a twin frees": ("a=twin+100 @0 . +64 . a=twin .", (364, 364, 300)),
+    "a move that is matched by chance": ("a=900 @0 . +64 a=964 .", (364, 364, 300)),
+    "only the neighbour's move is exact": ("a=900 @0 . +64 !8 a=964 .", (372, 372, 308)),
+    "only the neighbour moves": ("a=900 @0 +64 . a=964 .", (364, 364, 300)),
+    "a neighbour has our pid": ("a=400 a:ours @0 +64 .", (364, 364, 300)),
+    "we give back unseen": ("a=400 @0 !50 . !0 .", (300, 350, 300)),
+    "and a neighbour rises more": ("a=3000 @0 !8 . !0 . +64 a=5000 .", (364, 364, 300)),
+    "and a neighbour fits better": ("a=3000 @0 !8 . !0 +64 a=3064 .", (364, 364, 300)),
+    "and it hides our rise": ("a=3000 @0 !64 . !0 +64 a=5000 .", (364, 364, 300)),
 }
 
+UNKNOWN = {
+    "twins": "a=twin @0 . +64 . +128 . - . +32 .",
+    "twins, and only we load kernels": "a=twin @0 . +64 . !20 . +64 !40 . +64 !60 . +64 !80 .",
+    "twins, and only we give back": "a=twin @0 !8 . !0 . +64 . +64 . +64 . +64 .",
+    "twins, and kernels hide our fall": "a=twin @0 . +8 . - !8 .",
+    "twins that end together": "a=twin @0 +64 . x .",
+}
+STARTS = ["", "late"]
 
+
+@pytest.mark.parametrize("start", STARTS)
 @pytest.mark.parametrize("name", RECOGNISED)
-def test_recognised(run, name):
+def test_recognised(run, name, start):
     scene, expected = RECOGNISED[name]
+    assert figures(device(play(run, f"{start} {scene}").report)) == expected
+
+
+@pytest.mark.parametrize("name", BY_ARRIVAL)
+def test_recognised_by_coming_with_our_context(run, name):
+    scene, expected = BY_ARRIVAL[name]
     assert figures(device(play(run, scene).report)) == expected
+    assert figures(device(play(run, f"late {scene}").report)) is None
 
 
+@pytest.mark.parametrize("start", STARTS)
 @pytest.mark.parametrize("name", UNKNOWN)
-def test_unknown(run, name):
-    assert figures(device(play(run, UNKNOWN[name]).report)) is None
+def test_unknown(run, name, start):
+    assert figures(device(play(run, f"{start} {UNKNOWN[name]}").report)) is None
 
 
+def test_a_withdrawn_choice_leaves_no_figure(run):
+    scene = "late a=twin+900 @0 !64 . +64 !0 . a=1264 +8 . +8 ."
+    assert figures(device(play(run, scene).report)) is None
+
+
+@pytest.mark.parametrize("start", STARTS)
+def test_our_own_pid_is_kept_while_it_follows(run, start):
+    scene = f"{start} a=900 @0 !8 . !0 . +64 a=5000 ."
+    assert figures(device(play(run, scene, None).report)) == (364, 364, 300)
+
+
+@pytest.mark.parametrize("start", STARTS)
 @pytest.mark.parametrize(
     "scene",
-    ["a=364 @0 +64 .", "a=900 @0 . +64 a=964 .", "a=twin @0 . +64 . +8 . - . +32 . +16 . - ."],
+    [
+        "a=364 @0 +64 .",
+        "@0 a=300 .",
+        "a=900 @0 . +64 a=964 .",
+        "a=twin @0 . +64 . +8 . - . +32 . +16 . - .",
+    ],
 )
-def test_the_only_entry_is_not_ours_if_we_are_left_out(run, scene):
-    assert figures(device(play(run, scene, "unlisted").report)) is None
+def test_the_only_entry_is_not_ours_if_we_are_left_out(run, scene, start):
+    assert figures(device(play(run, f"{start} {scene}", "unlisted").report)) is None
 
 
 @pytest.mark.parametrize("nvml", ["one-pid", "pid-zero"])
@@ -99,13 +146,13 @@ def test_entries_that_share_a_pid(run, nvml):
 
 def test_a_neighbour_with_our_pid_is_given_up_when_it_does_not_follow(run):
     """With so large a context, the neighbour looks more like us than we do."""
-    row = device(play(run, "a=5000 a:ours @0 . +64 .", cost=3000).report)
+    row = device(play(run, "late a=5000 a:ours @0 . +64 .", cost=3000).report)
     assert figures(row) == (3064, 3064, 3000)
     assert [context["bytes"] for context in row["contexts"]] == [3000 * MiB]
 
 
 def test_what_one_device_shows_holds_for_the_others(run):
-    report = play(run, "a=900 @0 @1 . +64 .").report
+    report = play(run, "late a=900 @0 @1 . +64 .").report
     assert [figures(device(report, i)) for i in (0, 1)] == [(300, 300, 300), (364, 364, 300)]
 
 
@@ -129,7 +176,7 @@ def test_the_report_is_as_outside_a_container(run, scene):
 
 @pytest.mark.parametrize("name", ["a wrong choice is withdrawn", "it goes with our context"])
 def test_the_trace_replays_it(run, name):
-    job = play(run, RECOGNISED[name][0])
+    job = play(run, f"late {RECOGNISED[name][0]}")
     replay = run(BUILD / "memtrack", "report", "--json", job.output, preload=())
     assert figures(device(json.loads(replay.stdout)["processes"][0])) == RECOGNISED[name][1]
 
@@ -153,14 +200,15 @@ def random_scene(seed):
     return " ".join(words), (300 + unseen + sum(blocks), peak, 300 + unseen)
 
 
-def test_random_scenes_give_our_figures_or_none(run):
-    scenes = dict(map(random_scene, range(40)))
+@pytest.mark.parametrize("start", STARTS)
+def test_random_scenes_give_our_figures_or_none(run, start):
+    scenes = {f"{start} {scene}": ours for scene, ours in map(random_scene, range(40))}
     found = {scene: figures(device(play(run, scene).report)) for scene in scenes}
     known = {scene: found[scene] for scene in scenes if found[scene]}
     assert known == {scene: scenes[scene] for scene in known}
-    assert len(known) >= 10
+    assert len(known) >= (10 if start else 30)
     assert not any(figures(device(play(run, s, "unlisted").report)) for s in scenes)
 
 
 def test_our_own_pid_counts_beside_one_that_is_hidden(run):
-    assert figures(device(play(run, "a=400 a:0 @0 +64 .", None).report)) == (364, 364, 300)
+    assert figures(device(play(run, "late a=400 a:0 @0 +64 .", None).report)) == (364, 364, 300)

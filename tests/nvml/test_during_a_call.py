@@ -6,6 +6,7 @@ from harness import BUILD, MiB, device
 pytestmark = pytest.mark.simulator
 
 BLOCK, COST = 64 * MiB, 300 * MiB
+BASELINE = 500  # milliseconds of the first call, for which the context waits
 STATUS = {"exits": 7, "thread_exits": 7, "exits_quickly": 7, "execs": 7}
 ENDINGS = [
     "returns",
@@ -18,9 +19,14 @@ ENDINGS = [
 ]
 
 
-def ending(run, case, nvml, delay=300):
-    during = "init" if nvml and nvml.endswith("-init") else "query"
-    env = {"SIM_NVML": nvml, "SIM_NVML_DELAY": delay, "SIM_CONTEXT_COST": COST}
+def ending(run, case, nvml, delay=300, during=None, plugin=None):
+    during = during or ("init" if nvml and nvml.endswith("-init") else "query")
+    env = {
+        "SIM_NVML": nvml,
+        "SIM_NVML_DELAY": BASELINE + delay,
+        "SIM_NVML_PLUGIN": plugin,
+        "SIM_CONTEXT_COST": COST,
+    }
     job = run(BUILD / "nvml" / "endings", case, during, env=env, status=STATUS.get(case, 0))
     assert job.report["exact"]
     return device(job.report)
@@ -45,6 +51,20 @@ def test_during_a_call_of_300_ms(run, case, nvml):
 def test_during_a_call_that_never_returns(run, case, nvml):
     row = ending(run, case, nvml)
     assert (row["reserved"]["current"], row["used"]["peak"]) == (BLOCK, None)
+
+
+@pytest.mark.parametrize(
+    ("case", "nvml", "during", "plugin"),
+    [
+        ("exits", None, "query", "init"),
+        ("exits", "slow-init", "init", "init"),
+        ("exits", "slow-init", "query", "query"),
+        ("thread_exits", "slow-init", "query", "init"),
+        ("exits", "slow", "query", "query"),
+    ],
+)
+def test_a_library_that_nvml_loads_has_an_exit_handler(run, case, nvml, during, plugin):
+    assert ending(run, case, nvml, during=during, plugin=plugin)["reserved"]["current"] == BLOCK
 
 
 def test_a_child_may_use_nvml_after_a_call_of_a_second(run):

@@ -55,6 +55,21 @@ def test_the_whole_device_stands_in_and_says_so(run, nvml):
     assert used(device(sampled(run, "steady wait", nvml).report)) == (whole, whole, "device")
 
 
+def test_a_job_that_loads_once_is_found_beside_a_larger_neighbour(run):
+    row = device(sampled(run, "steady wait", "host-pids").report)
+    assert used(row) == (COST + BLOCK, COST + BLOCK, "process")
+
+
+def test_so_is_one_that_is_never_still(run):
+    row = device(sampled(run, "never_still", "host-pids", {"SIM_NVML_DELAY": 20}).report)
+    assert used(row) == (COST + 2 * MiB, COST + 2 * MiB, "process")
+
+
+def test_a_process_that_makes_no_context_gets_no_thread(run):
+    job = sampled(run, "makes_no_context")
+    assert (job.stdout, job.stderr) == ("1\n", "")
+
+
 @pytest.mark.parametrize(
     ("words", "nvml"),
     [
@@ -98,4 +113,4 @@ def test_the_sampler_does_not_outlive_the_host(run):
 
 def test_at_most_one_sample_a_second(run):
     samples, seconds = map(int, sampled(run, "busy").stdout.split())
-    assert samples <= seconds + 2  # the first, and one for the context
+    assert samples <= seconds + 2  # the context's sample reads the list twice

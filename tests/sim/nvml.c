@@ -1,6 +1,7 @@
 /* The simulated NVML. It reads the simulated driver's books, and SIM_NVML chooses how it
  * misbehaves; see docs/simulator.md. */
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
+#include <dlfcn.h>
 #include <nvml.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -29,7 +30,9 @@ static _Atomic uint64_t listings, last_resident, initialisations;
 /* Like the real library's, it is not made safe across fork. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char mode[32];
+static bool is_all_slow;
 static uint64_t occupied, delay, unseen;
+static _Atomic uint64_t mute_from = UINT64_MAX;
 static struct sim_neighbour neighbours[SIM_NEIGHBOURS];
 
 static bool mode_is(const char *name)
@@ -59,6 +62,7 @@ __attribute__((constructor)) static void read_variables(void)
     snprintf(mode, sizeof mode, "%s", chosen ? chosen : "");
     occupied = number_from("SIM_OCCUPIED", 0);
     delay = number_from("SIM_NVML_DELAY", USUAL_DELAY);
+    is_all_slow = has_host_pids() && getenv("SIM_NVML_DELAY");
     neighbours[0].bytes = number_from("SIM_NEIGHBOUR", 0) + occupied;
     neighbours[0].pid = has_host_pids() || getpid() == 1 ? HOST_PID_OFFSET : 1;
     for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
@@ -83,6 +87,25 @@ __attribute__((destructor)) static void unload(void)
     require(!calls_inside, "destroyed during a call");
 }
 
+static void unload_plugin(void *unused)
+{
+    (void)unused;
+    unload();
+}
+
+/* Like a library that the call loads, it does not register through this one's imports. */
+static void load_plugin(const char *call)
+{
+    static atomic_bool is_loaded;
+    const char *chosen = getenv("SIM_NVML_PLUGIN");
+    int (*at_exit)(void (*)(void *), void *, void *);
+
+    if (!chosen || strcmp(chosen, call) != 0 || atomic_exchange(&is_loaded, true))
+        return;
+    at_exit = (__typeof__(at_exit))dlsym(RTLD_DEFAULT, "__cxa_atexit");
+    at_exit(unload_plugin, NULL, NULL);
+}
+
 /* Takes the lock, and the time that the mode asks for. */
 static void enter(const char *hanging_mode, const char *slow_mode, _Atomic uint64_t *count)
 {
@@ -93,7 +116,7 @@ static void enter(const char *hanging_mode, const char *slow_mode, _Atomic uint6
     pthread_mutex_lock(&lock);
     while (mode_is(hanging_mode))
         pause();
-    if (mode_is(slow_mode))
+    if (mode_is(slow_mode) || is_all_slow)
         usleep(delay * 1000);
 }
 
@@ -111,6 +134,7 @@ nvmlReturn_t nvmlInit_v2(void)
         return NVML_SUCCESS;
     }
     atexit(unload);
+    load_plugin("init");
     enter("hang-init", "slow-init", &initialisations);
     users += !mode_is("absent");
     return leave(users ? NVML_SUCCESS : NVML_ERROR_DRIVER_NOT_LOADED);
@@ -168,7 +192,8 @@ static nvmlReturn_t read_usage(nvmlDevice_t device, struct sim_usage *usage)
         usage->resident -= usage->resident < occupied ? usage->resident : occupied;
         if (usage->is_mig != (device == &instances[physical]))
             return NVML_ERROR_NO_PERMISSION;
-        return mode_is("mute") ? NVML_ERROR_NOT_SUPPORTED : NVML_SUCCESS;
+        return mode_is("mute") || usage->resident >= mute_from ? NVML_ERROR_NOT_SUPPORTED
+                                                               : NVML_SUCCESS;
     }
     return NVML_ERROR_INVALID_ARGUMENT;
 }
@@ -208,6 +233,7 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsign
     struct sim_usage usage = {0};
     unsigned room = *count, pid = getpid() + (has_host_pids() ? HOST_PID_OFFSET : 0);
 
+    load_plugin("query");
     enter("hang", "slow", &listings);
     nvmlReturn_t result = read_usage(device, &usage);
     last_resident = usage.resident + occupied;
@@ -274,6 +300,11 @@ struct sim_neighbour *sim_nvml_pause(void)
 void sim_nvml_set_unseen(uint64_t bytes)
 {
     unseen = bytes;
+}
+
+void sim_nvml_mute_from(uint64_t resident)
+{
+    mute_from = resident;
 }
 
 void sim_nvml_resume(void)

@@ -103,6 +103,8 @@ struct sim_neighbour {
 struct sim_neighbour *sim_nvml_pause(void);
 /* What NVML shows this process taking beyond the driver's books, wherever it takes anything. */
 void sim_nvml_set_unseen(uint64_t bytes);
+/* Queries fail for a device on which this process has so many bytes or more. */
+void sim_nvml_mute_from(uint64_t resident);
 void sim_nvml_resume(void);
 
 /* How many calls have reached this function, whatever they returned. */

@@ -167,43 +167,78 @@ bool cuda_has_seen_context(void)
     return changes;
 }
 
-static CUresult created(struct call *call, CUresult result, const CUcontext *handle,
-                        CUdevice ordinal, bool primary)
+enum verdict {
+    ALIVE,
+    GONE,
+    GONE_IF_UNREFERENCED
+};
+
+/* Others may hold references that we never saw, so the driver's word counts before our sums. */
+static enum verdict ask_about_primary(CUdevice ordinal)
 {
-    call_is_for(call, ACTIVITY_CONTEXT, (uintptr_t)ordinal);
+    unsigned flags;
+    int active;
+
+    if (ask_cuDevicePrimaryCtxGetState(ordinal, &flags, &active) != CUDA_SUCCESS)
+        return GONE_IF_UNREFERENCED;
+    return active ? ALIVE : GONE;
+}
+
+struct creation {
+    CUcontext *handle;
+    CUdevice ordinal;
+    bool primary, is_first;
+};
+
+/* In a container our entry in NVML's list is the one that comes with our first context. */
+static struct creation before_creating(CUcontext *handle, CUdevice ordinal, bool primary)
+{
+    bool is_first = process_setup.settings.nvml && ask_about_primary(ordinal) == GONE &&
+                    nvml_await_baseline(cuda_device_if_valid(ordinal));
+
+    return (struct creation){handle, ordinal, primary, is_first};
+}
+
+static CUresult created(struct call *call, const struct creation *creation, CUresult result)
+{
+    call_is_for(call, ACTIVITY_CONTEXT, (uintptr_t)creation->ordinal);
+    if (creation->is_first)
+        nvml_renew_exit_handler();
     if (result == CUDA_SUCCESS && call->innermost)
-        enter(*handle, ordinal, primary, 1);
+        enter(*creation->handle, creation->ordinal, creation->primary, 1);
     return result;
 }
 
 int cuda_context_create(struct call *call, CUcontext *handle, unsigned flags, CUdevice ordinal)
 {
-    CUresult result = FORWARD(call, cuCtxCreate, handle, flags, ordinal);
+    struct creation creation = before_creating(handle, ordinal, false);
 
-    return created(call, result, handle, ordinal, false);
+    return created(call, &creation, FORWARD(call, cuCtxCreate, handle, flags, ordinal));
 }
 
 int cuda_context_create_v3(struct call *call, CUcontext *handle, CUexecAffinityParam *parameters,
                            int count, unsigned flags, CUdevice ordinal)
 {
-    CUresult result = FORWARD(call, cuCtxCreate_v3, handle, parameters, count, flags, ordinal);
+    struct creation creation = before_creating(handle, ordinal, false);
 
-    return created(call, result, handle, ordinal, false);
+    return created(call, &creation,
+                   FORWARD(call, cuCtxCreate_v3, handle, parameters, count, flags, ordinal));
 }
 
 int cuda_context_create_v4(struct call *call, CUcontext *handle, CUctxCreateParams *parameters,
                            unsigned flags, CUdevice ordinal)
 {
-    CUresult result = FORWARD(call, cuCtxCreate_v4, handle, parameters, flags, ordinal);
+    struct creation creation = before_creating(handle, ordinal, false);
 
-    return created(call, result, handle, ordinal, false);
+    return created(call, &creation,
+                   FORWARD(call, cuCtxCreate_v4, handle, parameters, flags, ordinal));
 }
 
 int cuda_primary_retain(struct call *call, CUcontext *handle, CUdevice ordinal)
 {
-    CUresult result = FORWARD(call, cuDevicePrimaryCtxRetain, handle, ordinal);
+    struct creation creation = before_creating(handle, ordinal, true);
 
-    return created(call, result, handle, ordinal, true);
+    return created(call, &creation, FORWARD(call, cuDevicePrimaryCtxRetain, handle, ordinal));
 }
 
 int cuda_context_attach(struct call *call, CUcontext *handle, unsigned flags)
@@ -247,23 +282,6 @@ int cuda_context_destroy(struct call *call, CUcontext handle)
 int cuda_context_detach(struct call *call, CUcontext handle)
 {
     return drop_context(call, handle, false);
-}
-
-enum verdict {
-    ALIVE,
-    GONE,
-    GONE_IF_UNREFERENCED
-};
-
-/* Others may hold references that we never saw, so the driver's word counts before our sums. */
-static enum verdict ask_about_primary(CUdevice ordinal)
-{
-    unsigned flags;
-    int active;
-
-    if (ask_cuDevicePrimaryCtxGetState(ordinal, &flags, &active) != CUDA_SUCCESS)
-        return GONE_IF_UNREFERENCED;
-    return active ? ALIVE : GONE;
 }
 
 static void settle_primary(const struct call *call, CUdevice ordinal, int released,

@@ -13,6 +13,7 @@
 #define PERIOD SECOND
 #define IDLE_PERIOD (10 * SECOND)
 #define SLOW (100 * MILLISECOND)
+#define BASELINE_PATIENCE (500 * MILLISECOND)
 #define SHORTEST_GAP (10 * MILLISECOND)
 
 enum {
@@ -26,13 +27,14 @@ static struct {
     _Atomic uint32_t bell;            /* the thread sleeps on it */
     _Atomic uint32_t asked, answered; /* requests for a sample */
     _Atomic uint32_t overdue; /* if it is not answered, a failed call has waited for it in vain */
+    _Atomic uint32_t overdue_baseline; /* the same, of a context */
     _Atomic uint32_t is_sampling;
     _Atomic int device_limit; /* above every watched id */
 } sampler;
 
 /* By device id. Only those below the limit are touched, so the rest costs no memory. */
 static struct {
-    _Atomic bool watched, wants_taken;
+    _Atomic bool watched, wants_taken, had_baseline;
     _Atomic uint64_t taken;
     struct nvml_device device;
     struct entries entries;
@@ -81,12 +83,6 @@ static unsigned sample_device(int id)
     return published;
 }
 
-/* Our entry is listed, perhaps, and the next move may show which it is. */
-static bool is_in_doubt(int id)
-{
-    return !slots[id].entries.choice && slots[id].entries.all.count;
-}
-
 /* Returns how many events it published. */
 static unsigned sample_devices(bool *has_doubt)
 {
@@ -98,9 +94,9 @@ static unsigned sample_devices(bool *has_doubt)
         published += slots[id].watched ? sample_device(id) : 0;
     for (int id = 0; id < sampler.device_limit; id++) {
         if (known_pid() != known && slots[id].watched &&
-            (is_in_doubt(id) || slots[id].entries.choice == CHOICE_BY_OTHER_DEVICE))
+            (!slots[id].entries.choice || slots[id].entries.choice == CHOICE_BY_OTHER_DEVICE))
             published += sample_device(id);
-        *has_doubt |= is_in_doubt(id);
+        *has_doubt |= entries_are_in_doubt(&slots[id].entries);
     }
     sampler.is_sampling = false;
     futex_wake(&sampler.is_sampling);
@@ -227,10 +223,35 @@ void nvml_hurry(void)
         await_sample(SLOW);
 }
 
+static bool is_watched(int device_id)
+{
+    return device_id >= 0 && device_id < MAX_DEVICES && slots[device_id].watched &&
+           sampler.pid == getpid();
+}
+
+bool nvml_await_baseline(int device_id)
+{
+    if (!is_watched(device_id) || slots[device_id].had_baseline || process_is_exiting())
+        return false;
+    if (sampler.answered >= sampler.overdue_baseline && !nvml_busy_for(BASELINE_PATIENCE)) {
+        running_add(-1); /* the caller's call has not reached the driver */
+        sampler.overdue_baseline = await_sample(BASELINE_PATIENCE);
+        running_add(1);
+    }
+    return !atomic_exchange(&slots[device_id].had_baseline, true);
+}
+
+void nvml_renew_exit_handler(void)
+{
+    int saved = errno;
+
+    process_at_exit(finish);
+    errno = saved;
+}
+
 uint64_t nvml_taken(int device_id)
 {
-    if (device_id < 0 || device_id >= MAX_DEVICES || !slots[device_id].watched ||
-        sampler.pid != getpid())
+    if (!is_watched(device_id))
         return 0;
     slots[device_id].wants_taken = true;
     if (sampler.answered >= sampler.overdue && !nvml_busy_for(NVML_PATIENCE))

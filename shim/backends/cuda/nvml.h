@@ -8,6 +8,11 @@
 
 /* At a device's first event, with its "GPU-..." or "MIG-..." name. The first starts the thread. */
 void nvml_watch(int device_id, const char *uuid);
+/* In the hook of a call that is about to make a context. The first time for a device it waits for a
+ * list without us, half a second at most, and returns true. */
+bool nvml_await_baseline(int device_id);
+/* Puts the last sample ahead of the exit handlers that have been registered since nvml_watch. */
+void nvml_renew_exit_handler(void);
 /* Asks for one more sample and waits 100 ms at most for it, or not at all if NVML has been slow.
  * Safe in a signal handler. The last sample is taken without it, as exit begins. */
 void nvml_hurry(void);

@@ -1,8 +1,9 @@
-/* The driver can take more for us unseen, as when a launch loads a kernel, but it seldom gives any
- * back unseen. So rising by too much rules no entry out, while falling behind does. */
+/* The driver can take more for us unseen, as when a launch loads a kernel, and now and then gives
+ * some back unseen. So the size of a single move rules no entry out. */
 #include "shim/backends/cuda/nvml_entry.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define MIB (INT64_C(1) << 20)
@@ -13,7 +14,8 @@
 #define LIKELY_OVERHEAD (UINT64_C(2) << 30)
 
 enum {
-    FITS_BEYOND_CHANCE = 3
+    FITS_BEYOND_CHANCE = 3,
+    LASTING_DOUBTS = 2 /* one sample may have come before NVML had caught up */
 };
 
 /* What we did between two sightings. */
@@ -22,11 +24,6 @@ struct move {
     int way;             /* 1 or -1 if our entry must have moved, else 0 */
     bool gave_back;      /* something of unknown size has ended */
 };
-
-static bool holds(const struct stake *stake)
-{
-    return stake->has_context || stake->bytes;
-}
 
 static bool has_figure(const struct entry *entry)
 {
@@ -80,61 +77,89 @@ static struct move move_between(const struct stake *before, const struct stake *
     return move;
 }
 
-/* Kernels can make up for a small fall exactly, so that is forgiven one that has followed before.
- */
-static bool has_stayed_behind(const struct entry *entry, const struct move *move)
+/* Ours is the entry that comes and goes with us. That shows even while the job is never still. */
+static void judge_presence(struct entries *entries, const struct sighting *sighting)
 {
-    return move->way && entry->bytes == entry->before &&
-           !(entry->has_followed && move->most < 0 && move->most > -USUAL_LOAD);
+    bool is_here = sighting->presence == PRESENCE_CERTAIN;
+    bool has_changed = entries->presence && entries->presence != sighting->presence;
+    bool has_lasted =
+        entries->presence == sighting->presence && entries->ended == sighting->stake.ended;
+    struct entry *rest = &entries->unlisted;
+
+    vector_each (entry, &entries->all) {
+        struct evidence *evidence = &entry->evidence;
+
+        if (entry->bytes == UNKNOWN) {
+            evidence->is_out = false; /* we may have joined it under one pid */
+        } else if (!is_here && entry->bytes >= LEAST_CONTEXT) {
+            evidence->is_out = true;
+        } else if (has_changed && evidence->seen != UNKNOWN) {
+            bool follows = is_here ? entry->bytes > evidence->seen : entry->bytes < evidence->seen;
+
+            evidence->fits += follows;
+            evidence->is_out |= !follows;
+        } else if (is_here && has_lasted) {
+            evidence->is_out |= !evidence->seen;
+        }
+        evidence->seen = entry->bytes;
+    }
+    if (rest->bytes != UNKNOWN && !is_here)
+        rest->evidence.seen = rest->bytes;
+    else if (rest->bytes != UNKNOWN)
+        rest->evidence.is_out |=
+            rest->bytes < LEAST_CONTEXT ||
+            (uint64_t)llabs((int64_t)(rest->bytes - rest->evidence.seen)) < LEAST_CONTEXT;
+    entries->presence = sighting->presence;
+    entries->ended = sighting->stake.ended;
 }
 
-static void judge_move(struct entry *entry, const struct move *move)
+/* Kernels can make up for a small fall exactly. */
+static bool has_missed(const struct entry *entry, const struct move *move)
 {
-    int64_t moved = (int64_t)(entry->bytes - entry->before);
-    bool fell_behind = moved < move->least - SLACK && !move->gave_back;
+    return move->way && entry->bytes == entry->evidence.before &&
+           !(move->most < 0 && move->most > -USUAL_LOAD);
+}
 
-    entry->has_followed |= moved * move->way > 0;
-    entry->fits += move->way && moved >= move->least - SLACK && moved <= move->most + SLACK;
-    entry->is_refuted |= has_stayed_behind(entry, move) || (move->way > 0 && fell_behind);
-    entry->is_out |= fell_behind;
+static bool is_too_small(const struct entry *entry, const struct stake *now)
+{
+    return stake_holds(now) && (!entry->bytes || entry->bytes < now->bytes);
 }
 
 static void judge(const struct entries *entries, struct entry *entry, const struct stake *now,
                   const struct move *move)
 {
+    struct evidence *evidence = &entry->evidence;
+    int64_t moved = (int64_t)(entry->bytes - evidence->before);
+
     if (entry->bytes == UNKNOWN)
         return;
-    if (entries->has_before && entry->before != UNKNOWN) {
-        judge_move(entry, move);
-        entry->is_out |= !entry->before && holds(&entries->before); /* it came after us */
+    if (entries->has_before && evidence->before != UNKNOWN) {
+        evidence->fits +=
+            moved * move->way > 0 && moved >= move->least - SLACK && moved <= move->most + SLACK;
+        evidence->lags += moved < move->least - SLACK && !move->gave_back;
+        evidence->misses = moved ? 0 : evidence->misses + has_missed(entry, move);
     }
-    if (holds(now))
-        entry->is_refuted |= !entry->bytes || entry->bytes < now->bytes;
-    else
-        entry->is_out |= entry->bytes >= LEAST_CONTEXT;
-    entry->is_out |= entry->is_refuted;
+    evidence->doubts = evidence->misses || is_too_small(entry, now) ? evidence->doubts + 1 : 0;
     if (now->has_context && entry->bytes > now->bytes + now->rounding)
         entry->overhead = entry->bytes - now->bytes - now->rounding;
 }
 
-/* Other processes may be unlisted too, so that it falls means nothing. */
+/* Other processes may be unlisted too, so any move of it in our direction may be ours. */
 static void judge_unlisted(struct entries *entries, const struct stake *now,
                            const struct move *move)
 {
     struct entry *rest = &entries->unlisted;
-    int64_t moved = (int64_t)(rest->bytes - rest->before);
 
     if (rest->bytes == UNKNOWN)
         return;
-    rest->is_out |= rest->bytes < now->bytes || (now->has_context && rest->bytes < LEAST_CONTEXT);
-    if (entries->has_before && rest->before != UNKNOWN && move->way) {
-        rest->is_out |= has_stayed_behind(rest, move);
-        rest->has_followed |= moved * move->way > 0;
-        rest->fits += moved * move->way > 0;
+    rest->evidence.is_out |= rest->bytes < now->bytes;
+    if (entries->has_before && rest->evidence.before != UNKNOWN) {
+        rest->evidence.is_out |= has_missed(rest, move);
+        rest->evidence.fits += (int64_t)(rest->bytes - rest->evidence.before) * move->way > 0;
     }
 }
 
-static void judge_all(struct entries *entries, const struct stake *now)
+static void judge_moves(struct entries *entries, const struct stake *now)
 {
     struct move move = move_between(&entries->before, now);
 
@@ -145,10 +170,25 @@ static void judge_all(struct entries *entries, const struct stake *now)
     if (entries->has_before && move.least && move.most && !move.way && !move.gave_back)
         return;
     vector_each (entry, &entries->all)
-        entry->before = entry->bytes;
-    entries->unlisted.before = entries->unlisted.bytes;
+        entry->evidence.before = entry->bytes;
+    entries->unlisted.evidence.before = entries->unlisted.bytes;
     entries->before = *now;
     entries->has_before = true;
+}
+
+/* One that has never had a figure is a part of what is unlisted. */
+static bool is_candidate(const struct entry *entry)
+{
+    return !entry->evidence.is_out && entry->evidence.doubts < LASTING_DOUBTS &&
+           (entry->bytes != UNKNOWN || entry->peak);
+}
+
+/* A chosen entry that has fitted before may miss one move: the driver can make up for it. */
+static bool is_refuted(const struct entry *entry, const struct sighting *sighting)
+{
+    return sighting->is_steady && entry->evidence.doubts >= LASTING_DOUBTS &&
+           (is_too_small(entry, &sighting->stake) ||
+            entry->evidence.misses > (entry->evidence.fits ? 1 : 0));
 }
 
 static bool is_likely(const struct entry *entry, const struct stake *now)
@@ -160,7 +200,7 @@ static bool is_likely(const struct entry *entry, const struct stake *now)
 static bool has_foreign_rival(const struct entries *entries, const struct stake *only_likely_for)
 {
     vector_each (entry, &entries->all) {
-        if (entry->is_foreign && !entry->is_out && has_figure(entry) &&
+        if (entry->is_foreign && is_candidate(entry) && has_figure(entry) &&
             (!only_likely_for || is_likely(entry, only_likely_for)))
             return true;
     }
@@ -172,46 +212,63 @@ static bool pid_is_enough(const struct entries *entries, const struct entry *own
 {
     if (!own || !has_figure(own))
         return false;
-    return own->is_out ? holds(now) && !has_foreign_rival(entries, NULL)
-                       : !has_foreign_rival(entries, now);
+    return is_candidate(own) ? own->evidence.fits || !has_foreign_rival(entries, now)
+                             : stake_holds(now) && !has_foreign_rival(entries, NULL);
 }
 
-/* With no move to go by, all else must be too small to be ours. */
-static bool is_alone(const struct entries *entries, const struct entry *last,
-                     const struct stake *now)
+/* With no fit to go by, all else must be too small to be ours. */
+static bool is_alone(const struct entries *entries, const struct entry *best,
+                     const struct sighting *sighting)
 {
+    const struct stake *now = &sighting->stake;
+
     vector_each (entry, &entries->all) {
-        if (entry != last && has_figure(entry) && entry->bytes >= now->bytes)
+        if (entry != best && has_figure(entry) && entry->bytes >= now->bytes)
             return false;
     }
-    return now->has_context && is_likely(last, now) && !entries->was_misled;
+    return sighting->is_steady && now->has_context && is_likely(best, now) && !entries->was_misled;
+}
+
+static bool leads(const struct entry *best, const struct entry *rival)
+{
+    return best->evidence.fits >= rival->evidence.fits + FITS_BEYOND_CHANCE;
 }
 
 static void start_again(struct entries *entries)
 {
-    *entries =
-        (struct entries){.all = {entries->all.items, 0, entries->all.bytes}, .was_misled = true};
+    *entries = (struct entries){.all = entries->all, .was_misled = true};
+    vector_each (entry, &entries->all)
+        entry->evidence = (struct evidence){0};
 }
 
-static struct entry *single_out(struct entries *entries, const struct stake *now)
+static struct entry *best_candidate(const struct entries *entries)
 {
-    struct entry *last = NULL;
+    struct entry *best = NULL;
 
     vector_each (entry, &entries->all) {
-        /* One that has never had a figure is a part of what is unlisted. */
-        if (entry->is_out || (entry->bytes == UNKNOWN && !entry->peak))
-            continue;
-        if (last || entry->bytes == UNKNOWN)
-            return NULL;
-        last = entry;
+        if (is_candidate(entry) && (!best || entry->evidence.fits > best->evidence.fits))
+            best = entry;
     }
+    return best;
+}
+
+static struct entry *single_out(struct entries *entries, const struct sighting *sighting)
+{
+    struct entry *best = best_candidate(entries);
+    const struct entry *rest = &entries->unlisted;
+
     /* We are somewhere, so something was ruled out in error. */
-    if (!last && entries->unlisted.is_out && holds(now))
+    if (!best && rest->evidence.is_out && sighting->is_steady && stake_holds(&sighting->stake))
         start_again(entries);
-    if (!last ||
-        !(entries->unlisted.is_out || last->fits >= entries->unlisted.fits + FITS_BEYOND_CHANCE))
+    if (!best || best->bytes == UNKNOWN || best->evidence.doubts ||
+        !(rest->evidence.is_out || leads(best, rest)))
         return NULL;
-    return last->has_followed || is_alone(entries, last, now) ? last : NULL;
+    vector_each (rival, &entries->all) {
+        if (rival != best && is_candidate(rival) &&
+            !(rival->evidence.lags > best->evidence.lags && leads(best, rival)))
+            return NULL;
+    }
+    return best->evidence.fits || is_alone(entries, best, sighting) ? best : NULL;
 }
 
 static void choose(struct entries *entries, const struct sighting *sighting)
@@ -223,16 +280,17 @@ static void choose(struct entries *entries, const struct sighting *sighting)
     if (pid_is_enough(entries, own, now)) {
         entries->choice = CHOICE_BY_PID;
         entry = own;
-    } else if (known && has_figure(known) && !known->is_out && holds(now)) {
+    } else if (known && has_figure(known) && is_candidate(known) && stake_holds(now)) {
         entries->choice = CHOICE_BY_OTHER_DEVICE;
         entry = known;
-    } else if (sighting->is_steady && (entry = single_out(entries, now))) {
+    } else if (sighting->presence || sighting->is_steady) {
+        if (!(entry = single_out(entries, sighting)))
+            return;
         entries->choice = CHOICE_BY_EVIDENCE;
     } else {
         return;
     }
     entries->pid = entry->pid;
-    entry->fits = 0;
 }
 
 static bool choice_stands(struct entries *entries, const struct sighting *sighting)
@@ -240,18 +298,13 @@ static bool choice_stands(struct entries *entries, const struct sighting *sighti
     struct entry *ours = find(entries, entries->pid);
 
     if (entries->choice == CHOICE_BY_PID) {
-        if (ours->is_out && has_foreign_rival(entries, NULL))
+        if ((is_refuted(ours, sighting) || (ours->evidence.is_out && !ours->evidence.fits)) &&
+            has_foreign_rival(entries, NULL))
             entries->choice = CHOICE_NONE;
-        return entries->choice;
-    }
-    /* After so many fits it is our own books that were behind. */
-    if (ours->is_refuted && ours->fits >= FITS_BEYOND_CHANCE) {
-        ours->is_refuted = false;
-        ours->fits = 0;
-    }
-    if (ours->is_refuted ||
-        (entries->choice == CHOICE_BY_OTHER_DEVICE && sighting->known_pid != ours->pid))
+    } else if (is_refuted(ours, sighting) ||
+               (entries->choice == CHOICE_BY_OTHER_DEVICE && sighting->known_pid != ours->pid)) {
         start_again(entries);
+    }
     return entries->choice;
 }
 
@@ -261,9 +314,8 @@ static void drop_departed(struct entries *entries)
     size_t kept = 0;
 
     vector_each (entry, &entries->all) {
-        if (entry->bytes || (entry->before && !entry->is_out) ||
-            (entry->has_followed && !entry->is_out) ||
-            (entries->choice && entry->pid == entries->pid))
+        if (entry->bytes || (entries->choice && entry->pid == entries->pid) ||
+            (is_candidate(entry) && (entry->evidence.before || entry->evidence.fits)))
             entries->all.items[kept++] = *entry;
     }
     entries->all.count = kept;
@@ -283,12 +335,14 @@ bool entries_weigh(struct entries *entries, const struct sighting *sighting)
         if (!has_figure(entry))
             continue;
         unlisted -= entry->bytes < unlisted ? entry->bytes : unlisted;
-        if (holds(&sighting->stake) && entry->bytes > entry->peak)
+        if (stake_holds(&sighting->stake) && entry->bytes > entry->peak)
             entry->peak = entry->bytes;
     }
     entries->unlisted.bytes = sighting->whole ? unlisted : UNKNOWN;
+    if (sighting->presence)
+        judge_presence(entries, sighting);
     if (sighting->is_steady)
-        judge_all(entries, &sighting->stake);
+        judge_moves(entries, &sighting->stake);
     if (entries->choice)
         stands = choice_stands(entries, sighting);
     if (!entries->choice)
@@ -300,4 +354,11 @@ bool entries_weigh(struct entries *entries, const struct sighting *sighting)
 const struct entry *entries_ours(const struct entries *entries)
 {
     return entries->choice ? find(entries, entries->pid) : NULL;
+}
+
+bool entries_are_in_doubt(const struct entries *entries)
+{
+    const struct entry *ours = entries_ours(entries);
+
+    return ours ? ours->evidence.doubts == 1 : best_candidate(entries) != NULL;
 }

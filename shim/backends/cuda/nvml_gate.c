@@ -13,7 +13,7 @@ enum {
 int __cxa_atexit(void (*run)(void *), void *argument, void *library);
 
 static struct {
-    _Atomic bool is_closed;
+    _Atomic bool is_closed, expects_handlers;
     _Atomic uint32_t forks; /* in progress */
     _Atomic uint32_t busy;  /* the thread is inside NVML or the loader */
     _Atomic uint64_t busy_since;
@@ -38,6 +38,9 @@ bool nvml_busy_for(uint64_t duration)
 
 void nvml_leave(void)
 {
+    if (gate.expects_handlers)
+        atexit(library.finish);
+    gate.expects_handlers = false;
     gate.busy = 0;
     futex_wake(&gate.busy);
 }
@@ -116,6 +119,21 @@ void nvml_guard(const void *function, void (*finish)(void))
     library.function = function;
     modules_visit(intercept_handlers, NULL);
     atexit(finish); /* ahead of those that its constructors have registered */
+}
+
+void nvml_expect_handlers(void)
+{
+    gate.expects_handlers = true;
+}
+
+void nvml_await_guard(void)
+{
+    uint64_t call = gate.busy_since;
+    int saved = errno;
+
+    while (gate.expects_handlers && gate.busy_since == call && !nvml_busy_for(NVML_PATIENCE))
+        futex_wait(&gate.busy, 1, PATIENCE_STEP);
+    errno = saved;
 }
 
 static void do_nothing(void)

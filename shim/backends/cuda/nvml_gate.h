@@ -17,6 +17,10 @@ bool nvml_busy_for(uint64_t duration);
 
 /* Once NVML is loaded, with one of its functions. `finish` will run ahead of its exit handlers. */
 void nvml_guard(const void *function, void (*finish)(void));
+/* After nvml_enter: `finish` will also run ahead of the exit handlers that this call adds. */
+void nvml_expect_handlers(void);
+/* Ahead of all exit handlers. Waits for such a call. */
+void nvml_await_guard(void);
 void nvml_close(void);
 bool nvml_is_closed(void);
 /* After closing. Waits for a call in progress. If false, NVML's destructors will not run. */

@@ -13,7 +13,21 @@ static struct {
 #define X(name, parameters) unsigned(*name) parameters;
     NVML_FUNCTIONS(X)
 #undef X
+#define X(name, parameters) bool has_run_##name;
+    NVML_FUNCTIONS(X)
+#undef X
 } nvml;
+
+/* A function's first call may load libraries, which have exit handlers of their own. */
+static bool enter_for(bool *has_run)
+{
+    if (!nvml_enter())
+        return false;
+    if (!*has_run)
+        nvml_expect_handlers();
+    *has_run = true;
+    return true;
+}
 
 static unsigned leave_with(unsigned result)
 {
@@ -21,7 +35,8 @@ static unsigned leave_with(unsigned result)
     return result;
 }
 
-#define ASK(name, ...) (nvml.name && nvml_enter() ? leave_with(nvml.name(__VA_ARGS__)) : NOT_ASKED)
+#define ASK(name, ...) \
+    (nvml.name && enter_for(&nvml.has_run_##name) ? leave_with(nvml.name(__VA_ARGS__)) : NOT_ASKED)
 
 /* False while the loader is busy. */
 static bool try_open(void (*finish)(void))
@@ -44,6 +59,7 @@ static bool try_open(void (*finish)(void))
  * never call that, and count twice in case the host calls it once too often. */
 static bool initialise(void)
 {
+    nvml.has_run_nvmlInit_v2 = false; /* after a shutdown it loads them anew */
     if (ASK(nvmlInit_v2) != NVML_OK)
         return false;
     (void)ASK(nvmlInit_v2);

@@ -15,6 +15,7 @@ static bool read_stake(uint8_t id, uint64_t began, struct stake *stake)
 
     if (device) {
         stake->bytes = device->gauges[RESERVED].current - device->managed;
+        stake->has_begun = device->context_count || device->calls.alloc;
         stake->rounding = device->pages.are_known ? device->pages.spare : 0;
         vector_each (spender, &device->overhead.spenders) {
             const struct expense *expense = &spender->expense;
@@ -26,6 +27,17 @@ static bool read_stake(uint8_t id, uint64_t began, struct stake *stake)
     }
     reporter_unlock(&session.reporter);
     return has_stood;
+}
+
+/* `earlier` is from before NVML was asked. */
+static enum presence presence_in(const struct sighting *sighting, const struct stake *earlier)
+{
+    const struct stake *now = &sighting->stake;
+
+    if (sighting->is_steady && !stake_holds(now))
+        return PRESENCE_ABSENT;
+    return earlier->has_context && earlier->ended == now->ended ? PRESENCE_CERTAIN
+                                                                : PRESENCE_UNSURE;
 }
 
 static uint64_t sum_of(const struct nvml_list *list)
@@ -81,8 +93,10 @@ unsigned nvml_sample(uint8_t id, struct nvml_device *device, struct entries *ent
     uint64_t began = ring_head(&session.reporter.ring), whole = 0;
     bool is_new = !entries->choice, is_running;
     const struct entry *ours;
+    struct stake earlier = {0};
     unsigned published = 0;
 
+    read_stake(id, began, &earlier);
     if (!nvml_query_list(device, &list))
         sighting.list = NULL;
     else if (is_new && (entries->all.count || !has_our_pid(&list)))
@@ -91,12 +105,13 @@ unsigned nvml_sample(uint8_t id, struct nvml_device *device, struct entries *ent
     /* What exit tears down stays in our books. */
     sighting.is_steady =
         read_stake(id, began, &sighting.stake) && !is_running && !process_is_exiting();
+    sighting.presence = presence_in(&sighting, &earlier);
     if (sighting.list && !entries_weigh(entries, &sighting)) {
         published += publish(id, began, (struct event){.flags = FLAG_FREES});
         is_new = true;
     }
     if (!(ours = entries_ours(entries))) {
-        if (whole || (whole = nvml_query_taken(device)))
+        if (sighting.stake.has_begun && (whole || (whole = nvml_query_taken(device))))
             published +=
                 publish(id, began, (struct event){.size = whole, .flags = FLAG_DEVICE_WIDE});
         return published;
