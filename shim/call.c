@@ -114,9 +114,7 @@ static void publish_request(const struct call *call, const struct allocation *re
         publish(call, &event);
         return;
     }
-    shortage_publish(&event);
-    if (event.flags & FLAG_TENSOR && pytorch_is_for_a_tensor(event.stack))
-        shortage_expect_no_smaller_try();
+    shortage_publish(&event, event.flags & FLAG_TENSOR && pytorch_is_for_a_tensor(event.stack));
 }
 
 HOT void call_allocated(const struct call *call, const struct allocation *allocation)

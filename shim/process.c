@@ -144,10 +144,16 @@ static void after_fork_in_child(void)
 
 static void report_at_exit(int status, void *unused)
 {
-    (void)status;
     (void)unused;
     namespaces_check();
-    session_end();
+    session_exit(status);
+}
+
+/* glibc passes these to a handler of quick_exit, as to one of __cxa_atexit. */
+static void report_at_quick_exit(void *unused, int status)
+{
+    (void)unused;
+    session_exit(status);
 }
 
 __attribute__((destructor)) static void on_unload(void)
@@ -181,7 +187,7 @@ static void prepare(void)
     pthread_atfork(nvml_before_fork, nvml_after_fork_in_parent, after_fork_in_child);
     /* Unlike our own destructor, this runs after every library's. */
     lacks_exit_handler = on_exit(report_at_exit, NULL) != 0;
-    at_quick_exit(session_end);
+    at_quick_exit((void (*)(void))report_at_quick_exit);
 }
 
 void process_prepare(void)
@@ -210,7 +216,7 @@ __attribute__((constructor)) static void on_load(int argc, char **argv)
 /* Python's multiprocessing ends every worker this way. */
 EXPORT void _exit(int status)
 {
-    session_end();
+    session_exit(status);
     NEXT(_exit)(status);
     for (;;)
         syscall(SYS_exit_group, status);

@@ -163,6 +163,13 @@ void session_end(void)
     fatal_let_signal_win();
 }
 
+void session_exit(int status)
+{
+    if (session_owns_books() && status & 0xff)
+        session.has_failed = true;
+    session_end();
+}
+
 /* One thread at a time: each would else cancel the other's report. */
 bool session_before_exec(void)
 {
@@ -201,6 +208,7 @@ void session_forget(void)
         memset(&session.reporter, 0, sizeof session.reporter);
     session.state = SESSION_IDLE;
     session.ending = 0;
+    session.has_failed = false;
     catalog_after_fork(&session.catalog);
     session.has_threads = main_thread_is_gone = is_watched = is_replacing = lacks_threads = false;
     pthread_mutex_init(&late_start, NULL);

@@ -19,6 +19,7 @@ struct session {
     _Atomic uint32_t state;
     _Atomic bool has_threads;
     _Atomic uint32_t ending; /* 1 while the last report is made, then 2 */
+    _Atomic bool has_failed; /* it is exiting with a status other than 0 */
 };
 
 extern struct session session;
@@ -37,6 +38,8 @@ bool session_owns_books(void);
 void session_report(void);
 /* Makes the last report, once, and only in the process that owns the books. */
 void session_end(void);
+/* The same, where the exit status is known. */
+void session_exit(int status);
 /* Makes a report that is the last unless the exec fails. If true, say when it has. */
 bool session_before_exec(void);
 void session_after_failed_exec(void);

@@ -12,14 +12,19 @@
 #include "shim/stacks/stacks.h"
 
 enum {
-    AWAITED_SLOTS = 32
+    AWAITED_SLOTS = 31,
+    /* A search may get this many other buffers before it tries the refused one again. */
+    GRANTS_IN_A_STREAK = 16
 };
+/* The bit past the slots: a launch, and then a wait, will show that the job has gone on working. */
+#define AWAITS_WORK (1u << AWAITED_SLOTS)
 
 /* A bit for each slot in use. A slot holds a refused call's key, and its device above that. */
 _Atomic uint32_t shortage_awaited[EFFECTS];
 static _Atomic uint64_t awaited_calls[EFFECTS][AWAITED_SLOTS];
 
 _Thread_local uint32_t shortage_streaks[2];
+static _Thread_local uint8_t grants_left[2];
 static _Atomic uint32_t last_streak;
 
 static _Thread_local struct {
@@ -41,12 +46,16 @@ static bool was_told_beneath(const struct attempt *attempt)
     return shortage_was_told(attempt->began);
 }
 
-void shortage_publish(struct event *refusal)
+void shortage_publish(struct event *refusal, bool is_final)
 {
-    uint32_t *streak = &shortage_streaks[refusal->device == DEVICE_PINNED];
+    bool is_pinned = refusal->device == DEVICE_PINNED;
+    uint32_t *streak = &shortage_streaks[is_pinned];
 
     while (!*streak)
         *streak = ++last_streak;
+    if (is_final)
+        *streak = 0;
+    grants_left[is_pinned] = GRANTS_IN_A_STREAK;
     refusal->address = *streak;
     session_publish(refusal);
     last_told.head = ring_head(&session.reporter.ring);
@@ -56,14 +65,10 @@ void shortage_publish(struct event *refusal)
     scribe_flush();
 }
 
-void shortage_expect_no_smaller_try(void)
+void shortage_tell_granted(const struct event *granted)
 {
-    shortage_streaks[0] = 0;
-}
-
-void shortage_end_streak(const struct event *granted)
-{
-    uint32_t *streak = &shortage_streaks[granted->device == DEVICE_PINNED];
+    bool is_pinned = granted->device == DEVICE_PINNED;
+    uint32_t *streak = &shortage_streaks[is_pinned];
 
     session_publish(&(struct event){.type = EVENT_RETRIED,
                                     .device = granted->device,
@@ -73,7 +78,22 @@ void shortage_end_streak(const struct event *granted)
                                     .flags = granted->flags & FLAG_FRAMEWORK,
                                     .stack = granted->stack ? granted->stack
                                                             : stacks_take(OWNER_IS_BEYOND_VENDOR)});
-    *streak = 0;
+    if (!--grants_left[is_pinned])
+        *streak = 0;
+    shortage_awaited[EFFECT_WAIT] &= ~AWAITS_WORK;
+    shortage_awaited[EFFECT_LAUNCH] |= AWAITS_WORK;
+}
+
+/* A launch alone shows nothing: it succeeds with a null pointer too. */
+static void note_work(enum effect effect)
+{
+    if (!(shortage_awaited[effect] & AWAITS_WORK) ||
+        !(atomic_fetch_and(&shortage_awaited[effect], ~AWAITS_WORK) & AWAITS_WORK))
+        return;
+    if (effect == EFFECT_LAUNCH)
+        shortage_awaited[EFFECT_WAIT] |= AWAITS_WORK;
+    else
+        session_publish(&(struct event){.type = EVENT_RETRIED});
 }
 
 static enum activity activity_of(const struct attempt *attempt)
@@ -100,7 +120,7 @@ static uint64_t entry_of(const struct attempt *attempt, int device)
 /* The slot whose entry is this one in the bits of the mask, or -1. */
 static int find_awaited(enum effect effect, uint64_t entry, uint64_t mask)
 {
-    for (uint32_t used = shortage_awaited[effect]; used; used &= used - 1) {
+    for (uint32_t used = shortage_awaited[effect] & ~AWAITS_WORK; used; used &= used - 1) {
         if (!((awaited_calls[effect][__builtin_ctz(used)] ^ entry) & mask))
             return __builtin_ctz(used);
     }
@@ -133,7 +153,7 @@ void shortage_refused(const struct attempt *attempt, int device, uint64_t taken)
     event.name = catalog_add_name(&session.catalog, attempt->hook->symbol);
     event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
     event.flags = FLAG_OUT_OF_MEMORY | askers_flags(event.stack);
-    shortage_publish(&event);
+    shortage_publish(&event, false);
     last_told.hook = attempt->hook;
     last_told.target = attempt->target;
     await(attempt->hook->effect, entry_of(attempt, device));
@@ -178,6 +198,8 @@ void shortage_review(struct attempt attempt, int result)
 {
     int saved = errno;
 
+    if (!result)
+        note_work(attempt.hook->effect);
     if (result)
         review_error(&attempt, result);
     else if (find_awaited(attempt.hook->effect, key_of(&attempt), UINT32_MAX) >= 0)

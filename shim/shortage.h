@@ -36,18 +36,17 @@ void shortage_succeeded(const struct attempt *attempt, int device);
 
 /* Has a wrapper beneath the call that began then recorded a refusal? */
 bool shortage_was_told(uint64_t began);
-/* Publishes a refusal as part of the thread's streak, and has it written out. */
-void shortage_publish(struct event *refusal);
-/* The thread's last refusal reaches the user's own code, so asking for less does not undo it. */
-void shortage_expect_no_smaller_try(void);
+/* Publishes a refusal as part of the thread's streak, and has it written out. A final one reaches
+ * the user's own code as an error, so asking for less does not undo it. */
+void shortage_publish(struct event *refusal, bool is_final);
 
-__attribute__((cold)) void shortage_end_streak(const struct event *granted);
+__attribute__((cold)) void shortage_tell_granted(const struct event *granted);
 
 /* Comes before the event of a block or a tensor. */
 static inline void shortage_note_granted(const struct event *granted)
 {
     if (__builtin_expect(shortage_streaks[granted->device == DEVICE_PINNED], 0))
-        shortage_end_streak(granted);
+        shortage_tell_granted(granted);
 }
 
 void shortage_forget(void);

@@ -48,10 +48,11 @@ enum event_type {
      * done to), total: a call that is no counted request ran out of memory */
     EVENT_NO_ROOM = 30,
     /* With an activity in `space`, and `parent`: such a call has succeeded. Else device, size,
-     * stack: the request that ends the streak in `address` has.
+     * stack: a request of the streak in `address` has. With neither: since the last such request, a
+     * kernel was launched and waited for.
      *
-     * A streak is one thread's refusals with no success between. FAILED, GAVE_UP and NO_ROOM have
-     * its number in `address`, or 0. */
+     * A streak is one thread's refusals and its next few requests. FAILED, GAVE_UP and NO_ROOM have
+     * its number in `address`, or 0 if no smaller try can make them good. */
     EVENT_RETRIED = 31,
     EVENT_TYPES = 32
 };

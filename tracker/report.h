@@ -31,6 +31,7 @@ struct process {
     enum process_end end;
     uint8_t signal;    /* with END_SIGNAL */
     bool is_dismissed; /* with END_SIGNAL: a worker that its own parent ended with SIGTERM */
+    bool has_failed;   /* with END_EXIT: its status was not 0 */
 };
 
 /* Whether it ended as it was meant to, so that no peak was yet to come. */

@@ -242,16 +242,16 @@ static void record_failure(int64_t size, int index, const void *caller)
 {
     int device = devices_find_literal(build()->backend, index), saved = errno;
     struct event event = {.type = EVENT_GAVE_UP, .device = (uint8_t)device, .size = (uint64_t)size};
+    bool is_final;
 
     if (device == NO_DEVICE)
         return;
     publish_place(device, index, 0, event.size, caller);
     event.stack = stacks_take(OWNER_IS_CALLER);
-    shortage_publish(&event);
-    if (pytorch_is_for_a_tensor(event.stack)) {
-        shortage_expect_no_smaller_try();
+    is_final = pytorch_is_for_a_tensor(event.stack);
+    shortage_publish(&event, is_final);
+    if (is_final)
         alert_now();
-    }
     errno = saved;
 }
 

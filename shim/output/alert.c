@@ -45,7 +45,8 @@ static enum verdict judge(const struct incidents *incidents, bool is_pinned, boo
     bool is_waiting = false;
 
     vector_each (failure, &incidents->failures) {
-        if ((failure->device == DEVICE_PINNED) != is_pinned || failure_awaits_second_try(failure))
+        if ((failure->device == DEVICE_PINNED) != is_pinned || failure_awaits_second_try(failure) ||
+            failure_is_all_in_doubt(failure))
             continue;
         if (failure->time + 1 == told_of[is_pinned])
             return NOTHING_NEW;

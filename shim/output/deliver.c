@@ -249,6 +249,7 @@ static void take_report(struct report *report, enum process_end end)
     identity_describe(&process, end);
     process.signal = end == END_SIGNAL ? (uint8_t)fatal_signal() : 0;
     process.is_dismissed = end == END_SIGNAL && fatal_is_dismissal();
+    process.has_failed = end == END_EXIT && session.has_failed;
     if (end != END_RUNNING)
         scribe_mark_end(ledger, &process);
     report_build(report, ledger, &session.catalog, &process);

@@ -46,6 +46,19 @@ static void first_context(void)
     hang_if_asked();
 }
 
+static void context_again_and_again(void)
+{
+    OK(cuInit(0));
+    for (int i = 0; i < 200; i++)
+        REFUSED(cuDevicePrimaryCtxRetain(&context, 0));
+    if (argument_has("count")) {
+        __typeof__(sim_nvml_read_log) *read_log =
+            symbol_in("libnvidia-ml.so.1", "sim_nvml_read_log");
+
+        printf("%lu\n", (unsigned long)read_log().listings);
+    }
+}
+
 /* Device 1 is refused. The argument says which device comes next, and whether it is used. */
 static void context_then(void)
 {
@@ -282,6 +295,6 @@ static void another_thread_asks_for_less(void)
     OK(cuMemFree(block));
 }
 
-MAIN(CASE(first_context), CASE(context_then), CASE(when_full), CASE(pinned), CASE(shrinks),
-     CASE(shrinks_by_steps), CASE(never_fits), CASE(never_fits_then_fits), CASE(goes_on),
-     CASE(another_thread_asks_for_less))
+MAIN(CASE(first_context), CASE(context_again_and_again), CASE(context_then), CASE(when_full),
+     CASE(pinned), CASE(shrinks), CASE(shrinks_by_steps), CASE(never_fits),
+     CASE(never_fits_then_fits), CASE(goes_on), CASE(another_thread_asks_for_less))

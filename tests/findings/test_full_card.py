@@ -75,6 +75,18 @@ def test_without_nvml_the_neighbours_are_unknown(run, env):
     assert oom["other_processes"] is None
 
 
+def test_refused_contexts_share_a_figure_from_nvml(run):
+    job = run(JOB, "context_again_and_again", "count", env=CROWDED)
+    assert [(oom["count"], oom["other_processes"]) for oom in ooms(job)] == [(200, TAKEN)]
+    assert int(job.stdout) < 100
+
+
+@pytest.mark.parametrize("mode", ["hang", "hang-init"])
+def test_refused_contexts_do_not_each_wait_for_a_hung_nvml(run, mode):
+    job = run(JOB, "context_again_and_again", env={**CROWDED, "SIM_NVML": mode})
+    assert [oom["count"] for oom in ooms(job)] == [200]
+
+
 def test_a_refused_context_is_told_before_the_job_is_killed(run):
     job = run(JOB, "first_context", "hang", env=CROWDED, status=-9)
     assert job.stderr.count("ran out of device memory") == 1 and len(ooms(job)) == 1

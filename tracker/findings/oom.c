@@ -3,16 +3,30 @@
 
 #include "tracker/units.h"
 
-const struct failure *oom_first_at_site(const struct ledger *ledger, const struct failure *failure,
-                                        uint64_t *count)
+bool oom_forgives_tries(const struct report *report, const struct failure *failure)
+{
+    const struct process *process = &report->process;
+    bool ended_badly = process->end == END_EXIT
+                           ? process->has_failed
+                           : process->end == END_SIGNAL && !process->is_dismissed;
+
+    return failure->tries.doubt.until &&
+           (!ended_badly || report->stops_early || process->duration > failure->tries.doubt.until);
+}
+
+const struct failure *oom_first_at_site(const struct report *report, const struct ledger *ledger,
+                                        const struct failure *failure, uint64_t *count)
 {
     const struct failure *first = NULL;
 
     *count = 0;
     vector_each (other, &ledger->incidents.failures) {
-        if (other->device == failure->device && other->stack == failure->stack) {
+        uint64_t standing =
+            other->count - (oom_forgives_tries(report, other) ? other->tries.count : 0);
+
+        if (standing && other->device == failure->device && other->stack == failure->stack) {
             first = first ? first : other;
-            *count += other->count;
+            *count += standing;
         }
     }
     return first == failure ? first : NULL;
@@ -44,7 +58,7 @@ void oom_find(struct report *report, const struct ledger *ledger)
     vector_each (failure, &ledger->incidents.failures) {
         struct finding finding = finding_of(FINDING_OOM, failure, failure->size);
 
-        if (!oom_first_at_site(ledger, failure, &finding.facts[OOM_COUNT]) ||
+        if (!oom_first_at_site(report, ledger, failure, &finding.facts[OOM_COUNT]) ||
             (failure_awaits_second_try(failure) && report->process.end != END_EXIT))
             continue;
         finding.facts[OOM_HAS_VIEW] =
@@ -64,7 +78,7 @@ void fragmentation_find(struct report *report, const struct ledger *ledger)
 
         finding.facts[FRAGMENTATION_IS_EXPANDABLE] = failure->pieces.is_expandable;
         if (failure->cached > failure->size && failure->pieces.largest < failure->size &&
-            oom_first_at_site(ledger, failure, &count))
+            oom_first_at_site(report, ledger, failure, &count))
             findings_add(report, ledger, finding);
     }
 }

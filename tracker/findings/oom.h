@@ -24,9 +24,11 @@ enum {
     STRANDED_REASON = OOM_COUNT
 };
 
+/* Whether its last tries are in doubt, and the way that the job ended does not bring them back. */
+bool oom_forgives_tries(const struct report *report, const struct failure *failure);
 /* Failures at one site are one finding, told by its first. NULL for the later ones. */
-const struct failure *oom_first_at_site(const struct ledger *ledger, const struct failure *failure,
-                                        uint64_t *count);
+const struct failure *oom_first_at_site(const struct report *report, const struct ledger *ledger,
+                                        const struct failure *failure, uint64_t *count);
 /* NULL where it could not be told. */
 const char *stranded_reason_name(const struct finding *finding);
 

@@ -51,7 +51,7 @@ void stranded_find(struct report *report, const struct ledger *ledger)
         const struct pieces *pieces = &failure->pieces;
         uint64_t count;
 
-        if (pieces->stranded && oom_first_at_site(ledger, failure, &count))
+        if (pieces->stranded && oom_first_at_site(report, ledger, failure, &count))
             findings_add(
                 report, ledger,
                 (struct finding){

@@ -5,6 +5,16 @@
 /* What a context and its kernels may take, where that was not measured. */
 #define GENEROUS_OVERHEAD (UINT64_C(2) << 30)
 
+/* A job that lasts this many nanoseconds more has gone on working. */
+#define LONGEST_DOUBT (5 * LONGEST_RETRY)
+
+/* Past the first number of records a site's sizes share one, and past the second its threads do.
+ * The rest are kept for new sites. */
+enum {
+    MOST_BY_SIZE = 64,
+    MOST_BY_THREAD = MOST_FAILURES - 64
+};
+
 static uint64_t less(uint64_t whole, uint64_t part)
 {
     return whole > part ? whole - part : 0;
@@ -31,6 +41,7 @@ static void take_snapshot(struct ledger *ledger, struct failure *failure)
     struct incidents *incidents = &ledger->incidents;
 
     vector_each (other, &incidents->failures) {
+        other->has_snapshot &= !failure_is_all_in_doubt(other);
         if (other->has_snapshot)
             return;
     }
@@ -78,25 +89,40 @@ static struct failure *stepped_down_from(struct ledger *ledger, const struct fai
     return latest && !failure->activity && retries_step_down(ledger, latest, event) ? latest : NULL;
 }
 
+/* A record keeps one series of tries, and its last may yet be withdrawn. */
+static bool is_in_use(const struct ledger *ledger, const struct failure *known,
+                      const struct event *event)
+{
+    return known->tries.doubt.until || (!known->activity && known->tries.streak != event->address &&
+                                        retries_may_follow(ledger, known));
+}
+
 /* The earlier failure that this one is counted with, or NULL. */
 static struct failure *find_same(struct ledger *ledger, const struct failure *failure,
                                  const struct event *event, struct failure *above)
 {
-    bool is_full = ledger->incidents.failures.count >= MOST_FAILURES;
+    bool is_full = ledger->incidents.failures.count >= MOST_BY_SIZE;
+    struct failure *in_use = NULL;
 
     if (above && (above->tries.stack == event->stack || is_full ||
                   is_librarys_retry(ledger, above, event, true)))
         return above;
     vector_each (known, &ledger->incidents.failures) {
-        bool is_alike = known->size == failure->size && known->subject == failure->subject;
+        bool is_alike = known->subject == failure->subject &&
+                        (known->size == failure->size ||
+                         (known->tries.size == failure->size && known->tries.streak &&
+                          known->tries.streak == event->address));
 
         if (known->device == event->device && known->activity == failure->activity &&
             known->finality == failure->finality &&
             ((!failure->activity && is_librarys_retry(ledger, known, event, false)) ||
-             (known->stack == event->stack && (is_alike || known->finality == FINAL || is_full))))
-            return known;
+             (known->stack == event->stack && (is_alike || known->finality == FINAL || is_full)))) {
+            if (!is_in_use(ledger, known, event))
+                return known;
+            in_use = known;
+        }
     }
-    return NULL;
+    return ledger->incidents.failures.count >= MOST_BY_THREAD ? in_use : NULL;
 }
 
 static void count_again(struct ledger *ledger, struct failure *known, struct tries tries)
@@ -112,6 +138,13 @@ static void count_again(struct ledger *ledger, struct failure *known, struct tri
     }
     known->count++;
     known->last_time = ledger->time;
+}
+
+/* A request of unknown origin may be the program's. */
+static bool is_programs(const struct ledger *ledger, const struct event *event)
+{
+    return event->flags >> ASKER_SHIFT == ASKER_PROGRAM || !ledger->catalog ||
+           !catalog_stack(ledger->catalog, event->stack)->owner;
 }
 
 static void add_failure(struct ledger *ledger, const struct event *event, enum finality finality,
@@ -141,6 +174,7 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
                   .count = 1,
                   .size = event->size,
                   .time = ledger->time,
+                  .frees = incidents->frees,
                   .stack = event->stack,
                   .kind = event->kind,
                   .is_second = is_second},
@@ -153,6 +187,7 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
         .finality = finality,
         .device = event->device,
         .is_frameworks = finality != MAY_RETRY || event->flags & (FLAG_FRAMEWORK | FLAG_TENSOR),
+        .may_be_unchecked = finality == MAY_RETRY && is_programs(ledger, event),
         .may_be_larger = finality == ALLOCATOR_RETRIES && event->flags & FLAG_HANDLE,
     };
     struct failure *above = stepped_down_from(ledger, &failure, event);
@@ -220,11 +255,27 @@ static void drop_withdrawn(struct incidents *incidents)
 {
     size_t kept = 0;
 
+    incidents->has_doubts = false;
     vector_each (failure, &incidents->failures) {
+        incidents->has_doubts |= failure->tries.doubt.until != 0;
         if (failure->count)
             incidents->failures.items[kept++] = *failure;
     }
     incidents->failures.count = kept;
+}
+
+static void withdraw_tries(struct ledger *ledger, struct failure *failure)
+{
+    withdraw(ledger, failure, failure->tries.count, failure->tries.first);
+}
+
+static void settle_doubts(struct ledger *ledger)
+{
+    vector_each (failure, &ledger->incidents.failures) {
+        if (failure->tries.doubt.until)
+            withdraw_tries(ledger, failure);
+    }
+    drop_withdrawn(&ledger->incidents);
 }
 
 /* Each try of the allocator's at one request takes the place of the one before. */
@@ -243,7 +294,7 @@ static void refuse_allocator(struct ledger *ledger, struct event event)
             (!failure->tries.is_second || failure->tries.size == event.size)) {
             time = failure->tries.is_second ? failure->time : time;
             is_second = true;
-            withdraw(ledger, failure, failure->tries.count, failure->tries.first);
+            withdraw_tries(ledger, failure);
         }
     }
     drop_withdrawn(&ledger->incidents);
@@ -257,6 +308,8 @@ void incidents_failed(struct ledger *ledger, const struct event *event)
 
     if (!device || !(event->flags & FLAG_OUT_OF_MEMORY))
         return;
+    if (ledger->incidents.failures.count >= MOST_BY_THREAD)
+        settle_doubts(ledger);
     device->refusal.limit = for_limit ? event->total : 0;
     device->refusal.others = for_limit ? 0 : held_by_others(device, event->total);
     if (!(event->flags & FLAG_FRAMEWORK && device->has_tensors))
@@ -270,7 +323,12 @@ void incidents_succeeded(struct ledger *ledger, const struct event *event)
     bool by_framework = event->flags & (FLAG_FRAMEWORK | FLAG_TENSOR);
 
     vector_each (failure, &ledger->incidents.failures) {
-        if (failure->device == event->device && failure->finality == MAY_RETRY &&
+        const struct doubt *doubt = &failure->tries.doubt;
+
+        /* A job that is cleaning up after an error frees, but does not allocate again. */
+        if (doubt->until && (doubt->was_given_back || ledger->time > doubt->until))
+            withdraw_tries(ledger, failure);
+        if (failure->count && failure->device == event->device && failure->finality == MAY_RETRY &&
             !failure->activity && failure->size == event->size &&
             failure->is_frameworks == by_framework &&
             (failure->stack == event->stack || ledger->time - failure->last_time <= LONGEST_RETRY))
@@ -291,26 +349,42 @@ static bool moved_elsewhere(const struct ledger *ledger, const struct failure *f
            (!other->context_count || other->contexts[0].time >= failure->time);
 }
 
-static void end_streak(struct ledger *ledger, const struct event *event)
+static void make_good(struct ledger *ledger, const struct failure *latest, const struct event *fit)
 {
-    const struct failure *latest = NULL;
-    uint64_t first;
+    bool is_sure = !latest->may_be_unchecked || retries_are_a_loop(ledger, latest, fit);
+    uint64_t first = latest->tries.first;
+
+    vector_each (failure, &ledger->incidents.failures) {
+        if (failure->tries.first != first)
+            continue;
+        if (is_sure)
+            withdraw_tries(ledger, failure);
+        else
+            failure->tries.doubt = (struct doubt){ledger->time + LONGEST_DOUBT, fit->size, false};
+    }
+}
+
+static void judge_grant(struct ledger *ledger, const struct event *event)
+{
+    struct failure *latest = NULL;
 
     vector_each (failure, &ledger->incidents.failures) {
         if (failure->tries.streak != event->address)
             continue;
         if (moved_elsewhere(ledger, failure, event) || retries_served(ledger, failure, event))
-            withdraw(ledger, failure, failure->tries.count, failure->tries.first);
+            withdraw_tries(ledger, failure);
         else if (!failure->activity && failure->device == event->device &&
                  (!latest || failure->tries.position > latest->tries.position))
             latest = failure;
     }
-    if (!latest || !retries_fit(ledger, latest, event))
+    if (latest && retries_fit(ledger, latest, event))
+        make_good(ledger, latest, event);
+    else if (latest &&
+             (latest->tries.ratio_beside = retries_ratio_beside(ledger, latest, event)) > 0)
         return;
-    first = latest->tries.first;
     vector_each (failure, &ledger->incidents.failures) {
-        if (failure->tries.first == first)
-            withdraw(ledger, failure, failure->tries.count, first);
+        if (failure->tries.streak == event->address)
+            failure->tries.streak = 0;
     }
 }
 
@@ -322,7 +396,9 @@ void incidents_retried(struct ledger *ledger, const struct event *event)
             withdraw(ledger, failure, failure->count, 0);
     }
     if (!event->space && event->address)
-        end_streak(ledger, event);
+        judge_grant(ledger, event);
+    else if (!event->space)
+        settle_doubts(ledger);
     drop_withdrawn(&ledger->incidents);
 }
 

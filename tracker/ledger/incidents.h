@@ -6,7 +6,7 @@
 #include "tracker/table.h"
 
 enum {
-    MOST_FAILURES = 64
+    MOST_FAILURES = 512
 };
 
 enum finality {
@@ -17,13 +17,24 @@ enum finality {
     FINAL
 };
 
+/* A smaller request has fitted, but it may be the next buffer of a program that checks later. The
+ * refusals count only if the job ends badly before it has shown that it went on working. */
+struct doubt {
+    uint64_t until; /* or 0 for no doubt */
+    uint64_t granted_size;
+    bool was_given_back;
+};
+
 /* The latest refusals of a failure: one request, asked for again or smaller. */
 struct tries {
-    uint64_t streak;
+    uint64_t streak;          /* 0 once no further try can follow */
     uint64_t first, position; /* in the stream, of the first try anywhere and of the last size */
     uint64_t count;
     uint64_t size, larger_size; /* the last, and the one before it or 0 */
     uint64_t time;              /* when the size last fell */
+    uint64_t frees;             /* how many there had been by then */
+    double ratio_beside;        /* in hundredths: how another buffer has shrunk since, or 0 */
+    struct doubt doubt;
     uint32_t stack;
     uint8_t kind;
     bool is_second; /* the allocator has emptied its cache, and was refused again */
@@ -42,7 +53,8 @@ struct failure {
     uint16_t activity;
     enum finality finality;
     uint8_t device;
-    bool is_frameworks; /* its allocator will say if it gives up */
+    bool is_frameworks;    /* its allocator will say if it gives up */
+    bool may_be_unchecked; /* a library looks at each answer, but a program may not */
     bool may_be_larger;
     bool has_snapshot;
 };
@@ -53,11 +65,22 @@ static inline bool failure_awaits_second_try(const struct failure *failure)
     return failure->finality == ALLOCATOR_RETRIES && !failure->tries.is_second;
 }
 
+static inline bool failure_is_all_in_doubt(const struct failure *failure)
+{
+    return failure->tries.doubt.until && failure->count == failure->tries.count;
+}
+
 /* The refusals of a failure from a position on, which have turned out to be none. */
 struct withdrawal {
     uint64_t failure, since, count;
     uint8_t device;
 };
+
+static inline struct withdrawal withdrawal_of_tries(const struct failure *failure)
+{
+    return (struct withdrawal){failure->number, failure->tries.first, failure->tries.count,
+                               failure->device};
+}
 
 struct freed_block {
     uint64_t address, size;
@@ -106,6 +129,7 @@ struct incidents {
     } latest; /* the last refusal that was counted, and its failure */
     struct withdrawal withdrawals[MOST_FAILURES];
     uint64_t withdrawal_count, withdrawn_at;
+    bool has_doubts;
     VECTOR(struct bad_free) bad_frees;
     VECTOR(struct gc_wait) waits;
     struct table wait_numbers; /* an index plus one, by stack and device */
@@ -116,6 +140,11 @@ struct incidents {
 static inline void incidents_note_free(struct incidents *incidents, struct freed_block block)
 {
     incidents->last_frees[incidents->frees++ % REMEMBERED_FREES] = block;
+    if (!incidents->has_doubts)
+        return;
+    vector_each (failure, &incidents->failures)
+        failure->tries.doubt.was_given_back |=
+            failure->tries.doubt.granted_size == block.size && failure->device == block.device;
 }
 
 /* failures.c */

@@ -15,6 +15,9 @@ enum {
 #define SEGMENT_ROUNDING (UINT64_C(2) << 20)
 #define SHARED_SEGMENT (UINT64_C(20) << 20)
 
+/* Pinning takes seconds for tens of gigabytes. */
+#define LONGEST_PINNING (30 * LONGEST_RETRY)
+
 enum nearness {
     SAME_LINE,
     SAME_FUNCTION,
@@ -56,21 +59,36 @@ static enum nearness compare(const struct catalog *catalog, const struct failure
     return !differences ? SAME_LINE : differences == 1 ? SAME_FUNCTION : ELSEWHERE;
 }
 
-static enum nearness nearness_of(const struct ledger *ledger, const struct failure *failure,
-                                 const struct event *event)
-{
-    enum nearness nearness = compare(ledger->catalog, failure, event->stack);
-
-    /* Pinning takes seconds for tens of gigabytes. */
-    if (nearness == SAME_FUNCTION && failure->device != DEVICE_PINNED &&
-        ledger->time - failure->last_time > LONGEST_RETRY)
-        return ELSEWHERE;
-    return nearness;
-}
-
 static double hundredths(uint64_t part, uint64_t whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+/* Sizes are rounded, so a loop's ratio is not exact. */
+static bool keeps_ratio(const struct tries *tries, const struct event *event, double ratio)
+{
+    double error = hundredths(event->size, tries->size) - ratio;
+
+    return error > -1 && error < 1;
+}
+
+bool retries_may_follow(const struct ledger *ledger, const struct failure *failure)
+{
+    return failure->tries.streak &&
+           (failure_awaits_second_try(failure) ||
+            ledger->time - failure->last_time <=
+                (failure->device == DEVICE_PINNED ? LONGEST_PINNING : LONGEST_RETRY));
+}
+
+static enum nearness nearness_of(const struct ledger *ledger, const struct failure *failure,
+                                 const struct event *event)
+{
+    const struct tries *tries = &failure->tries;
+
+    if (!retries_may_follow(ledger, failure) ||
+        (tries->ratio_beside > 0 && !keeps_ratio(tries, event, tries->ratio_beside)))
+        return ELSEWHERE;
+    return compare(ledger->catalog, failure, event->stack);
 }
 
 bool retries_step_down(const struct ledger *ledger, const struct failure *failure,
@@ -97,6 +115,37 @@ bool retries_fit(const struct ledger *ledger, const struct failure *failure,
     /* A caller that has shown its ratio may keep to it, however steep. */
     return part >= (nearness == SAME_LINE ? LEAST_FROM_SAME_LINE : LEAST_FROM_ANOTHER_LINE) ||
            (tries->larger_size && part >= 0.9 * hundredths(tries->size, tries->larger_size));
+}
+
+bool retries_are_a_loop(const struct ledger *ledger, const struct failure *failure,
+                        const struct event *event)
+{
+    const struct tries *tries = &failure->tries;
+    /* With no ratio shown, only the one that every arena uses is known. */
+    double ratio = tries->larger_size ? hundredths(tries->size, tries->larger_size) : 90;
+
+    return event->size == tries->size ||
+           (nearness_of(ledger, failure, event) == SAME_LINE &&
+            (keeps_ratio(tries, event, ratio) || tries->ratio_beside > 0 ||
+             tries->larger_size - tries->size == tries->size - event->size));
+}
+
+double retries_ratio_beside(const struct ledger *ledger, const struct failure *failure,
+                            const struct event *event)
+{
+    const struct incidents *incidents = &ledger->incidents;
+
+    if (failure->finality != MAY_RETRY || !retries_may_follow(ledger, failure))
+        return 0;
+    for (uint64_t at = incidents->frees;
+         at > failure->tries.frees && incidents->frees - at < REMEMBERED_FREES; at--) {
+        const struct freed_block *block = &incidents->last_frees[(at - 1) % REMEMBERED_FREES];
+
+        if (block->allocated_by == event->stack && block->size > event->size &&
+            hundredths(event->size, block->size) >= LEAST_REFUSED)
+            return hundredths(event->size, block->size);
+    }
+    return 0;
 }
 
 bool retries_served(const struct ledger *ledger, const struct failure *failure,

@@ -60,6 +60,7 @@ void wire_process(struct wire *wire, struct process *process)
     WIRE_CHOICE(&section, 7, process->end, END_EXEC);
     WIRE_UP_TO(&section, 8, process->signal, STANDARD_SIGNALS - 1);
     WIRE_UP_TO(&section, 9, process->is_dismissed, process->end == END_SIGNAL);
+    WIRE_UP_TO(&section, 10, process->has_failed, process->end == END_EXIT);
     wire->bad |= process->end == END_KILLED;
     section_end(&section);
 }
@@ -69,6 +70,7 @@ void records_add_process(struct buffer *out, struct process process, bool only_t
     size_t start = chunk_begin(out);
 
     process.is_dismissed &= process.end == END_SIGNAL;
+    process.has_failed &= process.end == END_EXIT;
     (only_tick ? wire_tick : wire_process)(&(struct wire){.out = out}, &process);
     chunk_end(out, start, only_tick ? CHUNK_TICK : CHUNK_PROCESS);
 }

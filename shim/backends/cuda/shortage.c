@@ -1,6 +1,11 @@
 #include "shim/backends/cuda/shortage.h"
 
+#include <unistd.h>
+
 #include "shim/backends/cuda/nvml.h"
+#include "tracker/os.h"
+
+#define NVML_FIGURE_LASTS (5 * SECOND)
 
 enum {
     ON_HOST = INDEX_UNKNOWN - 1 /* no ordinal */
@@ -24,6 +29,23 @@ int cuda_device_of(const struct attempt *attempt)
     return device == NO_DEVICE ? cuda_device(INDEX_UNKNOWN) : device;
 }
 
+/* A job may try for a context many times a second, and each fresh figure is a wait for NVML. */
+static uint64_t taken_by_nvml(int device)
+{
+    static struct {
+        _Atomic uint64_t taken, time;
+        _Atomic pid_t pid; /* a forked child numbers its devices anew */
+    } figures[MAX_DEVICES];
+    uint64_t time = figures[device].time;
+
+    if (figures[device].pid != getpid() || clock_now() - time > NVML_FIGURE_LASTS) {
+        figures[device].taken = nvml_taken(device);
+        figures[device].time = clock_now();
+        figures[device].pid = getpid();
+    }
+    return figures[device].taken;
+}
+
 uint64_t cuda_taken_of(int device)
 {
     struct relaxation relaxation;
@@ -37,5 +59,5 @@ uint64_t cuda_taken_of(int device)
         is_known = ask_cuMemGetInfo_v2(&free, &total) == CUDA_SUCCESS && free <= total;
         cuda_relax_end(&relaxation);
     }
-    return is_known ? total - free : nvml_taken(device);
+    return is_known ? total - free : taken_by_nvml(device);
 }

@@ -4,6 +4,7 @@
 
 #include "tools/cli/command.h"
 #include "tools/cli/progress.h"
+#include "tracker/findings/oom.h"
 #include "tracker/ledger/store.h"
 
 enum {
@@ -301,6 +302,17 @@ static void see(void *argument, const struct ledger *ledger, const struct event 
     }
 }
 
+static void drop_forgiven(const struct follower *follower)
+{
+    vector_each (failure, &follower->ledger->incidents.failures) {
+        struct device_history *history = follower->windows[failure->device].history;
+        struct withdrawal tries = withdrawal_of_tries(failure);
+
+        if (history && oom_forgives_tries(&follower->history->loaded.report, failure))
+            drop_refusals(history, &tries);
+    }
+}
+
 bool history_follow(struct history *history, const char *path, struct trace_watcher also)
 {
     struct follower follower = {history, also, .next_address = NAMELESS_ADDRESSES};
@@ -322,6 +334,8 @@ bool history_follow(struct history *history, const char *path, struct trace_watc
         fail("%s: %s", path,
              state == TRACE_BAD ? trace_error(trace)
                                 : "it became a summary while it was read; try again");
+    else if (follower.ledger)
+        drop_forgiven(&follower);
     trace_close(trace);
     vector_free(&follower.shadows);
     return is_same;

@@ -88,6 +88,7 @@ enum {
 };
 
 struct survey {
+    const struct ledger *ledger; /* NULL before the first event */
     size_t most_marks, most_spans;
     VECTOR(struct track) tracks;
     bool is_tracked[MAX_DEVICES];

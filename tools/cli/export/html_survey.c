@@ -1,6 +1,7 @@
 /* The page's first reading of a trace. It keeps, in bounded memory, each device's highs and lows,
  * and the failures and scopes. Time in which nothing changes takes no span. */
 #include "tools/cli/export/html.h"
+#include "tracker/findings/oom.h"
 #include "tracker/sort.h"
 
 enum {
@@ -193,6 +194,7 @@ static void see(void *argument, const struct ledger *ledger, const struct event 
     struct survey *survey = argument;
     const struct withdrawal *withdrawals;
 
+    survey->ledger = ledger;
     for (size_t i = incidents_withdrawn_by_last_event(ledger, &withdrawals); i--;)
         drop_failures(survey, &withdrawals[i]);
     if (!survey->is_tracked[event->device] && ledger->devices[event->device]) {
@@ -212,6 +214,16 @@ static void see(void *argument, const struct ledger *ledger, const struct event 
     }
 }
 
+static void drop_forgiven(struct survey *survey, const struct report *report)
+{
+    vector_each (failure, &survey->ledger->incidents.failures) {
+        struct withdrawal tries = withdrawal_of_tries(failure);
+
+        if (oom_forgives_tries(report, failure))
+            drop_failures(survey, &tries);
+    }
+}
+
 bool survey_load(struct survey *survey, struct loaded *loaded, const char *path, size_t room)
 {
     size_t marks = room / ROOM_FOR_A_MARK + 2, spans = room / MOMENT_BYTES + 1;
@@ -222,6 +234,8 @@ bool survey_load(struct survey *survey, struct loaded *loaded, const char *path,
                               .failure_stride = 1};
     if (!load_watching(loaded, path, (struct trace_watcher){see, survey}, ADD_LINES_AND_FUNCTIONS))
         return false;
+    if (survey->ledger)
+        drop_forgiven(survey, &loaded->report);
     vector_each (track, &survey->tracks)
         keep_latest(track);
     close_scopes(survey, 0);
