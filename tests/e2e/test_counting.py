@@ -23,6 +23,11 @@ from harness import ON_GPU, SIM, VARIANT, MiB, device
 SHUT_DOWN = 4  # the code with which both the driver and the runtime refuse a late call
 
 
+def test_a_request_in_a_context_that_is_not_started_is_no_failure(run):
+    check_report(run_case(run, "contexts ask_before_it_is_started"), Holds((2, 2), calls=(1, 0, 0)))
+
+
+@pytest.mark.fills_the_card  # a pool takes what it can before it gives up
 def test_failed_allocations_are_counted_and_move_nothing(run):
     check_report(run_case(run, "blocks out_of_memory"), Holds((2, 2), calls=(1, 0, 4)))
 

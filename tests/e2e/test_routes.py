@@ -114,9 +114,11 @@ def after_plugins(count):
     return Holds((2 * count, 2 * count + 8), calls=(2 * count, count, count))
 
 
-@pytest.mark.parametrize(
-    "names", ["11", "12", "13", STATIC, "12 13", "13 12", "a b", f"b 12 11 {STATIC} a"]
-)
+# Copies of the real runtime 12 keep its soname, so one loaded ahead of it would take its place.
+MANY = f"12 b 11 {STATIC} a" if ON_GPU else f"b 12 11 {STATIC} a"
+
+
+@pytest.mark.parametrize("names", ["11", "12", "13", STATIC, "12 13", "13 12", "a b", MANY])
 def test_local_plugins_each_reach_their_own_runtime(run, names):
     check_report(run_plugins(run, *names.split()), after_plugins(len(names.split())))
 

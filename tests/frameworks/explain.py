@@ -82,6 +82,7 @@ def scoped(kind):
         loss = layer(torch.empty(8, 1024, device=0)).sum()
     with scope("gradients"):
         loss.backward()
+    torch._C._cuda_clearCublasWorkspaces()  # some releases keep one for each thread
     stop(layer, loss, weights=layer.weight.nbytes + layer.bias.nbytes)
 
 

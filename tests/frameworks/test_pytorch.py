@@ -10,7 +10,10 @@ pytestmark = pytest.mark.slow
 def check_totals(job, report, printed):
     for expected in printed["devices"]:
         row = device(report, expected["index"])
-        assert pytorch_peak(row) == expected["max_memory_reserved"] > 0
+        # PyTorch 2.11, which a GPU machine may have, leaves graph memory out of its counter.
+        left_out = [0, named(row["kinds"], "at_peak").get("graph", 0)] if ON_GPU else [0]
+        assert expected["max_memory_reserved"] > 0
+        assert pytorch_peak(row) - expected["max_memory_reserved"] in left_out
         if "graph" not in named(row["kinds"]):
             assert (
                 row["allocated"]["peak"] - held_by_cublas(row) == expected["max_memory_allocated"]

@@ -10,24 +10,25 @@ STACKS_ASKERS := $(patsubst %,$(STACKS)/asker-%.so,driver shared renamed static)
 STACKS_TWINS := $(patsubst %,$(STACKS)/twin-%.so,one two one-bare two-bare stripped)
 STACKS_C_LIBRARIES := $(patsubst %,$(STACKS)/%.so,flood hide witness)
 STACKS_CXX_LIBRARIES := $(patsubst %,$(STACKS)/%.so,cxx cxx-alone)
+STACKS_TYPED := $(STACKS)/typed-shared $(STACKS)/typed-static
 STACKS_C := $(STACKS_PROGRAMS) $(STACKS_ASKERS) $(STACKS_TWINS) $(STACKS_C_LIBRARIES)
 
 .PHONY: stack-programs
-stack-programs: $(STACKS_C) $(STACKS_CXX_LIBRARIES) $(STACKS)/checked/libmemtrack.so
+stack-programs: $(STACKS_C) $(STACKS_CXX_LIBRARIES) $(STACKS_TYPED) $(STACKS)/checked/libmemtrack.so
 
 $(STACKS_PROGRAMS): $(STACKS)/%: tests/stacks/programs/%.c
 $(STACKS_C_LIBRARIES): $(STACKS)/%.so: tests/stacks/libraries/%.c
 $(STACKS_ASKERS): tests/stacks/libraries/asker.c
 $(STACKS_TWINS): tests/stacks/libraries/twin.c
-$(STACKS)/asker-static.so: $(STACKS_RUNTIME)
+$(STACKS)/asker-static.so $(STACKS)/typed-static: $(STACKS_RUNTIME)
 $(STACKS)/memo_race: shim/stacks/memo.c shim/stacks/memo.h shim/stacks/native/trail.h
 
 STACKS_LINK = $(STACKS_DRIVER)
 $(STACKS)/hide.so: private STACKS_LINK =
 $(STACKS)/asker-driver.so: private STACKS_FLAGS = -DWITH_DRIVER
-$(STACKS)/asker-shared.so: private STACKS_LINK = $(BUILD)/sim/libcudart.so.13
+$(STACKS)/asker-shared.so $(STACKS)/typed-shared: private STACKS_LINK = $(BUILD)/sim/libcudart.so.13
 $(STACKS)/asker-renamed.so: private STACKS_LINK = $(BUILD)/sim/libcudart-a.so.12
-$(STACKS)/asker-static.so: private STACKS_LINK = $(STACKS_RUNTIME)
+$(STACKS)/asker-static.so $(STACKS)/typed-static: private STACKS_LINK = $(STACKS_RUNTIME)
 $(STACKS)/twin-%.so: private STACKS_FLAGS = $(if $(findstring two,$(@F)),-DSECOND) \
     -Wl,--build-id=$(if $(findstring bare,$(@F)),none,sha1) $(if $(findstring stripped,$(@F)),-s)
 $(STACKS)/cxx-alone.so: private STACKS_FLAGS = -static-libstdc++ -Wl,--exclude-libs,ALL
@@ -44,6 +45,10 @@ $(STACKS_CXX_LIBRARIES): tests/stacks/libraries/cxx.cpp
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -Wall -Wextra -Werror $(CUDA_CFLAGS) $(STACKS_CODE) -shared $(STACKS_FLAGS) \
 	    -o $@ $(filter %.cpp,$^) $(STACKS_LINK) -pthread
+
+$(STACKS_TYPED): tests/stacks/programs/typed.cpp $(CUDA_HEADERS) | sim
+	@mkdir -p $(@D)
+	$(CXX) -Wall -Wextra -Werror $(CUDA_CFLAGS) -O0 -o $@ $< $(STACKS_LINK) -pthread -ldl
 
 # The library, with every stack compared with libunwind's.
 $(STACKS)/checked/libmemtrack.so: $(BUILD)/obj/tests/stacks/checked.c.o \

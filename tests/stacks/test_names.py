@@ -22,6 +22,17 @@ def test_cxx_names_with_no_demangler(run):
     assert functions(site(job, 2), path) == ["model::Layer<...>", "ask"]
 
 
+@pytest.mark.parametrize("runtime", ["shared", "static"])
+def test_a_site_is_not_named_after_the_runtimes_template(run, runtime):
+    job = run(PROGRAMS / f"typed-{runtime}")
+    for mebibytes in 2, 4:
+        found = site(job, mebibytes)
+        assert any(
+            "cudaMalloc" in name for name in functions(found, PROGRAMS / f"typed-{runtime}") if name
+        )
+        assert found["label"].split()[0] == "main"
+
+
 def test_a_stripped_library_has_only_its_exports(run):
     path = PROGRAMS / "twin-stripped.so"
     assert functions(site(run(HOST, "open", path, "call", "ask", 2), 2), path) == [None, "ask"]

@@ -26,7 +26,9 @@
     X(CUDA_ERROR_NOT_INITIALIZED, 3)                    \
     X(CUDA_ERROR_DEINITIALIZED, 4)                      \
     X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                \
+    X(CUDA_ERROR_INVALID_CONTEXT, 201)                  \
     X(CUDA_ERROR_NOT_FOUND, 500)                        \
+    X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709)             \
     X(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, 901)       \
     X(CUDA_ERROR_STREAM_CAPTURE_UNJOINED, 904)          \
     CUDA_FAULTS(X)                                      \

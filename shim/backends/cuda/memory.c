@@ -5,6 +5,9 @@ RARE void cuda_record_failure(const struct call *call, CUresult result, struct a
 {
     bool out_of_memory = result == CUDA_ERROR_OUT_OF_MEMORY;
 
+    /* Runtime 11 learns this way that it has yet to start the context, and then asks again. */
+    if (result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_CONTEXT_IS_DESTROYED)
+        return;
     if (out_of_memory && call->innermost && !call->limit)
         request->total = cuda_taken_of(request->device);
     call_failed(call, request, out_of_memory);

@@ -51,6 +51,12 @@ static const char runtime_entries[] =
     "__cuda cudaMalloc cudaFree cudaHost cudaMem cudaGraph cudaSetDevice cudaInitDevice cudaDevice "
     "cudaStream cudaEvent cudaLaunch cudaFunc cudaGetSymbol cudaOccupancy cudaIpc";
 
+/* The headers' C++ overloads that allocate. Each has its length before it, as in a mangled name. */
+static const char runtime_templates[] =
+    "10cudaMalloc 14cudaMallocHost 13cudaHostAlloc 17cudaMallocManaged 15cudaMallocPitch "
+    "15cudaMallocAsync 23cudaMallocFromPoolAsync "
+    "9hipMalloc 13hipHostMalloc 16hipMallocManaged 14hipMallocAsync 22hipMallocFromPoolAsync";
+
 static bool is_anything(const char *rest)
 {
     return rest;
@@ -140,8 +146,11 @@ enum library library_of_symbol(const char *symbol)
 
     if (starts_with(symbol, runtime_entries, is_anything))
         return LIBRARY_VENDOR_ENTRY;
-    if (starts_with(symbol, "_Z", is_anything))
+    if (starts_with(symbol, "_Z", is_anything)) {
+        if (starts_with(symbol + strspn(symbol, "_ZL"), runtime_templates, is_anything))
+            return LIBRARY_VENDOR_TEMPLATE;
         function += strspn(symbol, "_ZNL0123456789");
+    }
     for (enum library library = 0; library < LIBRARIES; library++) {
         if (starts_with(symbol, signs[library].symbols, is_anything) ||
             starts_with(function, signs[library].functions, is_capital) ||

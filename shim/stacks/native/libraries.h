@@ -6,8 +6,9 @@
 
 enum library {
     LIBRARY_UNKNOWN,
-    LIBRARY_VENDOR,       /* the driver, or a runtime */
-    LIBRARY_VENDOR_ENTRY, /* a public function of a static runtime */
+    LIBRARY_VENDOR,          /* the driver, or a runtime */
+    LIBRARY_VENDOR_ENTRY,    /* a public function of a static runtime */
+    LIBRARY_VENDOR_TEMPLATE, /* of the runtime's header, compiled into its caller */
     LIBRARY_NCCL,
     LIBRARY_CUBLAS,
     LIBRARY_CUDNN,
@@ -22,7 +23,7 @@ enum library {
     LIBRARIES
 };
 
-/* The owner's name; NULL for the first three. */
+/* The owner's name; NULL for the first four. */
 const char *library_name(enum library library);
 /* `alone` is set for a file that no other owner is ever linked into. */
 enum library library_of_path(const char *path, bool *alone);

@@ -75,6 +75,15 @@ static size_t count_runtime_frames(const struct run *run)
     return count;
 }
 
+static size_t count_vendor_frames(const struct run *run)
+{
+    size_t count = count_runtime_frames(run);
+
+    while (count < run->count && run->libraries[count] == LIBRARY_VENDOR_TEMPLATE)
+        count++;
+    return count;
+}
+
 static enum library innermost_owner(const struct run *run, enum library otherwise)
 {
     for (size_t i = 0; i < run->count; i++) {
@@ -128,7 +137,7 @@ struct native_origin native_find_origin(const struct native_frame *frames, size_
         return (struct native_origin){
             .owner = catalog_add_name(&session.catalog, owner ? owner : basename(path)),
             .asker = binary,
-            .vendor_frames = first + count_runtime_frames(&run),
+            .vendor_frames = first + count_vendor_frames(&run),
         };
     }
     return (struct native_origin){0};

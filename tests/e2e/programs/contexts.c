@@ -74,5 +74,17 @@ static void reset_another_device(void)
     OK(cuDevicePrimaryCtxReset(1));
 }
 
-MAIN(CASE(destroy), CASE(release_primary), CASE(reset), CASE(reset_spares_other_contexts),
-     CASE(reset_another_device))
+/* As runtime 11 makes its first stream-ordered request. */
+static void ask_before_it_is_started(void)
+{
+    CUdeviceptr address;
+
+    use_device(0);
+    OK(cuDevicePrimaryCtxRelease(0));
+    EXPECT(cuMemAllocAsync(&address, MiB, NULL), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+    use_device(0);
+    allocate(2 * MiB);
+}
+
+MAIN(CASE(ask_before_it_is_started), CASE(destroy), CASE(release_primary), CASE(reset),
+     CASE(reset_spares_other_contexts), CASE(reset_another_device))

@@ -91,6 +91,11 @@ static void reset(void)
 static void *entry_point(const char *name)
 {
     void *function = NULL;
+    int driver, runtime;
+
+    OK(cudaDriverGetVersion(&driver));
+    OK(cudaRuntimeGetVersion(&runtime));
+    skip_unless(driver >= runtime, "the driver refuses look-ups for a newer runtime");
     OK(cudaGetDriverEntryPoint(name, &function, cudaEnableDefault, NULL));
     REQUIRE(function);
     return function;

@@ -112,7 +112,7 @@ def recorded_fault(machine):
         (launch["name"], buffer["state"])
         for launch in job.report["launches"]
         for buffer in launch["buffers"]
-        if buffer["address"] == address
+        if int(buffer["address"], 16) == address
     ]
     holds = launches == [("store_one", "live"), ("store_one", "freed")] and len(found) == 1
     words = ", then ".join(f"`{name}` on a {state} block" for name, state in launches)

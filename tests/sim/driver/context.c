@@ -198,11 +198,14 @@ static CUresult set_primary_flags(CUdevice device, unsigned flags)
     return CUDA_SUCCESS;
 }
 
+/* A real driver answers for a primary context that is not active, too. */
 static CUresult get_device(CUdevice *device, CUcontext handle)
 {
     struct context *context;
+    CUresult result = find(handle, &context);
 
-    CHECK(find(handle, &context));
+    if (result != CUDA_SUCCESS && !(context && context == context->device->primary))
+        return result;
     return ANSWER(device, context->device->ordinal);
 }
 
