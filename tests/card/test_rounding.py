@@ -46,6 +46,26 @@ def test_blocks_take_whole_pages(run, size, count, pages):
     assert device(job.report)["reserved"]["peak"] == size * count
 
 
+@pytest.mark.parametrize(
+    ("steps", "pages"),
+    [
+        (f"{ODD}x1 512x1 {512 * KiB}x1", 1),
+        (f"512x1 {ODD}x1", 1),
+        (f"{ODD}x1 {MiB - 512}x1", 1),
+        (f"{ODD}x1 {MiB - 511}x1", 2),
+        (f"{ODD}x1 512x1 -0", 1),
+        (f"{2 * MiB + 1}x1 512x1", 3),
+        # Both fit only if the first takes the smaller hole.
+        (f"{MiB}x1 {256 * KiB}x1 {512 * KiB}x1 {256 * KiB}x1 -0 -2 {512 * KiB}x1 {MiB}x1", 1),
+    ],
+)
+def test_blocks_of_up_to_a_page_share_one(run, steps, pages):
+    job = run(JOB, "script", steps)
+    row = device(job.report)
+    assert int(job.stdout) == pages * 2 * MiB
+    assert row["reserved"]["current"] + row["rounding"]["current"] == pages * 2 * MiB
+
+
 def test_a_card_is_full_when_its_pages_are(run):
     job = run(JOB, "fill", ODD, env={"SIM_CAPACITY": CONTEXT + 101 * MiB}, preload=())
     assert int(job.stdout) == 50

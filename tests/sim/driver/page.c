@@ -1,69 +1,93 @@
-/* Where plain device blocks lie. The device gives out whole pages: a large block has pages of its
- * own, and small blocks of one context share a page, which goes with the last of them. */
+/* Where plain device blocks lie, as measured on an H100. The device gives out whole pages. A block
+ * that is larger than one has pages of its own. Any other goes into the smallest hole that fits it
+ * in its context's shared pages, the oldest among equals. A page goes with its last block. */
 #include "driver.h"
 
 enum {
     UNIT = 1 << MIN_ORDER,
-    UNITS = SIM_PAGE / UNIT,
-    LARGEST_SHARED = SIM_PAGE / 2
+    UNITS = SIM_PAGE / UNIT
 };
 
 struct page {
     struct object object;
     struct range range;
     const struct context *context;
-    struct page *next, **link; /* among its device's pages that have room */
-    unsigned free_units;
-    unsigned too_long; /* no run of this many units is free */
-    uint64_t taken[UNITS / 64];
 };
 
+struct hole {
+    struct object object;
+    struct page *page;
+    uint64_t start, end;
+    struct hole *next, *previous; /* in the ring of its size */
+};
+
+/* A device's holes, by their size in units. */
+static struct holes {
+    struct hole *oldest[UNITS];
+    uint64_t sizes[UNITS / 64];
+} holes_of[SIM_MAX_DEVICES];
+
 static struct object_class page_class = {.size = sizeof(struct page)};
-static struct table shared_pages; /* by address */
-static struct page *with_room[SIM_MAX_DEVICES];
+static struct object_class hole_class = {.size = sizeof(struct hole)};
+static struct table shared_pages, holes_by_start, holes_by_end;
 
-static void list(struct page *page)
+static void add_hole(struct page *page, uint64_t start, uint64_t end)
 {
-    page->link = &with_room[page->context->device->ordinal];
-    if ((page->next = *page->link))
-        page->next->link = &page->next;
-    *page->link = page;
+    struct holes *holes = &holes_of[page->context->device->ordinal];
+    unsigned units = (end - start) / UNIT;
+    struct hole *hole = object_new(&hole_class), *oldest = holes->oldest[units];
+
+    hole->page = page;
+    hole->start = start;
+    hole->end = end;
+    hole->next = oldest ? oldest : hole;
+    hole->previous = oldest ? oldest->previous : hole;
+    hole->previous->next = hole->next->previous = hole;
+    holes->oldest[units] = hole->next;
+    holes->sizes[units / 64] |= 1ULL << units % 64;
+    table_put(&holes_by_start, start, hole);
+    table_put(&holes_by_end, end, hole);
 }
 
-static void unlist(struct page *page)
+static void remove_hole(struct hole *hole)
 {
-    if ((*page->link = page->next))
-        page->next->link = page->link;
+    struct holes *holes = &holes_of[hole->page->context->device->ordinal];
+    unsigned units = (hole->end - hole->start) / UNIT;
+
+    hole->previous->next = hole->next;
+    hole->next->previous = hole->previous;
+    if (holes->oldest[units] == hole)
+        holes->oldest[units] = hole->next == hole ? NULL : hole->next;
+    if (!holes->oldest[units])
+        holes->sizes[units / 64] &= ~(1ULL << units % 64);
+    table_remove(&holes_by_start, hole->start);
+    table_remove(&holes_by_end, hole->end);
+    object_delete(hole);
 }
 
-/* The first unit from `at` on that is taken, or that is free; UNITS if there is none. */
-static unsigned next_unit(const struct page *page, unsigned at, bool is_taken)
+/* The least size from `units` on that a hole has; UNITS if there is none. */
+static unsigned next_size(const struct holes *holes, unsigned units)
 {
-    for (; at < UNITS; at = (at | 63) + 1) {
-        uint64_t word = (is_taken ? page->taken[at / 64] : ~page->taken[at / 64]) >> at % 64;
+    for (; units < UNITS; units = (units | 63) + 1) {
+        uint64_t word = holes->sizes[units / 64] >> units % 64;
         if (word)
-            return at + __builtin_ctzll(word);
+            return units + __builtin_ctzll(word);
     }
     return UNITS;
 }
 
-static unsigned find_run(struct page *page, unsigned units)
+static struct hole *best_fit(const struct context *context, unsigned units)
 {
-    if (units >= page->too_long)
-        return UNITS;
-    for (unsigned end = 0, at; (at = next_unit(page, end, false)) < UNITS;)
-        if ((end = next_unit(page, at, true)) - at >= units)
-            return at;
-    page->too_long = units;
-    return UNITS;
-}
+    const struct holes *holes = &holes_of[context->device->ordinal];
 
-static void flip(struct page *page, unsigned at, unsigned units)
-{
-    for (unsigned count; units; at += count, units -= count) {
-        count = units < 64 - at % 64 ? units : 64 - at % 64;
-        page->taken[at / 64] ^= UINT64_MAX >> (64 - count) << at % 64;
+    for (; (units = next_size(holes, units)) < UNITS; units++) {
+        struct hole *hole = holes->oldest[units];
+        do {
+            if (hole->page->context == context)
+                return hole;
+        } while ((hole = hole->next) != holes->oldest[units]);
     }
+    return NULL;
 }
 
 static CUresult take_pages(struct device *device, uint64_t bytes, struct range *range)
@@ -77,53 +101,59 @@ static CUresult take_pages(struct device *device, uint64_t bytes, struct range *
 
 static CUresult place_small(struct block *block)
 {
-    unsigned units = round_up(block->bytes, UNIT) / UNIT, at = 0;
-    struct page *page = with_room[block->device->ordinal];
+    uint64_t bytes = round_up(block->bytes, UNIT), start, end;
+    struct hole *hole = best_fit(block->context, bytes / UNIT);
+    struct page *page;
 
-    while (page && (page->context != block->context || (at = find_run(page, units)) == UNITS))
-        page = page->next;
-    if (!page) {
+    if (hole) {
+        page = hole->page;
+        start = hole->start;
+        end = hole->end;
+        remove_hole(hole);
+    } else {
         struct range range;
         CHECK(take_pages(block->device, SIM_PAGE, &range));
         page = object_new(&page_class);
         page->range = range;
         page->context = block->context;
-        page->free_units = UNITS;
-        page->too_long = UNITS + 1;
         table_put(&shared_pages, range.start, page);
-        list(page);
-        at = 0;
+        start = range.start;
+        end = start + SIM_PAGE;
     }
-    flip(page, at, units);
-    if (!(page->free_units -= units))
-        unlist(page);
-    block->range.start = page->range.start + (uint64_t)at * UNIT;
+    if (start + bytes < end)
+        add_hole(page, start + bytes, end);
+    block->range.start = start;
     return CUDA_SUCCESS;
 }
 
 CUresult pages_place(struct block *block)
 {
     REQUIRE(block->bytes <= 1ULL << MAX_ORDER, OUT_OF_MEMORY);
-    if (block->bytes <= LARGEST_SHARED)
+    if (block->bytes <= SIM_PAGE)
         return place_small(block);
     return take_pages(block->device, round_up(block->bytes, SIM_PAGE), &block->range);
 }
 
 void pages_vacate(const struct block *block)
 {
-    if (block->bytes > LARGEST_SHARED) {
+    if (block->bytes > SIM_PAGE) {
         books_refund(block->device, PAGES, round_up(block->bytes, SIM_PAGE));
         return;
     }
-    struct page *page = table_get(&shared_pages, block->range.start / SIM_PAGE * SIM_PAGE);
-    unsigned units = round_up(block->bytes, UNIT) / UNIT;
+    uint64_t start = block->range.start, end = start + round_up(block->bytes, UNIT);
+    struct page *page = table_get(&shared_pages, start / SIM_PAGE * SIM_PAGE);
+    struct hole *beside;
 
-    flip(page, block->range.start % SIM_PAGE / UNIT, units);
-    if (page->free_units)
-        unlist(page);
-    page->too_long = UNITS + 1;
-    if ((page->free_units += units) < UNITS) {
-        list(page);
+    if (start % SIM_PAGE && (beside = table_get(&holes_by_end, start))) {
+        start = beside->start;
+        remove_hole(beside);
+    }
+    if (end % SIM_PAGE && (beside = table_get(&holes_by_start, end))) {
+        end = beside->end;
+        remove_hole(beside);
+    }
+    if (end - start < SIM_PAGE) {
+        add_hole(page, start, end);
         return;
     }
     books_refund(block->device, PAGES, SIM_PAGE);
