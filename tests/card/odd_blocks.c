@@ -19,19 +19,8 @@ static void await_sample(void)
         usleep(1000);
 }
 
-/* A report waits for a sample, so the last one is whole. */
-static void mute(void)
-{
-    __typeof__(sim_nvml_mute_from) *mute_from =
-        symbol_in("libnvidia-ml.so.1", "sim_nvml_mute_from");
-
-    ((void (*)(void))dlsym(RTLD_DEFAULT, "memtrack_report"))();
-    mute_from(0);
-}
-
 /* The argument is a list of steps: SIZExCOUNT allocates, -N frees the Nth block, `sample` waits for
- * one, `mute` ends them, and `spin` overflows a small trace. It prints what the blocks take of the
- * device. */
+ * one, and `spin` overflows a small trace. It prints what the blocks take of the device. */
 static void script(void)
 {
     static CUdeviceptr blocks[4096];
@@ -46,8 +35,6 @@ static void script(void)
         } else if (sscanf(word, "%zux%zu", &size, &count) == 2) {
             while (count--)
                 blocks[made++] = allocate(size);
-        } else if (!strcmp(word, "mute")) {
-            mute();
         } else if (!strcmp(word, "spin")) {
             for (int i = 0; i < 50000; i++)
                 OK(cuMemFree(allocate(1)));

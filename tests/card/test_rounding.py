@@ -105,15 +105,6 @@ def test_it_is_a_part_of_the_overhead_and_no_cause(run):
     assert [(c["cause"], c["bytes"]) for c in row["overhead_causes"]] == [("context", CONTEXT)]
 
 
-@pytest.mark.parametrize(("steps", "blocks"), [("", 200), ("-0 -1", 198)])
-def test_the_overhead_includes_what_came_after_the_last_sample(run, steps, blocks):
-    job = run(JOB, "script", f"{ODD}x10 sample mute {ODD}x190 {steps}".strip())
-    (replayed,) = json.loads(memtrack(run, "report", "--json", job.output))["processes"]
-    for row in (device(job.report), device(replayed)):
-        assert row["rounding"]["current"] == blocks * SPARE
-        assert row["overhead"]["current"] == CONTEXT + blocks * SPARE
-
-
 @pytest.mark.parametrize("bound", [None, "64K"], ids=["events", "summary"])
 def test_the_rows_add_up_to_used_in_the_text_the_replay_and_the_page(run, tmp_path, bound):
     """The only sample after the peak sees less rounding than the peak had."""

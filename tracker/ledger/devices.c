@@ -82,7 +82,9 @@ uint64_t device_rounding(const struct device *device)
 
 uint64_t device_overhead(const struct device *device)
 {
-    return usage_overhead(&device->usage, device_rounding(device));
+    if (device->usage.overhead[NOW] == UNKNOWN)
+        return UNKNOWN;
+    return usage_drivers_own(&device->usage, NOW) + known_or_zero(device_rounding(device));
 }
 
 static void take_peak(const struct ledger *ledger, struct device *device, enum measure measure)

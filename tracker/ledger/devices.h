@@ -137,14 +137,6 @@ static inline uint64_t usage_drivers_own(const struct usage *usage, enum moment 
     return usage->overhead[moment] > rounding ? usage->overhead[moment] - rounding : 0;
 }
 
-/* The last sample's overhead, with `rounding` in the place of what it had then; or UNKNOWN. */
-static inline uint64_t usage_overhead(const struct usage *usage, uint64_t rounding)
-{
-    if (usage->overhead[NOW] == UNKNOWN)
-        return UNKNOWN;
-    return usage_drivers_own(usage, NOW) + known_or_zero(rounding);
-}
-
 /* For a view of one moment, which it calls NOW. */
 static inline struct usage usage_of_view(uint64_t overhead, uint64_t rounding)
 {

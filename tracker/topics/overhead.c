@@ -140,8 +140,7 @@ void overhead_write_json(struct json *json, const struct report *report,
 {
     write_usage(json, &device->usage);
     json_open(json, "overhead", '{', JSON_ONE_LINE);
-    report_write_bytes(json, "current",
-                       usage_overhead(&device->usage, device->usage.rounding[NOW]));
+    report_write_bytes(json, "current", device->usage.overhead[NOW]);
     json_close(json, '}');
     json_open(json, "rounding", '{', JSON_ONE_LINE);
     report_write_bytes(json, "current", device->usage.rounding[NOW]);
