@@ -9,9 +9,7 @@ import torch
 
 
 class Log(ctypes.Structure):
-    _fields_ = tuple(
-        (name, ctypes.c_uint64) for name in ("listings", "last_resident", "initialisations")
-    )
+    _fields_ = (("listings", ctypes.c_uint64), ("last_resident", ctypes.c_uint64))
 
 
 def settle():
