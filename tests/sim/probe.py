@@ -53,6 +53,18 @@ def allocation_in_capture():
     return [began, allocate(driver), driver.cuStreamEndCapture(stream, byref(c_void_p()))]
 
 
+def query_in_capture(name, mode):
+    driver, stream, pool, answer = start(), c_void_p(), c_void_p(), byref(c_uint64())
+    driver.cuStreamCreate(byref(stream), 1)
+    driver.cuDeviceGetMemPool(byref(pool), 0)
+    subject = {"cuDeviceGetGraphMemAttribute": (0, 2), "cuMemPoolGetAttribute": (pool, 5)}
+    assert driver.cuStreamBeginCapture_v2(stream, 0) == 0
+    if mode == "relaxed":
+        assert driver.cuThreadExchangeStreamCaptureMode(byref(ctypes.c_int(2))) == 0
+    code = getattr(driver, name)(*subject.get(name, [stream]), answer)
+    return [code, driver.cuStreamEndCapture(stream, byref(c_void_p()))]
+
+
 def forked_child():
     driver = start()
     if os.fork() == 0:

@@ -31,6 +31,22 @@ def test_illegal_calls_are_refused(run, experiment, codes):
     assert probe(run, experiment) == codes
 
 
+# What driver 580 answers on an H100.
+@pytest.mark.parametrize("mode", ["global", "relaxed"])
+@pytest.mark.parametrize(
+    ("query", "refused_in"),
+    [
+        ("cuStreamGetCtx", []),
+        ("cuDeviceGetGraphMemAttribute", []),
+        ("cuMemPoolGetAttribute", ["global"]),
+        ("cuStreamGetDevice", ["global", "relaxed"]),
+    ],
+)
+def test_queries_during_a_capture(run, query, refused_in, mode):
+    codes = [900, 901] if mode in refused_in else [0, 0]
+    assert probe(run, "query_in_capture", query, mode) == codes
+
+
 def test_a_call_on_a_destroyed_pool_aborts(run):
     job = run(sys.executable, PROBE, "destroyed_pool", preload=(), status=-signal.SIGABRT)
     assert "destroyed pool: cuMemPoolTrimTo" in job.stderr

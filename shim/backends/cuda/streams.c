@@ -1,5 +1,6 @@
-/* Which device a stream is on. It is noted when the stream is made, since asking about one that is
- * being captured may spoil the capture. */
+/* Which device a stream is on. It is noted when the stream is made, since cuStreamGetDevice spoils
+ * the stream's capture in any mode. Driver 580 allows cuStreamGetCtx there, but nothing promises
+ * that others do. */
 #include <string.h>
 
 #include "shim/backends/cuda/cuda.h"

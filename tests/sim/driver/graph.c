@@ -365,7 +365,7 @@ static CUresult find_level(CUdevice device, CUgraphMem_attribute attribute,
 
 CUresult cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attribute, void *value)
 {
-    ENTER(cuDeviceGetGraphMemAttribute, 11040, UNSAFE);
+    ENTER(cuDeviceGetGraphMemAttribute, 11040, INITIALISED);
     struct sim_level *level;
     bool is_peak;
     CHECK(find_level(device, attribute, &level, &is_peak));

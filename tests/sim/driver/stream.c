@@ -93,7 +93,7 @@ static CUresult get_context(CUstream handle, CUcontext *context, CUgreenCtx *gre
 {
     struct stream *stream;
 
-    CHECK(find_uncaptured(handle, &stream));
+    CHECK(stream_find(handle, &stream));
     if (green)
         *green = NULL;
     return ANSWER(context, (CUcontext)stream->context);
