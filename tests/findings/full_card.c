@@ -59,6 +59,13 @@ static void context_again_and_again(void)
     }
 }
 
+static void contexts_on_two_devices(void)
+{
+    first_context();
+    REFUSED(cuDevicePrimaryCtxRetain(&context, 0));
+    REFUSED(cuCtxCreate(&context, NULL, 0, 2));
+}
+
 /* Device 1 is refused. The argument says which device comes next, and whether it is used. */
 static void context_then(void)
 {
@@ -295,6 +302,7 @@ static void another_thread_asks_for_less(void)
     OK(cuMemFree(block));
 }
 
-MAIN(CASE(first_context), CASE(context_again_and_again), CASE(context_then), CASE(when_full),
-     CASE(pinned), CASE(shrinks), CASE(shrinks_by_steps), CASE(never_fits),
-     CASE(never_fits_then_fits), CASE(goes_on), CASE(another_thread_asks_for_less))
+MAIN(CASE(first_context), CASE(context_again_and_again), CASE(contexts_on_two_devices),
+     CASE(context_then), CASE(when_full), CASE(pinned), CASE(shrinks), CASE(shrinks_by_steps),
+     CASE(never_fits), CASE(never_fits_then_fits), CASE(goes_on),
+     CASE(another_thread_asks_for_less))

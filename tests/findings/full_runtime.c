@@ -16,4 +16,15 @@ static void first_free(void)
     EXPECT(cudaFree(NULL), cudaErrorMemoryAllocation);
 }
 
-MAIN(CASE(first_malloc), CASE(first_free))
+static void ignores_errors(void)
+{
+    void *address;
+
+    first_free();
+    first_malloc();
+    EXPECT(cudaDeviceSynchronize(), cudaErrorMemoryAllocation);
+    EXPECT(cudaMalloc(&address, 2 * MiB), cudaErrorMemoryAllocation);
+    EXPECT(cudaFree(NULL), cudaErrorMemoryAllocation);
+}
+
+MAIN(CASE(first_malloc), CASE(first_free), CASE(ignores_errors))

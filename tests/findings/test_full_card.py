@@ -101,6 +101,17 @@ def test_a_runtimes_call_and_its_context_are_one_failure(run, case, failed):
     assert device(job.report)["calls"]["failed"] == failed
 
 
+def test_refused_contexts_are_one_finding_at_the_first_line(run):
+    job = run.unharmed(RUNTIME, "ignores_errors", env=CROWDED)
+    (oom,) = check_everywhere(run, job)
+    assert oom["count"] == 5 and "first_free" in [frame["function"] for frame in oom["frames"]]
+
+
+def test_each_device_has_its_own_refused_contexts(run):
+    found = check_everywhere(run, run(JOB, "contexts_on_two_devices", env=CROWDED))
+    assert sorted((oom["device"], oom["count"]) for oom in found) == [(0, 1), (2, 2)]
+
+
 @pytest.mark.parametrize(("then", "stands"), [("same", 0), ("used", 0), ("", 1), ("old used", 1)])
 def test_a_context_is_made_good_by_one_that_takes_its_place(run, then, stands):
     assert len(check_everywhere(run, run.unharmed(JOB, "context_then", then))) == stands

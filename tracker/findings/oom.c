@@ -14,6 +14,15 @@ bool oom_forgives_tries(const struct report *report, const struct failure *failu
            (!ended_badly || report->stops_early || process->duration > failure->tries.doubt.until);
 }
 
+/* A runtime tries again for its context in every call, so all those lines have one cause. */
+static bool share_a_finding(const struct failure *one, const struct failure *other)
+{
+    bool is_context = one->activity == ACTIVITY_CONTEXT;
+
+    return one->device == other->device && is_context == (other->activity == ACTIVITY_CONTEXT) &&
+           (is_context || one->stack == other->stack);
+}
+
 const struct failure *oom_first_at_site(const struct report *report, const struct ledger *ledger,
                                         const struct failure *failure, uint64_t *count)
 {
@@ -24,7 +33,7 @@ const struct failure *oom_first_at_site(const struct report *report, const struc
         uint64_t standing =
             other->count - (oom_forgives_tries(report, other) ? other->tries.count : 0);
 
-        if (standing && other->device == failure->device && other->stack == failure->stack) {
+        if (standing && share_a_finding(failure, other)) {
             first = first ? first : other;
             *count += standing;
         }

@@ -26,7 +26,8 @@ enum {
 
 /* Whether its last tries are in doubt, and the way that the job ended does not bring them back. */
 bool oom_forgives_tries(const struct report *report, const struct failure *failure);
-/* Failures at one site are one finding, told by its first. NULL for the later ones. */
+/* Failures at one site are one finding, as are the refused contexts of one device. It is told by
+ * its first. NULL for the later ones. */
 const struct failure *oom_first_at_site(const struct report *report, const struct ledger *ledger,
                                         const struct failure *failure, uint64_t *count);
 /* NULL where it could not be told. */
