@@ -125,6 +125,8 @@ static CUresult attempt(void)
         return cuGraphLaunch(exec, NULL);
     if (argument_has("cuMemPoolCreate"))
         return create_pool(on_device(0));
+    if (argument_has("cuCtxSetLimit"))
+        return cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 8192);
     if (argument_has("cuMemMap"))
         return injected("cuMemMap") ?: cuMemMap(addresses, 2 * MiB, 0, handle, 0);
     return injected("cuCtxSynchronize") ?: cuCtxSynchronize();
@@ -164,6 +166,7 @@ static void when_full(void)
     OK(cuMemGetInfo(&available, &total));
     block = allocate(available);
     REFUSED(attempt());
+    OK(cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, MiB));
     OK(launch(kernels[0]));
     OK(cuMemFree(block));
     OK(cuMemFree(allocate(2 * MiB)));

@@ -23,6 +23,7 @@ DOINGS = {
     "cuGraphLaunch": "run a graph",
     "cuMemPoolCreate": "create a pool",
     "cuMemMap": "map memory",
+    "cuCtxSetLimit": "complete a call",
     "cuCtxSynchronize": "complete a call",
 }
 

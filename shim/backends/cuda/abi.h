@@ -19,7 +19,7 @@ typedef uint32_t CUlogicalEndpointId;
 typedef void *CUarray, *CUcontext, *CUevent, *CUgraph, *CUgraphExec, *CUgraphNode, *CUgreenCtx;
 typedef void *CUmemoryPool, *CUmipmappedArray, *CUstream, *cudaStream_t;
 typedef void *CUfunction, *CUkernel, *CUlibrary, *CUmodule, *CUgraphRecaptureCallback;
-typedef int CUjit_option, CUlibraryOption;
+typedef int CUjit_option, CUlibraryOption, CUlimit;
 typedef void CUarrayMapInfo, CUctxCreateParams, CUexecAffinityParam, CUgraphEdgeData;
 typedef void CUgraphExecUpdateResultInfo, CUDA_GRAPH_INSTANTIATE_PARAMS;
 

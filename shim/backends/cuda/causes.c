@@ -169,3 +169,11 @@ int cuda_function_load(struct call *call, CUfunction function)
     call_is_for(call, ACTIVITY_KERNEL, (uintptr_t)function);
     return loaded_lazily(call, FORWARD(call, cuFuncLoad, function), &function, NULL);
 }
+
+/* A larger stack or heap takes device memory. Setting another limit does not make a refusal good.
+ */
+int cuda_context_set_limit(struct call *call, CUlimit limit, size_t value)
+{
+    call_is_for(call, ACTIVITY_OTHER, (uintptr_t)limit);
+    return FORWARD(call, cuCtxSetLimit, limit, value);
+}

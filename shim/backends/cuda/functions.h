@@ -125,6 +125,7 @@ enum {
     X(cuCtxDestroy_v2, 4000, CONTEXT, context_destroy, CUcontext) \
     X(cuCtxAttach, 2000, CONTEXT, context_attach, CUcontext *, unsigned) \
     X(cuCtxDetach, 2000, CONTEXT, context_detach, CUcontext) \
+    X(cuCtxSetLimit, 3010, CONTEXT, context_set_limit, CUlimit, size_t) \
     X(cuDevicePrimaryCtxRetain, 7000, CONTEXT, primary_retain, CUcontext *, CUdevice) \
     X(cuDevicePrimaryCtxRelease, 7000, CONTEXT, primary_release, CUdevice) \
     X(cuDevicePrimaryCtxRelease_v2, 11000, CONTEXT, primary_release, CUdevice) \

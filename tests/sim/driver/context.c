@@ -4,7 +4,9 @@
 #include "driver.h"
 
 enum {
-    MAX_DEPTH = 64
+    MAX_DEPTH = 64,
+    DEFAULT_STACK = 1024,
+    RESIDENT_THREADS = 132 * 2048
 };
 
 static struct object_class context_class = {.size = sizeof(struct context)};
@@ -216,6 +218,18 @@ static CUresult synchronize(CUcontext handle)
     CHECK(find(handle, &context));
     CHECK(capture_refuse_context_wait(context));
     pools_synchronize(context->device);
+    return CUDA_SUCCESS;
+}
+
+/* Stacks for all the threads that an H100 can hold need room, but are not charged. */
+CUresult cuCtxSetLimit(CUlimit limit, size_t value)
+{
+    ENTER(cuCtxSetLimit, 3010, CONTEXT);
+    const struct device *device = context_device();
+    REQUIRE(limit < CU_LIMIT_MAX, INVALID_VALUE);
+    REQUIRE(limit != CU_LIMIT_STACK_SIZE || value <= DEFAULT_STACK ||
+                value - DEFAULT_STACK <= (device->capacity - device->resident) / RESIDENT_THREADS,
+            OUT_OF_MEMORY);
     return CUDA_SUCCESS;
 }
 
