@@ -67,6 +67,13 @@ def test_a_library_that_nvml_loads_has_an_exit_handler(run, case, nvml, during, 
     assert ending(run, case, nvml, during=during, plugin=plugin)["reserved"]["current"] == BLOCK
 
 
+@pytest.mark.parametrize("case", ["exits", "returns"])
+def test_a_first_call_that_would_load_one_does_not_begin_during_exit(run, case):
+    """Every call is slow, so the exit comes between nvmlInit and the first query."""
+    row = ending(run, case, "host-pids", delay=200, during="init", plugin="query")
+    assert row["reserved"]["current"] == BLOCK
+
+
 def test_a_child_may_use_nvml_after_a_call_of_a_second(run):
     assert ending(run, "child_asks", "slow", delay=1000)["reserved"]["current"] == BLOCK
 

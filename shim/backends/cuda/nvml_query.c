@@ -5,6 +5,7 @@
 #include "shim/backends/cuda/nvml_gate.h"
 #include "shim/loader/libc.h"
 #include "shim/loader/next.h"
+#include "shim/process.h"
 
 #define LONGEST_PAUSE (10 * MILLISECOND)
 #define NOT_ASKED (~0U)
@@ -18,13 +19,19 @@ static struct {
 #undef X
 } nvml;
 
-/* A function's first call may load libraries, which have exit handlers of their own. */
+/* A function's first call may load libraries, which have exit handlers of their own. Either we see
+ * the exit here, or it sees that handlers are expected and waits. */
 static bool enter_for(bool *has_run)
 {
     if (!nvml_enter())
         return false;
-    if (!*has_run)
+    if (!*has_run) {
         nvml_expect_handlers();
+        if (process_is_exiting()) {
+            nvml_leave();
+            return false;
+        }
+    }
     *has_run = true;
     return true;
 }
