@@ -144,6 +144,11 @@ def test_entries_that_share_a_pid(run, nvml):
     assert figures(device(play(run, "a=900 @0 . a=0 +64 .", nvml).report)) == (364, 364, 300)
 
 
+@pytest.mark.parametrize("nvml", ["one-pid", "pid-zero"])
+def test_one_that_comes_under_our_pid_after_we_have_gone_is_not_us(run, nvml):
+    assert figures(device(play(run, "@0 +64 . x . a=8000 . .", nvml).report)) == (0, 364, 0)
+
+
 def test_a_neighbour_with_our_pid_is_given_up_when_it_does_not_follow(run):
     """With so large a context, the neighbour looks more like us than we do."""
     row = device(play(run, "late a=5000 a:ours @0 . +64 .", cost=3000).report)

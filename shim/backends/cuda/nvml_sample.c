@@ -76,6 +76,12 @@ static uint64_t ask_for_whole(struct nvml_device *device, struct nvml_list *list
     return whole;
 }
 
+/* Where all are listed under one pid, what our entry shows after we have gone is another's. */
+static bool is_taken_over(const struct entry *ours, const struct stake *now)
+{
+    return ours->evidence.is_out && ours->bytes && !stake_holds(now);
+}
+
 static unsigned publish(uint8_t id, uint64_t began, struct event event)
 {
     event.type = EVENT_USED;
@@ -121,7 +127,7 @@ unsigned nvml_sample(uint8_t id, struct nvml_device *device, struct entries *ent
                              (struct event){.size = ours->peak,
                                             .address = ours->bytes ? 0 : ours->overhead,
                                             .flags = FLAG_UNCOUNTED});
-    if (sighting.list && ours->bytes != UNKNOWN)
+    if (sighting.list && ours->bytes != UNKNOWN && !is_taken_over(ours, &sighting.stake))
         published += publish(id, began, (struct event){.size = ours->bytes, .handle = is_running});
     return published;
 }
