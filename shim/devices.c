@@ -79,14 +79,14 @@ static bool needs_describing(int id, bool can_describe)
     return id == NO_DEVICE || (can_describe && !devices.items[id].described);
 }
 
-int devices_open(const char *backend, int index,
-                 void (*describe)(int index, struct device_facts *facts))
+int devices_prepare(const char *backend, int index,
+                    void (*describe)(int index, struct device_facts *facts))
 {
     int id = devices_find(backend, index);
     struct device_facts facts;
     bool is_first;
 
-    if (!needs_describing(id, describe) || !session_start())
+    if (!needs_describing(id, describe) || !session_prepare())
         return id;
     memset(&facts, 0, sizeof facts);
     if (describe && index != INDEX_UNKNOWN)
@@ -107,6 +107,12 @@ int devices_open(const char *backend, int index,
                             "overhead, which a card of that size would have to hold too",
              backend, index, format_size(facts.limit).text);
     return id;
+}
+
+int devices_open(const char *backend, int index,
+                 void (*describe)(int index, struct device_facts *facts))
+{
+    return session_start() ? devices_prepare(backend, index, describe) : NO_DEVICE;
 }
 
 void devices_forget(void)

@@ -20,6 +20,9 @@ struct device_facts {
  * be NULL. `index` may be INDEX_UNKNOWN. */
 int devices_open(const char *backend, int index,
                  void (*describe)(int index, struct device_facts *facts));
+/* The same for a device that may never be used: it leaves the session no more than ready. */
+int devices_prepare(const char *backend, int index,
+                    void (*describe)(int index, struct device_facts *facts));
 /* NO_DEVICE unless it has been opened. */
 int devices_find(const char *backend, int index);
 /* The same for a name that is a constant of ours; it compares no text after the first time. */

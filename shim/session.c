@@ -44,7 +44,9 @@ static void stop_threads(void)
 /* Called once our threads run, and once the main thread has gone, in either order. */
 static void outlive_main_thread(void)
 {
-    if (main_thread_is_gone && session.has_threads && !atomic_exchange(&is_watched, true) &&
+    bool has_threads = session.has_threads || session.state == SESSION_READY; /* NVML's */
+
+    if (main_thread_is_gone && has_threads && !atomic_exchange(&is_watched, true) &&
         !last_thread_watch())
         stop_threads();
 }
@@ -79,46 +81,73 @@ void session_retry_threads(void)
         run_aside(retry, NULL);
 }
 
-static void start(void *unused)
+static void set_state(enum session_state state)
+{
+    session.state = state;
+    futex_wake(&session.state);
+}
+
+static void prepare(void *unused)
 {
     (void)unused;
     process_prepare();
+    if (!reporter_create(&session.reporter, process_setup.settings.ring)) {
+        console_remember();
+        console_write(&process_setup.complaints);
+        console_warn("not tracking", "no memory for the ring", ENOMEM);
+        set_state(SESSION_FAILED);
+        return;
+    }
+    session.reporter.ledger.catalog = &session.catalog;
+    if (*process_setup.settings.output)
+        recorder_start(&session.reporter.recorder, scribe_hurry);
+    set_state(SESSION_READY);
+}
+
+static void start(void *unused)
+{
+    (void)unused;
     identity_read_environment();
     console_remember();
     console_write(&process_setup.complaints);
-    if (reporter_create(&session.reporter, process_setup.settings.ring)) {
-        session.reporter.ledger.catalog = &session.catalog;
-        if (*process_setup.settings.output)
-            recorder_start(&session.reporter.recorder, scribe_hurry);
-        launches_start();
-        /* Now, since starting a thread may wait for a dlopen that is waiting for us. */
-        session.state = SESSION_RUNNING;
-        futex_wake(&session.state);
-        start_threads(NULL);
-        process_watch_for_exit();
-        notes_publish();
-        api_publish_steps();
-    } else {
-        console_warn("not tracking", "no memory for the ring", ENOMEM);
-        session.state = SESSION_FAILED;
-        futex_wake(&session.state);
-    }
+    launches_start();
+    /* Now, since starting a thread may wait for a dlopen that is waiting for us. */
+    set_state(SESSION_RUNNING);
+    start_threads(NULL);
+    process_watch_for_exit();
+    notes_publish();
+    api_publish_steps();
+}
+
+/* One thread takes the step, and the others wait for it. Returns the state after it. */
+static enum session_state advance(uint32_t from, void (*step)(void *))
+{
+    struct shelter shelter;
+    uint32_t state;
+
+    shelter_enter(&shelter);
+    if (atomic_compare_exchange_strong(&session.state, &from, SESSION_STARTING))
+        run_aside(step, NULL);
+    while ((state = session.state) == SESSION_STARTING)
+        futex_wait(&session.state, SESSION_STARTING, FOREVER);
+    shelter_leave(&shelter);
+    return state;
+}
+
+bool session_prepare(void)
+{
+    if (session_is_running())
+        return true;
+    if (advance(SESSION_IDLE, prepare) == SESSION_FAILED)
+        return false;
+    outlive_main_thread();
+    return true;
 }
 
 bool session_start(void)
 {
-    uint32_t idle = SESSION_IDLE;
-    struct shelter shelter;
-
-    if (session_is_running())
-        return true;
-    shelter_enter(&shelter);
-    if (atomic_compare_exchange_strong(&session.state, &idle, SESSION_STARTING))
-        run_aside(start, NULL);
-    while (session.state == SESSION_STARTING)
-        futex_wait(&session.state, SESSION_STARTING, FOREVER);
-    shelter_leave(&shelter);
-    return session_is_running();
+    return session_is_running() || (advance(SESSION_IDLE, prepare) != SESSION_FAILED &&
+                                    advance(SESSION_READY, start) == SESSION_RUNNING);
 }
 
 bool session_owns_books(void)

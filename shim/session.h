@@ -9,6 +9,7 @@
 enum session_state {
     SESSION_IDLE,
     SESSION_STARTING,
+    SESSION_READY, /* it has books, but no file, handler or output */
     SESSION_RUNNING,
     SESSION_FAILED
 };
@@ -29,6 +30,8 @@ static inline bool session_is_running(void)
     return atomic_load_explicit(&session.state, memory_order_acquire) == SESSION_RUNNING;
 }
 
+/* Opens the books ahead of a first use that may yet fail; false when it cannot. */
+bool session_prepare(void);
 /* Starts tracking unless it runs already; false when it cannot. */
 bool session_start(void);
 /* For a slow path: starts our threads if they could not be started before. */
@@ -47,7 +50,7 @@ void session_after_failed_exec(void);
 void session_lose_main_thread(void);
 void session_forget(void);
 
-/* Publishes an event that belongs to no vendor call. The session must be running. */
+/* Publishes an event that belongs to no vendor call. The session must be ready or running. */
 void session_publish(struct event *event);
 
 #endif

@@ -131,6 +131,16 @@ static void makes_no_context(void)
     printf("%d\n", (int)tasks.st_nlink - 2);
 }
 
-MAIN(CASE(never_still), CASE(makes_no_context), CASE(steady), CASE(shrinking), CASE(managed_live),
-     CASE(managed_freed), CASE(stray_context), CASE(is_nvml_loaded), CASE(main_thread_ends),
-     CASE(busy))
+static void is_refused_a_context(void)
+{
+    CUcontext context;
+
+    OK(cuInit(0));
+    EXPECT(cuDevicePrimaryCtxRetain(&context, 0), CUDA_ERROR_DEVICE_UNAVAILABLE);
+    if (strcmp(case_argument, "main_thread_ends") == 0)
+        pthread_exit(NULL);
+}
+
+MAIN(CASE(is_refused_a_context), CASE(never_still), CASE(makes_no_context), CASE(steady),
+     CASE(shrinking), CASE(managed_live), CASE(managed_freed), CASE(stray_context),
+     CASE(is_nvml_loaded), CASE(main_thread_ends), CASE(busy))

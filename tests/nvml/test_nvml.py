@@ -70,6 +70,13 @@ def test_a_process_that_makes_no_context_gets_no_thread(run):
     assert (job.stdout, job.stderr) == ("1\n", "")
 
 
+@pytest.mark.parametrize("ending", ["returns", "main_thread_ends"])
+def test_one_whose_context_is_refused_leaves_no_file_and_no_output(run, ending):
+    env = {"SIM_FAIL": "cuDevicePrimaryCtxRetain=46"}
+    job = sampled(run, f"is_refused_a_context {ending}", env=env)
+    assert (job.stderr, job.output.exists()) == ("", False)
+
+
 @pytest.mark.parametrize(
     ("words", "nvml"),
     [

@@ -46,7 +46,7 @@ bool cuda_is_driver(const struct module *module);
 
 /* devices.c. These give ids for events, or NO_DEVICE. */
 int cuda_device(CUdevice ordinal);
-/* As cuda_device, for an ordinal that the driver has not vouched for. */
+/* As cuda_device, for an ordinal that the driver has not vouched for. It starts no output. */
 int cuda_device_if_valid(CUdevice ordinal);
 bool cuda_is_host(const CUmemLocation *location);
 

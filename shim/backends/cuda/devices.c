@@ -49,7 +49,7 @@ int cuda_device_if_valid(CUdevice ordinal)
 
     if (device == NO_DEVICE && ask_cuDeviceGetCount(&count) == CUDA_SUCCESS && ordinal >= 0 &&
         ordinal < count)
-        device = cuda_device(ordinal);
+        device = devices_prepare("cuda", ordinal, describe);
     return device;
 }
 
