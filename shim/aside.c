@@ -7,7 +7,9 @@
 
 enum {
     STACK_BYTES = 512 << 10,
-    GUARD_BYTES = 64 << 10
+    GUARD_BYTES = 64 << 10,
+    /* Work that ends in a jump to syscall() reads a seventh argument from above its frame. */
+    HEADROOM = 64
 };
 
 /* In aside_entry.S. */
@@ -25,7 +27,7 @@ void run_aside(void (*work)(void *argument), void *argument)
         mprotect(stack, GUARD_BYTES, PROT_NONE);
     shelter_enter(&shelter);
     if (stack)
-        call_on_stack(argument, work, stack + STACK_BYTES);
+        call_on_stack(argument, work, stack + STACK_BYTES - HEADROOM);
     else
         work(argument);
     shelter_leave(&shelter);
