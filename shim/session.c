@@ -37,17 +37,19 @@ static void stop_threads(void)
     timer_stop();
     scribe_stop();
     clerk_stop();
-    nvml_stop();
     note(NOTE_ONLY, "the main thread ended, and from then on there were no reports until exit");
 }
 
-/* Called once our threads run, and once the main thread has gone, in either order. */
+/* Any thread of ours would keep the process alive. This is called when the main thread goes and
+ * wherever we may start one, in any order. */
 static void outlive_main_thread(void)
 {
-    bool has_threads = session.has_threads || session.state == SESSION_READY; /* NVML's */
-
-    if (main_thread_is_gone && has_threads && !atomic_exchange(&is_watched, true) &&
-        !last_thread_watch())
+    if (!main_thread_is_gone || session.state == SESSION_IDLE ||
+        atomic_exchange(&is_watched, true) || last_thread_watch())
+        return;
+    nvml_stop();
+    is_watched = false; /* whoever starts the others later tries again */
+    if (session.has_threads && !atomic_exchange(&is_watched, true))
         stop_threads();
 }
 
@@ -57,12 +59,12 @@ static void start_threads(void *unused)
     (void)unused;
     reporter_start_thread(&session.reporter);
     lacks_threads = !session.reporter.has_thread;
-    if (lacks_threads)
-        return;
-    clerk_start();
-    scribe_start();
-    timer_start();
-    session.has_threads = true;
+    if (!lacks_threads) {
+        clerk_start();
+        scribe_start();
+        timer_start();
+        session.has_threads = true;
+    }
     outlive_main_thread();
 }
 

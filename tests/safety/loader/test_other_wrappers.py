@@ -23,3 +23,12 @@ def test_a_wrapper_of_pthread_create_that_needs_the_loaders_lock(run):
 
 def test_a_wrapper_of_dlopen_that_needs_the_loaders_lock(run):
     check_counted(run(FOLDER / "wrapped_dlopen", timeout=60))
+
+
+@pytest.mark.parametrize("count", [1, 2, 100])
+@pytest.mark.parametrize("first", range(6))
+@pytest.mark.parametrize("main_leaves", ["BEFORE", "AFTER"])
+def test_the_job_ends_with_its_last_thread_whichever_of_ours_is_refused(
+    run, main_leaves, first, count
+):
+    check_counted(run(FOLDER / "scarce_threads", main_leaves, str(first), str(count), timeout=20))
