@@ -109,6 +109,18 @@ START_TEST(a_sample_that_overlaps_a_call_is_passed_over)
     ck_assert_uint_eq(expense_of(CAUSE_OTHER).alone, 0);
 }
 
+START_TEST(a_block_on_its_way_is_no_overhead_even_in_the_first_sample)
+{
+    make_context();
+    apply((struct event){.type = EVENT_USED, .size = 400 + (8 << 20), .handle = 1});
+    apply(ALLOC(1, 1 << 30, 8 << 20, .stack = 0));
+    view();
+    ck_assert_uint_eq(report.devices.items->usage.overhead[NOW], UNKNOWN);
+    sample(400 + (8 << 20));
+    view();
+    ck_assert_uint_eq(report.devices.items->usage.overhead[NOW], 400);
+}
+
 START_TEST(what_the_driver_keeps_of_an_ended_graph_is_unexplained)
 {
     start();
@@ -165,6 +177,7 @@ START_TEST(without_steps_only_a_long_rise_is_growth)
 
 SUITE("overhead", causes_between_the_same_samples_are_said_to_share,
       two_contexts_in_one_sample_have_no_figures, a_sample_that_overlaps_a_call_is_passed_over,
+      a_block_on_its_way_is_no_overhead_even_in_the_first_sample,
       what_the_driver_keeps_of_an_ended_graph_is_unexplained,
       growth_counts_even_if_it_is_freed_in_the_end,
       a_rise_with_no_call_is_growth_until_it_has_long_stood_still,

@@ -213,7 +213,7 @@ void devices_sample(struct ledger *ledger, const struct event *event)
         add_late_sample(&device->usage, event->size, event->address);
     if (!device || event->flags & (FLAG_FREES | FLAG_UNCOUNTED))
         return;
-    /* `handle` says that a call was half done. Such a sample is only better than none. */
+    /* `handle` says that a call was half done, so the figure may hold a block that we do not. */
     is_steady = !event->handle && device->overhead.changed + event->lag <= ledger->events;
     usage = &device->usage;
     /* The process's own figure, once had, is not mixed with the whole device's. */
@@ -228,9 +228,11 @@ void devices_sample(struct ledger *ledger, const struct event *event)
     if (!event->size && is_steady)
         overhead_note_sample(ledger, device, 0);
     /* The difference means something only if reserved stood still while the sample was taken. */
-    if (device_wide || device->managed || event->size <= device->gauges[RESERVED].current ||
+    if (device_wide || device->managed || event->handle ||
+        event->size <= device->gauges[RESERVED].current ||
         device->reserved_changed + event->lag > ledger->events)
         return;
+    /* One that overlaps a cause is only better than none. */
     if (!is_steady && usage->overhead[NOW] != UNKNOWN)
         return;
     take_overhead(device, event->size - device->gauges[RESERVED].current);
