@@ -4,24 +4,24 @@ BUILD ?= build
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/memtrack
 
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Werror
-BASE_CFLAGS := -std=c11 -D_GNU_SOURCE $(WARNINGS) -I.
+# Warnings are errors for developers alone, since a newer compiler's must not stop a user's build.
+ifneq ($(filter check% lint bench soak fuzz variants,$(MAKECMDGOALS)),)
+export WERROR ?= -Werror
+endif
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 $(WERROR)
+BASE_CFLAGS := -std=c11 -D_GNU_SOURCE $(WARNINGS) -I. $(CPPFLAGS)
 
 LIBRARY := $(BUILD)/libmemtrack.so
 
-# Every event passes through these files. Each group is compiled as one, so that any compiler can
-# inline across it; the static names in a group must differ.
-WITH_LEDGER := $(patsubst %,tracker/%.c,table topics/peaks \
-    $(addprefix ledger/,accounts blocks devices store tensors))
-WITH_CALL := $(patsubst %,shim/%.c,askers $(addprefix backends/cuda/,contexts memory pools queries))
-$(BUILD)/obj/tracker/ledger/ledger.c.o: JOINED := $(WITH_LEDGER)
-$(BUILD)/obj/shim/call.c.o: JOINED := $(WITH_CALL)
+# A unity.c includes other sources, which are then not compiled by themselves.
+sources_in = $(sort $(shell find -H $(1) -name '*.[cS]'))
+IN_UNITY := $(shell sed -n 's/^.include "\(.*\.c\)".*/\1/p' $(filter %/unity.c,$(call sources_in,shim tracker)))
+objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(filter-out $(IN_UNITY),$(call sources_in,$(1))))
 
-objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(filter-out $(WITH_LEDGER) $(WITH_CALL),$(wildcard $(1))))
-TRACKER_OBJECTS := $(call objects_of,tracker/*.c tracker/*/*.c)
+TRACKER_OBJECTS := $(call objects_of,tracker)
 # The library only writes traces.
 READER_OBJECTS := $(call objects_of,$(patsubst %,tracker/trace/%.c,format1 liveness reader source))
-SHIM_OBJECTS := $(call objects_of,shim/*.[cS] shim/*/*.[cS] shim/*/*/*.[cS])
+SHIM_OBJECTS := $(call objects_of,shim)
 
 .PHONY: all check check-all check-slow quick-programs lint clean
 all: $(LIBRARY)
@@ -34,7 +34,7 @@ all: $(LIBRARY)
 $(BUILD)/obj/%.o: % Makefile
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) -fPIC -fvisibility=hidden -fstack-clash-protection -ftls-model=initial-exec \
-	    $(CFLAGS) -fno-lto $(addprefix -include ,$(JOINED)) -MMD -MP -c $< -o $@
+	    $(CFLAGS) -fno-lto -MMD -MP -c $< -o $@
 
 $(LIBRARY): $(SHIM_OBJECTS) $(filter-out $(READER_OBJECTS),$(TRACKER_OBJECTS)) shim/libmemtrack.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) -Wl,-soname,$(@F) \

@@ -1,7 +1,7 @@
 # The memtrack command. It shares the tracker's objects with the library.
 
 COMMAND := $(BUILD)/memtrack
-COMMAND_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard tools/cli/*.c tools/cli/*/*.c))
+COMMAND_OBJECTS := $(call objects_of,tools/cli)
 
 all: $(COMMAND)
 

@@ -8,9 +8,9 @@
 
 #include <sys/types.h>
 
-#include "tracker/ledger.h"
-#include "tracker/os.h"
-#include "tracker/ring.h"
+#include "tracker/base/os.h"
+#include "tracker/events/ring.h"
+#include "tracker/ledger/ledger.h"
 #include "tracker/trace/recorder.h"
 
 /* A producer that takes this long over one slot has died or jumped out of a signal handler.

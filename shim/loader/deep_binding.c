@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "shim/at_load.h"
-#include "shim/backends/backend.h"
-#include "shim/export.h"
+#include "shim/core/at_load.h"
+#include "shim/core/export.h"
+#include "shim/core/notes.h"
 #include "shim/loader/next.h"
 #include "shim/loader/slots.h"
-#include "shim/notes.h"
-#include "tracker/table.h"
+#include "shim/vendors/backend.h"
+#include "tracker/base/table.h"
 
 /* In dlsym_entry.S. */
 __attribute__((visibility("hidden"))) dlsym_function deep_bound_dlsym;

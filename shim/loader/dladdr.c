@@ -4,10 +4,10 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-#include "shim/backends/backend.h"
-#include "shim/export.h"
+#include "shim/core/export.h"
 #include "shim/loader/libc.h"
 #include "shim/loader/next.h"
+#include "shim/vendors/backend.h"
 
 /* The linker's names for where this library starts and for a table that follows its code. */
 extern const char library_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));

@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <string.h>
 
-#include "shim/backends/backend.h"
-#include "shim/export.h"
+#include "shim/core/export.h"
 #include "shim/loader/deep_binding.h"
 #include "shim/loader/namespaces.h"
 #include "shim/loader/next.h"
 #include "shim/loader/rebind.h"
 #include "shim/loader/unloads.h"
+#include "shim/vendors/backend.h"
 
 /* Returned in two registers. With no answer, dlsym_entry.S jumps to `next`. */
 struct route {

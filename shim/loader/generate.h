@@ -3,8 +3,8 @@
 #ifndef SHIM_LOADER_GENERATE_H
 #define SHIM_LOADER_GENERATE_H
 
-#include "shim/call.h"
-#include "shim/export.h"
+#include "shim/calls/call.h"
+#include "shim/core/export.h"
 
 #define TWELFTH(a, b, c, d, e, f, g, h, i, j, k, l, ...) l
 #define JOIN(a, b) JOIN_EXPANDED(a, b)

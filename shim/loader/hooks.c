@@ -2,12 +2,12 @@
 
 #include <errno.h>
 
-#include "shim/backends/backend.h"
-#include "shim/export.h"
+#include "shim/core/export.h"
+#include "shim/core/notes.h"
 #include "shim/loader/modules.h"
 #include "shim/loader/next.h"
 #include "shim/loader/unloads.h"
-#include "shim/notes.h"
+#include "shim/vendors/backend.h"
 
 struct binding hook_bindings[BINDINGS][BINDING_WAYS];
 

@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "shim/at_load.h"
-#include "shim/export.h"
+#include "shim/core/at_load.h"
+#include "shim/core/export.h"
 #include "shim/loader/locks.h"
 #include "shim/loader/next.h"
 

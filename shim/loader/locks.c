@@ -5,10 +5,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "shim/at_load.h"
-#include "shim/notes.h"
-#include "tracker/memory.h"
-#include "tracker/os.h"
+#include "shim/core/at_load.h"
+#include "shim/core/notes.h"
+#include "tracker/base/memory.h"
+#include "tracker/base/os.h"
 
 #define FORK_PATIENCE SECOND
 #define JAM_PATIENCE (250 * MILLISECOND)

@@ -9,12 +9,12 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "shim/at_load.h"
+#include "shim/core/at_load.h"
 #include "shim/loader/locks.h"
 #include "shim/loader/peek.h"
 #include "shim/loader/unloads.h"
-#include "tracker/memory.h"
-#include "tracker/os.h"
+#include "tracker/base/memory.h"
+#include "tracker/base/os.h"
 
 enum {
     USUAL_COPIES = 1280, /* bytes for one object's headers and names */

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "shim/aside.h"
-#include "shim/at_load.h"
-#include "shim/export.h"
+#include "shim/core/at_load.h"
+#include "shim/core/export.h"
+#include "shim/core/notes.h"
+#include "shim/core/own_stack.h"
+#include "shim/core/session.h"
 #include "shim/loader/modules.h"
-#include "shim/notes.h"
-#include "shim/session.h"
 #include "shim/stacks/native/libraries.h"
 #include "shim/stacks/native/maps.h"
 

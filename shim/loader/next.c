@@ -3,9 +3,9 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
-#include "shim/export.h"
+#include "shim/core/export.h"
 #include "shim/loader/slots.h"
-#include "tracker/memory.h"
+#include "tracker/base/memory.h"
 
 #if defined(__x86_64__)
 #define FIRST_GLIBC "GLIBC_2.2.5"

@@ -8,7 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "shim/at_load.h"
+#include "shim/core/at_load.h"
 
 enum {
     PIECE = 256 /* divides a page, so that a text is never read into the next one */

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "shim/backends/backend.h"
 #include "shim/loader/next.h"
 #include "shim/loader/slots.h"
-#include "tracker/memory.h"
+#include "shim/vendors/backend.h"
+#include "tracker/base/memory.h"
 
 struct reference {
     const struct hook *hook;

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "shim/export.h"
+#include "shim/core/export.h"
 #include "shim/loader/libc.h"
 #include "shim/loader/namespaces.h"
 

@@ -1,10 +1,10 @@
 #include "shim/output/alert.h"
 
-#include "shim/aside.h"
+#include "shim/core/own_stack.h"
+#include "shim/core/session.h"
 #include "shim/output/deliver.h"
 #include "shim/output/fatal.h"
-#include "shim/process.h"
-#include "shim/session.h"
+#include "shim/process/process.h"
 
 #define TIME_TO_RETRY (500 * MILLISECOND)
 #define LONGEST_WAIT (10 * SECOND)

@@ -6,9 +6,9 @@
 
 #include "shim/output/standard.h"
 #include "shim/output/writing.h"
-#include "tracker/escape.h"
-#include "tracker/filenames.h"
-#include "tracker/os.h"
+#include "tracker/base/escape.h"
+#include "tracker/base/filenames.h"
+#include "tracker/base/os.h"
 
 #define CUT_SHORT "\nmemtrack: out of host memory, so this text is incomplete\n"
 enum {

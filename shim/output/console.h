@@ -3,7 +3,7 @@
 #ifndef SHIM_OUTPUT_CONSOLE_H
 #define SHIM_OUTPUT_CONSOLE_H
 
-#include "tracker/buffer.h"
+#include "tracker/base/buffer.h"
 
 /* Called at load. */
 void console_remember(void);

@@ -4,24 +4,24 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "shim/holds.h"
-#include "shim/identity.h"
+#include "shim/calls/holds.h"
+#include "shim/core/identity.h"
+#include "shim/core/session.h"
 #include "shim/loader/deep_binding.h"
 #include "shim/loader/namespaces.h"
-#include "shim/output/clerk.h"
 #include "shim/output/console.h"
 #include "shim/output/fatal.h"
+#include "shim/output/file_thread.h"
 #include "shim/output/files.h"
 #include "shim/output/paths.h"
-#include "shim/output/scribe.h"
 #include "shim/output/standard.h"
+#include "shim/output/trace_writer.h"
 #include "shim/output/writing.h"
-#include "shim/process.h"
-#include "shim/session.h"
+#include "shim/process/process.h"
 #include "shim/stacks/native.h"
-#include "tracker/filenames.h"
-#include "tracker/json.h"
-#include "tracker/report/headlines.h"
+#include "tracker/base/filenames.h"
+#include "tracker/base/json.h"
+#include "tracker/render/headlines.h"
 
 #define UNFILLED_SLOT_PATIENCE SECOND
 #define TRACE_HEAD_START (300 * MILLISECOND)

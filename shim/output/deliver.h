@@ -2,7 +2,7 @@
 #ifndef SHIM_OUTPUT_DELIVER_H
 #define SHIM_OUTPUT_DELIVER_H
 
-#include "tracker/report.h"
+#include "tracker/analysis/report.h"
 
 enum delivery {
     WITHOUT_TEXT,

@@ -4,8 +4,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "shim/at_load.h"
-#include "shim/process.h"
+#include "shim/core/at_load.h"
+#include "shim/process/process.h"
 #include "shim/stacks/python.h"
 
 enum {

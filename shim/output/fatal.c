@@ -5,14 +5,14 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "shim/dispositions.h"
+#include "shim/core/session.h"
 #include "shim/output/dismissal.h"
 #include "shim/output/stuck.h"
 #include "shim/output/timer.h"
-#include "shim/session.h"
-#include "tracker/fatal_signals.h"
-#include "tracker/memory.h"
-#include "tracker/os.h"
+#include "shim/process/dispositions.h"
+#include "tracker/base/fatal_signals.h"
+#include "tracker/base/memory.h"
+#include "tracker/base/os.h"
 
 #define REPORT_PATIENCE (2 * SECOND)
 

@@ -11,8 +11,8 @@
 
 #include "shim/output/reserve.h"
 #include "shim/output/writing.h"
-#include "tracker/filenames.h"
-#include "tracker/os.h"
+#include "tracker/base/filenames.h"
+#include "tracker/base/os.h"
 
 enum {
     MOST_SUFFIXES = 100000,

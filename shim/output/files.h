@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-#include "tracker/buffer.h"
+#include "tracker/base/buffer.h"
 
 struct owned_file {
     struct buffer path; /* as asked for */

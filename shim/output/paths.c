@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "shim/process.h"
-#include "tracker/filenames.h"
+#include "shim/process/process.h"
+#include "tracker/base/filenames.h"
 
 /* Adds what the path is relative to, and returns the rest. A shell leaves ~ alone in quotes. */
 static const char *add_root(struct buffer *path, const char *text)

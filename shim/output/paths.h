@@ -2,7 +2,7 @@
 #ifndef SHIM_OUTPUT_PATHS_H
 #define SHIM_OUTPUT_PATHS_H
 
-#include "tracker/report.h"
+#include "tracker/analysis/report.h"
 
 /* Fills in %p, %r and %h. It looks at the disk: a folder that exists gets a file inside it. */
 void paths_from_pattern(struct buffer *path, const char *pattern, const char *extension,

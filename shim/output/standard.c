@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "shim/at_load.h"
-#include "shim/export.h"
+#include "shim/core/at_load.h"
+#include "shim/core/export.h"
 #include "shim/loader/libc.h"
 
 enum {

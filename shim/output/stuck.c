@@ -8,8 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "shim/dispositions.h"
-#include "tracker/fatal_signals.h"
+#include "shim/process/dispositions.h"
+#include "tracker/base/fatal_signals.h"
 
 static bool is_stuck_with(int folder, const char *thread, int number)
 {

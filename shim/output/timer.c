@@ -5,7 +5,7 @@
 #include "shim/output/alert.h"
 #include "shim/output/deliver.h"
 #include "shim/output/fatal.h"
-#include "shim/process.h"
+#include "shim/process/process.h"
 
 #define METRICS_INTERVAL (15 * SECOND)
 

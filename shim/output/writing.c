@@ -7,11 +7,11 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "shim/output/clerk.h"
 #include "shim/output/fatal.h"
-#include "tracker/fatal_signals.h"
-#include "tracker/memory.h"
-#include "tracker/os.h"
+#include "shim/output/file_thread.h"
+#include "tracker/base/fatal_signals.h"
+#include "tracker/base/memory.h"
+#include "tracker/base/os.h"
 
 #define READER_PATIENCE (10 * SECOND)
 #define PATIENCE_AT_SIGNAL SECOND

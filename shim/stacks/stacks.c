@@ -2,11 +2,11 @@
 
 #include <alloca.h>
 
-#include "shim/aside.h"
+#include "shim/core/notes.h"
+#include "shim/core/own_stack.h"
+#include "shim/core/session.h"
 #include "shim/loader/unloads.h"
-#include "shim/notes.h"
-#include "shim/process.h"
-#include "shim/session.h"
+#include "shim/process/process.h"
 #include "shim/stacks/memo.h"
 #include "shim/stacks/native.h"
 #include "shim/stacks/python.h"

@@ -8,14 +8,14 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
-#include "shim/backends/cuda/constants.h"
+#include "shim/vendors/cuda/constants.h"
 #define FORMAT(name, value, ...) show(#name, CU_AD_FORMAT_##name);
 #else
-#include "shim/backends/cuda/abi.h"
+#include "shim/vendors/cuda/abi.h"
 #define FORMAT(name, value, ...) show(#name, value);
 #endif
-#include "shim/backends/cuda/formats.h"
-#include "shim/backends/cuda/functions.h"
+#include "shim/vendors/cuda/formats.h"
+#include "shim/vendors/cuda/functions.h"
 
 #define CONSTANT(name, value) show(#name, (uintptr_t)(name));
 #define HOOK(symbol, since, ...) show("hooked " #symbol, since);

@@ -3,7 +3,7 @@
 .PHONY: abi-programs
 abi-programs: $(addprefix $(BUILD)/abi/,ours nvidia signatures.o)
 
-ABI_SOURCES := $(wildcard $(addprefix shim/backends/cuda/,abi.h constants.h formats.h functions.h))
+ABI_SOURCES := $(wildcard $(addprefix shim/vendors/cuda/,abi.h constants.h formats.h functions.h))
 
 $(BUILD)/abi/ours: tests/abi/facts.c $(ABI_SOURCES)
 	@mkdir -p $(@D)

@@ -4,7 +4,7 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
-#include "shim/backends/cuda/functions.h"
+#include "shim/vendors/cuda/functions.h"
 
 /* An empty list of types means (void). */
 #define TYPES(...) TYPES_##__VA_OPT__(SOME)(__VA_ARGS__)

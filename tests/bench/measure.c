@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tracker/os.h"
+#include "tracker/base/os.h"
 
 static double seconds(struct timeval time)
 {

@@ -1,6 +1,6 @@
 /* Prints the nanoseconds that a launch takes, through a look-up and then linked. */
 #include "tests/e2e/programs/case.h"
-#include "tracker/os.h"
+#include "tracker/base/os.h"
 
 enum {
     ROUNDS = 50,

@@ -24,9 +24,9 @@ FUZZ_SEED ?= 1
 FUZZ := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZ_OBJECTS := $(patsubst %,$(FUZZ)/%.o,tests/trace/programs/fuzz.c \
-    $(wildcard tracker/*.c tracker/*/*.c))
+    $(filter-out $(IN_UNITY),$(call sources_in,tracker)))
 
-$(FUZZ)/tracker/memory.c.o: FUZZ_CFLAGS += -Dmmap=heap_map -Dmunmap=heap_unmap
+$(FUZZ)/tracker/base/memory.c.o: FUZZ_CFLAGS += -Dmmap=heap_map -Dmunmap=heap_unmap
 $(FUZZ)/%.o: % Makefile tests/trace/rules.mk
 	@mkdir -p $(@D)
 	clang $(BASE_CFLAGS) $(FUZZ_CFLAGS) -MMD -MP -c $< -o $@

@@ -157,7 +157,7 @@ def listed(path, prefix):
 
 
 def test_every_event_type_has_a_sample():
-    types = enum_with("event.h", "EVENT_ALLOC")
+    types = enum_with("events/event.h", "EVENT_ALLOC")
     del types["EVENT_TYPES"]
     seen = {number for path in STORED for number in event_types(path.read_bytes())}
     assert not [name for name, number in types.items() if number not in seen], ADVICE
@@ -170,9 +170,9 @@ def test_every_event_type_has_a_sample():
 def test_every_finding_and_kind_of_memory_has_a_sample():
     reports = [read(path) for path in SAMPLES.glob("v2-*-summary.mtrace")]
     findings = {finding["kind"] for report in reports for finding in report["findings"]}
-    assert findings == set(listed("finding.h", "FINDING_")), ADVICE
+    assert findings == set(listed("analysis/finding.h", "FINDING_")), ADVICE
     kinds = {kind["name"] for r in reports for row in r["devices"] for kind in row["kinds"]}
-    assert kinds == set(listed("event.h", "KIND_")), ADVICE
+    assert kinds == set(listed("events/event.h", "KIND_")), ADVICE
 
 
 def sections(records, wanted):
@@ -186,23 +186,23 @@ def holds_a_number(data):
 def test_every_topic_has_a_sample():
     reports = [p for path in SAMPLES.glob("v2-*") for p in payloads(path.read_bytes(), SUMMARY)]
     topics = sections(sections(reports, DEVICES_TAG), TOPICS_TAG)
-    for name, tag in enum_with("topics.h", "TOPIC_roles").items():
+    for name, tag in enum_with("analysis/topics.h", "TOPIC_roles").items():
         assert any(map(holds_a_number, sections(topics, tag))), f"{name}: {ADVICE}"
 
 
 # The members of each enum whose numbers traces hold, from 0. A dash is a number that is not used.
 NUMBERS = {
-    "event.h": [
+    "events/event.h": [
         "EVENT_: LOST NOTE DEVICE CONTEXT ALLOC FAILED FREE RETAIN MAP UNMAP POOL_SIZE POOL_END "
         "GROUP_END DEFERRED USED TENSOR TENSOR_FREE STEP RESET_PEAK BAD_FREE GAVE_UP KEEP_LAUNCHES "
         "ARGUMENT LAUNCH FAULT WAITED PLACE CAUSE LOAN HOLD NO_ROOM RETRIED",
         "ACTIVITY_: REQUEST OTHER CONTEXT MODULE KERNEL LAUNCH GRAPH GRAPH_LAUNCH POOL MAP",
         "ASKER_: PROGRAM LIBRARY FRAMEWORK ALLOCATOR",
     ],
-    "topics.h": ["TOPIC_: - roles cache peaks sleeps overhead pinned"],
-    "report.h": ["END_: RUNNING EXIT KILLED SIGNAL EXEC"],
-    "catalog.h": ["CATALOG_: NAMES BINARIES FRAMES NAMINGS STACKS SCOPES"],
-    "launch.h": [
+    "analysis/topics.h": ["TOPIC_: - roles cache peaks sleeps overhead pinned"],
+    "analysis/report.h": ["END_: RUNNING EXIT KILLED SIGNAL EXEC"],
+    "events/catalog.h": ["CATALOG_: NAMES BINARIES FRAMES NAMINGS STACKS SCOPES"],
+    "events/launch.h": [
         "LAUNCH_: KERNEL CAPTURED OPERATOR REFUSED",
         "ROLE_: PARAMETER INPUT WORKSPACE OUTPUT MEMBER",
         "BUFFER_: UNKNOWN LIVE FREED",
@@ -210,28 +210,28 @@ NUMBERS = {
     "trace/format.h": ["CHUNK_: - PROCESS TICK CATALOG EVENTS SUMMARY"],
     "ledger/accounts.h": ["ACCOUNT_: BLOCKS POOL_CACHE TENSORS INNER_TENSORS"],
     "ledger/incidents.h": [": FREED_TWICE INSIDE_A_BLOCK NEVER_SEEN"],
-    "ledger/loans.h": [
+    "ledger/registrations.h": [
         "LOAN_: PREPARED REFUSED GRANTED JOINED ENDED",
         "STRAY_: - AFTER_END AFTER_REPEAT HALF_WAY",
     ],
     "ledger/steps.h": ["STEPS_: MARKED OPTIMIZER BACKWARD"],
-    "topics/cache.h": ["STRANDED_: UNKNOWN BY_STREAM IN_GRAPH BY_CAPTURE BY_POOL PENDING"],
-    "topics/overhead.h": ["CAUSE_: OTHER CONTEXT MODULE LIBRARY KERNEL GRAPH"],
-    "training/lifetimes.h": ["ROLE_: UNKNOWN WEIGHTS GRADIENTS OPTIMIZER ACTIVATIONS TEMPORARIES"],
-    "training/marks.h": ["HINT_: NONE MODEL_SETUP FORWARD OPTIMIZER WEIGHTS GRADIENTS"],
-    "findings/bad_free.c": [": ADDRESS SORT COUNT"],
-    "findings/churn.c": [": CALLS VENDOR_TIME REGROWTHS"],
-    "findings/gc.c": [": TENSORS COLLECTIONS"],
-    "findings/growth.h": [
+    "analysis/topics/cache.h": ["STRANDED_: UNKNOWN BY_STREAM IN_GRAPH BY_CAPTURE BY_POOL PENDING"],
+    "analysis/topics/overhead.h": ["CAUSE_: OTHER CONTEXT MODULE LIBRARY KERNEL GRAPH"],
+    "ledger/lifetimes.h": ["ROLE_: UNKNOWN WEIGHTS GRADIENTS OPTIMIZER ACTIVATIONS TEMPORARIES"],
+    "events/marks.h": ["HINT_: NONE MODEL_SETUP FORWARD OPTIMIZER WEIGHTS GRADIENTS"],
+    "analysis/findings/bad_free.c": [": ADDRESS SORT COUNT"],
+    "analysis/findings/churn.c": [": CALLS VENDOR_TIME REGROWTHS"],
+    "analysis/findings/gc.c": [": TENSORS COLLECTIONS"],
+    "analysis/findings/growth.h": [
         "FACT_: SHAPE GAIN STEPS TIME BLOCKS ROOM ENDED OTHER_SITES",
         ": MORE_BLOCKS MORE_TENSORS LARGER_BLOCK MORE_OVERHEAD",
     ],
-    "findings/launches.c": [
+    "analysis/findings/launches.c": [
         "FACT_: ADDRESS ARGUMENT COUNT IS_SURE IS_TENSOR IN_STRUCT WAS_LENT",
         "FACT_: RECORDER_WAS_ON",
     ],
-    "findings/leak.c": [": BLOCKS REASON"],
-    "findings/oom.h": ["OOM_: REQUEST RESERVED CACHED LARGEST_PIECE LIMIT OTHERS COUNT HAS_VIEW"],
+    "analysis/findings/leak.c": [": BLOCKS REASON"],
+    "analysis/findings/oom.h": ["OOM_: REQUEST RESERVED CACHED LARGEST_PIECE LIMIT OTHERS COUNT HAS_VIEW"],
 }
 
 

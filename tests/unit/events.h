@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_EVENTS_H
 #define TESTS_UNIT_EVENTS_H
 
-#include "tracker/event.h"
+#include "tracker/events/event.h"
 
 #define EVENT(what, ...) ((struct event){.type = EVENT_##what, __VA_ARGS__})
 #define ALLOC(on, at, bytes, ...) \

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "tests/unit/unit.h"
-#include "tracker/report/shares.h"
+#include "tracker/analysis/shares.h"
 
 static bool predates(const struct model *model, uint64_t born, const struct event *call)
 {

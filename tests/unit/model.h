@@ -3,7 +3,7 @@
 #ifndef TESTS_UNIT_MODEL_H
 #define TESTS_UNIT_MODEL_H
 
-#include "tracker/report.h"
+#include "tracker/analysis/report.h"
 
 enum {
     MODEL_DEVICES = 4,

@@ -14,7 +14,7 @@ $(BUILD)/unit/plain/%.o: % Makefile
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(CHECK_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/unit/run: $(UNIT_OBJECTS) $(TRACKER_OBJECTS) $(BUILD)/obj/shim/clock.c.o
+$(BUILD)/unit/run: $(UNIT_OBJECTS) $(TRACKER_OBJECTS) $(BUILD)/obj/shim/core/clock.c.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CHECK_LIBS) -pthread
 
 -include $(UNIT_OBJECTS:.o=.d)

@@ -1,6 +1,6 @@
-#include "shim/clock.h"
+#include "shim/core/clock.h"
 #include "tests/unit/unit.h"
-#include "tracker/os.h"
+#include "tracker/base/os.h"
 
 #define WEEK (SECOND * 7 * 24 * 3600)
 

@@ -1,5 +1,5 @@
 #include "tests/unit/unit.h"
-#include "tracker/escape.h"
+#include "tracker/base/escape.h"
 
 static const struct {
     const char *text, *json, *unicode, *ascii;

@@ -3,7 +3,7 @@
 
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
-#include "tracker/findings/findings.h"
+#include "tracker/analysis/findings/findings.h"
 
 #define MIB (UINT64_C(1) << 20)
 

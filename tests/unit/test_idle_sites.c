@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "tests/unit/unit.h"
-#include "tracker/json.h"
+#include "tracker/base/json.h"
 #include "tracker/trace/summary.h"
 
 START_TEST(lists_2000_idle_sites_and_the_rest)

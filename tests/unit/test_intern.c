@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "tests/unit/unit.h"
-#include "tracker/intern.h"
+#include "tracker/base/intern.h"
 
 enum {
     WORDS = 5000

@@ -1,5 +1,5 @@
 #include "tests/unit/unit.h"
-#include "tracker/json.h"
+#include "tracker/base/json.h"
 
 START_TEST(writes_every_kind_of_value)
 {

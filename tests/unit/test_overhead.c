@@ -3,7 +3,7 @@
 
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
-#include "tracker/report.h"
+#include "tracker/analysis/report.h"
 
 static struct catalog catalog;
 static struct ledger ledger;

@@ -1,7 +1,7 @@
 /* The rounding, for placements that the simulator never makes and samples that it never gives. */
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
-#include "tracker/report.h"
+#include "tracker/analysis/report.h"
 
 #define PAGE (UINT64_C(2) << 20)
 

@@ -1,7 +1,7 @@
 /* Which earlier peaks are listed. */
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
-#include "tracker/report.h"
+#include "tracker/analysis/report.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define TICK UINT64_C(1000)

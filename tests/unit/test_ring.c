@@ -2,8 +2,8 @@
 
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
-#include "tracker/os.h"
-#include "tracker/ring.h"
+#include "tracker/base/os.h"
+#include "tracker/events/ring.h"
 
 enum {
     STEPS = 4000,

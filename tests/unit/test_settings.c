@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "tests/unit/unit.h"
-#include "tracker/settings.h"
+#include "tracker/base/settings.h"
 
 static struct settings settings;
 

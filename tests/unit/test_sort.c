@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "tests/unit/unit.h"
-#include "tracker/sort.h"
+#include "tracker/base/sort.h"
 
 static size_t width;
 

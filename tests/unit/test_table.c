@@ -1,5 +1,5 @@
 #include "tests/unit/unit.h"
-#include "tracker/table.h"
+#include "tracker/base/table.h"
 
 enum {
     MOST_KEYS = 600,

@@ -3,7 +3,7 @@
 
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
-#include "tracker/report/shares.h"
+#include "tracker/analysis/shares.h"
 
 enum {
     SEGMENTS = 24,

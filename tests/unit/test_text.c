@@ -5,9 +5,9 @@
 
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
-#include "tracker/escape.h"
-#include "tracker/report.h"
-#include "tracker/report/labels.h"
+#include "tracker/analysis/labels.h"
+#include "tracker/analysis/report.h"
+#include "tracker/base/escape.h"
 
 #define TORCH "/env/lib/python3.12/site-packages/torch/"
 #define MODELS "/env/lib/python3.12/site-packages/transformers/"

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "tests/unit/unit.h"
-#include "tracker/os.h"
-#include "tracker/units.h"
+#include "tracker/base/os.h"
+#include "tracker/base/units.h"
 
 #define GIB (UINT64_C(1) << 30)
 

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-#include "tracker/memory.h"
+#include "tracker/base/memory.h"
 
 /* Suites register themselves, so that a binary runs whichever files it was linked from. */
 #define SUITE(name, ...)                                            \

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "tools/cli/command.h"
-#include "tracker/sort.h"
+#include "tracker/base/sort.h"
 
 static uintptr_t group_of(const struct site_share *share)
 {

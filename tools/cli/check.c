@@ -6,8 +6,8 @@
 #include "tools/cli/digest.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
-#include "tracker/findings/findings.h"
-#include "tracker/report/breakdown.h"
+#include "tracker/analysis/findings/findings.h"
+#include "tracker/render/breakdown.h"
 
 enum {
     MOST_EXPLAINED = 3,

@@ -8,7 +8,7 @@
 #include "tools/cli/progress.h"
 #include "tools/cli/suggest.h"
 #include "tools/cli/version.h"
-#include "tracker/escape.h"
+#include "tracker/base/escape.h"
 
 enum {
     HELP_COLUMN = 26,

@@ -4,7 +4,7 @@
 #include "tools/cli/changes.h"
 #include "tools/cli/command.h"
 #include "tools/cli/output.h"
-#include "tracker/json.h"
+#include "tracker/base/json.h"
 
 enum side {
     BEFORE,

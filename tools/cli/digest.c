@@ -7,9 +7,9 @@
 #include "tools/cli/command.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/threads.h"
-#include "tracker/findings/findings.h"
-#include "tracker/report/shares.h"
-#include "tracker/sort.h"
+#include "tracker/analysis/findings/findings.h"
+#include "tracker/analysis/shares.h"
+#include "tracker/base/sort.h"
 
 struct work {
     const struct trace_list *traces;

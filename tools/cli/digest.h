@@ -7,8 +7,8 @@
 #include "tools/cli/neighbours.h"
 #include "tools/cli/paths.h"
 #include "tools/cli/sites.h"
-#include "tracker/report/shares.h"
-#include "tracker/units.h"
+#include "tracker/analysis/shares.h"
+#include "tracker/base/units.h"
 
 enum detail {
     DETAIL_TOTALS,

@@ -7,9 +7,9 @@
 #include "tools/cli/doctor_probe.h"
 #include "tools/cli/doctor_trial.h"
 #include "tools/cli/lib.h"
-#include "tracker/escape.h"
-#include "tracker/report/page.h"
-#include "tracker/settings.h"
+#include "tracker/base/escape.h"
+#include "tracker/base/settings.h"
+#include "tracker/render/printer.h"
 
 enum {
     FINDING_COLUMN = 15,

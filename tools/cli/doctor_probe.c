@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 #include "tools/cli/doctor_vendor.h"
-#include "tracker/os.h"
-#include "tracker/settings.h"
+#include "tracker/base/os.h"
+#include "tracker/base/settings.h"
 
 /* False if the time ran out first. */
 static bool collect(int descriptor, unsigned seconds, struct buffer *said)

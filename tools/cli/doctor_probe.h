@@ -2,7 +2,7 @@
 #ifndef TOOLS_CLI_DOCTOR_PROBE_H
 #define TOOLS_CLI_DOCTOR_PROBE_H
 
-#include "tracker/buffer.h"
+#include "tracker/base/buffer.h"
 
 /* It prints what it finds, and returns whether that is all that was wanted. */
 typedef bool probe_function(const char *argument);

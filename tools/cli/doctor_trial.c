@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "shim/backends/cuda/abi.h"
+#include "shim/vendors/cuda/abi.h"
 #define MEMTRACK_IMPLEMENTATION
 #include "shim/memtrack.h"
 #include "tools/cli/doctor_probe.h"
 #include "tools/cli/doctor_vendor.h"
-#include "tracker/os.h"
-#include "tracker/settings.h"
+#include "tracker/base/os.h"
+#include "tracker/base/settings.h"
 
 #define DEVICE_VARIABLE "_MEMTRACK_DOCTOR_DEVICE"
 #define MIB (UINT64_C(1) << 20)

@@ -2,7 +2,7 @@
 #ifndef TOOLS_CLI_DOCTOR_TRIAL_H
 #define TOOLS_CLI_DOCTOR_TRIAL_H
 
-#include "tracker/buffer.h"
+#include "tracker/base/buffer.h"
 
 /* From the best to the worst. */
 enum verdict {

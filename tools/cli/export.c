@@ -12,8 +12,8 @@
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/suggest.h"
-#include "tracker/filenames.h"
-#include "tracker/units.h"
+#include "tracker/base/filenames.h"
+#include "tracker/base/units.h"
 
 enum {
     OPTION_FORMAT,

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "tools/cli/command.h"
-#include "tracker/memory.h"
+#include "tracker/base/memory.h"
 
 const char *library_path(void)
 {

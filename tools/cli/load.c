@@ -5,7 +5,7 @@
 
 #include "tools/cli/command.h"
 #include "tools/cli/progress.h"
-#include "tracker/units.h"
+#include "tracker/base/units.h"
 
 bool when_parse(struct when *when, const char *text, const struct command *command)
 {

@@ -6,7 +6,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/suggest.h"
 #include "tools/cli/version.h"
-#include "tracker/memory.h"
+#include "tracker/base/memory.h"
 
 static const struct command *const commands[] = {
     &run_command,  &report_command, &export_command, &top_command,

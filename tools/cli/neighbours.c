@@ -6,8 +6,8 @@
 #include "tools/cli/command.h"
 #include "tools/cli/digest.h"
 #include "tools/cli/progress.h"
-#include "tracker/findings/oom.h"
-#include "tracker/sort.h"
+#include "tracker/analysis/findings/oom.h"
+#include "tracker/base/sort.h"
 
 enum {
     MOST_SHORTAGES_SHOWN = 8,

@@ -4,7 +4,7 @@
 
 #include "tools/cli/load.h"
 #include "tools/cli/sites.h"
-#include "tracker/json.h"
+#include "tracker/base/json.h"
 
 struct shortage {
     const char *uuid;

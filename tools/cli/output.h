@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "tracker/report/page.h"
+#include "tracker/render/printer.h"
 
 /* A page in the style that suits the stream. */
 struct page output_page(FILE *stream, struct buffer *text);

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tracker/os.h"
-#include "tracker/units.h"
+#include "tracker/base/os.h"
+#include "tracker/base/units.h"
 
 #define REDRAW_EVERY (100 * MILLISECOND)
 

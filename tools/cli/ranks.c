@@ -5,9 +5,9 @@
 #include "tools/cli/changes.h"
 #include "tools/cli/command.h"
 
-#include "tracker/escape.h"
-#include "tracker/findings/findings.h"
-#include "tracker/sort.h"
+#include "tracker/analysis/findings/findings.h"
+#include "tracker/base/escape.h"
+#include "tracker/base/sort.h"
 
 enum {
     MOST_SITES = 6,

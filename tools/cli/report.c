@@ -6,8 +6,8 @@
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/ranks.h"
-#include "tracker/json.h"
-#include "tracker/report/launches.h"
+#include "tracker/base/json.h"
+#include "tracker/render/launches.h"
 
 enum {
     OPTION_JSON,

@@ -14,7 +14,7 @@
 #include "tools/cli/run_job.h"
 #include "tools/cli/run_stragglers.h"
 #include "tools/cli/run_untracked.h"
-#include "tracker/filenames.h"
+#include "tracker/base/filenames.h"
 
 #define LONGEST_SWEEP SECOND
 

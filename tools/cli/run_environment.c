@@ -152,7 +152,7 @@ static bool add_link(struct launch *launch, const char *library, struct buffer *
     return false;
 }
 
-/* See shim/sanitizer.c. The user's options follow, and so win. */
+/* See shim/process/sanitizer.c. The user's options follow, and so win. */
 static void allow_sanitizer(void)
 {
     const char *given = getenv("ASAN_OPTIONS");

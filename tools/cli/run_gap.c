@@ -6,8 +6,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "tracker/filenames.h"
-#include "tracker/os.h"
+#include "tracker/base/filenames.h"
+#include "tracker/base/os.h"
 #include "tracker/trace/codec.h"
 #include "tracker/trace/entries.h"
 #include "tracker/trace/format.h"

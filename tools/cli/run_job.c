@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "tools/cli/command.h"
-#include "tracker/memory.h"
-#include "tracker/receipts.h"
+#include "tracker/base/memory.h"
+#include "tracker/base/receipts.h"
 
 enum {
     STATUS_CANNOT_RUN = 126,

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tracker/receipts.h"
+#include "tracker/base/receipts.h"
 
 #define GRACE (250 * MILLISECOND)
 

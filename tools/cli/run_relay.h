@@ -8,8 +8,8 @@
 
 #include <signal.h>
 
-#include "tracker/memory.h"
-#include "tracker/os.h"
+#include "tracker/base/memory.h"
+#include "tracker/base/os.h"
 
 /* One sending of a signal, however many processes it went to. */
 struct sending {

@@ -9,11 +9,11 @@
 
 #include "tools/cli/lib.h"
 #include "tools/cli/run_gap.h"
-#include "tracker/escape.h"
-#include "tracker/memory.h"
-#include "tracker/os.h"
-#include "tracker/sort.h"
-#include "tracker/table.h"
+#include "tracker/base/escape.h"
+#include "tracker/base/memory.h"
+#include "tracker/base/os.h"
+#include "tracker/base/sort.h"
+#include "tracker/base/table.h"
 
 /* NVIDIA's driver maps this for a context. Loading the driver maps only the library. */
 #define CONTEXT_MAPPING "/dev/nvidia-uvm"

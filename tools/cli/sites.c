@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "tools/cli/command.h"
-#include "tracker/report/labels.h"
-#include "tracker/report/shares.h"
+#include "tracker/analysis/labels.h"
+#include "tracker/analysis/shares.h"
 
 enum {
     WHAT_WIDTH = 28

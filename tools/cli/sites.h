@@ -2,7 +2,7 @@
 #ifndef TOOLS_CLI_SITES_H
 #define TOOLS_CLI_SITES_H
 
-#include "tracker/report/page.h"
+#include "tracker/render/printer.h"
 
 /* Stacks that read the same are one site. Equal sites, like equal texts, have one address. */
 struct site {

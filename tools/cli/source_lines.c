@@ -10,9 +10,9 @@
 
 #include "tools/cli/command.h"
 #include "tools/cli/libdw_abi.h"
-#include "tracker/buffer.h"
-#include "tracker/memory.h"
-#include "tracker/sort.h"
+#include "tracker/base/buffer.h"
+#include "tracker/base/memory.h"
+#include "tracker/base/sort.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug/.build-id"
 

@@ -2,7 +2,7 @@
 #ifndef TOOLS_CLI_SOURCE_LINES_H
 #define TOOLS_CLI_SOURCE_LINES_H
 
-#include "tracker/catalog.h"
+#include "tracker/events/catalog.h"
 
 enum additions {
     ADD_LINES, /* for JSON, which is otherwise as the process wrote it */

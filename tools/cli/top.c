@@ -6,7 +6,7 @@
 #include "tools/cli/paths.h"
 #include "tools/cli/top_screen.h"
 #include "tools/cli/top_terminal.h"
-#include "tracker/os.h"
+#include "tracker/base/os.h"
 
 #define REFRESH_PERIOD (500 * MILLISECOND)
 #define READING_BUDGET (200 * MILLISECOND) /* so that keys work while a long trace is read */

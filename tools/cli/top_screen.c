@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "tracker/report/breakdown.h"
-#include "tracker/sort.h"
-#include "tracker/units.h"
+#include "tracker/base/sort.h"
+#include "tracker/base/units.h"
+#include "tracker/render/breakdown.h"
 
 #define FIGURES "%-7s %10s %10s %10s %10s %10s  "
 

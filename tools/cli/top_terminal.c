@@ -9,8 +9,8 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "tracker/escape.h"
-#include "tracker/memory.h"
+#include "tracker/base/escape.h"
+#include "tracker/base/memory.h"
 
 /* The alternate screen, with no cursor and no wrapping of lines. */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"

@@ -5,8 +5,8 @@
 
 #include "tools/cli/command.h"
 #include "tools/cli/paths.h"
-#include "tracker/os.h"
-#include "tracker/sort.h"
+#include "tracker/base/os.h"
+#include "tracker/base/sort.h"
 
 static void forget(struct watched *watched)
 {

@@ -34,7 +34,6 @@ class MakeHook(BuildHookInterface):  # type: ignore[type-arg]
             Path(self.scratch.name, name).symlink_to(Path(self.root, name))
         command = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", "install", "PREFIX="]
         command += ["BUILD=build", "DESTDIR=stage"]
-        command.append("WARNINGS=")  # a newer compiler's warning must not stop an installation
         if flags := os.environ.get("CFLAGS"):  # as with other packages, they add to the default
             command.append(f"CFLAGS=-O2 {flags}")
         if subprocess.run(command, cwd=self.scratch.name).returncode:

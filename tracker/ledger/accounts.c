@@ -1,4 +1,4 @@
-#include "tracker/ledger.h"
+#include "tracker/ledger/ledger.h"
 
 enum {
     MOST_ACCOUNTS = 1 << 17,

@@ -1,6 +1,6 @@
 #include "tracker/ledger/blocks.h"
 
-#include "tracker/addresses.h"
+#include "tracker/events/addresses.h"
 #include "tracker/ledger/move.h"
 #include "tracker/ledger/pauses.h"
 #include "tracker/ledger/pools.h"

@@ -2,7 +2,7 @@
 #ifndef TRACKER_LEDGER_BLOCKS_H
 #define TRACKER_LEDGER_BLOCKS_H
 
-#include "tracker/ledger.h"
+#include "tracker/ledger/ledger.h"
 
 void blocks_alloc(struct ledger *ledger, const struct event *event);
 void blocks_failed(struct ledger *ledger, const struct event *event);

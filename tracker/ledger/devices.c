@@ -1,4 +1,4 @@
-#include "tracker/ledger.h"
+#include "tracker/ledger/ledger.h"
 #include "tracker/ledger/watcher.h"
 
 #define FIRST_SPAN_LENGTH UINT64_C(10000)

@@ -7,10 +7,10 @@
 
 #include <stdbool.h>
 
-#include "tracker/event.h"
+#include "tracker/analysis/topics.h"
+#include "tracker/base/memory.h"
+#include "tracker/events/event.h"
 #include "tracker/ledger/pages.h"
-#include "tracker/memory.h"
-#include "tracker/topics.h"
 
 struct ledger;
 

@@ -3,9 +3,9 @@
 #ifndef TRACKER_LEDGER_FLIGHT_H
 #define TRACKER_LEDGER_FLIGHT_H
 
-#include "tracker/event.h"
-#include "tracker/launch.h"
-#include "tracker/ledger/whereabouts.h"
+#include "tracker/events/event.h"
+#include "tracker/events/launch.h"
+#include "tracker/ledger/address_index.h"
 
 struct pending_buffer {
     struct launch_buffer buffer;

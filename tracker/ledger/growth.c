@@ -1,4 +1,4 @@
-#include "tracker/ledger.h"
+#include "tracker/ledger/ledger.h"
 
 static struct growth_watch *watch_of(struct ledger *ledger, uint32_t id)
 {

@@ -1,12 +1,12 @@
 /* Follows the accounts that keep passing their own highs. Which of those are at fault is for
- * tracker/findings/growth.c to judge; docs/growth.md has the whole rule. */
+ * tracker/analysis/findings/growth.c to judge; docs/growth.md has the whole rule. */
 #ifndef TRACKER_LEDGER_GROWTH_H
 #define TRACKER_LEDGER_GROWTH_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "tracker/memory.h"
+#include "tracker/base/memory.h"
 
 struct ledger;
 

@@ -2,8 +2,8 @@
 #ifndef TRACKER_LEDGER_INCIDENTS_H
 #define TRACKER_LEDGER_INCIDENTS_H
 
+#include "tracker/base/table.h"
 #include "tracker/ledger/accounts.h"
-#include "tracker/table.h"
 
 enum {
     MOST_FAILURES = 512

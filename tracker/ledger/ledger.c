@@ -1,4 +1,4 @@
-#include "tracker/ledger.h"
+#include "tracker/ledger/ledger.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef TRACKER_LEDGER_MOVE_H
 #define TRACKER_LEDGER_MOVE_H
 
-#include "tracker/ledger.h"
+#include "tracker/ledger/ledger.h"
 
 /* Changes an account and its device's totals. */
 __attribute__((always_inline)) static inline void

@@ -5,8 +5,8 @@
 #ifndef TRACKER_LEDGER_PAGES_H
 #define TRACKER_LEDGER_PAGES_H
 
-#include "tracker/event.h"
-#include "tracker/table.h"
+#include "tracker/base/table.h"
+#include "tracker/events/event.h"
 
 #define DRIVER_PAGE (UINT64_C(2) << 20)
 

@@ -1,9 +1,9 @@
 #include "tracker/ledger/pauses.h"
 
+#include "tracker/base/sort.h"
 #include "tracker/ledger/move.h"
 #include "tracker/ledger/store.h"
 #include "tracker/ledger/tensors.h"
-#include "tracker/sort.h"
 
 enum {
     MOST_VACATED = 1 << 16

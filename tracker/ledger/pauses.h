@@ -4,7 +4,7 @@
 #ifndef TRACKER_LEDGER_PAUSES_H
 #define TRACKER_LEDGER_PAUSES_H
 
-#include "tracker/ledger.h"
+#include "tracker/ledger/ledger.h"
 
 /* For a new tensor with no segment of its own, not yet booked; `range` is where it starts, or 0.
  * True if it is born paused. */

@@ -3,7 +3,7 @@
 #ifndef TRACKER_LEDGER_POOLS_H
 #define TRACKER_LEDGER_POOLS_H
 
-#include "tracker/ledger.h"
+#include "tracker/ledger/ledger.h"
 
 /* The pool that is the event's parent; 0 when there is no memory. */
 uint32_t pools_open(struct ledger *ledger, const struct event *event);

@@ -1,6 +1,6 @@
 #include "tracker/ledger/ranges.h"
 
-#include "tracker/table.h"
+#include "tracker/base/table.h"
 
 enum {
     LOWER,

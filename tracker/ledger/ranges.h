@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "tracker/memory.h"
+#include "tracker/base/memory.h"
 
 struct range_node {
     uint64_t address;

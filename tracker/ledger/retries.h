@@ -3,7 +3,7 @@
 #ifndef TRACKER_LEDGER_RETRIES_H
 #define TRACKER_LEDGER_RETRIES_H
 
-#include "tracker/ledger.h"
+#include "tracker/ledger/ledger.h"
 
 /* A request is a smaller try only within this many nanoseconds. */
 #define LONGEST_RETRY UINT64_C(2000000000)

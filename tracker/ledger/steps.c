@@ -1,4 +1,4 @@
-#include "tracker/ledger.h"
+#include "tracker/ledger/ledger.h"
 
 struct scale {
     uint64_t from, to;

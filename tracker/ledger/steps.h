@@ -2,7 +2,7 @@
 #ifndef TRACKER_LEDGER_STEPS_H
 #define TRACKER_LEDGER_STEPS_H
 
-#include "tracker/event.h"
+#include "tracker/events/event.h"
 
 struct ledger;
 

@@ -2,7 +2,7 @@
 #ifndef TRACKER_LEDGER_STORE_H
 #define TRACKER_LEDGER_STORE_H
 
-#include "tracker/ledger.h"
+#include "tracker/ledger/ledger.h"
 
 /* It moves when a block is added. */
 static inline struct block *block_at(const struct ledger *ledger, uint32_t id)

@@ -3,7 +3,7 @@
 #ifndef TRACKER_LEDGER_TENSORS_H
 #define TRACKER_LEDGER_TENSORS_H
 
-#include "tracker/ledger.h"
+#include "tracker/ledger/ledger.h"
 
 void tensors_alloc(struct ledger *ledger, const struct event *event);
 void tensors_free(struct ledger *ledger, const struct event *event);

@@ -4,7 +4,7 @@
 #ifndef TRACKER_TRACE_CODEC_H
 #define TRACKER_TRACE_CODEC_H
 
-#include "tracker/event.h"
+#include "tracker/events/event.h"
 #include "tracker/trace/wire.h"
 
 enum {

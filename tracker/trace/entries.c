@@ -1,6 +1,6 @@
 #include "tracker/trace/entries.h"
 
-#include "tracker/memory.h"
+#include "tracker/base/memory.h"
 #include "tracker/trace/format.h"
 
 enum {

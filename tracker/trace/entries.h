@@ -2,8 +2,8 @@
 #ifndef TRACKER_TRACE_ENTRIES_H
 #define TRACKER_TRACE_ENTRIES_H
 
-#include "tracker/catalog.h"
-#include "tracker/table.h"
+#include "tracker/base/table.h"
+#include "tracker/events/catalog.h"
 #include "tracker/trace/wire.h"
 
 /* How many entries of each table have been written. */

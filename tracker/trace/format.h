@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "tracker/buffer.h"
+#include "tracker/base/buffer.h"
 
 #define TRACE_EXTENSION "mtrace"
 #define TRACE_MAGIC "\x89MTRACE\n"

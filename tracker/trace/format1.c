@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tracker/fatal_signals.h"
+#include "tracker/base/fatal_signals.h"
 
 /* As they were, whatever becomes of the report's own. */
 enum {

@@ -3,7 +3,7 @@
 #ifndef TRACKER_TRACE_FORMAT1_H
 #define TRACKER_TRACE_FORMAT1_H
 
-#include "tracker/report.h"
+#include "tracker/analysis/report.h"
 #include "tracker/trace/wire.h"
 
 void format1_process(struct wire *wire, struct process *process);

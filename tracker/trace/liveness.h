@@ -1,8 +1,8 @@
 #ifndef TRACKER_TRACE_LIVENESS_H
 #define TRACKER_TRACE_LIVENESS_H
 
-#include "tracker/os.h"
-#include "tracker/report.h"
+#include "tracker/analysis/report.h"
+#include "tracker/base/os.h"
 
 /* A running process adds to its trace at least this often. */
 #define TICK_INTERVAL (5 * SECOND)

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "tracker/base/memory.h"
 #include "tracker/ledger/store.h"
-#include "tracker/memory.h"
 #include "tracker/trace/codec.h"
 #include "tracker/trace/entries.h"
 #include "tracker/trace/format1.h"

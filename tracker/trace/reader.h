@@ -2,7 +2,7 @@
 #ifndef TRACKER_TRACE_READER_H
 #define TRACKER_TRACE_READER_H
 
-#include "tracker/report.h"
+#include "tracker/analysis/report.h"
 #include "tracker/trace/format.h"
 
 struct trace;

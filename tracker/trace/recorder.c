@@ -1,6 +1,6 @@
 #include "tracker/trace/recorder.h"
 
-#include "tracker/os.h"
+#include "tracker/base/os.h"
 #include "tracker/trace/format.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tracker/fatal_signals.h"
+#include "tracker/base/fatal_signals.h"
 #include "tracker/trace/format.h"
 #include "tracker/trace/section.h"
 

@@ -2,7 +2,7 @@
 #ifndef TRACKER_TRACE_RECORDS_H
 #define TRACKER_TRACE_RECORDS_H
 
-#include "tracker/report.h"
+#include "tracker/analysis/report.h"
 #include "tracker/trace/wire.h"
 
 void wire_process(struct wire *wire, struct process *process);

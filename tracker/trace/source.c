@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tracker/memory.h"
+#include "tracker/base/memory.h"
 
 enum {
     ZEROS_AT_ONCE = 64 << 10

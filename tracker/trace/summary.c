@@ -1,6 +1,6 @@
 #include "tracker/trace/summary.h"
 
-#include "tracker/sort.h"
+#include "tracker/base/sort.h"
 #include "tracker/trace/entries.h"
 #include "tracker/trace/format.h"
 #include "tracker/trace/records.h"

@@ -2,7 +2,7 @@
 #ifndef TRACKER_TRACE_SUMMARY_H
 #define TRACKER_TRACE_SUMMARY_H
 
-#include "tracker/report.h"
+#include "tracker/analysis/report.h"
 
 /* Writes it to `out`, which must be empty. To fit `most_bytes` the report's smallest sites are
  * merged by owner, in the report itself and with a note, and then its timelines are made coarser.

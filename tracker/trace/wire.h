@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-#include "tracker/buffer.h"
-#include "tracker/memory.h"
+#include "tracker/base/buffer.h"
+#include "tracker/base/memory.h"
 
 enum {
     LONGEST_VARINT = 10

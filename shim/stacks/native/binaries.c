@@ -4,12 +4,12 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "shim/core/session.h"
 #include "shim/loader/modules.h"
-#include "shim/session.h"
 #include "shim/stacks/native.h"
 #include "shim/stacks/native/cache.h"
 #include "shim/stacks/native/maps.h"
-#include "tracker/table.h"
+#include "tracker/base/table.h"
 
 #define NO_FILE "[anonymous]"
 #define INTERPRETER (UINT32_C(1) << 31) /* marks a cached id */

@@ -5,7 +5,7 @@
 #include <link.h>
 
 #include "shim/stacks/native/input.h"
-#include "tracker/catalog.h"
+#include "tracker/events/catalog.h"
 
 /* The binary and the offset, for an address on the caller's own stack. */
 struct frame binaries_locate(uintptr_t address);

@@ -9,7 +9,7 @@
 #include "shim/loader/next.h"
 #include "shim/loader/slots.h"
 #include "shim/stacks/native/walk.h"
-#include "tracker/os.h"
+#include "tracker/base/os.h"
 
 #define LOAD_PATIENCE (250 * MILLISECOND)
 #define LONGEST_PAUSE (10 * MILLISECOND)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "shim/stacks/native/input.h"
-#include "tracker/memory.h"
+#include "tracker/base/memory.h"
 
 #define DELETED " (deleted)"
 

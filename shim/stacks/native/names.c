@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shim/core/session.h"
 #include "shim/loader/modules.h"
-#include "shim/process.h"
-#include "shim/session.h"
+#include "shim/process/process.h"
 #include "shim/stacks/native.h"
 #include "shim/stacks/native/symbols.h"
-#include "tracker/buffer.h"
-#include "tracker/memory.h"
+#include "tracker/base/buffer.h"
+#include "tracker/base/memory.h"
 
 #define CXX_LIBRARY "libstdc++.so.6"
 #define DEMANGLER "__cxa_demangle"

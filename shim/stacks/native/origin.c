@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "shim/session.h"
+#include "shim/core/session.h"
 #include "shim/stacks/native.h"
 #include "shim/stacks/native/binaries.h"
 #include "shim/stacks/native/cache.h"

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "shim/stacks/native/binaries.h"
-#include "tracker/memory.h"
-#include "tracker/sort.h"
+#include "tracker/base/memory.h"
+#include "tracker/base/sort.h"
 
 enum {
     MOST_SEGMENTS = 64,

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "shim/session.h"
+#include "shim/core/session.h"
 #include "shim/stacks/python.h"
 #include "shim/stacks/python/lines.h"
 

@@ -1,7 +1,7 @@
 #include "shim/stacks/python/layout.h"
 
 #include "shim/stacks/python/builds.h"
-#include "tracker/memory.h"
+#include "tracker/base/memory.h"
 
 const struct python_layout *python_layout_of(unsigned minor, bool free_threaded)
 {

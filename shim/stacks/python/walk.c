@@ -4,7 +4,7 @@
 #include "shim/stacks/python/builds.h"
 #include "shim/stacks/python/code.h"
 #include "shim/stacks/python/known.h"
-#include "tracker/memory.h"
+#include "tracker/base/memory.h"
 
 #define INLINE __attribute__((always_inline)) static inline
 

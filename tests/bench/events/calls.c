@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "tests/e2e/programs/case.h"
-#include "tracker/os.h"
+#include "tracker/base/os.h"
 
 enum {
     SLOTS = 1 << 14,

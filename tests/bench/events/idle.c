@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "tests/e2e/programs/case.h"
-#include "tracker/os.h"
+#include "tracker/base/os.h"
 
 enum {
     RESTS = 3,

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 
 #include "tests/e2e/programs/case.h"
-#include "tracker/os.h"
+#include "tracker/base/os.h"
 
 enum {
     ROUNDS = 200,

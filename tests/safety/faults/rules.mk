@@ -27,10 +27,10 @@ faults-soak: all sim faults-programs
 
 SETTINGS_FUZZ_RUNS ?= 60000
 $(BUILD)/fuzz/settings: $(patsubst %,$(BUILD)/fuzz/%.o,tests/safety/faults/fuzz_settings.c \
-    $(patsubst %,tracker/%.c,settings caps units escape buffer)) $(BUILD)/fuzz/plain-memory.o
+    $(patsubst %,tracker/base/%.c,settings caps units escape buffer)) $(BUILD)/fuzz/plain-memory.o
 	clang $(FUZZ_CFLAGS) -o $@ $^
 
-$(BUILD)/fuzz/plain-memory.o: tracker/memory.c tracker/memory.h
+$(BUILD)/fuzz/plain-memory.o: tracker/base/memory.c tracker/base/memory.h
 	@mkdir -p $(@D)
 	clang $(BASE_CFLAGS) $(FUZZ_CFLAGS) -c $< -o $@
 

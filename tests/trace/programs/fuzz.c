@@ -3,11 +3,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "tracker/os.h"
+#include "tracker/base/os.h"
 #include "tracker/trace/format.h"
 #include "tracker/trace/reader.h"
 
-/* tracker/memory.c is built to call these, since AddressSanitizer guards only the heap. */
+/* tracker/base/memory.c is built to call these, since AddressSanitizer guards only the heap. */
 void *heap_map(void *where, size_t bytes, int access, int flags, int descriptor, off_t offset)
 {
     (void)where, (void)access, (void)flags, (void)descriptor, (void)offset;

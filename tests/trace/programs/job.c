@@ -7,7 +7,7 @@
 
 #include "shim/memtrack.h"
 #include "tests/e2e/programs/case.h"
-#include "tracker/os.h"
+#include "tracker/base/os.h"
 
 enum {
     SITE_BITS = 12,

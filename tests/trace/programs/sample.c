@@ -7,7 +7,7 @@
 
 #include "tests/trace/programs/writer.h"
 #include "tests/unit/events.h"
-#include "tracker/os.h"
+#include "tracker/base/os.h"
 #include "tracker/trace/summary.h"
 
 #define MiB (UINT64_C(1) << 20)

@@ -3,7 +3,7 @@
 #include <err.h>
 #include <stdlib.h>
 
-#include "tracker/os.h"
+#include "tracker/base/os.h"
 #include "tracker/trace/format.h"
 #include "tracker/trace/records.h"
 

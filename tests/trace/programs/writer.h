@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "tracker/report.h"
+#include "tracker/analysis/report.h"
 #include "tracker/trace/codec.h"
 #include "tracker/trace/entries.h"
 

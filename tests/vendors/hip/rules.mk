@@ -20,10 +20,10 @@ $(HIP)/libc10.so: tests/vendors/hip/c10.c
 $(HIP)/libc10_hip.so: tests/vendors/hip/c10.c $(HIP)/libc10.so $(HIP_SIM)
 	$(HIP_CC) -DALLOCATOR -shared -fPIC -Wl,-soname,$(@F) $(HIP)/libc10.so $(HIP_SIM)
 
-$(HIP)/abi_ours: tests/vendors/hip/abi.c shim/backends/hip/abi.h shim/backends/hip/functions.h
+$(HIP)/abi_ours: tests/vendors/hip/abi.c shim/vendors/hip/abi.h shim/vendors/hip/functions.h
 	$(HIP_CC) -Wno-strict-prototypes
 
-$(HIP)/abi_real: tests/vendors/hip/abi.c shim/backends/hip/functions.h
+$(HIP)/abi_real: tests/vendors/hip/abi.c shim/vendors/hip/functions.h
 	$(HIP_CC) -DREAL -D__HIP_PLATFORM_AMD__ -Wno-strict-prototypes -Wno-deprecated-declarations \
 	    -lamdhip64
 

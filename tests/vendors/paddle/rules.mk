@@ -16,7 +16,7 @@ $(PADDLE_TESTS)/stranger: tests/vendors/paddle/stranger.c
 	$(CC) $(BASE_CFLAGS) $(CFLAGS) -fPIC -shared -DAS_PLUGIN -o $@.so $<
 	$(CC) $(BASE_CFLAGS) $(CFLAGS) -o $@ $< -ldl
 
-$(PADDLE_TESTS)/abi.o: tests/vendors/paddle/abi.cpp shim/backends/paddle/abi.h
+$(PADDLE_TESTS)/abi.o: tests/vendors/paddle/abi.cpp shim/vendors/paddle/abi.h
 	@mkdir -p $(@D)
 	$(PADDLE_CXX) -c -o $@ $<
 

@@ -8,7 +8,7 @@ quick-programs: xpu-programs
 xpu-programs: $(addprefix $(XPU)/,libxpurt.so libxpucuda.so linked looked_up)
 
 $(XPU)/libxpurt.so: tests/vendors/xpu/runtime.c tests/vendors/xpu/runtime.h \
-	    shim/backends/xpu/functions.h $(VENDOR_BOOKS)
+	    shim/vendors/xpu/functions.h $(VENDOR_BOOKS)
 	@mkdir -p $(@D)
 	$(XPU_CC) -fPIC -fsemantic-interposition -shared -Wl,-soname,$(@F) -o $@ $< $(VENDOR_BOOKS) -pthread
 

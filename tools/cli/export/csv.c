@@ -4,10 +4,10 @@
 
 #include "tools/cli/export/holders.h"
 #include "tools/cli/output.h"
-#include "tracker/escape.h"
-#include "tracker/os.h"
-#include "tracker/report/labels.h"
-#include "tracker/report/shares.h"
+#include "tracker/analysis/labels.h"
+#include "tracker/analysis/shares.h"
+#include "tracker/base/escape.h"
+#include "tracker/base/os.h"
 
 enum {
     LONGEST_STACK = 32000 /* Excel's cells end at 32,767 characters */

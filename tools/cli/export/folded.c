@@ -4,7 +4,7 @@
 
 #include "tools/cli/export/holders.h"
 #include "tools/cli/output.h"
-#include "tracker/report/shares.h"
+#include "tracker/analysis/shares.h"
 
 /* The pid keeps a restarted rank's starts apart, and the host a job's processes without ranks. */
 static void add_process(struct buffer *line, const struct process *process)

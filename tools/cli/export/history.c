@@ -1,7 +1,7 @@
 /* Chooses the windows, and says in words what they hold. */
 #include "tools/cli/export/history.h"
 
-#include "tracker/units.h"
+#include "tracker/base/units.h"
 
 static void add_sites_at_peak(struct device_history *device)
 {

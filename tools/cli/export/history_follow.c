@@ -4,7 +4,7 @@
 
 #include "tools/cli/command.h"
 #include "tools/cli/progress.h"
-#include "tracker/findings/oom.h"
+#include "tracker/analysis/findings/oom.h"
 #include "tracker/ledger/store.h"
 
 enum {

@@ -7,9 +7,9 @@
 #include "tools/cli/export/names.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/sites.h"
-#include "tracker/escape.h"
-#include "tracker/report/shares.h"
-#include "tracker/sort.h"
+#include "tracker/analysis/shares.h"
+#include "tracker/base/escape.h"
+#include "tracker/base/sort.h"
 
 static const char *kind_of(const struct account_key *key)
 {

@@ -9,8 +9,8 @@
 #include "tools/cli/progress.h"
 #include "tools/cli/threads.h"
 #include "tools/cli/version.h"
-#include "tracker/sort.h"
-#include "tracker/units.h"
+#include "tracker/base/sort.h"
+#include "tracker/base/units.h"
 
 /* With the page's own files, the rooms stay under the limit. */
 enum {

@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 #include "tools/cli/export/history.h"
-#include "tracker/json.h"
+#include "tracker/base/json.h"
 
 /* html.c: the bytes that JSON takes on the page, from `start` on. */
 size_t html_size(const struct buffer *json, size_t start);

@@ -1,7 +1,7 @@
 /* Chooses a device's moments for the page: as many as leave room to say what was live at each. */
 #include "tools/cli/export/html.h"
-#include "tracker/report/breakdown.h"
-#include "tracker/sort.h"
+#include "tracker/base/sort.h"
+#include "tracker/render/breakdown.h"
 
 enum {
     MOST_MOMENTS = 6000,

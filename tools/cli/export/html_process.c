@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "tools/cli/export/html.h"
-#include "tracker/findings/findings.h"
-#include "tracker/findings/oom.h"
-#include "tracker/report/breakdown.h"
+#include "tracker/analysis/findings/findings.h"
+#include "tracker/analysis/findings/oom.h"
+#include "tracker/render/breakdown.h"
 
 enum {
     BAND_NAMES_BYTES = 300 /* of a device, about */

@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "tools/cli/export/html.h"
-#include "tracker/escape.h"
-#include "tracker/os.h"
-#include "tracker/report/breakdown.h"
-#include "tracker/report/shares.h"
-#include "tracker/sort.h"
+#include "tracker/analysis/shares.h"
+#include "tracker/base/escape.h"
+#include "tracker/base/os.h"
+#include "tracker/base/sort.h"
+#include "tracker/render/breakdown.h"
 
 enum part {
     PART_TENSORS,

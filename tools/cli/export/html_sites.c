@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "tools/cli/export/html.h"
-#include "tracker/escape.h"
-#include "tracker/report/labels.h"
-#include "tracker/report/shares.h"
+#include "tracker/analysis/labels.h"
+#include "tracker/analysis/shares.h"
+#include "tracker/base/escape.h"
 
 #define NO_ROOM UINT32_MAX
 

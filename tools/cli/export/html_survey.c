@@ -1,8 +1,8 @@
 /* The page's first reading of a trace. It keeps, in bounded memory, each device's highs and lows,
  * and the failures and scopes. Time in which nothing changes takes no span. */
 #include "tools/cli/export/html.h"
-#include "tracker/findings/oom.h"
-#include "tracker/sort.h"
+#include "tracker/analysis/findings/oom.h"
+#include "tracker/base/sort.h"
 
 enum {
     MOST_SPANS = 4096,

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "tracker/escape.h"
+#include "tracker/base/escape.h"
 
 void name_device(struct buffer *out, const struct catalog *catalog, const struct report_device *row)
 {

@@ -4,11 +4,11 @@
 #include "tools/cli/export/perfetto_counters.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
-#include "tracker/json.h"
-#include "tracker/report/labels.h"
-#include "tracker/report/shares.h"
-#include "tracker/sort.h"
-#include "tracker/units.h"
+#include "tracker/analysis/labels.h"
+#include "tracker/analysis/shares.h"
+#include "tracker/base/json.h"
+#include "tracker/base/sort.h"
+#include "tracker/base/units.h"
 
 /* For all the traces together, until each is down to a hundredth. */
 enum {

@@ -1,6 +1,6 @@
 #include "tools/cli/export/pickle.h"
 
-#include "tracker/escape.h"
+#include "tracker/base/escape.h"
 
 enum {
     PROTOCOL = 0x80,

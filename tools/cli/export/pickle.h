@@ -3,8 +3,8 @@
 #ifndef TOOLS_CLI_EXPORT_PICKLE_H
 #define TOOLS_CLI_EXPORT_PICKLE_H
 
-#include "tracker/buffer.h"
-#include "tracker/table.h"
+#include "tracker/base/buffer.h"
+#include "tracker/base/table.h"
 
 enum pickle_code {
     PICKLE_LIST = ']',

@@ -6,9 +6,9 @@
 #include "tools/cli/command.h"
 #include "tools/cli/export/holders.h"
 #include "tools/cli/export/names.h"
-#include "tracker/escape.h"
-#include "tracker/report/labels.h"
-#include "tracker/report/shares.h"
+#include "tracker/analysis/labels.h"
+#include "tracker/analysis/shares.h"
+#include "tracker/base/escape.h"
 #include "tracker/trace/format.h"
 #include "tracker/trace/wire.h"
 

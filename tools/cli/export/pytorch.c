@@ -7,8 +7,8 @@
 #include "tools/cli/export/pickle.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
-#include "tracker/report/shares.h"
-#include "tracker/sort.h"
+#include "tracker/analysis/shares.h"
+#include "tracker/base/sort.h"
 
 enum {
     MOST_EVENTS = 200000, /* of all the traces */

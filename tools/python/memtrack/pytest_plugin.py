@@ -18,7 +18,7 @@ USAGE = f'{MARKER}("2GiB"), {MARKER}(reserved="3GiB"), or both limits in one'
 NOT_LOADED = (
     f"{MARKER} needs the library, which is not loaded: run LD_PRELOAD=$(memtrack lib) pytest"
 )
-# As in shim/watch.c.
+# As in shim/api/watch.c.
 BEGUN, BAD_RESERVED, BAD_ALLOCATED, BUSY = range(4)
 WITHIN, OVER, INEXACT, NO_DEVICE = range(4)
 MOST_TEXT = 1 << 16

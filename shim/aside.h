@@ -1,8 +1,0 @@
-/* Our rare, deep work must not depend on how much stack a host's thread has left. */
-#ifndef SHIM_ASIDE_H
-#define SHIM_ASIDE_H
-
-/* Calls `work` on this thread, in a shelter and on a stack of our own. It must not unwind. */
-void run_aside(void (*work)(void *argument), void *argument);
-
-#endif

@@ -1,0 +1,170 @@
+#include "shim/calls/call.h"
+
+#include "shim/calls/caller_kind.h"
+#include "shim/core/scopes.h"
+#include "shim/frameworks/pytorch/tensors.h"
+#include "shim/output/trace_writer.h"
+#include "shim/process/process.h"
+#include "shim/stacks/stacks.h"
+#include "tracker/events/addresses.h"
+
+/* Timing a quick call would cost as much as tracking it. After a streak of them one call in a
+ * period is timed for all, until a slow one is met. The period is prime, to fall in step with few
+ * loops. */
+enum {
+    QUICK_MICROSECONDS = 1,
+    QUICK_STREAK = 64,
+    SAMPLING_PERIOD = 31
+};
+
+_Thread_local uint32_t call_returns[EFFECTS], call_device_requests;
+_Thread_local uint8_t call_untimed[EFFECT_FREE + 1];
+static _Thread_local uint8_t quick_calls[EFFECT_FREE + 1];
+
+static _Atomic uint16_t spaces[MAX_DEVICES];
+
+uint16_t call_space_of(int device)
+{
+    return spaces[device];
+}
+
+void call_forget(void)
+{
+    for (size_t device = 0; device < MAX_DEVICES; device++)
+        spaces[device] = SPACE_POINTERS;
+    holds_forget();
+    shortage_forget();
+}
+
+RARE void call_start_timing(struct call *call)
+{
+    call->stands_for = quick_calls[call->hook->effect] < QUICK_STREAK ? 1 : SAMPLING_PERIOD;
+    call->vendor_time = clock_quick() / 1000;
+}
+
+RARE void call_stop_timing(struct call *call)
+{
+    enum effect effect = call->hook->effect;
+    uint64_t now = clock_quick() / 1000;
+    uint64_t taken = now > call->vendor_time ? now - call->vendor_time : 0;
+
+    /* The calls that were not timed are taken to have been quick. */
+    call->vendor_time =
+        taken + (call->stands_for - 1) * (taken < QUICK_MICROSECONDS ? taken : QUICK_MICROSECONDS);
+    call->stands_for = 0;
+    if (taken > QUICK_MICROSECONDS)
+        quick_calls[effect] = 0;
+    else if (quick_calls[effect] < QUICK_STREAK)
+        quick_calls[effect]++;
+    call_untimed[effect] = quick_calls[effect] < QUICK_STREAK ? 0 : SAMPLING_PERIOD - 1;
+}
+
+static void publish(const struct call *call, struct event *event)
+{
+    event->time = process_time();
+    reporter_publish(&session.reporter, event, call->began);
+}
+
+HOT void call_publish(const struct call *call, struct event *event)
+{
+    if (call->innermost && session_is_running())
+        publish(call, event);
+}
+
+static void publish_request(const struct call *call, const struct allocation *request,
+                            enum event_type type, uint16_t flags)
+{
+    struct event event = {
+        .type = type,
+        .device = (uint8_t)request->device,
+        .space = request->space,
+        .address = request->address,
+        .size = request->size,
+        .total = type == EVENT_FAILED ? request->total : call->vendor_time,
+        .kind = request->kind,
+        .parent = request->parent,
+        .flags = request->flags | flags,
+    };
+
+    if (!call->innermost || request->device == NO_DEVICE ||
+        !(session_is_running() || session_start()))
+        return;
+    if (event_gives_addresses(&event) && spaces[event.device] != event.space)
+        spaces[event.device] = event.space;
+    if (call->limit) {
+        event.flags |= FLAG_LIMIT;
+        event.total = call->limit;
+    }
+    if (request->device != DEVICE_PINNED) {
+        call_device_requests++;
+        event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
+        event.scope = scopes_current();
+        event.flags |= askers_flags(event.stack);
+        pytorch_mark_request(&event);
+    } else if (type == EVENT_FAILED) {
+        event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
+        event.flags |= askers_flags(event.stack);
+    } else if (request->pinned_for != NO_DEVICE) {
+        event.scope = (uint32_t)request->pinned_for;
+    }
+    /* An allocator's retry ends with its tensor, not with the segment. */
+    if (type == EVENT_ALLOC && !(event.flags & FLAG_FRAMEWORK))
+        shortage_note_granted(&event);
+    if (!(flags & FLAG_OUT_OF_MEMORY)) {
+        publish(call, &event);
+        return;
+    }
+    shortage_publish(&event, event.flags & FLAG_TENSOR && pytorch_is_for_a_tensor(event.stack));
+}
+
+HOT void call_allocated(const struct call *call, const struct allocation *allocation)
+{
+    publish_request(call, allocation, EVENT_ALLOC, 0);
+}
+
+RARE void call_failed(const struct call *call, const struct allocation *request, bool out_of_memory)
+{
+    /* A runtime's request fails too when the context that it makes on the way does. */
+    out_of_memory &= call->limit || !shortage_was_told(call->began);
+    if (request->device == DEVICE_PINNED && !out_of_memory)
+        return;
+    publish_request(call, request, EVENT_FAILED, out_of_memory ? FLAG_OUT_OF_MEMORY : 0);
+    if (call->innermost && !out_of_memory)
+        scribe_flush();
+}
+
+static void publish_free(const struct call *call, struct event *event)
+{
+    if (!call->innermost || !session_is_running())
+        return;
+    event->stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
+    pytorch_mark_free(event);
+    publish(call, event);
+}
+
+HOT void call_freed(const struct call *call, uint16_t space, uint64_t address)
+{
+    publish_free(call, &(struct event){.type = EVENT_FREE,
+                                       .space = space,
+                                       .address = address,
+                                       .vendor_time = call->vendor_time});
+}
+
+RARE void call_refused_free(const struct call *call, int device, uint16_t space, uint64_t address,
+                            bool vendor_knows)
+{
+    publish_free(call,
+                 &(struct event){.type = EVENT_BAD_FREE,
+                                 .device = (uint8_t)(device == NO_DEVICE ? DEVICE_PINNED : device),
+                                 .space = space,
+                                 .address = address,
+                                 .flags = vendor_knows ? FLAG_VENDOR_KNOWS : 0});
+}
+
+void call_deferred(const struct call *call, int device, bool frees)
+{
+    if (device != NO_DEVICE)
+        call_publish(call, &(struct event){.type = EVENT_DEFERRED,
+                                           .device = (uint8_t)device,
+                                           .flags = frees ? FLAG_FREES : 0});
+}

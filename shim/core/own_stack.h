@@ -1,0 +1,8 @@
+/* Our rare, deep work must not depend on how much stack a host's thread has left. */
+#ifndef SHIM_CORE_OWN_STACK_H
+#define SHIM_CORE_OWN_STACK_H
+
+/* Calls `work` on this thread, in a shelter and on a stack of our own. It must not unwind. */
+void run_aside(void (*work)(void *argument), void *argument);
+
+#endif

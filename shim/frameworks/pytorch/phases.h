@@ -1,0 +1,11 @@
+/* Marks PyTorch's tensors with what the job was doing when they came and went. */
+#ifndef SHIM_FRAMEWORKS_PYTORCH_PHASES_H
+#define SHIM_FRAMEWORKS_PYTORCH_PHASES_H
+
+#include "tracker/events/event.h"
+
+uint8_t phases_mark_birth(uint32_t stack);
+/* 0 on a thread that has made no tensor. */
+uint8_t phases_mark_death(void);
+
+#endif

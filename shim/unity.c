@@ -1,0 +1,10 @@
+/* Every allocation passes through these files. They are compiled as one, so that any compiler can
+ * inline across them; their static names must differ. */
+// NOLINTBEGIN(bugprone-suspicious-include)
+#include "shim/calls/call.c"
+#include "shim/calls/caller_kind.c"
+#include "shim/vendors/cuda/contexts.c"
+#include "shim/vendors/cuda/memory.c"
+#include "shim/vendors/cuda/pools.c"
+#include "shim/vendors/cuda/queries.c"
+// NOLINTEND(bugprone-suspicious-include)

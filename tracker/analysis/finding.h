@@ -1,0 +1,61 @@
+/* Something that went wrong, as numbers and ids. Its sentence is made when it is shown. */
+#ifndef TRACKER_ANALYSIS_FINDING_H
+#define TRACKER_ANALYSIS_FINDING_H
+
+#include <stdint.h>
+
+/* X(constant, number, name). Reports list them in this order, and traces store the number. */
+#define FINDING_KINDS(X)                         \
+    X(FINDING_USE_AFTER_FREE, 0, use_after_free) \
+    X(FINDING_DEVICE_ERROR, 1, device_error)     \
+    X(FINDING_OOM, 2, oom)                       \
+    X(FINDING_FRAGMENTATION, 3, fragmentation)   \
+    X(FINDING_STRANDED, 4, stranded)             \
+    X(FINDING_BAD_FREE, 5, bad_free)             \
+    X(FINDING_GROWTH, 6, growth)                 \
+    X(FINDING_LEAK, 7, leak)                     \
+    X(FINDING_GC, 8, gc)                         \
+    X(FINDING_BYPASS, 9, bypass)                 \
+    X(FINDING_CHURN, 10, churn)
+
+enum finding_kind {
+#define X(constant, number, name) constant,
+    FINDING_KINDS(X)
+#undef X
+    FINDING_NUMBERS
+};
+
+static inline unsigned finding_number(enum finding_kind kind)
+{
+#define X(constant, number, name) number,
+    return (const uint8_t[]){FINDING_KINDS(X)}[kind];
+#undef X
+}
+
+/* FINDING_NUMBERS for one that a later release added. */
+static inline enum finding_kind finding_kind_numbered(uint64_t number)
+{
+    enum finding_kind kind = 0;
+
+    while (kind < FINDING_NUMBERS && finding_number(kind) != number)
+        kind++;
+    return kind;
+}
+
+enum {
+    FINDING_FACTS = 11
+};
+
+struct finding {
+    enum finding_kind kind;
+    uint8_t device;   /* the ledger's id */
+    uint32_t backend; /* these two are filled in by findings_add */
+    int32_t index;
+    uint64_t bytes;
+    uint32_t stack, owner;           /* of the call at fault */
+    uint32_t allocated_by, freed_by; /* stacks, where they are known */
+    uint32_t name;                   /* in the catalog, such as a kernel's */
+    uint64_t facts[FINDING_FACTS];   /* each kind numbers its own */
+};
+
+#endif

@@ -1,0 +1,336 @@
+#include "tracker/analysis/labels.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tracker/analysis/shares.h"
+#include "tracker/base/units.h"
+
+#define SET(field, ...) snprintf(field, sizeof(field), __VA_ARGS__)
+
+/* A frame with its names looked up. None of them is NULL. */
+struct named_frame {
+    struct frame frame;
+    const char *function, *file, *binary;
+    bool is_generated;
+};
+
+struct view {
+    const struct catalog *catalog;
+    const struct stack *stack;
+    bool runs_a_string;      /* python -c, whose code has the file name of generated code */
+    struct label_memo *memo; /* or NULL */
+};
+
+static const char *name_or_empty(const struct catalog *catalog, uint32_t id)
+{
+    const char *name = catalog_name(catalog, id);
+
+    return name ? name : "";
+}
+
+static bool is_python(const struct named_frame *frame)
+{
+    return !frame->frame.binary && *frame->file;
+}
+
+static bool is_installed(const char *file)
+{
+    return contains_any(file, (const char *const[]){"/site-packages/", "/dist-packages/", NULL});
+}
+
+static bool is_generated(const struct view *view, const char *file)
+{
+    static const char *const prompts[] = {"<stdin", "<ipython-input", "<python-input", NULL};
+
+    return *file == '<' && !contains_any(file, prompts) &&
+           !(view->runs_a_string && !strcmp(file, "<string>"));
+}
+
+static struct named_frame frame_at(const struct view *view, size_t index)
+{
+    struct frame frame = catalog_frame(view->catalog, view->stack->frames[index]);
+    const char *file = name_or_empty(view->catalog, frame.file);
+
+    return (struct named_frame){
+        frame,
+        name_or_empty(view->catalog, frame.function),
+        file,
+        name_or_empty(view->catalog, catalog_binary(view->catalog, frame.binary).path),
+        is_generated(view, file),
+    };
+}
+
+/* A framework, the standard library, or code that one of them generated. */
+static bool is_machinery(const char *file)
+{
+    static const char *const folders[] = {
+        "-packages/torch/", "/pytorch/torch/",       "-packages/functorch/",  "-packages/triton/",
+        "-packages/cupy/",  "-packages/cupyx/",      "-packages/jax/",        "-packages/paddle/",
+        "/torchinductor_",  "/torch_compile_cache/", "/memtrack/__init__.py", NULL};
+
+    return contains_any(file, folders) || (strstr(file, "/lib/python3") && !is_installed(file)) ||
+           (strstr(file, "/lib64/python3") && !is_installed(file));
+}
+
+static bool is_outside_machinery(const struct named_frame *frame)
+{
+    return is_python(frame) && !frame->is_generated && !is_machinery(frame->file);
+}
+
+static bool is_users(const struct named_frame *frame)
+{
+    return is_outside_machinery(frame) && !is_installed(frame->file);
+}
+
+static bool is_optimizer_step(const struct named_frame *frame)
+{
+    const char *method = strrchr(frame->function, '.');
+
+    return is_python(frame) && strstr(frame->file, "/torch/optim/") &&
+           !strcmp(method ? method + 1 : frame->function, "step");
+}
+
+static bool is_engine(const struct named_frame *frame)
+{
+    return strstr(frame->function, "torch::autograd::Engine::evaluate_function");
+}
+
+enum trait {
+    PYTHON,
+    OUTSIDE_MACHINERY,
+    USERS,
+    OPTIMIZER_STEP,
+    ENGINE,
+    TRAITS
+};
+
+static bool (*const tests[TRAITS])(const struct named_frame *) = {
+    [PYTHON] = is_python,
+    [OUTSIDE_MACHINERY] = is_outside_machinery,
+    [USERS] = is_users,
+    [OPTIMIZER_STEP] = is_optimizer_step,
+    [ENGINE] = is_engine};
+
+static bool test_frame(const struct view *view, size_t index, enum trait trait)
+{
+    struct named_frame frame = frame_at(view, index);
+
+    return tests[trait](&frame);
+}
+
+/* The memo has a byte for each frame, with and without runs_a_string: its traits, and that they are
+ * known. */
+static inline bool has_trait(const struct view *view, size_t index, enum trait trait)
+{
+    size_t slot = 2 * (size_t)view->stack->frames[index] + view->runs_a_string;
+    uint8_t *traits;
+
+    if (!view->memo || !vector_reserve(&view->memo->traits, slot + 1))
+        return test_frame(view, index, trait);
+    traits = &view->memo->traits.items[slot];
+    if (!*traits) {
+        *traits = 1 << TRAITS;
+        for (enum trait each = 0; each < TRAITS; each++)
+            *traits |= (uint8_t)(test_frame(view, index, each) << each);
+    }
+    return *traits >> trait & 1;
+}
+
+/* The first frame from `start` on that has the trait, or the count. */
+static size_t find(const struct view *view, size_t start, enum trait trait)
+{
+    while (start < view->stack->count && !has_trait(view, start, trait))
+        start++;
+    return start;
+}
+
+static void add_line(struct label *label, struct named_frame frame)
+{
+    size_t used = strlen(label->place);
+
+    snprintf(label->place + used, sizeof label->place - used, "%s%s:%" PRIu32, used ? " < " : "",
+             basename(frame.file), frame.frame.line);
+}
+
+/* "<module>" says nothing, but the function that the script called there does. */
+static const char *function_called_from(const struct view *view, size_t index)
+{
+    while (index-- > 0) {
+        struct named_frame frame = frame_at(view, index);
+
+        if (is_python(&frame) && !strchr(frame.function, '<') &&
+            !strstr(frame.function, "_call_impl"))
+            return frame.function;
+    }
+    return "<module>";
+}
+
+static bool label_python(struct label *label, const struct view *view)
+{
+    size_t count = view->stack->count, inner = find(view, 0, OUTSIDE_MACHINERY);
+    size_t optimizer = find(view, 0, OPTIMIZER_STEP), user;
+    char *nameless;
+    struct named_frame frame;
+
+    if (inner == count && (inner = find(view, 0, PYTHON)) == count)
+        return false;
+    frame = frame_at(view, optimizer < inner ? optimizer : inner);
+    SET(label->what, "%s",
+        strcmp(frame.function, "<module>") ? frame.function : function_called_from(view, inner));
+    /* A comprehension or a lambda is part of the function around it. */
+    if ((nameless = strstr(label->what, ".<locals>.<")))
+        *nameless = '\0';
+    user = find(view, inner, USERS);
+    if (user != inner && !(optimizer < inner && user < count))
+        add_line(label, frame_at(view, inner));
+    if (user < count)
+        add_line(label, frame_at(view, user));
+    return true;
+}
+
+/* The class in "torch::autograd::generated::MmBackward0::apply(...)" and its like. */
+static size_t find_node_name(const char *function, const char **name)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+    static const char *const homes[] = {"torch::autograd::generated::", "torch::autograd::CppNode<",
+                                        "torch::autograd::"};
+
+    for (size_t i = 0; i < COUNT_OF(homes); i++) {
+        size_t length;
+
+        if (strncmp(function, homes[i], strlen(homes[i])) != 0)
+            continue;
+        *name = function + strlen(homes[i]);
+        length = strspn(*name, letters);
+        if (i == 1 || !strncmp(*name + length, "::apply", strlen("::apply")) ||
+            !strncmp(*name + length, "_apply", strlen("_apply")))
+            return length;
+    }
+    return 0;
+}
+
+/* The outermost node under the engine is the one that it is running. */
+static bool label_backward(struct label *label, const struct view *view)
+{
+    size_t engine = find(view, 0, ENGINE);
+
+    /* A recomputed forward pass or a custom function has Python frames of its own. */
+    if (engine == view->stack->count || find(view, 0, OUTSIDE_MACHINERY) < engine)
+        return false;
+    SET(label->what, "backward");
+    for (size_t index = 0; index < engine; index++) {
+        const char *function = frame_at(view, index).function, *name;
+        size_t length = find_node_name(function, &name);
+
+        if (length)
+            SET(label->place, "%.*s", (int)length, name);
+        else if (strstr(function, "torch::autograd::InputBuffer::add"))
+            SET(label->place, "summing gradients");
+    }
+    return true;
+}
+
+/* Less its template arguments and its parameters, which rarely tell two sites apart. */
+static void set_native_function(struct label *label, const struct named_frame *frame)
+{
+    static const char hidden[] = "(anonymous namespace)::";
+    size_t length = 0, depth = 0;
+
+    for (const char *at = frame->function; *at && length + 1 < sizeof label->what; at++) {
+        if (!strncmp(at, hidden, strlen(hidden)))
+            at += strlen(hidden) - 1;
+        else if (*at == '<' || (*at == '>' && depth))
+            depth += *at == '<' ? 1 : -1;
+        else if (*at == '(' && !depth)
+            break;
+        else if (!depth)
+            label->what[length++] = *at;
+    }
+    if (length)
+        label->what[length] = '\0';
+    else
+        SET(label->what, "%s+%#" PRIx64, basename(frame->binary), frame->frame.offset);
+}
+
+static void label_native(struct label *label, const struct view *view, bool with_line)
+{
+    size_t index = view->stack->vendor_frames;
+    struct named_frame frame = frame_at(view, index), caller;
+
+    set_native_function(label, &frame);
+    if (*frame.file && with_line)
+        add_line(label, frame);
+    else
+        SET(label->place, "%s", basename(frame.binary));
+    if (index + 1 < view->stack->count && *(caller = frame_at(view, index + 1)).function) {
+        struct label outer;
+        size_t used = strlen(label->place);
+
+        set_native_function(&outer, &caller);
+        snprintf(label->place + used, sizeof label->place - used, " < %s", outer.what);
+    }
+}
+
+static struct view view_of(const struct catalog *catalog, uint32_t stack, struct label_memo *memo)
+{
+    struct view view = {catalog, catalog_stack(catalog, stack), false, memo};
+    size_t end = view.stack->count;
+
+    while (end && !has_trait(&view, end - 1, PYTHON))
+        end--;
+    view.runs_a_string = end && !strcmp(frame_at(&view, end - 1).file, "<string>");
+    return view;
+}
+
+static void make(struct label *label, const struct catalog *catalog, uint32_t stack, uint32_t owner,
+                 bool with_native_line, struct label_memo *memo)
+{
+    struct view view = view_of(catalog, stack, memo);
+
+    *label->what = *label->place = '\0';
+    if (label_backward(label, &view) || label_python(label, &view))
+        return;
+    if (view.stack->vendor_frames < view.stack->count) {
+        label_native(label, &view, with_native_line);
+    } else {
+        SET(label->what, "%s", owner_name(catalog, owner));
+        SET(label->place, "%s", owner == OWNER_POOL_CACHE ? "" : "no stack");
+    }
+}
+
+void label_of(struct label *label, const struct catalog *catalog, uint32_t stack, uint32_t owner)
+{
+    make(label, catalog, stack, owner, true, NULL);
+}
+
+void label_one_of_many(struct label *label, const struct catalog *catalog, uint32_t stack,
+                       uint32_t owner, struct label_memo *memo)
+{
+    make(label, catalog, stack, owner, true, memo);
+}
+
+void label_as_recorded(struct label *label, const struct catalog *catalog, uint32_t stack,
+                       uint32_t owner)
+{
+    make(label, catalog, stack, owner, false, NULL);
+}
+
+void label_find_plumbing(const struct catalog *catalog, uint32_t stack, bool *flags)
+{
+    static const char *const runtimes[] = {"/libc.so",   "/libc-",    "/libpthread", "/libstdc++",
+                                           "/libpython", "/libtorch", "/libc10",     NULL};
+    struct view view = view_of(catalog, stack, NULL);
+    bool has_python = find(&view, 0, PYTHON) < view.stack->count;
+
+    for (size_t index = 0; index < view.stack->count; index++) {
+        struct named_frame frame = frame_at(&view, index);
+
+        flags[index] = has_python
+                           ? !is_outside_machinery(&frame)
+                           : index < view.stack->vendor_frames ||
+                                 contains_any(frame.binary, runtimes) ||
+                                 is_machinery(frame.binary) || !strcmp(frame.function, "_start");
+    }
+}

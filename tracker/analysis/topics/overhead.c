@@ -1,0 +1,239 @@
+/* Shows what the driver takes for itself: used, the overhead with its rounding and causes, and
+ * contexts. */
+#include <string.h>
+
+#include "tracker/analysis/labels.h"
+#include "tracker/base/json.h"
+#include "tracker/base/sort.h"
+#include "tracker/base/units.h"
+#include "tracker/render/printer.h"
+#include "tracker/trace/section.h"
+
+enum {
+    MOST_CONTEXTS_SHOWN = 2,
+    MOST_EXPENSES_SHOWN = 4,
+    MOST_EXPENSES = 1 << 20
+};
+
+const char *cause_name(enum cause cause, bool plural)
+{
+    static const char *const names[CAUSES][2] = {
+        [CAUSE_OTHER] = {"other", "others"},    [CAUSE_CONTEXT] = {"context", "contexts"},
+        [CAUSE_MODULE] = {"module", "modules"}, [CAUSE_LIBRARY] = {"library", "libraries"},
+        [CAUSE_KERNEL] = {"kernel", "kernels"}, [CAUSE_GRAPH] = {"graph", "graphs"},
+    };
+
+    return names[cause < CAUSES ? cause : CAUSE_OTHER][plural];
+}
+
+static int by_bytes(const void *first, const void *second)
+{
+    const struct expense *a = first, *b = second;
+
+    if (expense_bytes(a) != expense_bytes(b))
+        return ORDER(expense_bytes(b), expense_bytes(a));
+    return a->cause != b->cause ? ORDER(a->cause, b->cause) : ORDER(a->stack, b->stack);
+}
+
+bool overhead_copy(struct report_device *row, const struct ledger *ledger,
+                   const struct device *device, uint8_t id)
+{
+    struct overhead_view *view = &row->overhead;
+
+    (void)ledger;
+    (void)id;
+    memcpy(view->contexts, device->overhead.contexts, sizeof view->contexts);
+    vector_each (spender, &device->overhead.spenders) {
+        if (expense_bytes(&spender->expense) && !vector_push(&view->expenses, spender->expense))
+            return false;
+    }
+    vector_sort(&view->expenses, by_bytes);
+    return true;
+}
+
+void overhead_view_free(struct overhead_view *view)
+{
+    vector_free(&view->expenses);
+}
+
+static void wire_expense(struct section *section, struct expense *expense)
+{
+    WIRE_CHOICE(section, 1, expense->cause, CAUSES - 1);
+    WIRE_CHOICE(section, 2, expense->shared_with, (1U << CAUSES) - 1);
+    WIRE(section, 3, expense->stack);
+    WIRE(section, 4, expense->alone);
+    WIRE(section, 5, expense->shared);
+    WIRE(section, 6, expense->made);
+    WIRE(section, 7, expense->live);
+}
+
+static void wire_cost(struct section *section, struct context_cost *cost)
+{
+    WIRE_UP_TO(section, 1, cost->is_known, 1);
+    WIRE_UP_TO(section, 2, cost->is_shared, 1);
+    WIRE(section, 3, cost->bytes);
+}
+
+void overhead_wire(struct section *section, struct overhead_view *view)
+{
+    size_t contexts = MOST_CONTEXTS;
+
+    while (contexts && !view->contexts[contexts - 1].is_known)
+        contexts--;
+    WIRE_VECTOR(section, 1, &view->expenses, MOST_EXPENSES, wire_expense)
+    WIRE_ARRAY(section, 2, view->contexts, contexts, MOST_CONTEXTS, wire_cost)
+}
+
+void overhead_visit_stacks(const struct overhead_view *view, stack_visitor *visit, void *argument)
+{
+    vector_each (expense, &view->expenses)
+        visit(argument, expense->stack);
+}
+
+static void write_usage(struct json *json, const struct usage *usage)
+{
+    json_open(json, "used", '{', JSON_ONE_LINE);
+    report_write_bytes(json, "current", usage->current);
+    report_write_bytes(json, "peak", usage->peak);
+    json_string(json, "source", usage->device_wide ? "device" : "process");
+    json_close(json, '}');
+}
+
+static void write_expense(struct json *json, const struct catalog *catalog,
+                          const struct expense *expense)
+{
+    json_open(json, NULL, '{', JSON_LINES);
+    json_string(json, "cause", cause_name(expense->cause, false));
+    json_number(json, "bytes", expense_bytes(expense));
+    json_number(json, "shared", expense->shared);
+    json_open(json, "shared_with", '[', JSON_ONE_LINE);
+    for (enum cause cause = 0; cause < CAUSES; cause++) {
+        if (expense->shared_with & 1U << cause)
+            json_string(json, NULL, cause_name(cause, false));
+    }
+    json_close(json, ']');
+    json_number(json, "made", expense->made);
+    json_number_or_null(json, "live", expense->live, cause_has_handles(expense->cause));
+    report_write_stack(json, "frames", catalog, expense->stack);
+    json_close(json, '}');
+}
+
+static void write_contexts(struct json *json, const struct catalog *catalog,
+                           const struct report_device *device)
+{
+    json_open(json, "contexts", '[', JSON_LINES);
+    for (uint64_t i = 0; i < device->context_count && i < MOST_CONTEXTS; i++) {
+        const struct context_cost *cost = &device->overhead.contexts[i];
+
+        json_open(json, NULL, '{', JSON_LINES);
+        json_seconds(json, "time", device->contexts[i].time);
+        json_number_or_null(json, "bytes", cost->bytes, cost->is_known);
+        json_bool(json, "shared", cost->is_shared);
+        report_write_stack(json, "frames", catalog, device->contexts[i].stack);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+void overhead_write_json(struct json *json, const struct report *report,
+                         const struct report_device *device)
+{
+    write_usage(json, &device->usage);
+    json_open(json, "overhead", '{', JSON_ONE_LINE);
+    report_write_bytes(json, "current", device->usage.overhead[NOW]);
+    json_close(json, '}');
+    json_open(json, "rounding", '{', JSON_ONE_LINE);
+    report_write_bytes(json, "current", device->usage.rounding[NOW]);
+    report_write_bytes(json, "at_peak", device->usage.rounding[AT_RESERVED_PEAK]);
+    json_close(json, '}');
+    json_open(json, "overhead_causes", '[', JSON_LINES);
+    vector_each (expense, &device->overhead.expenses)
+        write_expense(json, report->catalog, expense);
+    json_close(json, ']');
+    write_contexts(json, report->catalog, device);
+}
+
+static void print_site(struct page *page, const struct catalog *catalog, uint32_t stack)
+{
+    struct label label;
+
+    label_of(&label, catalog, stack, catalog_stack(catalog, stack)->owner);
+    page_name(page, label.what, 32);
+    page_print(page, "  ");
+    page_name(page, label.place, page_room(page));
+    page_print(page, "\n");
+}
+
+static void print_contexts(struct page *page, const struct catalog *catalog,
+                           const struct report_device *device)
+{
+    for (uint64_t i = 0; i < device->context_count && i < MOST_CONTEXTS_SHOWN; i++) {
+        const struct context_cost *cost = &device->overhead.contexts[i];
+
+        page_print(page, "  Context (%s", format_duration(device->contexts[i].time).text);
+        if (cost->is_known && !cost->is_shared)
+            page_print(page, ", %s", format_size(cost->bytes).text);
+        page_print(page, "): ");
+        print_site(page, catalog, device->contexts[i].stack);
+    }
+    if (device->context_count > MOST_CONTEXTS_SHOWN)
+        page_print(page, "  and %s more contexts\n",
+                   format_count(device->context_count - MOST_CONTEXTS_SHOWN).text);
+}
+
+static void print_expense(struct page *page, const struct catalog *catalog,
+                          const struct expense *expense)
+{
+    uint64_t count = cause_has_handles(expense->cause) ? expense->live : expense->made;
+    const char *joint = "";
+
+    page_print(page, "    %10s  ", format_size(expense_bytes(expense)).text);
+    if (expense->cause == CAUSE_OTHER) {
+        page_print(page, "no call seen: kernels loaded at launch, and their stacks\n");
+        return;
+    }
+    page_print(page, "%s %s  ", format_count(count).text, cause_name(expense->cause, count != 1));
+    page_pad_to(page, 30);
+    print_site(page, catalog, expense->stack);
+    if (!expense->shared)
+        return;
+    page_pad_to(page, 16);
+    page_print(page, "%s of it cannot be told from ", format_size(expense->shared).text);
+    for (enum cause cause = 0; cause < CAUSES; cause++) {
+        if (!(expense->shared_with & 1U << cause))
+            continue;
+        page_print(page, "%s%s%s", joint, cause == expense->cause ? "other " : "",
+                   cause_name(cause, true));
+        joint = ", ";
+    }
+    page_print(page, "\n");
+}
+
+static void print_expenses(struct page *page, const struct catalog *catalog,
+                           const struct overhead_view *view)
+{
+    const struct expense *expenses = view->expenses.items;
+    size_t count = view->expenses.count;
+    uint64_t rest = 0;
+
+    /* A lone context's line has said it all. */
+    if (!count || (count == 1 && expenses->cause == CAUSE_CONTEXT && !expenses->shared))
+        return;
+    page_print(page, "  Overhead at the last sample, by cause:\n");
+    for (size_t i = 0; i < count; i++) {
+        if (i < MOST_EXPENSES_SHOWN)
+            print_expense(page, catalog, &expenses[i]);
+        else
+            rest += expense_bytes(&expenses[i]);
+    }
+    if (rest)
+        page_print(page, "    %10s  %s more\n", format_size(rest).text,
+                   format_count(count - MOST_EXPENSES_SHOWN).text);
+}
+
+void overhead_write_text(struct page *page, const struct report *report,
+                         const struct report_device *device)
+{
+    print_contexts(page, report->catalog, device);
+    print_expenses(page, report->catalog, &device->overhead);
+}

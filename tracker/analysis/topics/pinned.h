@@ -1,0 +1,23 @@
+/* A device's share of the pinned host memory, where its vendor ties such memory to a device. The
+ * allocation's event then has the device's id in place of a scope. */
+#ifndef TRACKER_ANALYSIS_TOPICS_PINNED_H
+#define TRACKER_ANALYSIS_TOPICS_PINNED_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct ledger;
+
+/* The accounts of DEVICE_PINNED are all the books that it needs. */
+struct pinned_books {
+    char unused;
+};
+
+struct pinned_view {
+    bool is_known;
+    uint64_t current, at_peak; /* of all pinned memory */
+};
+
+struct pinned_view pinned_share(const struct ledger *ledger, uint8_t device);
+
+#endif

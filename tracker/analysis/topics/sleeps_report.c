@@ -1,0 +1,142 @@
+/* Writes the sleeps, as JSON and as text. */
+#include "tracker/analysis/shares.h"
+#include "tracker/base/json.h"
+#include "tracker/base/units.h"
+#include "tracker/render/breakdown.h"
+
+enum {
+    MOST_LINES = 4
+};
+
+/* A device that holds, NOW, what stayed held. Free its accounts. */
+static struct report_device device_during(const struct sleep *sleep, struct buffer *out)
+{
+    struct report_device device = {.usage = usage_of_view(sleep->overhead, sleep->rounding)};
+
+    vector_each (held, &sleep->held) {
+        struct report_account account = {
+            .key = {.stack = held->stack, .kind = held->kind, .class = held->class},
+            .owner = held->owner,
+            .holder = held->holder,
+            .at[NOW] = {{held->reserved, held->allocated}, held->blocks},
+        };
+
+        out->failed |= !vector_push(&device.accounts, account);
+    }
+    return device;
+}
+
+static void write_held(struct json *json, const char *key, const struct catalog *catalog,
+                       const struct report_device *during, enum grouping grouping)
+{
+    struct shares shares = shares_of(during, grouping, NOW);
+
+    json_open(json, key, '[', JSON_LINES);
+    vector_each (row, &shares.rows) {
+        if (!row->current)
+            break;
+        json_open(json, NULL, '{', grouping == BY_OWNER ? JSON_ONE_LINE : JSON_LINES);
+        if (grouping == BY_OWNER) {
+            json_string(json, "name", owner_name(catalog, row->id));
+            json_number(json, "bytes", row->current);
+        } else {
+            json_string(json, "owner", owner_name(catalog, row->owner));
+            json_number(json, "bytes", row->current);
+            json_number(json, "blocks", row->blocks);
+            report_write_stack(json, "frames", catalog, row->id);
+        }
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    json->out->failed |= shares.failed;
+    vector_free(&shares.rows);
+}
+
+static void write_sleep_json(struct json *json, const struct catalog *catalog,
+                             const struct sleep *sleep)
+{
+    struct report_device during = device_during(sleep, json->out);
+    uint64_t allocated = 0;
+
+    vector_each (held, &sleep->held)
+        allocated += held->allocated;
+    json_open(json, NULL, '{', JSON_LINES);
+    json_number(json, "number", sleep->number);
+    json_seconds(json, "start", sleep->start);
+    if (sleep->has_ended)
+        json_seconds(json, "end", sleep->end);
+    else
+        json_string(json, "end", NULL);
+    json_number(json, "paused", sleep->paused);
+    json_number(json, "reserved", sleep->reserved);
+    json_number(json, "allocated", allocated);
+    report_write_bytes(json, "overhead", sleep->overhead);
+    write_held(json, "owners", catalog, &during, BY_OWNER);
+    write_held(json, "sites", catalog, &during, BY_SITE_IN_USE);
+    json_close(json, '}');
+    vector_free(&during.accounts);
+}
+
+void sleeps_write_json(struct json *json, const struct report *report,
+                       const struct report_device *device)
+{
+    const struct sleeps_view *view = &device->sleeps;
+
+    json_open(json, "paused", '{', JSON_ONE_LINE);
+    json_number(json, "current", view->paused);
+    json_number(json, "at_peak", view->paused_at_peak);
+    json_close(json, '}');
+    json_number(json, "sleep_count", view->list.count);
+    json_open(json, "sleeps", '[', JSON_LINES);
+    for (size_t i = 0; i < sleeps_kept(&view->list); i++)
+        write_sleep_json(json, report->catalog, &view->list.kept[i]);
+    json_close(json, ']');
+}
+
+static void write_heading(struct page *page, const struct sleep *sleep, uint64_t count)
+{
+    page_print(page, "  Sleep %s of %s (%s, ", format_count(sleep->number).text,
+               format_count(count).text, format_duration(sleep->start).text);
+    if (sleep->has_ended)
+        page_print(page, "for %s", format_duration(sleep->end - sleep->start).text);
+    else
+        page_print(page, "not woken");
+    page_print(page, "): %s of tensors paused, %s stayed held", format_size(sleep->paused).text,
+               format_size(sleep->reserved).text);
+}
+
+static bool held_the_same(const struct sleep *a, const struct sleep *b)
+{
+    for (size_t i = 0; i < a->held.count && i < b->held.count; i++) {
+        const struct held *first = &a->held.items[i], *second = &b->held.items[i];
+
+        if (first->stack != second->stack || first->holder != second->holder ||
+            first->reserved != second->reserved || first->allocated != second->allocated)
+            return false;
+    }
+    return a->held.count == b->held.count;
+}
+
+void sleeps_write_text(struct page *page, const struct report *report,
+                       const struct report_device *device)
+{
+    const struct sleep_list *list = &device->sleeps.list;
+
+    for (size_t i = 0; i < sleeps_kept(list); i++) {
+        const struct sleep *sleep = &list->kept[i];
+        bool repeats = i && held_the_same(sleep, sleep - 1);
+        struct report_device during;
+
+        page_print(page, "%s", repeats ? "" : "\n");
+        write_heading(page, sleep, list->count);
+        page_print(page, "%s\n", repeats ? ", as above" : "");
+        if (repeats)
+            continue;
+        during = device_during(sleep, page->out);
+        breakdown_write_holders(page, report, &during);
+        breakdown_write_lines(page, report, &during, NOW, MOST_LINES);
+        vector_free(&during.accounts);
+    }
+    if (list->count)
+        page_print(page, "\n");
+}

@@ -1,0 +1,24 @@
+/* What a framework's backend says of the job at a tensor's birth or death, in an event's `marks`.
+ * Traces store these numbers. */
+#ifndef TRACKER_EVENTS_MARKS_H
+#define TRACKER_EVENTS_MARKS_H
+
+/* What the stack of a birth shows. */
+enum hint {
+    HINT_NONE = 0,
+    HINT_MODEL_SETUP = 1, /* a model is being built, loaded or moved */
+    HINT_FORWARD = 2,
+    HINT_OPTIMIZER = 3,
+    HINT_WEIGHTS = 4,   /* a gathered copy of them, however short its life */
+    HINT_GRADIENTS = 5, /* a buffer that holds them from step to step */
+};
+
+enum mark {
+    MARK_HINT = 7,
+    MARK_PRESENT = 1 << 3,
+    MARK_BACKWARD = 1 << 4,  /* the thread is running a backward pass */
+    MARK_RECORDING = 1 << 5, /* it records a graph: inside a backward pass, it is recomputing */
+    MARK_DRIVER = 1 << 6,    /* it is one that starts passes, and so waits while they run */
+};
+
+#endif

@@ -1,0 +1,213 @@
+#include "tracker/render/launches.h"
+
+#include <inttypes.h>
+
+#include "tracker/analysis/findings/findings.h"
+#include "tracker/base/escape.h"
+#include "tracker/base/units.h"
+
+enum {
+    SHOWN_AT_EXIT = 5,
+    SHOWN_OTHERWISE = 100,
+    LIVE_BUFFERS_SHOWN = 8,
+    NAME_WIDTH = 70
+};
+
+static const char *const buffer_role_names[BUFFER_ROLES] = {
+    [ROLE_INPUT] = "input", [ROLE_WORKSPACE] = "workspace", [ROLE_OUTPUT] = "output"};
+static const char *const state_names[] = {[BUFFER_LIVE] = "live", [BUFFER_FREED] = "freed"};
+
+static const char *name_of(const struct report *report, const struct launch *launch)
+{
+    const char *name = catalog_name(report->catalog, launch->name);
+
+    return name ? name : "(unnamed kernel)";
+}
+
+static uint64_t size_of(const struct launch_buffer *buffer)
+{
+    return buffer->state == BUFFER_UNKNOWN ? buffer->bytes : buffer->size;
+}
+
+static void write_site_json(struct json *json, const char *key, const struct report *report,
+                            uint32_t stack, struct buffer *text)
+{
+    buffer_truncate(text, 0);
+    if (stack)
+        finding_write_site(text, report, stack, 0);
+    json_string(json, key, stack ? buffer_text(text) : NULL);
+}
+
+static void write_buffer_json(struct json *json, const struct report *report,
+                              const struct launch_buffer *buffer, struct buffer *text)
+{
+    json_open(json, NULL, '{', JSON_ONE_LINE);
+    json_address(json, "address", buffer->address);
+    json_number(json, "offset", buffer->offset);
+    json_number(json, "size", size_of(buffer));
+    json_string(json, "state", state_names[buffer->state]);
+    json_string(json, "role", buffer_role_names[buffer->role]);
+    json_number_or_null(json, "bytes", buffer->bytes, buffer_role_names[buffer->role]);
+    json_number(json, "argument", buffer->argument);
+    json_bool(json, "in_struct", buffer->role == ROLE_MEMBER);
+    json_bool(json, "tensor", buffer->is_tensor);
+    write_site_json(json, "allocated_by", report, buffer->allocated_by, text);
+    write_site_json(json, "freed_by", report, buffer->freed_by, text);
+    json_close(json, '}');
+}
+
+void launches_write_json(struct json *json, const struct report *report)
+{
+    struct buffer text = {0};
+    size_t next = 0;
+
+    json_open(json, "launches", '[', JSON_LINES);
+    vector_each (launch, &report->flight.launches) {
+        json_open(json, NULL, '{', JSON_LINES);
+        json_string(json, "name", catalog_name(report->catalog, launch->name));
+        json_seconds(json, "time", launch->time);
+        json_number(json, "step", launch->step);
+        if (launch->form == LAUNCH_OPERATOR)
+            json_string(json, "stream", NULL);
+        else
+            json_address(json, "stream", launch->stream);
+        json_bool(json, "captured", launch->form == LAUNCH_CAPTURED);
+        json_open(json, "buffers", '[', JSON_LINES);
+        for (uint32_t i = 0; i < launch->buffer_count; i++)
+            write_buffer_json(json, report, &report->flight.buffers.items[next++], &text);
+        json_close(json, ']');
+        report_write_stack(json, "frames", report->catalog, launch->stack);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    buffer_free(&text);
+}
+
+static void end_line_with_site(struct page *page, const struct report *report, uint32_t stack)
+{
+    struct buffer text = {0};
+
+    if (stack)
+        finding_write_site(&text, report, stack, 0);
+    page_name(page, buffer_text(&text), page_room(page));
+    page_print(page, "\n");
+    buffer_free(&text);
+}
+
+static void write_buffer_text(struct page *page, const struct report *report,
+                              const struct launch_buffer *buffer)
+{
+    const char *state = state_names[buffer->state], *role = buffer_role_names[buffer->role];
+
+    page_ink(page, buffer->state == BUFFER_FREED ? INK_RED : INK_PLAIN);
+    page_print(page, "    %-5s 0x%" PRIx64 " %10s", state ? state : "?", buffer->address,
+               format_size(size_of(buffer)).text);
+    page_ink(page, INK_PLAIN);
+    if (buffer->offset)
+        page_print(page, " +%" PRIu64, buffer->offset);
+    if (role || buffer->role == ROLE_MEMBER)
+        page_print(page, " %s", role ? role : "in a struct");
+    if (buffer->allocated_by)
+        page_print(page, "  ");
+    end_line_with_site(page, report, buffer->allocated_by);
+}
+
+static void write_launch_text(struct page *page, const struct report *report,
+                              const struct launch *launch, size_t first)
+{
+    uint32_t shown = 0;
+
+    page_print(page, "  ");
+    page_name(page, name_of(report, launch), NAME_WIDTH);
+    page_print(page, "%s\n    ", launch->form == LAUNCH_CAPTURED ? " (captured)" : "");
+    if (report->steps)
+        page_print(page, "step %" PRIu64 ", ", launch->step);
+    if (launch->form != LAUNCH_OPERATOR)
+        page_print(page, "stream 0x%" PRIx64 ", ", launch->stream);
+    page_print(page, "from ");
+    end_line_with_site(page, report, launch->stack);
+    for (size_t i = 0; i < launch->buffer_count; i++) {
+        const struct launch_buffer *buffer = &report->flight.buffers.items[first + i];
+
+        if (i < LIVE_BUFFERS_SHOWN || buffer->state == BUFFER_FREED) {
+            write_buffer_text(page, report, buffer);
+            shown++;
+        }
+    }
+    if (shown < launch->buffer_count)
+        page_print(page, "    and %u more, none freed\n", launch->buffer_count - shown);
+}
+
+void launches_write_text(struct page *page, const struct report *report)
+{
+    size_t count = report->flight.launches.count, first = 0;
+    size_t shown = process_has_finished(&report->process) ? SHOWN_AT_EXIT : SHOWN_OTHERWISE;
+
+    if (!count)
+        return;
+    page_print(page, "\nLast launches, oldest first");
+    if (shown < count)
+        page_print(page, " (%zu of the %zu in the JSON)", shown, count);
+    page_print(page, "\n");
+    vector_each (launch, &report->flight.launches) {
+        if (count-- <= shown)
+            write_launch_text(page, report, launch, first);
+        first += launch->buffer_count;
+    }
+}
+
+/* In a job that marks no steps, a name that comes again starts one. */
+static size_t start_of_last_step(const struct report *report)
+{
+    const struct launch *launches = report->flight.launches.items;
+    struct table step_of_name = {0};
+    uint32_t start = 0;
+
+    for (uint32_t i = 0; i < report->flight.launches.count; i++) {
+        if (report->steps ? launches[i].step != launches[start].step
+                          : table_get(&step_of_name, launches[i].name, 0) == start + 1)
+            start = i;
+        if (launches[i].name)
+            table_put(&step_of_name, launches[i].name, 0, start + 1);
+    }
+    table_free(&step_of_name);
+    return start;
+}
+
+/* The driver does not say what a kernel does with its buffers, so they are listed as inputs. */
+static enum buffer_role listed_role(const struct launch_buffer *buffer)
+{
+    return buffer_role_names[buffer->role] ? buffer->role : ROLE_INPUT;
+}
+
+static void write_role(struct buffer *out, const struct report *report, const struct launch *launch,
+                       size_t first, enum buffer_role role)
+{
+    const struct launch_buffer *all = report->flight.buffers.items;
+    size_t count = 0, end = first + launch->buffer_count;
+
+    for (size_t i = first; i < end; i++)
+        count += listed_role(&all[i]) == role;
+    buffer_format(out, "kernel_%ss %zu\n", buffer_role_names[role], count);
+    for (size_t i = first; i < end; i++) {
+        if (listed_role(&all[i]) == role)
+            buffer_format(out, "&0x%" PRIx64 " #%" PRIu64 "\n", all[i].address,
+                          launch->form == LAUNCH_OPERATOR ? all[i].bytes : all[i].size);
+    }
+}
+
+void launches_write_addresses(struct buffer *out, const struct report *report)
+{
+    size_t start = start_of_last_step(report), first = 0;
+
+    vector_each (launch, &report->flight.launches) {
+        if (launch >= report->flight.launches.items + start) {
+            escape_terminal(out, name_of(report, launch), true);
+            buffer_add_text(out, "\n");
+            for (enum buffer_role role = ROLE_INPUT; role <= ROLE_OUTPUT; role++)
+                write_role(out, report, launch, first, role);
+            buffer_add_text(out, "\n");
+        }
+        first += launch->buffer_count;
+    }
+}
