@@ -8,20 +8,20 @@ enum {
 };
 #define DOZE (20 * MILLISECOND)
 #define IDLE SECOND
-#define PATIENCE_WHEN_DYING (300 * MILLISECOND)
+#define TIMEOUT_WHEN_DYING (300 * MILLISECOND)
 #define RETRY (MILLISECOND / 5)
 
-static bool producer_is_gone(struct reporter *reporter, uint64_t position, uint64_t patience)
+static bool producer_is_gone(struct reporter *reporter, uint64_t position, uint64_t timeout)
 {
-    if (reporter->is_dying && patience > PATIENCE_WHEN_DYING)
-        patience = PATIENCE_WHEN_DYING;
+    if (reporter->is_dying && timeout > TIMEOUT_WHEN_DYING)
+        timeout = TIMEOUT_WHEN_DYING;
     if (reporter->stalled_at != position + 1) {
         reporter->stalled_at = position + 1;
-        reporter->stall = patience_of(patience);
-    } else if (reporter->stall.left > patience) {
-        reporter->stall.left = patience;
+        reporter->stall = timeout_of(timeout);
+    } else if (reporter->stall.left > timeout) {
+        reporter->stall.left = timeout;
     }
-    return !patience_remains(&reporter->stall);
+    return !timeout_remains(&reporter->stall);
 }
 
 static void apply(struct reporter *reporter, const struct event *event)
@@ -32,7 +32,7 @@ static void apply(struct reporter *reporter, const struct event *event)
 }
 
 /* Applies one batch, with the lock held. False when there was nothing to apply. */
-static bool drain(struct reporter *reporter, uint64_t patience)
+static bool drain(struct reporter *reporter, uint64_t timeout)
 {
     struct ring *ring = &reporter->ring;
     uint64_t start = ring->tail, position = start;
@@ -44,7 +44,7 @@ static bool drain(struct reporter *reporter, uint64_t patience)
         apply(reporter, event);
     }
     if (position == start) {
-        if (ring->head == start || !producer_is_gone(reporter, start, patience))
+        if (ring->head == start || !producer_is_gone(reporter, start, timeout))
             return false;
         apply(reporter, &(struct event){.type = EVENT_LOST});
         position++;
@@ -61,7 +61,7 @@ static bool drain_locked(struct reporter *reporter)
 
     if (pthread_mutex_trylock(&reporter->lock))
         return false;
-    drained = drain(reporter, PRODUCER_PATIENCE);
+    drained = drain(reporter, PRODUCER_TIMEOUT);
     pthread_mutex_unlock(&reporter->lock);
     return drained;
 }
@@ -117,17 +117,17 @@ void reporter_fill_slowly(struct reporter *reporter, uint64_t position, const st
 
     while (
         !ring_has_slot(&reporter->ring, position) &&
-        !ring_await_slot(&reporter->ring, position, reporter->has_thread ? PATIENCE_STEP : RETRY)) {
+        !ring_await_slot(&reporter->ring, position, reporter->has_thread ? TIMEOUT_STEP : RETRY)) {
         /* A child made without libc's fork has a copy of the ring and nobody to drain it. */
         ours = getpid() == reporter->pid;
         if (!ours)
             break;
         if (!reporter->has_thread) {
-            struct shelter shelter;
+            struct signal_guard signal_guard;
 
-            shelter_enter(&shelter);
+            signal_guard_enter(&signal_guard);
             drain_locked(reporter);
-            shelter_leave(&shelter);
+            signal_guard_leave(&signal_guard);
         }
     }
     if (ours && position >= reporter->ring.tail)
@@ -136,7 +136,7 @@ void reporter_fill_slowly(struct reporter *reporter, uint64_t position, const st
     errno = saved;
 }
 
-struct ledger *reporter_lock(struct reporter *reporter, uint64_t patience)
+struct ledger *reporter_lock(struct reporter *reporter, uint64_t timeout)
 {
     uint64_t head = reporter->ring.head;
 
@@ -144,7 +144,7 @@ struct ledger *reporter_lock(struct reporter *reporter, uint64_t patience)
     pthread_mutex_lock(&reporter->lock);
     reporter->visitors--;
     while (reporter->ring.tail < head) {
-        if (!drain(reporter, patience))
+        if (!drain(reporter, timeout))
             nap(RETRY);
     }
     return &reporter->ledger;

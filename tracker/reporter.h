@@ -15,7 +15,7 @@
 
 /* A producer that takes this long over one slot has died or jumped out of a signal handler.
  * Waiting for ever would stop the job once the ring is full. */
-#define PRODUCER_PATIENCE (5 * SECOND)
+#define PRODUCER_TIMEOUT (5 * SECOND)
 
 struct reporter {
     struct ring ring;
@@ -30,7 +30,7 @@ struct reporter {
     struct ledger ledger;
     struct recorder recorder;
     uint64_t stalled_at; /* the unfilled position that `stall` is running out for, plus one */
-    struct patience stall;
+    struct timeout stall;
 };
 
 /* `reporter` starts as all zeros. False when there is no memory for the ring. */
@@ -55,8 +55,8 @@ static inline void reporter_publish(struct reporter *reporter, struct event *eve
 }
 
 /* Locks the ledger, with every event published so far applied. A slot that stays unfilled for
- * `patience` counts as lost. The caller must be in a shelter. */
-struct ledger *reporter_lock(struct reporter *reporter, uint64_t patience);
+ * `timeout` counts as lost. The caller must be in a signal guard. */
+struct ledger *reporter_lock(struct reporter *reporter, uint64_t timeout);
 void reporter_unlock(struct reporter *reporter);
 
 #endif

@@ -73,13 +73,13 @@ EXPORT int memtrack_stats(const char *backend, int index, struct memtrack_stats 
     int id = find_device(backend, index), saved = errno;
     struct memtrack_stats found = {0};
     const struct device *device;
-    struct shelter shelter;
+    struct signal_guard signal_guard;
 
     if (id == NO_DEVICE || !stats || stats->size < sizeof stats->size)
         return -1;
     holds_check();
-    shelter_enter(&shelter);
-    device = reporter_lock(&session.reporter, PRODUCER_PATIENCE)->devices[id];
+    signal_guard_enter(&signal_guard);
+    device = reporter_lock(&session.reporter, PRODUCER_TIMEOUT)->devices[id];
     if (device) {
         found = (struct memtrack_stats){
             .size = stats->size < sizeof found ? stats->size : sizeof found,
@@ -91,7 +91,7 @@ EXPORT int memtrack_stats(const char *backend, int index, struct memtrack_stats 
         };
     }
     reporter_unlock(&session.reporter);
-    shelter_leave(&shelter);
+    signal_guard_leave(&signal_guard);
     memcpy(stats, &found, found.size);
     errno = saved;
     return device ? 0 : -1;
@@ -123,7 +123,7 @@ EXPORT void memtrack_alloc(const char *backend, int index, const void *address, 
         event.size = bytes;
         event.handle = call_space_of(id);
         event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
-        event.flags = askers_flags(event.stack);
+        event.flags = caller_kind_flags(event.stack);
         event.scope = scopes_current();
         session_publish(&event);
     }

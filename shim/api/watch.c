@@ -102,7 +102,7 @@ static void see_every_device(const struct ledger *ledger)
 /* It starts no session, so that a test that uses no device gets no threads of ours. */
 static void begin(void *limits)
 {
-    const struct ledger *ledger = reporter_lock(&session.reporter, PRODUCER_PATIENCE);
+    const struct ledger *ledger = reporter_lock(&session.reporter, PRODUCER_TIMEOUT);
 
     for (size_t id = 0; id < MAX_DEVICES; id++) {
         for (enum measure measure = 0; ledger->devices[id] && measure < MEASURES; measure++)
@@ -126,13 +126,13 @@ EXPORT int memtrack_watch_begin(const char *reserved, const char *allocated)
     if (atomic_exchange(&is_on, true))
         return BUSY;
     holds_check();
-    run_aside(begin, limits);
+    run_on_own_stack(begin, limits);
     errno = saved;
     return BEGUN;
 }
 
 /* It makes the peak the device's NOW. */
-static void write_excess(struct page *page, const struct report *report,
+static void write_excess(struct printer *printer, const struct report *report,
                          struct report_device *device, size_t id, enum measure measure)
 {
     const struct excess *excess = &watch.excesses[id][measure];
@@ -142,20 +142,20 @@ static void write_excess(struct page *page, const struct report *report,
     for (size_t i = 0; i < device->accounts.count; i++)
         device->accounts.items[i].at[NOW] =
             i < excess->shares.count ? excess->shares.items[i] : (struct holding){0};
-    page_name(page, backend ? backend : "device", PAGE_WIDTH / 2);
-    page_print(page, ":%d peak %s %s is over the limit of %s by %s\n", device->index,
-               measure == RESERVED ? "reserved" : "allocated", format_size(excess->peak).text,
-               format_size(limit).text, format_size(excess->peak - limit).text);
+    printer_name(printer, backend ? backend : "device", TEXT_WIDTH / 2);
+    printer_format(printer, ":%d peak %s %s is over the limit of %s by %s\n", device->index,
+                   measure == RESERVED ? "reserved" : "allocated", format_size(excess->peak).text,
+                   format_size(limit).text, format_size(excess->peak - limit).text);
     if (excess->at_start)
-        page_print(page, "It began at %s.\n", format_size(excess->at_start).text);
-    page_print(page, "\n");
+        printer_format(printer, "It began at %s.\n", format_size(excess->at_start).text);
+    printer_format(printer, "\n");
     if (measure == RESERVED) {
         device->usage = (struct usage){.overhead[NOW] = UNKNOWN};
-        breakdown_write_holders(page, report, device);
-        page_print(page, "\n");
+        breakdown_write_holders(printer, report, device);
+        printer_format(printer, "\n");
     }
-    breakdown_write_lines(page, report, device, NOW, MOST_LINES);
-    page_print(page, "\n");
+    breakdown_write_lines(printer, report, device, NOW, MOST_LINES);
+    printer_format(printer, "\n");
 }
 
 struct verdict {
@@ -173,7 +173,7 @@ static void judge(struct verdict *verdict, struct report *report, struct report_
         if (verdict->outcome != OVER)
             deliver_name_frames();
         verdict->outcome = OVER;
-        write_excess(&(struct page){.out = &verdict->text}, report, device, id, measure);
+        write_excess(&(struct printer){.out = &verdict->text}, report, device, id, measure);
     }
 }
 
@@ -189,9 +189,9 @@ static void clear(void)
 
 static void end(void *argument)
 {
-    const struct ledger *ledger = reporter_lock(&session.reporter, PRODUCER_PATIENCE);
+    const struct ledger *ledger = reporter_lock(&session.reporter, PRODUCER_TIMEOUT);
     struct verdict *verdict = argument;
-    struct page page = {.out = &verdict->text};
+    struct printer printer = {.out = &verdict->text};
     struct report report;
 
     see_every_device(ledger);
@@ -203,12 +203,12 @@ static void end(void *argument)
     vector_each (device, &report.devices)
         judge(verdict, &report, device);
     if (!report.devices.count)
-        page_print(&page, "This process has used no device that memtrack tracks.\n");
+        printer_format(&printer, "This process has used no device that memtrack tracks.\n");
     if (!report.exact)
-        page_print(&page, "The totals are inexact.\n");
+        printer_format(&printer, "The totals are inexact.\n");
     for (const char *note = NULL; (note = report_next_note(&report, note));) {
-        page_print(&page, "note: ");
-        page_paragraph(&page, note);
+        printer_format(&printer, "note: ");
+        printer_paragraph(&printer, note);
     }
     report_free(&report);
     clear();
@@ -220,7 +220,7 @@ EXPORT int memtrack_watch_end(char *text, size_t size)
     int saved = errno;
 
     if (is_on)
-        run_aside(end, &verdict);
+        run_on_own_stack(end, &verdict);
     if (size) {
         size_t length = verdict.text.length < size ? verdict.text.length : size - 1;
 

@@ -99,11 +99,11 @@ static void publish_request(const struct call *call, const struct allocation *re
         call_device_requests++;
         event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
         event.scope = scopes_current();
-        event.flags |= askers_flags(event.stack);
+        event.flags |= caller_kind_flags(event.stack);
         pytorch_mark_request(&event);
     } else if (type == EVENT_FAILED) {
         event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
-        event.flags |= askers_flags(event.stack);
+        event.flags |= caller_kind_flags(event.stack);
     } else if (request->pinned_for != NO_DEVICE) {
         event.scope = (uint32_t)request->pinned_for;
     }
@@ -130,7 +130,7 @@ RARE void call_failed(const struct call *call, const struct allocation *request,
         return;
     publish_request(call, request, EVENT_FAILED, out_of_memory ? FLAG_OUT_OF_MEMORY : 0);
     if (call->innermost && !out_of_memory)
-        scribe_flush();
+        trace_writer_flush();
 }
 
 static void publish_free(const struct call *call, struct event *event)

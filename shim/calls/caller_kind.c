@@ -13,46 +13,46 @@ enum {
  * pool cannot be told from their kernels count as allocators, since a false alarm costs more. */
 static const struct {
     const char *start;
-    enum asker asker;
+    enum caller_kind kind;
 } owners[] = {
-    {"pytorch", ASKER_FRAMEWORK},
-    {"cupy", ASKER_ALLOCATOR},
-    {"jax", ASKER_ALLOCATOR},
-    {"paddle", ASKER_ALLOCATOR},
-    {"rmm", ASKER_ALLOCATOR},
-    {"librmm", ASKER_ALLOCATOR},
-    {"torch_memory_saver", ASKER_ALLOCATOR},
-    {"libtensorflow", ASKER_ALLOCATOR},
-    {"libonnxruntime", ASKER_ALLOCATOR},
-    {"cumem_allocator", ASKER_ALLOCATOR},
-    {"libtorch_npu", ASKER_ALLOCATOR},
-    {"libmindspore", ASKER_ALLOCATOR},
-    {"nccl", ASKER_LIBRARY},
-    {"librccl", ASKER_LIBRARY},
-    {"librocblas", ASKER_LIBRARY},
-    {"libhipblas", ASKER_LIBRARY},
-    {"libMIOpen", ASKER_LIBRARY},
-    {"libhccl", ASKER_LIBRARY},
-    {"libbkcl", ASKER_LIBRARY},
-    {"libxpuapi", ASKER_LIBRARY},
+    {"pytorch", CALLER_FRAMEWORK},
+    {"cupy", CALLER_ALLOCATOR},
+    {"jax", CALLER_ALLOCATOR},
+    {"paddle", CALLER_ALLOCATOR},
+    {"rmm", CALLER_ALLOCATOR},
+    {"librmm", CALLER_ALLOCATOR},
+    {"torch_memory_saver", CALLER_ALLOCATOR},
+    {"libtensorflow", CALLER_ALLOCATOR},
+    {"libonnxruntime", CALLER_ALLOCATOR},
+    {"cumem_allocator", CALLER_ALLOCATOR},
+    {"libtorch_npu", CALLER_ALLOCATOR},
+    {"libmindspore", CALLER_ALLOCATOR},
+    {"nccl", CALLER_LIBRARY},
+    {"librccl", CALLER_LIBRARY},
+    {"librocblas", CALLER_LIBRARY},
+    {"libhipblas", CALLER_LIBRARY},
+    {"libMIOpen", CALLER_LIBRARY},
+    {"libhccl", CALLER_LIBRARY},
+    {"libbkcl", CALLER_LIBRARY},
+    {"libxpuapi", CALLER_LIBRARY},
 
-    {"cublas", ASKER_LIBRARY},
-    {"cudnn", ASKER_LIBRARY},
-    {"cufft", ASKER_LIBRARY},
-    {"triton", ASKER_LIBRARY},
-    {"tensorrt", ASKER_LIBRARY},
-    {"libcusolver", ASKER_LIBRARY},
-    {"libcusparse", ASKER_LIBRARY},
-    {"libcurand", ASKER_LIBRARY},
-    {"libcufile", ASKER_LIBRARY},
-    {"libcutensor", ASKER_LIBRARY},
-    {"libcupti", ASKER_LIBRARY},
-    {"libnv", ASKER_LIBRARY},
-    {"libnpp", ASKER_LIBRARY},
-    {"libuct", ASKER_LIBRARY},
-    {"libucc", ASKER_LIBRARY},
-    {"libmpi", ASKER_LIBRARY},
-    {"libfabric", ASKER_LIBRARY},
+    {"cublas", CALLER_LIBRARY},
+    {"cudnn", CALLER_LIBRARY},
+    {"cufft", CALLER_LIBRARY},
+    {"triton", CALLER_LIBRARY},
+    {"tensorrt", CALLER_LIBRARY},
+    {"libcusolver", CALLER_LIBRARY},
+    {"libcusparse", CALLER_LIBRARY},
+    {"libcurand", CALLER_LIBRARY},
+    {"libcufile", CALLER_LIBRARY},
+    {"libcutensor", CALLER_LIBRARY},
+    {"libcupti", CALLER_LIBRARY},
+    {"libnv", CALLER_LIBRARY},
+    {"libnpp", CALLER_LIBRARY},
+    {"libuct", CALLER_LIBRARY},
+    {"libucc", CALLER_LIBRARY},
+    {"libmpi", CALLER_LIBRARY},
+    {"libfabric", CALLER_LIBRARY},
 };
 
 static bool starts_with(const char *text, const char *start)
@@ -60,25 +60,25 @@ static bool starts_with(const char *text, const char *start)
     return text && !strncmp(text, start, strlen(start));
 }
 
-RARE static enum asker classify(const struct stack *stack)
+RARE static enum caller_kind classify(const struct stack *stack)
 {
     const char *owner = catalog_name(&session.catalog, stack->owner);
     const char *path =
         catalog_name(&session.catalog, catalog_binary(&session.catalog, stack->asker).path);
 
     if (!owner)
-        return ASKER_LIBRARY;
+        return CALLER_LIBRARY;
     if (path &&
         (starts_with(basename(path), "libc10_cuda") || starts_with(basename(path), "libc10_hip")))
-        return ASKER_ALLOCATOR;
+        return CALLER_ALLOCATOR;
     for (size_t i = 0; i < COUNT_OF(owners); i++) {
         if (starts_with(owner, owners[i].start))
-            return owners[i].asker;
+            return owners[i].kind;
     }
-    return ASKER_PROGRAM;
+    return CALLER_PROGRAM;
 }
 
-uint16_t askers_flags(uint32_t stack)
+uint16_t caller_kind_flags(uint32_t stack)
 {
     /* Each answer plus one. Dense, since the stack's own entry would cost two cache misses. */
     static _Atomic uint8_t known[REMEMBERED_STACKS];
@@ -90,5 +90,5 @@ uint16_t askers_flags(uint32_t stack)
         if (stack < REMEMBERED_STACKS)
             known[stack] = answer;
     }
-    return (uint16_t)((answer - 1) << ASKER_SHIFT);
+    return (uint16_t)((answer - 1) << CALLER_SHIFT);
 }

@@ -5,6 +5,6 @@
 #include "tracker/events/event.h"
 
 /* As flags for an allocation with this stack. */
-uint16_t askers_flags(uint32_t stack);
+uint16_t caller_kind_flags(uint32_t stack);
 
 #endif

@@ -18,7 +18,7 @@
 /* Above any vendor's handle, and still a file offset. */
 #define FIRST_NAME (UINT64_C(1) << 62)
 #define NO_NAME (FIRST_NAME - 1) /* since 0 can be a handle */
-#define LOCK_PATIENCE (200 * MILLISECOND)
+#define LOCK_TIMEOUT (200 * MILLISECOND)
 
 struct exported {
     uint64_t name; /* also the byte that is locked */
@@ -136,28 +136,28 @@ static void end_closed(uint16_t space, const uint64_t *handle, bool watch)
     }
 }
 
-static void enter(struct shelter *shelter)
+static void enter(struct signal_guard *signal_guard)
 {
-    shelter_enter(shelter);
+    signal_guard_enter(signal_guard);
     pthread_mutex_lock(&exports.lock);
 }
 
-static void leave(const struct shelter *shelter)
+static void leave(const struct signal_guard *signal_guard)
 {
     pthread_mutex_unlock(&exports.lock);
-    shelter_leave(shelter);
+    signal_guard_leave(signal_guard);
 }
 
 void holds_exported(const struct call *call, uint16_t space, uint64_t handle, int descriptor)
 {
     struct exported entry = {.handle = handle, .descriptor = descriptor, .space = space};
-    struct shelter shelter;
+    struct signal_guard signal_guard;
     struct stat status = {0};
     struct flock mark;
 
     if (!call->innermost || !session_is_running())
         return;
-    enter(&shelter);
+    enter(&signal_guard);
     end_closed(space, &handle, false); /* so that exporting in a loop costs no memory */
     entry.name = holds_begin(call, space, handle, 0);
     mark = mark_of(&entry, F_RDLCK);
@@ -167,7 +167,7 @@ void holds_exported(const struct call *call, uint16_t space, uint64_t handle, in
     if (!vector_push(&exports.items, entry))
         note(NOTE_INEXACT, "memtrack ran out of host memory and lost track of an exported handle");
     exports.in_use = true;
-    leave(&shelter);
+    leave(&signal_guard);
 }
 
 /* The kernel lists a descriptor's own locks. Only a mark is a number of that size. */
@@ -194,42 +194,42 @@ static uint64_t read_mark(int descriptor)
 void holds_imported(const struct call *call, uint16_t space, uint64_t handle, int descriptor)
 {
     struct event event = {.type = EVENT_HOLD, .space = space, .address = handle, .handle = NO_NAME};
-    struct shelter shelter;
+    struct signal_guard signal_guard;
 
     if (exports.in_use) {
-        shelter_enter(&shelter);
+        signal_guard_enter(&signal_guard);
         event.handle = read_mark(descriptor);
-        shelter_leave(&shelter);
+        signal_guard_leave(&signal_guard);
     }
     call_publish(call, &event);
 }
 
 void holds_released(uint16_t space, uint64_t handle)
 {
-    struct shelter shelter;
+    struct signal_guard signal_guard;
 
     if (!exports.in_use)
         return;
-    enter(&shelter);
+    enter(&signal_guard);
     end_closed(space, &handle, true);
-    leave(&shelter);
+    leave(&signal_guard);
 }
 
 /* A report must not wait for ever for a thread that has crashed with the lock. */
 void holds_end_closed(void)
 {
-    struct patience patience = patience_of(LOCK_PATIENCE);
-    struct shelter shelter;
+    struct timeout timeout = timeout_of(LOCK_TIMEOUT);
+    struct signal_guard signal_guard;
     int saved = errno, busy;
 
-    shelter_enter(&shelter);
-    while ((busy = pthread_mutex_trylock(&exports.lock)) && patience_remains(&patience))
+    signal_guard_enter(&signal_guard);
+    while ((busy = pthread_mutex_trylock(&exports.lock)) && timeout_remains(&timeout))
         nap(MILLISECOND / 20);
     if (!busy) {
         end_closed(0, NULL, false);
         pthread_mutex_unlock(&exports.lock);
     }
-    shelter_leave(&shelter);
+    signal_guard_leave(&signal_guard);
     errno = saved;
 }
 

@@ -70,5 +70,5 @@ void launches_add_fault(int device, const char *description, bool may_be_address
     /* A job that has faulted often aborts or hangs next. */
     if (!atomic_exchange(&reported, true))
         session_report();
-    scribe_flush();
+    trace_writer_flush();
 }

@@ -3,7 +3,7 @@
 #include "tracker/ledger/pools.h"
 
 /* Past this, the calls that a request is waiting for are taken to succeed. */
-#define CLAIM_PATIENCE (2 * SECOND)
+#define CLAIM_TIMEOUT (2 * SECOND)
 #define RETRY (MILLISECOND / 10)
 
 /* By device id. The two sums only rise; their difference is what calls in flight have claimed. */
@@ -58,16 +58,16 @@ static uint64_t reserved_in(const struct ledger *ledger, int id)
 
 uint64_t limit_reserved(int device)
 {
-    struct shelter shelter;
+    struct signal_guard signal_guard;
     uint64_t reserved;
 
     if (device == NO_DEVICE)
         return 0;
     holds_check();
-    shelter_enter(&shelter);
-    reserved = reserved_in(reporter_lock(&session.reporter, PRODUCER_PATIENCE), device);
+    signal_guard_enter(&signal_guard);
+    reserved = reserved_in(reporter_lock(&session.reporter, PRODUCER_TIMEOUT), device);
     reporter_unlock(&session.reporter);
-    shelter_leave(&shelter);
+    signal_guard_leave(&signal_guard);
     return reserved;
 }
 
@@ -76,7 +76,7 @@ uint64_t limit_reserved(int device)
 static enum decision decide(struct budget *budget, const struct limit_request *request)
 {
     uint64_t settled = budget->settled;
-    const struct ledger *ledger = reporter_lock(&session.reporter, PRODUCER_PATIENCE);
+    const struct ledger *ledger = reporter_lock(&session.reporter, PRODUCER_TIMEOUT);
     uint64_t reserved = reserved_in(ledger, request->device);
     uint64_t room = budget->cap > reserved ? budget->cap - reserved : 0;
     enum decision decision = FITS;
@@ -94,8 +94,8 @@ static enum decision decide(struct budget *budget, const struct limit_request *r
 
 bool limit_admit(struct call *call, struct limit_request request)
 {
-    struct patience patience = patience_of(CLAIM_PATIENCE);
-    struct shelter shelter;
+    struct timeout timeout = timeout_of(CLAIM_TIMEOUT);
+    struct signal_guard signal_guard;
     struct budget *budget;
     enum decision decision;
 
@@ -104,9 +104,8 @@ bool limit_admit(struct call *call, struct limit_request request)
     budget = &budgets[request.device];
     limit_drop_claim();
     holds_check();
-    shelter_enter(&shelter);
-    while ((decision = decide(budget, &request)) == DEPENDS_ON_OTHERS &&
-           patience_remains(&patience))
+    signal_guard_enter(&signal_guard);
+    while ((decision = decide(budget, &request)) == DEPENDS_ON_OTHERS && timeout_remains(&timeout))
         nap(RETRY);
     if (decision == FITS) {
         claim.budget = budget;
@@ -114,7 +113,7 @@ bool limit_admit(struct call *call, struct limit_request request)
     } else {
         call->limit = budget->cap;
     }
-    shelter_leave(&shelter);
+    signal_guard_leave(&signal_guard);
     return decision == FITS;
 }
 

@@ -62,7 +62,7 @@ void shortage_publish(struct event *refusal, bool is_final)
     last_told.hook = NULL;
     alert_soon();
     /* A job that has run out of memory is often killed next. */
-    scribe_flush();
+    trace_writer_flush();
 }
 
 void shortage_tell_granted(const struct event *granted)
@@ -152,7 +152,7 @@ void shortage_refused(const struct attempt *attempt, int device, uint64_t taken)
         return;
     event.name = catalog_add_name(&session.catalog, attempt->hook->symbol);
     event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
-    event.flags = FLAG_OUT_OF_MEMORY | askers_flags(event.stack);
+    event.flags = FLAG_OUT_OF_MEMORY | caller_kind_flags(event.stack);
     shortage_publish(&event, false);
     last_told.hook = attempt->hook;
     last_told.target = attempt->target;

@@ -18,18 +18,18 @@ __attribute__((visibility("hidden"))) void call_on_stack(void *argument, void (*
 
 static char *_Atomic spare;
 
-void run_aside(void (*work)(void *argument), void *argument)
+void run_on_own_stack(void (*work)(void *argument), void *argument)
 {
     char *stack = atomic_exchange(&spare, NULL);
-    struct shelter shelter;
+    struct signal_guard signal_guard;
 
     if (!stack && (stack = memory_get(STACK_BYTES)))
         mprotect(stack, GUARD_BYTES, PROT_NONE);
-    shelter_enter(&shelter);
+    signal_guard_enter(&signal_guard);
     if (stack)
         call_on_stack(argument, work, stack + STACK_BYTES - HEADROOM);
     else
         work(argument);
-    shelter_leave(&shelter);
+    signal_guard_leave(&signal_guard);
     memory_put(atomic_exchange(&spare, stack), STACK_BYTES);
 }

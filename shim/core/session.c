@@ -24,7 +24,7 @@ enum {
     REPORTING = 1,
     REPORTED = 2
 };
-#define OTHER_EXIT_PATIENCE (5 * SECOND)
+#define OTHER_EXIT_TIMEOUT (5 * SECOND)
 
 struct session session;
 static _Atomic bool main_thread_is_gone, is_watched, is_replacing, lacks_threads;
@@ -35,8 +35,8 @@ static void stop_threads(void)
 {
     reporter_stop_thread(&session.reporter);
     timer_stop();
-    scribe_stop();
-    clerk_stop();
+    trace_writer_stop();
+    file_thread_stop();
     note(NOTE_ONLY, "the main thread ended, and from then on there were no reports until exit");
 }
 
@@ -60,8 +60,8 @@ static void start_threads(void *unused)
     reporter_start_thread(&session.reporter);
     lacks_threads = !session.reporter.has_thread;
     if (!lacks_threads) {
-        clerk_start();
-        scribe_start();
+        file_thread_start();
+        trace_writer_start();
         timer_start();
         session.has_threads = true;
     }
@@ -80,7 +80,7 @@ static void retry(void *unused)
 void session_retry_threads(void)
 {
     if (lacks_threads && session_owns_books())
-        run_aside(retry, NULL);
+        run_on_own_stack(retry, NULL);
 }
 
 static void set_state(enum session_state state)
@@ -102,7 +102,7 @@ static void prepare(void *unused)
     }
     session.reporter.ledger.catalog = &session.catalog;
     if (*process_setup.settings.output)
-        recorder_start(&session.reporter.recorder, scribe_hurry);
+        recorder_start(&session.reporter.recorder, trace_writer_hurry);
     set_state(SESSION_READY);
 }
 
@@ -124,15 +124,15 @@ static void start(void *unused)
 /* One thread takes the step, and the others wait for it. Returns the state after it. */
 static enum session_state advance(uint32_t from, void (*step)(void *))
 {
-    struct shelter shelter;
+    struct signal_guard signal_guard;
     uint32_t state;
 
-    shelter_enter(&shelter);
+    signal_guard_enter(&signal_guard);
     if (atomic_compare_exchange_strong(&session.state, &from, SESSION_STARTING))
-        run_aside(step, NULL);
+        run_on_own_stack(step, NULL);
     while ((state = session.state) == SESSION_STARTING)
         futex_wait(&session.state, SESSION_STARTING, FOREVER);
-    shelter_leave(&shelter);
+    signal_guard_leave(&signal_guard);
     return state;
 }
 
@@ -170,27 +170,27 @@ static void report(void *end)
 void session_report(void)
 {
     if (session_owns_books())
-        run_aside(report, &(enum process_end){END_RUNNING});
+        run_on_own_stack(report, &(enum process_end){END_RUNNING});
 }
 
 void session_end(void)
 {
     uint32_t not_yet = 0;
-    struct shelter shelter;
+    struct signal_guard signal_guard;
 
     if (!session_owns_books())
         return;
     fatal_let_signal_win();
-    shelter_enter(&shelter);
+    signal_guard_enter(&signal_guard);
     if (atomic_compare_exchange_strong(&session.ending, &not_yet, REPORTING)) {
-        run_aside(report, &(enum process_end){END_EXIT});
+        run_on_own_stack(report, &(enum process_end){END_EXIT});
         session.ending = REPORTED;
         futex_wake(&session.ending);
     }
-    for (struct patience patience = patience_of(OTHER_EXIT_PATIENCE);
-         session.ending == REPORTING && patience_remains(&patience);)
-        futex_wait(&session.ending, REPORTING, PATIENCE_STEP);
-    shelter_leave(&shelter);
+    for (struct timeout timeout = timeout_of(OTHER_EXIT_TIMEOUT);
+         session.ending == REPORTING && timeout_remains(&timeout);)
+        futex_wait(&session.ending, REPORTING, TIMEOUT_STEP);
+    signal_guard_leave(&signal_guard);
     fatal_let_signal_win();
 }
 
@@ -207,7 +207,7 @@ bool session_before_exec(void)
     bool is_first = !atomic_exchange(&is_replacing, true);
 
     if (is_first) {
-        run_aside(report, &(enum process_end){END_EXEC});
+        run_on_own_stack(report, &(enum process_end){END_EXEC});
         fatal_stand_aside();
     }
     return is_first;
@@ -222,7 +222,7 @@ static void resume(void *unused)
 
 void session_after_failed_exec(void)
 {
-    run_aside(resume, NULL);
+    run_on_own_stack(resume, NULL);
     is_replacing = false;
 }
 

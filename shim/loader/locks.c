@@ -10,8 +10,8 @@
 #include "tracker/base/memory.h"
 #include "tracker/base/os.h"
 
-#define FORK_PATIENCE SECOND
-#define JAM_PATIENCE (250 * MILLISECOND)
+#define FORK_TIMEOUT SECOND
+#define JAM_TIMEOUT (250 * MILLISECOND)
 #define SETTLING (20 * MILLISECOND)
 
 enum {
@@ -73,8 +73,7 @@ static void before_fork(void)
     int saved = errno;
 
     forks++;
-    for (struct patience patience = patience_of(FORK_PATIENCE);
-         opening && patience_remains(&patience);)
+    for (struct timeout timeout = timeout_of(FORK_TIMEOUT); opening && timeout_remains(&timeout);)
         nap(MILLISECOND / 10);
     errno = saved;
 }
@@ -98,9 +97,9 @@ static bool is_free(const pthread_mutex_t *mutex)
 }
 
 /* A jam costs the host one wait. */
-static bool gives_up(struct patience *patience)
+static bool gives_up(struct timeout *timeout)
 {
-    if (!is_jammed && !patience_remains(patience))
+    if (!is_jammed && !timeout_remains(timeout))
         is_jammed = true;
     return is_jammed;
 }
@@ -118,8 +117,8 @@ static bool may_jam(void)
  * none. While nobody holds the list's lock, no dlopen is stuck behind it. */
 static bool list_comes_free(void)
 {
-    for (struct patience patience = patience_of(JAM_PATIENCE); may_jam(); nap(MILLISECOND / 10)) {
-        if (gives_up(&patience))
+    for (struct timeout timeout = timeout_of(JAM_TIMEOUT); may_jam(); nap(MILLISECOND / 10)) {
+        if (gives_up(&timeout))
             return false;
     }
     is_jammed = false;
@@ -131,17 +130,17 @@ static bool list_comes_free(void)
  * running constructors, which may be waiting for us. */
 static bool guard_thread_start(bool (*start)(void *), void *argument)
 {
-    struct patience jam = patience_of(JAM_PATIENCE), constructors = patience_of(SETTLING);
+    struct timeout jam = timeout_of(JAM_TIMEOUT), constructors = timeout_of(SETTLING);
     bool has_lock, started;
 
     if (!loader_may_lock_thread_start)
         return list_comes_free() && start(argument);
-    while (!(has_lock = !pthread_mutex_trylock(&locks->load)) && patience_remains(&constructors)) {
+    while (!(has_lock = !pthread_mutex_trylock(&locks->load)) && timeout_remains(&constructors)) {
         if (!is_free(&locks->tls))
-            constructors = patience_of(SETTLING);
+            constructors = timeout_of(SETTLING);
         if (is_free(&locks->tls) || is_free(&locks->list) ||
             owner_of(&locks->list) == owner_of(&locks->tls)) {
-            jam = patience_of(JAM_PATIENCE);
+            jam = timeout_of(JAM_TIMEOUT);
         } else if (gives_up(&jam)) {
             return false;
         }

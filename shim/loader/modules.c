@@ -330,14 +330,14 @@ static void unlock(void)
 
 void *modules_visit(void *(*visit)(const struct module_list *, void *), void *argument)
 {
-    struct shelter shelter;
+    struct signal_guard signal_guard;
     int saved = errno;
     bool is_locked;
     void *result;
 
     if (is_visiting)
         return visit(&snapshot.list, argument);
-    shelter_enter(&shelter);
+    signal_guard_enter(&signal_guard);
     lock();
     is_visiting = true;
     peek_set_locked(is_locked = loader_try_lock_list());
@@ -347,7 +347,7 @@ void *modules_visit(void *(*visit)(const struct module_list *, void *), void *ar
         loader_unlock_list();
     is_visiting = false;
     unlock();
-    shelter_leave(&shelter);
+    signal_guard_leave(&signal_guard);
     errno = saved;
     return result;
 }

@@ -49,7 +49,7 @@ UNINSTRUMENTED void namespaces_check(void)
     if (!opener || (opener != getpid() && !session_is_running()))
         return;
     saved = errno;
-    run_aside(search, &found);
+    run_on_own_stack(search, &found);
     if (found) {
         opener = 0;
         session_start();

@@ -63,7 +63,7 @@ static enum verdict judge(const struct incidents *incidents, bool is_pinned, boo
 
 static void check(void *argument)
 {
-    const struct ledger *ledger = reporter_lock(&session.reporter, PRODUCER_PATIENCE);
+    const struct ledger *ledger = reporter_lock(&session.reporter, PRODUCER_TIMEOUT);
     struct look *look = argument;
     bool is_due = false;
 
@@ -83,7 +83,7 @@ static void check(void *argument)
 void alert_now(void)
 {
     if (alerts < MOST_ALERTS)
-        run_aside(check, &(struct look){.is_urgent = true});
+        run_on_own_stack(check, &(struct look){.is_urgent = true});
 }
 
 void alert_before_death(void)
@@ -113,7 +113,7 @@ static void start_waiting(void *unused)
 void alert_soon(void)
 {
     if (alerts < MOST_ALERTS && !unchecked++)
-        run_aside(start_waiting, NULL);
+        run_on_own_stack(start_waiting, NULL);
 }
 
 void alert_forget(void)

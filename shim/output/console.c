@@ -115,7 +115,7 @@ void console_flush(void)
 static void *keep_trying(void *unused)
 {
     while (retry(true))
-        nap(PATIENCE_STEP);
+        nap(TIMEOUT_STEP);
     return unused;
 }
 

@@ -1,5 +1,5 @@
 /* Writes to the job's standard error without waiting or raising a signal. What a full pipe does not
- * take is kept, in order, for a flush. Call these in a shelter. */
+ * take is kept, in order, for a flush. Call these in a signal guard. */
 #ifndef SHIM_OUTPUT_CONSOLE_H
 #define SHIM_OUTPUT_CONSOLE_H
 

@@ -23,9 +23,9 @@
 #include "tracker/base/json.h"
 #include "tracker/render/headlines.h"
 
-#define UNFILLED_SLOT_PATIENCE SECOND
+#define UNFILLED_SLOT_TIMEOUT SECOND
 #define TRACE_HEAD_START (300 * MILLISECOND)
-#define TRACE_PATIENCE (5 * SECOND)
+#define TRACE_TIMEOUT (5 * SECOND)
 /* A signal waits two seconds, and warnings must come within them. */
 #define NAMING_AT_SIGNAL (700 * MILLISECOND)
 #define SAVING_AT_SIGNAL (1600 * MILLISECOND)
@@ -41,7 +41,7 @@ enum output {
 /* A later report replaces an earlier one in the same file. */
 struct output_file {
     struct owned_file file;
-    _Atomic int error; /* ETIMEDOUT until the clerk has been */
+    _Atomic int error; /* ETIMEDOUT until the file thread has been */
     bool warned;
 };
 
@@ -50,7 +50,7 @@ static struct {
     enum process_end end;
     int warned_of;              /* the error of the last warning */
     _Atomic uint64_t signalled; /* when we first knew of a fatal signal */
-    /* The clerk's, until it is next seen to be free. */
+    /* The file thread's, until it is next seen to be free. */
     struct report report;
     bool wanted[OUTPUTS];
     struct output_file items[OUTPUTS];
@@ -105,7 +105,7 @@ static void drain_json(struct buffer *out, void *argument)
     files_add(draft, out);
     buffer_truncate(out, 0);
     out->failed |= draft->error != 0;
-    clerk_note_progress();
+    file_thread_note_progress();
 }
 
 /* In pieces: with deep stacks the whole can be larger than all of our books. */
@@ -144,7 +144,7 @@ static void save_files(void)
     for (enum output output = 0; output < OUTPUTS; output++) {
         if (files.wanted[output])
             files.items[output].error = save(output, &files.report);
-        clerk_note_progress();
+        file_thread_note_progress();
     }
 }
 
@@ -158,7 +158,7 @@ static void warn(const char *complaint, const char *path, int error)
     files.warned_of = cause;
 }
 
-/* The path is the clerk's until it has been. */
+/* The path is the file thread's until it has been. */
 static bool check(enum output output, int error)
 {
     static const char *const complaints[OUTPUTS] = {
@@ -196,31 +196,32 @@ static int write_to(int number, enum output output, const struct report *report)
     return error;
 }
 
-/* A signal waits too briefly for the clerk's usual patience, and a crashed thread may hold a lock
- * that the task needs. */
+/* A signal waits too briefly for the file thread's usual timeout, and a crashed thread may hold a
+ * lock that the task needs. */
 static bool run_task(void (*task)(void), enum process_end end, uint64_t limit)
 {
     bool posted = false;
 
     if (end != END_SIGNAL)
-        return clerk_run(task);
+        return file_thread_run(task);
     /* Even when it is late, a task that takes no time gets done. */
-    for (struct patience patience = patience_of(2 * PATIENCE_STEP);
-         patience_remains(&patience) || has_time(limit); nap(MILLISECOND)) {
-        if (clerk_is_busy())
+    for (struct timeout timeout = timeout_of(2 * TIMEOUT_STEP);
+         timeout_remains(&timeout) || has_time(limit); nap(MILLISECOND)) {
+        if (file_thread_is_busy())
             continue;
         if (posted)
             return true;
-        if (!(posted = clerk_post(task)))
-            return clerk_run(task);
+        if (!(posted = file_thread_post(task)))
+            return file_thread_run(task);
     }
     return false;
 }
 
-/* False if a file is lost. The clerk may go on with the report, so it becomes the clerk's. */
-static bool write_files(const struct report *report, const bool *wanted, bool *clerk_is_free)
+/* False if a file is lost. The file thread may go on with the report, so it becomes the file
+ * thread's. */
+static bool write_files(const struct report *report, const bool *wanted, bool *file_thread_is_free)
 {
-    bool saved = true, was_free = *clerk_is_free;
+    bool saved = true, was_free = *file_thread_is_free;
 
     if (was_free) {
         report_free(&files.report);
@@ -230,7 +231,7 @@ static bool write_files(const struct report *report, const bool *wanted, bool *c
             files.items[output].error = ETIMEDOUT;
         }
         if (memchr(wanted, true, OUTPUTS))
-            *clerk_is_free = run_task(save_files, report->process.end, SAVING_AT_SIGNAL);
+            *file_thread_is_free = run_task(save_files, report->process.end, SAVING_AT_SIGNAL);
     }
     for (enum output output = 0; output < OUTPUTS; output++)
         saved &= !wanted[output] || check(output, was_free ? files.items[output].error : ETIMEDOUT);
@@ -245,13 +246,13 @@ static void take_report(struct report *report, enum process_end end)
     namespaces_check();
     if (end != END_RUNNING)
         deep_binding_check_at_end();
-    ledger = reporter_lock(&session.reporter, UNFILLED_SLOT_PATIENCE);
+    ledger = reporter_lock(&session.reporter, UNFILLED_SLOT_TIMEOUT);
     identity_describe(&process, end);
     process.signal = end == END_SIGNAL ? (uint8_t)fatal_signal() : 0;
     process.is_dismissed = end == END_SIGNAL && fatal_is_dismissal();
     process.has_failed = end == END_EXIT && session.has_failed;
     if (end != END_RUNNING)
-        scribe_mark_end(ledger, &process);
+        trace_writer_mark_end(ledger, &process);
     report_build(report, ledger, &session.catalog, &process);
     reporter_unlock(&session.reporter);
 }
@@ -294,28 +295,28 @@ static void deliver(enum process_end end, bool with_text)
     has_time(0);
     holds_check();
     take_report(&report, end);
-    was_free = is_free =
-        run_task(native_name_frames, end, NAMING_AT_SIGNAL) || (end != END_SIGNAL && clerk_await());
+    was_free = is_free = run_task(native_name_frames, end, NAMING_AT_SIGNAL) ||
+                         (end != END_SIGNAL && file_thread_await());
     if (end != END_RUNNING)
-        scribe_write_end();
+        trace_writer_write_end();
     if (with_text && to == TO_STDERR)
         print(OUTPUT_TEXT, &report);
     saved = write_descriptors(&report, to_descriptor, false);
     if (end != END_RUNNING)
-        scribe_await_end(TRACE_HEAD_START);
+        trace_writer_await_end(TRACE_HEAD_START);
     saved &= write_files(&report, to_file, &is_free);
     saved &= write_descriptors(&report, to_descriptor, true);
     /* When a file is lost, the totals still come. */
     owes_text =
         !saved && with_text && to != TO_STDERR && descriptor_of(OUTPUT_TEXT) != STDERR_FILENO;
     /* `memtrack run` asks only for alerts, and makes the text from the trace. */
-    if (owes_text && !(to == TO_ALERTS && end != END_RUNNING && scribe_has_ended()))
+    if (owes_text && !(to == TO_ALERTS && end != END_RUNNING && trace_writer_has_ended()))
         print(OUTPUT_TEXT, &report);
     if (end != END_RUNNING)
-        is_ended = scribe_await_end(TRACE_PATIENCE);
+        is_ended = trace_writer_await_end(TRACE_TIMEOUT);
     /* The trace shares its folder with the JSON, and one cause gets one warning. */
     if (!files.items[OUTPUT_JSON].warned)
-        scribe_warn(!is_ended);
+        trace_writer_warn(!is_ended);
     if (!was_free || is_free)
         report_free(was_free ? &files.report : &report);
     if (end == END_RUNNING)
@@ -323,7 +324,7 @@ static void deliver(enum process_end end, bool with_text)
     else
         console_flush();
     if (end == END_SIGNAL)
-        clerk_await();
+        file_thread_await();
 }
 
 void deliver_report(enum process_end end, enum delivery delivery)
@@ -343,7 +344,7 @@ void deliver_resume(void)
     if (files.end == END_EXEC) {
         files.end = END_RUNNING;
         console_set_last(false);
-        scribe_resume();
+        trace_writer_resume();
         deliver(END_RUNNING, false);
     }
     pthread_mutex_unlock(&files.lock);
@@ -355,9 +356,10 @@ static void print_alert(void)
     struct report report;
 
     take_report(&report, END_RUNNING);
-    clerk_run(native_name_frames);
+    file_thread_run(native_name_frames);
     headlines_write_alert(
-        &(struct page){.out = &text, .style = identity_text_style(console_is_terminal())}, &report);
+        &(struct printer){.out = &text, .style = identity_text_style(console_is_terminal())},
+        &report);
     console_write(&text);
     buffer_free(&text);
     report_free(&report);
@@ -379,7 +381,7 @@ void deliver_name_frames(void)
 {
     pthread_mutex_lock(&files.lock);
     if (files.end == END_RUNNING)
-        clerk_run(native_name_frames);
+        file_thread_run(native_name_frames);
     pthread_mutex_unlock(&files.lock);
 }
 

@@ -14,7 +14,7 @@
 #include "tracker/base/memory.h"
 #include "tracker/base/os.h"
 
-#define REPORT_PATIENCE (2 * SECOND)
+#define REPORT_TIMEOUT (2 * SECOND)
 
 enum {
     DISMISSAL = 1 << 8
@@ -47,9 +47,9 @@ static void await_report(int number, const siginfo_t *info)
     atomic_compare_exchange_strong(&first_signal, &none, number);
     session.reporter.is_dying = true;
     timer_wake();
-    for (struct patience patience = patience_of(REPORT_PATIENCE);
-         !released && patience_remains(&patience);)
-        futex_wait(&released, false, PATIENCE_STEP);
+    for (struct timeout timeout = timeout_of(REPORT_TIMEOUT);
+         !released && timeout_remains(&timeout);)
+        futex_wait(&released, false, TIMEOUT_STEP);
 }
 
 /* The same signal comes again as the handler returns, so a core shows the place and the cause. */
@@ -141,9 +141,9 @@ void fatal_release(void)
 
 void fatal_let_signal_win(void)
 {
-    for (struct patience patience = patience_of(2 * REPORT_PATIENCE);
-         first_signal && watched == getpid() && patience_remains(&patience);)
-        nap(PATIENCE_STEP);
+    for (struct timeout timeout = timeout_of(2 * REPORT_TIMEOUT);
+         first_signal && watched == getpid() && timeout_remains(&timeout);)
+        nap(TIMEOUT_STEP);
 }
 
 void fatal_stand_aside(void)

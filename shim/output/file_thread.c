@@ -6,28 +6,28 @@
 #include "shim/process/process.h"
 #include "tracker/base/os.h"
 
-#define TASK_PATIENCE (2 * SECOND)
+#define TASK_TIMEOUT (2 * SECOND)
 
-enum clerk_state {
-    CLERK_ABSENT,
-    CLERK_IDLE,
-    CLERK_CLAIMED,
-    CLERK_BUSY
+enum file_thread_state {
+    FILE_THREAD_ABSENT,
+    FILE_THREAD_IDLE,
+    FILE_THREAD_CLAIMED,
+    FILE_THREAD_BUSY
 };
 
 static struct {
     _Atomic uint32_t state;
-    _Atomic uint32_t callers; /* in clerk_run, which goes before clerk_post */
+    _Atomic uint32_t callers; /* in file_thread_run, which goes before file_thread_post */
     _Atomic uint32_t progress;
     _Atomic bool dismissed;
     void (*task)(void);
-} clerk;
+} file_thread;
 
 static bool change_state(uint32_t from, uint32_t to)
 {
-    bool changed = atomic_compare_exchange_strong(&clerk.state, &from, to);
+    bool changed = atomic_compare_exchange_strong(&file_thread.state, &from, to);
 
-    futex_wake(&clerk.state);
+    futex_wake(&file_thread.state);
     return changed;
 }
 
@@ -45,91 +45,92 @@ static void do_nothing(void)
 static void *run(void *unused)
 {
     files_unshare_descriptors(writes_files());
-    for (uint32_t state; (state = clerk.state) != CLERK_ABSENT;) {
-        if (state == CLERK_BUSY) {
-            clerk.task();
-            change_state(CLERK_BUSY, CLERK_IDLE);
-        } else if (!clerk.dismissed || !change_state(CLERK_IDLE, CLERK_ABSENT)) {
-            futex_wait(&clerk.state, state, FOREVER);
+    for (uint32_t state; (state = file_thread.state) != FILE_THREAD_ABSENT;) {
+        if (state == FILE_THREAD_BUSY) {
+            file_thread.task();
+            change_state(FILE_THREAD_BUSY, FILE_THREAD_IDLE);
+        } else if (!file_thread.dismissed || !change_state(FILE_THREAD_IDLE, FILE_THREAD_ABSENT)) {
+            futex_wait(&file_thread.state, state, FOREVER);
         }
     }
     return unused;
 }
 
-void clerk_start(void)
+void file_thread_start(void)
 {
     pthread_t thread;
 
-    clerk.state = CLERK_IDLE;
+    file_thread.state = FILE_THREAD_IDLE;
     if (thread_start(&thread, "memtrack-files", run, NULL))
         pthread_detach(thread);
     else
-        clerk.state = CLERK_ABSENT;
+        file_thread.state = FILE_THREAD_ABSENT;
     /* The job's next call may be chroot. */
     if (writes_files())
-        clerk_run(do_nothing);
+        file_thread_run(do_nothing);
 }
 
-void clerk_stop(void)
+void file_thread_stop(void)
 {
-    clerk.dismissed = true;
-    change_state(CLERK_IDLE, CLERK_ABSENT);
+    file_thread.dismissed = true;
+    change_state(FILE_THREAD_IDLE, FILE_THREAD_ABSENT);
 }
 
-void clerk_forget(void)
+void file_thread_forget(void)
 {
-    memset(&clerk, 0, sizeof clerk);
+    memset(&file_thread, 0, sizeof file_thread);
 }
 
-bool clerk_is_busy(void)
+bool file_thread_is_busy(void)
 {
-    return clerk.state >= CLERK_CLAIMED;
+    return file_thread.state >= FILE_THREAD_CLAIMED;
 }
 
 static bool hand_over(void (*task)(void))
 {
-    if (!change_state(CLERK_IDLE, CLERK_CLAIMED))
+    if (!change_state(FILE_THREAD_IDLE, FILE_THREAD_CLAIMED))
         return false;
-    clerk.task = task;
-    return change_state(CLERK_CLAIMED, CLERK_BUSY);
+    file_thread.task = task;
+    return change_state(FILE_THREAD_CLAIMED, FILE_THREAD_BUSY);
 }
 
-bool clerk_post(void (*task)(void))
+bool file_thread_post(void (*task)(void))
 {
-    return !clerk.callers && hand_over(task);
+    return !file_thread.callers && hand_over(task);
 }
 
-void clerk_note_progress(void)
+void file_thread_note_progress(void)
 {
-    clerk.progress++;
+    file_thread.progress++;
 }
 
-bool clerk_await(void)
+bool file_thread_await(void)
 {
-    struct patience patience = patience_of(TASK_PATIENCE);
+    struct timeout timeout = timeout_of(TASK_TIMEOUT);
 
-    for (uint32_t seen = clerk.progress; clerk_is_busy() && patience_remains(&patience);) {
-        futex_wait(&clerk.state, CLERK_BUSY, PATIENCE_STEP);
-        if (seen != clerk.progress)
-            patience = patience_of(TASK_PATIENCE);
-        seen = clerk.progress;
+    for (uint32_t seen = file_thread.progress;
+         file_thread_is_busy() && timeout_remains(&timeout);) {
+        futex_wait(&file_thread.state, FILE_THREAD_BUSY, TIMEOUT_STEP);
+        if (seen != file_thread.progress)
+            timeout = timeout_of(TASK_TIMEOUT);
+        seen = file_thread.progress;
     }
-    return !clerk_is_busy();
+    return !file_thread_is_busy();
 }
 
-bool clerk_run(void (*task)(void))
+bool file_thread_run(void (*task)(void))
 {
     bool done = false;
 
-    clerk.callers++;
-    while (!done && clerk_await()) {
+    file_thread.callers++;
+    while (!done && file_thread_await()) {
         if (hand_over(task)) {
-            done = clerk_await();
+            done = file_thread_await();
             break;
         }
-        if ((done = clerk.state == CLERK_ABSENT))
+        if ((done = file_thread.state == FILE_THREAD_ABSENT))
             task();
     }
-    clerk.callers--;
+    file_thread.callers--;
     return done;
 }

@@ -22,8 +22,8 @@
 /* With the reporter's own doze, this keeps the file less than 100 ms behind. */
 #define GATHERING (30 * MILLISECOND)
 #define SUMMARY_INTERVAL (3 * SECOND)
-#define FLUSH_PATIENCE (100 * MILLISECOND)
-#define START_PATIENCE SECOND
+#define FLUSH_TIMEOUT (100 * MILLISECOND)
+#define START_TIMEOUT SECOND
 #define IDLE_INTERVAL (500 * MILLISECOND) /* between looks at a disk that may be filling */
 
 /* A summary changes the report that it is made from, so it has its own. */
@@ -52,7 +52,7 @@ static struct {
     struct catalog_cursor cursor;
     uint64_t bytes, written_at;
     int32_t rank;
-} scribe;
+} trace_writer;
 
 static bool is_wanted(void)
 {
@@ -61,11 +61,11 @@ static bool is_wanted(void)
 
 static void note_result(int error)
 {
-    scribe.written_at = clock_now();
-    if (error && !scribe.first_error)
-        scribe.first_error = error;
-    if (error || scribe.is_summary)
-        scribe.error = error;
+    trace_writer.written_at = clock_now();
+    if (error && !trace_writer.first_error)
+        trace_writer.first_error = error;
+    if (error || trace_writer.is_summary)
+        trace_writer.error = error;
 }
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -84,7 +84,7 @@ static int save_summary(struct report *report, uint64_t aim)
     getrlimit(RLIMIT_FSIZE, &limit);
     most = least(process_setup.settings.trace_max, limit.rlim_cur);
     summary_write(&out, report, least(aim, most));
-    error = out.length > most ? EFBIG : files_replace(&scribe.file, &out);
+    error = out.length > most ? EFBIG : files_replace(&trace_writer.file, &out);
     buffer_free(&out);
     return error;
 }
@@ -105,8 +105,8 @@ static void end_with_less(struct report *report)
 
 static void write_summary(struct report *report)
 {
-    uint64_t held = (uint64_t)scribe.file.made.st_size;
-    int error = save_summary(report, files_allowance(&scribe.file));
+    uint64_t held = (uint64_t)trace_writer.file.made.st_size;
+    int error = save_summary(report, files_allowance(&trace_writer.file));
 
     /* What the file has is ours even on a full disk. */
     if (error && held && !save_summary(report, held))
@@ -118,7 +118,7 @@ static void write_summary(struct report *report)
 
 static void summarise(struct ending *now)
 {
-    struct ledger *ledger = reporter_lock(&session.reporter, PRODUCER_PATIENCE);
+    struct ledger *ledger = reporter_lock(&session.reporter, PRODUCER_TIMEOUT);
 
     recorder_stop(&session.reporter.recorder);
     buffer_free(&session.reporter.recorder.packed);
@@ -137,20 +137,20 @@ enum work {
 static enum work collect(struct ending *now)
 {
     struct recorder *recorder = &session.reporter.recorder;
-    struct buffer empty = scribe.events;
+    struct buffer empty = trace_writer.events;
     enum work work = NO_WORK;
 
     empty.length = 0;
     identity_describe(&now->process, END_RUNNING);
-    reporter_lock(&session.reporter, PRODUCER_PATIENCE);
-    if (!scribe.is_marked || atomic_exchange(&scribe.end_is_due, false)) {
+    reporter_lock(&session.reporter, PRODUCER_TIMEOUT);
+    if (!trace_writer.is_marked || atomic_exchange(&trace_writer.end_is_due, false)) {
         work = recorder->gave_up ? EVENTS_MISSING : ALL_EVENTS;
-        scribe.events = recorder->packed;
+        trace_writer.events = recorder->packed;
         recorder->packed = empty;
     }
-    if (scribe.is_marked && work != NO_WORK) {
-        *now = scribe.ending;
-        scribe.ending = (struct ending){0};
+    if (trace_writer.is_marked && work != NO_WORK) {
+        *now = trace_writer.ending;
+        trace_writer.ending = (struct ending){0};
     }
     reporter_unlock(&session.reporter);
     return work;
@@ -162,41 +162,43 @@ static void add_news(struct buffer *out, const struct process *process)
     struct process running = *process;
 
     running.end = END_RUNNING;
-    if (!scribe.bytes) {
+    if (!trace_writer.bytes) {
         trace_add_header(out);
         records_add_process(out, running, false);
     }
-    entries_write(out, &session.catalog, &scribe.cursor, NULL);
-    if (scribe.events.length) {
+    entries_write(out, &session.catalog, &trace_writer.cursor, NULL);
+    if (trace_writer.events.length) {
         size_t start = chunk_begin(out);
 
-        buffer_add(out, scribe.events.data, scribe.events.length);
+        buffer_add(out, trace_writer.events.data, trace_writer.events.length);
         chunk_end(out, start, CHUNK_EVENTS);
     }
     if (process->end != END_RUNNING)
         records_add_process(out, *process, false);
-    else if (process->rank != scribe.rank || clock_now() - scribe.written_at >= TICK_INTERVAL)
+    else if (process->rank != trace_writer.rank ||
+             clock_now() - trace_writer.written_at >= TICK_INTERVAL)
         records_add_process(out, *process, true);
-    scribe.rank = process->rank;
+    trace_writer.rank = process->rank;
 }
 
 /* False when the trace cannot go on with single events. */
 static bool append(const struct process *process)
 {
-    struct buffer *out = &scribe.out;
+    struct buffer *out = &trace_writer.out;
     int error;
 
     buffer_truncate(out, 0);
     add_news(out, process);
-    if (out->failed || scribe.bytes + out->length > process_setup.settings.trace_max)
+    if (out->failed || trace_writer.bytes + out->length > process_setup.settings.trace_max)
         return false;
-    error = scribe.bytes ? files_append(&scribe.file, out) : files_save(&scribe.file, out);
+    error = trace_writer.bytes ? files_append(&trace_writer.file, out)
+                               : files_save(&trace_writer.file, out);
     if (out->length || error)
         note_result(error);
-    scribe.bytes += out->length;
+    trace_writer.bytes += out->length;
     /* Should an exec fail, a tick says so at once. */
     if (process->end == END_EXEC)
-        scribe.written_at -= TICK_INTERVAL;
+        trace_writer.written_at -= TICK_INTERVAL;
     return !error;
 }
 
@@ -207,14 +209,14 @@ static void write_once(void)
 
     if (work == NO_WORK)
         return;
-    if (!scribe.file.path.length)
-        paths_in_output(&scribe.file.path, TRACE_EXTENSION, &now.process);
-    scribe.file.stays_open = true;
-    if (!scribe.is_summary && (work == EVENTS_MISSING || !append(&now.process)))
-        scribe.is_summary = true;
-    if (scribe.is_summary) {
-        buffer_free(&scribe.events);
-        buffer_free(&scribe.out);
+    if (!trace_writer.file.path.length)
+        paths_in_output(&trace_writer.file.path, TRACE_EXTENSION, &now.process);
+    trace_writer.file.stays_open = true;
+    if (!trace_writer.is_summary && (work == EVENTS_MISSING || !append(&now.process)))
+        trace_writer.is_summary = true;
+    if (trace_writer.is_summary) {
+        buffer_free(&trace_writer.events);
+        buffer_free(&trace_writer.out);
         summarise(&now);
     }
     report_free(&now.report);
@@ -223,11 +225,11 @@ static void write_once(void)
 static void await_work(bool awaits_names)
 {
     _Atomic uint32_t *bell = &session.reporter.recorder.bell;
-    uint32_t done = scribe.done;
+    uint32_t done = trace_writer.done;
 
-    if (!scribe.is_summary && !awaits_names && scribe.asked == done)
+    if (!trace_writer.is_summary && !awaits_names && trace_writer.asked == done)
         futex_wait(bell, 0, IDLE_INTERVAL);
-    futex_wait(&scribe.asked, done, scribe.is_summary ? SUMMARY_INTERVAL : GATHERING);
+    futex_wait(&trace_writer.asked, done, trace_writer.is_summary ? SUMMARY_INTERVAL : GATHERING);
 }
 
 static void *run(void *unused)
@@ -235,150 +237,151 @@ static void *run(void *unused)
     uint32_t frames_named = 0;
 
     files_unshare_descriptors(true);
-    while (!scribe.dismissed) {
+    while (!trace_writer.dismissed) {
         uint32_t frames = catalog_count(&session.catalog, CATALOG_FRAMES), asked;
-        bool awaits_names = frames != frames_named || clerk_is_busy();
+        bool awaits_names = frames != frames_named || file_thread_is_busy();
 
-        if (frames != frames_named && clerk_post(native_name_frames))
+        if (frames != frames_named && file_thread_post(native_name_frames))
             frames_named = frames;
         session.reporter.recorder.bell = 0;
-        asked = scribe.asked;
+        asked = trace_writer.asked;
         write_once();
-        scribe.done = asked;
-        scribe.stalled = false;
-        futex_wake(&scribe.done);
-        if (!atomic_exchange(&scribe.has_begun, true))
-            futex_wake(&scribe.has_begun);
+        trace_writer.done = asked;
+        trace_writer.stalled = false;
+        futex_wake(&trace_writer.done);
+        if (!atomic_exchange(&trace_writer.has_begun, true))
+            futex_wake(&trace_writer.has_begun);
         await_work(awaits_names);
     }
-    scribe.has_thread = false;
-    futex_wake(&scribe.done);
+    trace_writer.has_thread = false;
+    futex_wake(&trace_writer.done);
     return unused;
 }
 
 static uint32_t ask(void)
 {
-    uint32_t ticket = ++scribe.asked;
+    uint32_t ticket = ++trace_writer.asked;
 
     recorder_ring(&session.reporter.recorder);
-    futex_wake(&scribe.asked);
+    futex_wake(&trace_writer.asked);
     return ticket;
 }
 
 static bool is_done(uint32_t ticket)
 {
-    return (int32_t)(ticket - scribe.done) <= 0;
+    return (int32_t)(ticket - trace_writer.done) <= 0;
 }
 
 static bool await_ticket(uint32_t ticket, uint64_t duration)
 {
-    for (struct patience patience = patience_of(duration); patience_remains(&patience);) {
-        uint32_t done = scribe.done;
+    for (struct timeout timeout = timeout_of(duration); timeout_remains(&timeout);) {
+        uint32_t done = trace_writer.done;
 
-        if (is_done(ticket) || !scribe.has_thread)
+        if (is_done(ticket) || !trace_writer.has_thread)
             break;
-        futex_wait(&scribe.done, done, least(patience.left, PATIENCE_STEP));
+        futex_wait(&trace_writer.done, done, least(timeout.left, TIMEOUT_STEP));
     }
     return is_done(ticket);
 }
 
-void scribe_start(void)
+void trace_writer_start(void)
 {
     pthread_t thread;
 
     if (!is_wanted())
         return;
-    scribe.has_thread = true;
+    trace_writer.has_thread = true;
     if (thread_start(&thread, "memtrack-trace", run, NULL))
         pthread_detach(thread);
     else
-        scribe.has_thread = false;
+        trace_writer.has_thread = false;
     /* The job's next call may be chroot or setuid, so the file is opened first. */
-    for (struct patience patience = patience_of(START_PATIENCE);
-         scribe.has_thread && !scribe.has_begun && patience_remains(&patience);)
-        futex_wait(&scribe.has_begun, false, PATIENCE_STEP);
+    for (struct timeout timeout = timeout_of(START_TIMEOUT);
+         trace_writer.has_thread && !trace_writer.has_begun && timeout_remains(&timeout);)
+        futex_wait(&trace_writer.has_begun, false, TIMEOUT_STEP);
 }
 
-void scribe_hurry(void)
+void trace_writer_hurry(void)
 {
     ask();
 }
 
-void scribe_stop(void)
+void trace_writer_stop(void)
 {
-    scribe.dismissed = true;
+    trace_writer.dismissed = true;
     ask();
 }
 
-void scribe_forget(void)
+void trace_writer_forget(void)
 {
     if (is_wanted())
-        memset(&scribe, 0, sizeof scribe);
+        memset(&trace_writer, 0, sizeof trace_writer);
 }
 
-void scribe_flush(void)
+void trace_writer_flush(void)
 {
-    if (scribe.has_thread && !scribe.stalled && !scribe.error &&
-        !await_ticket(ask(), FLUSH_PATIENCE))
-        scribe.stalled = true;
+    if (trace_writer.has_thread && !trace_writer.stalled && !trace_writer.error &&
+        !await_ticket(ask(), FLUSH_TIMEOUT))
+        trace_writer.stalled = true;
 }
 
-void scribe_mark_end(const struct ledger *ledger, const struct process *process)
+void trace_writer_mark_end(const struct ledger *ledger, const struct process *process)
 {
     if (!is_wanted())
         return;
     /* The trace ends at the same event as the last report. An exec may fail. */
     if (process->end != END_EXEC)
         recorder_stop(&session.reporter.recorder);
-    scribe.is_marked = true;
-    scribe.end_is_due = false;
-    report_free(&scribe.ending.report);
-    scribe.ending = (struct ending){.process = *process, .has_report = scribe.is_summary};
-    if (scribe.ending.has_report) {
-        report_build(&scribe.ending.report, ledger, &session.catalog, process);
-        summary_trim(&scribe.ending.report);
+    trace_writer.is_marked = true;
+    trace_writer.end_is_due = false;
+    report_free(&trace_writer.ending.report);
+    trace_writer.ending =
+        (struct ending){.process = *process, .has_report = trace_writer.is_summary};
+    if (trace_writer.ending.has_report) {
+        report_build(&trace_writer.ending.report, ledger, &session.catalog, process);
+        summary_trim(&trace_writer.ending.report);
     }
 }
 
-void scribe_write_end(void)
+void trace_writer_write_end(void)
 {
     if (!is_wanted())
         return;
-    scribe.end_is_due = true;
-    scribe.end_ticket = ask();
+    trace_writer.end_is_due = true;
+    trace_writer.end_ticket = ask();
 }
 
-bool scribe_await_end(uint64_t patience)
+bool trace_writer_await_end(uint64_t timeout)
 {
-    if (!is_wanted() || await_ticket(scribe.end_ticket, patience))
+    if (!is_wanted() || await_ticket(trace_writer.end_ticket, timeout))
         return true;
-    if (scribe.has_thread)
+    if (trace_writer.has_thread)
         return false;
     write_once();
     return true;
 }
 
-bool scribe_has_ended(void)
+bool trace_writer_has_ended(void)
 {
-    return is_wanted() && is_done(scribe.end_ticket) && !scribe.error;
+    return is_wanted() && is_done(trace_writer.end_ticket) && !trace_writer.error;
 }
 
-void scribe_resume(void)
+void trace_writer_resume(void)
 {
     if (!is_wanted())
         return;
-    reporter_lock(&session.reporter, PRODUCER_PATIENCE);
-    scribe.is_marked = false;
+    reporter_lock(&session.reporter, PRODUCER_TIMEOUT);
+    trace_writer.is_marked = false;
     reporter_unlock(&session.reporter);
     ask();
-    scribe_flush();
+    trace_writer_flush();
 }
 
-void scribe_warn(bool timed_out)
+void trace_writer_warn(bool timed_out)
 {
-    int error = timed_out ? ETIMEDOUT : scribe.error, first = scribe.first_error;
+    int error = timed_out ? ETIMEDOUT : trace_writer.error, first = trace_writer.first_error;
 
-    if ((error || first) && !atomic_exchange(&scribe.warned, true))
+    if ((error || first) && !atomic_exchange(&trace_writer.warned, true))
         console_warn(error ? "cannot write the trace"
                            : "the trace is only a summary, since a write failed",
                      process_setup.settings.output, error ? error : first);

@@ -5,25 +5,26 @@
 
 #include "tracker/analysis/report.h"
 
-void scribe_start(void);
-void scribe_stop(void);
-void scribe_forget(void);
+void trace_writer_start(void);
+void trace_writer_stop(void);
+void trace_writer_forget(void);
 
 /* Has it write now, and does not wait. */
-void scribe_hurry(void);
+void trace_writer_hurry(void);
 /* Waits, 100 ms at most, until the events published so far are in the file. */
-void scribe_flush(void);
+void trace_writer_flush(void);
 
-/* The trace ends in three steps, all in a shelter. With the ledger locked for the last report: */
-void scribe_mark_end(const struct ledger *ledger, const struct process *process);
+/* The trace ends in three steps, all in a signal guard. With the ledger locked for the last report:
+ */
+void trace_writer_mark_end(const struct ledger *ledger, const struct process *process);
 /* Once its frames have names: */
-void scribe_write_end(void);
-/* False if the end is not written within `patience`. */
-bool scribe_await_end(uint64_t patience);
-bool scribe_has_ended(void);
+void trace_writer_write_end(void);
+/* False if the end is not written within `timeout`. */
+bool trace_writer_await_end(uint64_t timeout);
+bool trace_writer_has_ended(void);
 /* Takes back an END_EXEC. */
-void scribe_resume(void);
+void trace_writer_resume(void);
 /* Says once, on standard error, if the trace could not be written. */
-void scribe_warn(bool timed_out);
+void trace_writer_warn(bool timed_out);
 
 #endif

@@ -13,8 +13,8 @@
 #include "tracker/base/memory.h"
 #include "tracker/base/os.h"
 
-#define READER_PATIENCE (10 * SECOND)
-#define PATIENCE_AT_SIGNAL SECOND
+#define READER_TIMEOUT (10 * SECOND)
+#define TIMEOUT_AT_SIGNAL SECOND
 
 /* The inode of a pipe that has had its ten seconds, until it takes something. */
 static _Atomic ino_t stalled;
@@ -83,7 +83,7 @@ int write_now(int descriptor, const void *data, size_t length, size_t *sent)
     return 0;
 }
 
-/* In a job with one thread, our shelter holds it back. */
+/* In a job with one thread, our signal guard holds it back. */
 static bool fatal_signal_waits(void)
 {
 #define X(name) name,
@@ -104,18 +104,18 @@ static bool fatal_signal_waits(void)
 
 bool await_reader(int descriptor)
 {
-    struct patience patience = patience_of(READER_PATIENCE);
+    struct timeout timeout = timeout_of(READER_TIMEOUT);
     struct stat status = {0};
 
     fstat(descriptor, &status);
-    while (!is_writable(descriptor, PATIENCE_STEP)) {
-        if (!patience_remains(&patience) || (stalled && stalled == status.st_ino)) {
+    while (!is_writable(descriptor, TIMEOUT_STEP)) {
+        if (!timeout_remains(&timeout) || (stalled && stalled == status.st_ino)) {
             stalled = status.st_ino;
             return false;
         }
-        if (READER_PATIENCE - patience.left >= PATIENCE_AT_SIGNAL && fatal_signal_waits())
+        if (READER_TIMEOUT - timeout.left >= TIMEOUT_AT_SIGNAL && fatal_signal_waits())
             return false;
-        clerk_note_progress(); /* this may be the clerk, at a named pipe */
+        file_thread_note_progress(); /* this may be the file thread, at a named pipe */
     }
     return true;
 }

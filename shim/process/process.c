@@ -29,7 +29,7 @@
 #include "shim/vendors/cuda/nvml.h"
 #include "shim/vendors/cuda/nvtx.h"
 
-#define REGISTRATION_PATIENCE (100 * MILLISECOND)
+#define REGISTRATION_TIMEOUT (100 * MILLISECOND)
 
 enum {
     MOST_EXIT_WATCHES = 64
@@ -76,7 +76,7 @@ static void *register_handler(void *handler)
  * left to a thread that can be stuck for good. */
 bool process_at_exit(void (*handler)(void))
 {
-    struct patience patience = patience_of(REGISTRATION_PATIENCE);
+    struct timeout timeout = timeout_of(REGISTRATION_TIMEOUT);
     pthread_t thread;
 
     if (!process_setup.is_forked)
@@ -87,8 +87,8 @@ bool process_at_exit(void (*handler)(void))
         return false;
     }
     pthread_detach(thread);
-    for (uint32_t left; (left = registrations) && patience_remains(&patience);)
-        futex_wait(&registrations, left, PATIENCE_STEP);
+    for (uint32_t left; (left = registrations) && timeout_remains(&timeout);)
+        futex_wait(&registrations, left, TIMEOUT_STEP);
     return true;
 }
 
@@ -126,8 +126,8 @@ static void after_fork_in_child(void)
     start_clock();
     mark_main_thread();
     session_forget();
-    clerk_forget();
-    scribe_forget();
+    file_thread_forget();
+    trace_writer_forget();
     alert_forget();
     deliver_forget();
     devices_forget();

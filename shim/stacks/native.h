@@ -34,7 +34,7 @@ void native_describe(const struct native_frame *frames, size_t count, uint32_t *
                      bool *is_interpreter);
 
 /* Names the catalog's native frames that have been added since the last call. It reads files, so
- * it is the clerk's work. One caller at a time. */
+ * it is the file thread's work. One caller at a time. */
 void native_name_frames(void);
 
 #endif

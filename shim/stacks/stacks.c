@@ -155,7 +155,7 @@ static __attribute__((noinline)) uint32_t walk(const struct memo_query *query)
     if (settings->stacks & STACKS_PYTHON)
         raw.python_count = python_walk(raw.python, settings->depth);
     if (!(raw.id = recall(&raw)))
-        run_aside(learn, &raw);
+        run_on_own_stack(learn, &raw);
     /* They differ if the interpreter has just been found, or has just begun to exit. */
     if (memo_has_python(query) == (raw.python_count > 0))
         memo_remember(query, &trail, raw.id);

@@ -103,7 +103,7 @@ static void compare(const struct memo_query *query, uint32_t id)
     walk_by_library(&slow);
     raw.native_count = slow.count;
     raw.python = (struct python_frame *)(raw.native + query->depth);
-    run_aside(describe_afresh, &raw);
+    run_on_own_stack(describe_afresh, &raw);
     if (!slow.count) {
         unchecked++;
     } else if (raw.id != id && !wrong++) {

@@ -164,7 +164,7 @@ def test_every_event_type_has_a_sample():
     in_format_1 = {
         n for path in SAMPLES.glob("v1-*.mtrace") for n in event_types(path.read_bytes())
     }
-    assert in_format_1 == set(range(types["EVENT_LOAN"] + 1))
+    assert in_format_1 == set(range(types["EVENT_REGISTRATION"] + 1))
 
 
 def test_every_finding_and_kind_of_memory_has_a_sample():
@@ -195,9 +195,9 @@ NUMBERS = {
     "events/event.h": [
         "EVENT_: LOST NOTE DEVICE CONTEXT ALLOC FAILED FREE RETAIN MAP UNMAP POOL_SIZE POOL_END "
         "GROUP_END DEFERRED USED TENSOR TENSOR_FREE STEP RESET_PEAK BAD_FREE GAVE_UP KEEP_LAUNCHES "
-        "ARGUMENT LAUNCH FAULT WAITED PLACE CAUSE LOAN HOLD NO_ROOM RETRIED",
+        "ARGUMENT LAUNCH FAULT WAITED PLACE CAUSE REGISTRATION HOLD NO_ROOM RETRIED",
         "ACTIVITY_: REQUEST OTHER CONTEXT MODULE KERNEL LAUNCH GRAPH GRAPH_LAUNCH POOL MAP",
-        "ASKER_: PROGRAM LIBRARY FRAMEWORK ALLOCATOR",
+        "CALLER_: PROGRAM LIBRARY FRAMEWORK ALLOCATOR",
     ],
     "analysis/topics.h": ["TOPIC_: - roles cache peaks sleeps overhead pinned"],
     "analysis/report.h": ["END_: RUNNING EXIT KILLED SIGNAL EXEC"],
@@ -211,7 +211,7 @@ NUMBERS = {
     "ledger/accounts.h": ["ACCOUNT_: BLOCKS POOL_CACHE TENSORS INNER_TENSORS"],
     "ledger/incidents.h": [": FREED_TWICE INSIDE_A_BLOCK NEVER_SEEN"],
     "ledger/registrations.h": [
-        "LOAN_: PREPARED REFUSED GRANTED JOINED ENDED",
+        "REGISTRATION_: PREPARED REFUSED GRANTED JOINED ENDED",
         "STRAY_: - AFTER_END AFTER_REPEAT HALF_WAY",
     ],
     "ledger/steps.h": ["STEPS_: MARKED OPTIMIZER BACKWARD"],

@@ -9,7 +9,7 @@ enum {
     BYTES = 24
 };
 
-/* The reporter thread's own patience. Finite, so that a producer that is blocked for good shows as
+/* The reporter thread's own timeout. Finite, so that a producer that is blocked for good shows as
  * a lost event, not as a hang. */
 #define AMPLE (5 * SECOND)
 
@@ -26,17 +26,17 @@ static void publish(struct event event)
     reporter_publish(&reporter, &event, ring_head(&reporter.ring));
 }
 
-static struct report snapshot(uint64_t patience)
+static struct report snapshot(uint64_t timeout)
 {
     static const struct catalog catalog;
     static const struct process process;
-    struct shelter shelter;
+    struct signal_guard signal_guard;
     struct report report;
 
-    shelter_enter(&shelter);
-    report_build(&report, reporter_lock(&reporter, patience), &catalog, &process);
+    signal_guard_enter(&signal_guard);
+    report_build(&report, reporter_lock(&reporter, timeout), &catalog, &process);
     reporter_unlock(&reporter);
-    shelter_leave(&shelter);
+    signal_guard_leave(&signal_guard);
     return report;
 }
 

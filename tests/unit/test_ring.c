@@ -58,7 +58,7 @@ static void push(struct event event)
     uint64_t position = ring_claim(&ring);
 
     if (!ring_is_open(&ring, position)) {
-        while (!ring_await_slot(&ring, position, PATIENCE_STEP))
+        while (!ring_await_slot(&ring, position, TIMEOUT_STEP))
             continue;
     }
     ring_fill(&ring, position, &event, 0);

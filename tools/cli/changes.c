@@ -140,12 +140,13 @@ struct figure format_change(uint64_t before, uint64_t after)
     return figure;
 }
 
-void change_write(struct page *page, const struct change *change)
+void change_write(struct printer *printer, const struct change *change)
 {
     const struct site_share *before = &change->before, *after = &change->after;
 
-    page_print(page, "  %11s  %9s -> %-9s  ", format_change(before->bytes, after->bytes).text,
-               before->site ? format_size(before->bytes).text : "none",
-               after->site ? format_size(after->bytes).text : "none");
-    site_write(page, change_site(change));
+    printer_format(printer, "  %11s  %9s -> %-9s  ",
+                   format_change(before->bytes, after->bytes).text,
+                   before->site ? format_size(before->bytes).text : "none",
+                   after->site ? format_size(after->bytes).text : "none");
+    site_write(printer, change_site(change));
 }

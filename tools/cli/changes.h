@@ -31,6 +31,6 @@ static inline const struct site *change_site(const struct change *change)
 /* "+1.50 GiB", "-512 B" */
 struct figure format_change(uint64_t before, uint64_t after);
 /* One line: the difference, both sizes and the site. */
-void change_write(struct page *page, const struct change *change);
+void change_write(struct printer *printer, const struct change *change);
 
 #endif

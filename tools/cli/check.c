@@ -28,17 +28,17 @@ static const char *const measure_names[] = {[RESERVED] = "reserved", [ALLOCATED]
 struct gate {
     uint64_t limits[MEASURES], highest[MEASURES];
     bool fails_on[FINDING_NUMBERS];
-    struct page page;
+    struct printer printer;
     size_t failures, explained;
 };
 
 static void start_failure(struct gate *gate, const struct digest *process)
 {
     gate->failures++;
-    page_ink(&gate->page, INK_RED);
-    page_print(&gate->page, "FAIL");
-    page_ink(&gate->page, INK_PLAIN);
-    page_print(&gate->page, " %s: ", digest_name(process).text);
+    printer_colour(&gate->printer, COLOUR_RED);
+    printer_format(&gate->printer, "FAIL");
+    printer_colour(&gate->printer, COLOUR_PLAIN);
+    printer_format(&gate->printer, " %s: ", digest_name(process).text);
 }
 
 static void check_evidence(struct gate *gate, const struct digest *process)
@@ -58,15 +58,15 @@ static void check_evidence(struct gate *gate, const struct digest *process)
     if (!reason)
         return;
     start_failure(gate, process);
-    page_print(&gate->page, "%s\n", reason);
+    printer_format(&gate->printer, "%s\n", reason);
     if (*process->notes) {
-        page_print(&gate->page, "  note: ");
-        page_paragraph(&gate->page, process->notes);
+        printer_format(&gate->printer, "  note: ");
+        printer_paragraph(&gate->printer, process->notes);
     }
 }
 
 /* Reads the trace again, since a digest has no room for this. */
-static void explain(struct page *page, const struct digest *process, size_t device,
+static void explain(struct printer *printer, const struct digest *process, size_t device,
                     enum measure measure)
 {
     enum moment moment = measure == RESERVED ? AT_RESERVED_PEAK : AT_ALLOCATED_PEAK;
@@ -76,10 +76,10 @@ static void explain(struct page *page, const struct digest *process, size_t devi
     if (!load(&loaded, process->path, AT_THE_END, ADD_LINES_AND_FUNCTIONS))
         return;
     if (report->devices.count == process->device_count) {
-        breakdown_write_owners(page, report, &report->devices.items[device], moment);
-        page_print(page, "\n");
-        breakdown_write_lines(page, report, &report->devices.items[device], moment, MOST_LINES);
-        page_print(page, "\n");
+        breakdown_write_owners(printer, report, &report->devices.items[device], moment);
+        printer_format(printer, "\n");
+        breakdown_write_lines(printer, report, &report->devices.items[device], moment, MOST_LINES);
+        printer_format(printer, "\n");
     }
     loaded_free(&loaded);
     progress_erase();
@@ -95,11 +95,12 @@ static void check_peak(struct gate *gate, const struct digest *process, size_t d
     if (peak <= limit)
         return;
     start_failure(gate, process);
-    device_digest_write_name(&gate->page, &process->devices[device]);
-    page_print(&gate->page, " peak %s %s is over the limit of %s by %s\n", measure_names[measure],
-               format_size(peak).text, format_size(limit).text, format_size(peak - limit).text);
+    device_digest_write_name(&gate->printer, &process->devices[device]);
+    printer_format(&gate->printer, " peak %s %s is over the limit of %s by %s\n",
+                   measure_names[measure], format_size(peak).text, format_size(limit).text,
+                   format_size(peak - limit).text);
     if (gate->explained++ < MOST_EXPLAINED)
-        explain(&gate->page, process, device, measure);
+        explain(&gate->printer, process, device, measure);
 }
 
 static void check_findings(struct gate *gate, const struct digest *process)
@@ -108,8 +109,8 @@ static void check_findings(struct gate *gate, const struct digest *process)
         if (!gate->fails_on[kind] || !process->findings[kind])
             continue;
         start_failure(gate, process);
-        page_print(&gate->page, "%s\n  ", finding_kind_name(kind));
-        page_paragraph(&gate->page, process->findings[kind]);
+        printer_format(&gate->printer, "%s\n  ", finding_kind_name(kind));
+        printer_paragraph(&gate->printer, process->findings[kind]);
     }
 }
 
@@ -157,31 +158,31 @@ static void warn_of_missing_ranks(struct gate *gate, const struct digests *diges
         next = rank + 1;
     }
     if (missing)
-        page_print(&gate->page,
-                   "Not checked: %s of the lower ranks left no trace here, first rank %s\n",
-                   format_count(missing).text, format_count(first).text);
+        printer_format(&gate->printer,
+                       "Not checked: %s of the lower ranks left no trace here, first rank %s\n",
+                       format_count(missing).text, format_count(first).text);
 }
 
 static void write_verdict(struct gate *gate, size_t processes, bool complete)
 {
-    page_print(&gate->page, "%s: %s process%s",
-               !complete        ? "Not all could be read"
-               : gate->failures ? "Failed"
-                                : "Passed",
-               format_count(processes).text, processes == 1 ? "" : "es");
+    printer_format(&gate->printer, "%s: %s process%s",
+                   !complete        ? "Not all could be read"
+                   : gate->failures ? "Failed"
+                                    : "Passed",
+                   format_count(processes).text, processes == 1 ? "" : "es");
     for (enum measure measure = 0; measure < MEASURES; measure++) {
-        page_print(&gate->page, ", peak %s %s", measure_names[measure],
-                   format_size(gate->highest[measure]).text);
+        printer_format(&gate->printer, ", peak %s %s", measure_names[measure],
+                       format_size(gate->highest[measure]).text);
         if (gate->limits[measure] != UINT64_MAX)
-            page_print(&gate->page, " of %s", format_size(gate->limits[measure]).text);
+            printer_format(&gate->printer, " of %s", format_size(gate->limits[measure]).text);
     }
-    page_print(&gate->page, "\n");
+    printer_format(&gate->printer, "\n");
 }
 
 static int run_check(const struct arguments *arguments)
 {
     struct buffer text = {0};
-    struct gate gate = {.limits = {UINT64_MAX, UINT64_MAX}, .page = output_page(stdout, &text)};
+    struct gate gate = {.limits = {UINT64_MAX, UINT64_MAX}, .printer = output_page(stdout, &text)};
     const char *kinds = arguments->values[OPTION_FAIL_ON];
     struct trace_list traces = {0};
     struct digests digests;
@@ -211,7 +212,8 @@ static int run_check(const struct arguments *arguments)
     }
     if (digests.count && !gate.failures && !gate.highest[RESERVED]) {
         start_failure(&gate, digests.items);
-        page_print(&gate.page, "no process reserved any device memory, so nothing was checked\n");
+        printer_format(&gate.printer,
+                       "no process reserved any device memory, so nothing was checked\n");
     }
     if (traces.has_folder || arguments->count > 1)
         warn_of_missing_ranks(&gate, &digests);

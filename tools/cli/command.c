@@ -69,30 +69,30 @@ int fail_usage(const struct command *command, const char *format, ...)
     return STATUS_BAD_INPUT;
 }
 
-static void write_options(struct page *page, const struct command_option *option)
+static void write_options(struct printer *printer, const struct command_option *option)
 {
     for (; option && option->name; option++) {
-        page_print(page, "  --%s %s ", option->name, option->value ? option->value : "");
-        page_pad_to(page, HELP_COLUMN);
-        page_paragraph(page, option->help);
+        printer_format(printer, "  --%s %s ", option->name, option->value ? option->value : "");
+        printer_pad_to(printer, HELP_COLUMN);
+        printer_paragraph(printer, option->help);
     }
 }
 
 static int write_help(const struct command *command)
 {
     struct buffer text = {0};
-    struct page page = output_page(stdout, &text);
+    struct printer printer = output_page(stdout, &text);
 
     write_usage(command, stdout);
-    page_print(&page, "\n");
-    page_paragraph(&page, command->summary);
+    printer_format(&printer, "\n");
+    printer_paragraph(&printer, command->summary);
     if (command->details) {
-        page_print(&page, "\n");
-        page_paragraph(&page, command->details);
+        printer_format(&printer, "\n");
+        printer_paragraph(&printer, command->details);
     }
-    page_print(&page, "\noptions:\n");
-    write_options(&page, command->options);
-    write_options(&page, everywhere);
+    printer_format(&printer, "\noptions:\n");
+    write_options(&printer, command->options);
+    write_options(&printer, everywhere);
     output_write(stdout, &text);
     return STATUS_FINE;
 }

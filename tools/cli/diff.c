@@ -174,53 +174,54 @@ static void write_json(const struct pairs *pairs)
     output_write(stdout, json.out);
 }
 
-static void write_changes(struct page *page, const char *title, struct changes changes)
+static void write_changes(struct printer *printer, const char *title, struct changes changes)
 {
     size_t changed = 0;
 
     while (changed < changes.count &&
            changes.rows[changed].before.bytes != changes.rows[changed].after.bytes)
         changed++;
-    page_print(page, "  %s%s\n", title, changed ? "" : " no change");
+    printer_format(printer, "  %s%s\n", title, changed ? "" : " no change");
     for (size_t i = 0; i < changed && i < MOST_ROWS; i++)
-        change_write(page, &changes.rows[i]);
+        change_write(printer, &changes.rows[i]);
     if (changed > MOST_ROWS)
-        page_print(page, "  and %s smaller changes\n", format_count(changed - MOST_ROWS).text);
+        printer_format(printer, "  and %s smaller changes\n",
+                       format_count(changed - MOST_ROWS).text);
     free(changes.rows);
 }
 
-static void write_peak(struct page *page, const char *title, uint64_t before, uint64_t after)
+static void write_peak(struct printer *printer, const char *title, uint64_t before, uint64_t after)
 {
-    page_print(page, "  %-14s %9s -> %-9s  %s\n", title, format_size(before).text,
-               format_size(after).text,
-               before == after ? "no change" : format_change(before, after).text);
+    printer_format(printer, "  %-14s %9s -> %-9s  %s\n", title, format_size(before).text,
+                   format_size(after).text,
+                   before == after ? "no change" : format_change(before, after).text);
 }
 
-static void write_pair(struct page *page, const struct pair *pair, bool in_detail)
+static void write_pair(struct printer *printer, const struct pair *pair, bool in_detail)
 {
     static const char *const runs[] = {"first", "second"};
     struct device_digest before = device_on(pair, BEFORE), after = device_on(pair, AFTER);
     enum side known = known_side(pair);
 
-    page_ink(page, INK_BOLD);
+    printer_colour(printer, COLOUR_BOLD);
     if (pair->process[known]->rank != RANK_UNKNOWN)
-        page_print(page, "%s, ", digest_name(pair->process[known]).text);
-    device_digest_write_name(page, pair->device[known]);
-    page_ink(page, INK_PLAIN);
+        printer_format(printer, "%s, ", digest_name(pair->process[known]).text);
+    device_digest_write_name(printer, pair->device[known]);
+    printer_colour(printer, COLOUR_PLAIN);
     if (!pair->device[!known])
-        page_print(page, "  (only in the %s run)", runs[known]);
+        printer_format(printer, "  (only in the %s run)", runs[known]);
     for (enum side side = 0; side < SIDES; side++) {
         if (doubt_about(pair->process[side]))
-            page_print(page, "  (%s run: %s)", runs[side], doubt_about(pair->process[side]));
+            printer_format(printer, "  (%s run: %s)", runs[side], doubt_about(pair->process[side]));
     }
-    page_print(page, "\n");
-    write_peak(page, "peak reserved", before.peak[RESERVED], after.peak[RESERVED]);
-    write_peak(page, "peak in use", before.peak[ALLOCATED], after.peak[ALLOCATED]);
+    printer_format(printer, "\n");
+    write_peak(printer, "peak reserved", before.peak[RESERVED], after.peak[RESERVED]);
+    write_peak(printer, "peak in use", before.peak[ALLOCATED], after.peak[ALLOCATED]);
     if (!in_detail)
         return;
     write_changes(
-        page, "By owner, when most was reserved:", changes_between(before.owners, after.owners));
-    write_changes(page,
+        printer, "By owner, when most was reserved:", changes_between(before.owners, after.owners));
+    write_changes(printer,
                   "By site, when most was in use:", changes_between(before.sites, after.sites));
 }
 
@@ -248,18 +249,18 @@ static bool is_among_most_changed(const struct pairs *pairs, const struct pair *
 static void write_text(const struct pairs *pairs)
 {
     struct buffer text = {0};
-    struct page page = output_page(stdout, &text);
+    struct printer printer = output_page(stdout, &text);
 
     if (!pairs->rows.count)
-        page_print(&page, "Neither run holds a device.\n");
+        printer_format(&printer, "Neither run holds a device.\n");
     vector_each (pair, &pairs->rows) {
-        page_print(&page, "%s", text.length ? "\n" : "");
-        write_pair(&page, pair, is_among_most_changed(pairs, pair));
+        printer_format(&printer, "%s", text.length ? "\n" : "");
+        write_pair(&printer, pair, is_among_most_changed(pairs, pair));
     }
     if (pairs->rows.count > MOST_IN_DETAIL)
-        page_print(&page,
-                   "\nOwners and sites are shown for the %d that moved most; --json has all.\n",
-                   MOST_IN_DETAIL);
+        printer_format(&printer,
+                       "\nOwners and sites are shown for the %d that moved most; --json has all.\n",
+                       MOST_IN_DETAIL);
     output_write(stdout, &text);
 }
 

@@ -201,10 +201,10 @@ struct figure digest_name(const struct digest *digest)
     return name;
 }
 
-void device_digest_write_name(struct page *page, const struct device_digest *device)
+void device_digest_write_name(struct printer *printer, const struct device_digest *device)
 {
-    page_name(page, device->backend, 8);
-    page_print(page, device->index < 0 ? ":?" : ":%d", device->index);
+    printer_name(printer, device->backend, 8);
+    printer_format(printer, device->index < 0 ? ":?" : ":%d", device->index);
 }
 
 const char *digest_unfinished(const struct digest *digest)

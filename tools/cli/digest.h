@@ -70,7 +70,7 @@ struct site_shares digest_shares(struct site_finder *finder, const struct report
 /* "rank 3", or "pid 4127" for a process that has none */
 struct figure digest_name(const struct digest *digest);
 /* "cuda:0" */
-void device_digest_write_name(struct page *page, const struct device_digest *device);
+void device_digest_write_name(struct printer *printer, const struct device_digest *device);
 /* "killed", "signal" or "running"; NULL if it has finished */
 const char *digest_unfinished(const struct digest *digest);
 

@@ -20,12 +20,12 @@
 /* False if the time ran out first. */
 static bool collect(int descriptor, unsigned seconds, struct buffer *said)
 {
-    for (struct patience patience = patience_of(seconds * SECOND); patience_remains(&patience);) {
+    for (struct timeout timeout = timeout_of(seconds * SECOND); timeout_remains(&timeout);) {
         struct pollfd input = {.fd = descriptor, .events = POLLIN};
         char bytes[1024];
         ssize_t length;
 
-        if (poll(&input, 1, PATIENCE_STEP / MILLISECOND) <= 0)
+        if (poll(&input, 1, TIMEOUT_STEP / MILLISECOND) <= 0)
             continue;
         if ((length = read(descriptor, bytes, sizeof bytes)) <= 0)
             return true;

@@ -178,36 +178,37 @@ static struct neighbours neighbours_of(const struct presence *own, const struct 
     return found;
 }
 
-static void write_who(struct page *page, int32_t pid, int32_t rank)
+static void write_who(struct printer *printer, int32_t pid, int32_t rank)
 {
-    page_print(page, "pid %d", pid);
+    printer_format(printer, "pid %d", pid);
     if (rank != RANK_UNKNOWN)
-        page_print(page, " (rank %d)", rank);
+        printer_format(printer, " (rank %d)", rank);
 }
 
-static void write_neighbour(struct page *page, const struct neighbour *neighbour)
+static void write_neighbour(struct printer *printer, const struct neighbour *neighbour)
 {
     const struct process *process = &neighbour->process;
 
-    page_print(page, "  ");
-    write_who(page, process->pid, process->rank);
-    page_print(page, " held %s%s, %s in use:", neighbour->exact ? "" : "about ",
-               format_size(neighbour->held[RESERVED]).text,
-               format_size(neighbour->held[ALLOCATED]).text);
+    printer_format(printer, "  ");
+    write_who(printer, process->pid, process->rank);
+    printer_format(printer, " held %s%s, %s in use:", neighbour->exact ? "" : "about ",
+                   format_size(neighbour->held[RESERVED]).text,
+                   format_size(neighbour->held[ALLOCATED]).text);
     for (size_t i = 0; i < COMMAND_WORDS && *process->command[i]; i++) {
-        page_print(page, " ");
-        page_name(page, basename(process->command[i]), COMMAND_WORD_WIDTH);
+        printer_format(printer, " ");
+        printer_name(printer, basename(process->command[i]), COMMAND_WORD_WIDTH);
     }
-    page_print(page, "\n");
+    printer_format(printer, "\n");
     if (neighbour->heaviest.site) {
-        page_print(page, "    %s  ", format_size(neighbour->heaviest.bytes).text);
-        site_write(page, neighbour->heaviest.site);
+        printer_format(printer, "    %s  ", format_size(neighbour->heaviest.bytes).text);
+        site_write(printer, neighbour->heaviest.site);
     }
     if (neighbour->is_summary)
-        page_print(page, "    Approximate: its trace is a summary. Any line is as of its peak.\n");
+        printer_format(printer,
+                       "    Approximate: its trace is a summary. Any line is as of its peak.\n");
 }
 
-void neighbours_write(struct page *page, const struct presence *all, size_t count)
+void neighbours_write(struct printer *printer, const struct presence *all, size_t count)
 {
     size_t shown = 0;
 
@@ -217,21 +218,23 @@ void neighbours_write(struct page *page, const struct presence *all, size_t coun
             struct neighbours found = neighbours_of(own, shortage, all, count);
 
             if (found.count && shown++ == MOST_SHORTAGES_SHOWN) {
-                page_print(page, "More failures had neighbours: see memtrack report --json.\n");
+                printer_format(printer,
+                               "More failures had neighbours: see memtrack report --json.\n");
                 free(found.rows);
                 return;
             }
             if (found.count) {
-                page_print(page, "\nOn the same GPU when ");
-                write_who(page, own->pid, own->rank);
+                printer_format(printer, "\nOn the same GPU when ");
+                write_who(printer, own->pid, own->rank);
                 if (shortage->bytes)
-                    page_print(page, " could not get %s", format_size(shortage->bytes).text);
+                    printer_format(printer, " could not get %s", format_size(shortage->bytes).text);
                 else
-                    page_print(page, " ran out of memory");
-                page_print(page, ", %s after its start:\n", format_duration(shortage->time).text);
+                    printer_format(printer, " ran out of memory");
+                printer_format(printer, ", %s after its start:\n",
+                               format_duration(shortage->time).text);
             }
             for (size_t row = 0; row < found.count; row++)
-                write_neighbour(page, &found.rows[row]);
+                write_neighbour(printer, &found.rows[row]);
             free(found.rows);
         }
     }

@@ -27,7 +27,7 @@ struct presence presence_of(const struct loaded *loaded, const char *path);
 void presence_free(struct presence *presence);
 
 /* These read again the trace of each process that may have been there, and no other. */
-void neighbours_write(struct page *page, const struct presence *all, size_t count);
+void neighbours_write(struct printer *printer, const struct presence *all, size_t count);
 void neighbours_add_to_json(struct json *json, const struct presence *all, size_t count);
 
 #endif

@@ -4,9 +4,9 @@
 
 #include "tools/cli/command.h"
 
-struct page output_page(FILE *stream, struct buffer *text)
+struct printer output_page(FILE *stream, struct buffer *text)
 {
-    return (struct page){.out = text, .style = text_style_for(isatty(fileno(stream)))};
+    return (struct printer){.out = text, .style = text_style_for(isatty(fileno(stream)))};
 }
 
 void output_write(FILE *stream, struct buffer *text)

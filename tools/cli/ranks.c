@@ -77,7 +77,7 @@ static bool same_rank(const struct digest *a, const struct digest *b)
     return a == b || (a->rank == b->rank && a->rank != RANK_UNKNOWN);
 }
 
-static void write_heading(struct page *page, const struct digests *digests, struct when when)
+static void write_heading(struct printer *printer, const struct digests *digests, struct when when)
 {
     size_t ranks = 0, killed = 0, signalled = 0, running = 0, inexact = 0;
 
@@ -88,71 +88,72 @@ static void write_heading(struct page *page, const struct digests *digests, stru
         running += at->end == END_RUNNING;
         inexact += !at->exact;
     }
-    page_ink(page, INK_BOLD);
-    page_print(page, "memtrack: %s process%s", format_count(digests->count).text,
-               digests->count == 1 ? "" : "es");
-    page_ink(page, INK_PLAIN);
+    printer_colour(printer, COLOUR_BOLD);
+    printer_format(printer, "memtrack: %s process%s", format_count(digests->count).text,
+                   digests->count == 1 ? "" : "es");
+    printer_colour(printer, COLOUR_PLAIN);
     if (ranks)
-        page_print(page, ", %s rank%s", format_count(ranks).text, ranks == 1 ? "" : "s");
+        printer_format(printer, ", %s rank%s", format_count(ranks).text, ranks == 1 ? "" : "s");
     if (killed)
-        page_print(page, ", %s killed", format_count(killed).text);
+        printer_format(printer, ", %s killed", format_count(killed).text);
     if (signalled)
-        page_print(page, ", %s ended by a signal", format_count(signalled).text);
+        printer_format(printer, ", %s ended by a signal", format_count(signalled).text);
     if (running)
-        page_print(page, ", %s running", format_count(running).text);
+        printer_format(printer, ", %s running", format_count(running).text);
     if (inexact)
-        page_print(page, ", %s inexact", format_count(inexact).text);
+        printer_format(printer, ", %s inexact", format_count(inexact).text);
     if (when.kind != WHEN_ENDED)
-        page_print(page, ", up to %s",
-                   when.kind == WHEN_PEAK ? "each one's peak" : format_duration(when.time).text);
-    page_print(page, "\n\n%4s  %-*s %7s  %-8s %15s %14s %13s\n", "rank", HOST_WIDTH, "host", "pid",
-               "device", "peak reserved", "peak in use",
-               when.kind == WHEN_ENDED ? "reserved last" : "reserved then");
+        printer_format(printer, ", up to %s",
+                       when.kind == WHEN_PEAK ? "each one's peak"
+                                              : format_duration(when.time).text);
+    printer_format(printer, "\n\n%4s  %-*s %7s  %-8s %15s %14s %13s\n", "rank", HOST_WIDTH, "host",
+                   "pid", "device", "peak reserved", "peak in use",
+                   when.kind == WHEN_ENDED ? "reserved last" : "reserved then");
 }
 
-static void write_sizes(struct page *page, const struct device_digest *device)
+static void write_sizes(struct printer *printer, const struct device_digest *device)
 {
-    size_t column = page->column + 8;
+    size_t column = printer->column + 8;
 
-    device_digest_write_name(page, device);
-    page_pad_to(page, column);
-    page_print(page, " %10s ", format_size(device->peak[RESERVED]).text);
+    device_digest_write_name(printer, device);
+    printer_pad_to(printer, column);
+    printer_format(printer, " %10s ", format_size(device->peak[RESERVED]).text);
     if (device->capacity)
-        page_print(page, "%3u%%", percentage(device->peak[RESERVED], device->capacity));
-    page_pad_to(page, column + 16);
-    page_print(page, " %14s %13s", format_size(device->peak[ALLOCATED]).text,
-               format_size(device->reserved).text);
+        printer_format(printer, "%3u%%", percentage(device->peak[RESERVED], device->capacity));
+    printer_pad_to(printer, column + 16);
+    printer_format(printer, " %14s %13s", format_size(device->peak[ALLOCATED]).text,
+                   format_size(device->reserved).text);
 }
 
-static void write_mark(struct page *page, const char *mark)
+static void write_mark(struct printer *printer, const char *mark)
 {
     if (!mark)
         return;
-    page_pad_to(page, STATE_COLUMN - 1);
-    page_ink(page, INK_YELLOW);
-    page_print(page, " %s", mark);
-    page_ink(page, INK_PLAIN);
+    printer_pad_to(printer, STATE_COLUMN - 1);
+    printer_colour(printer, COLOUR_YELLOW);
+    printer_format(printer, " %s", mark);
+    printer_colour(printer, COLOUR_PLAIN);
 }
 
 /* `device` is NULL for a process that had none. */
-static void write_row(struct page *page, const struct digest *process,
+static void write_row(struct printer *printer, const struct digest *process,
                       const struct device_digest *device)
 {
-    page_print(page, process->rank == RANK_UNKNOWN ? "   -" : "%4d", process->rank);
-    page_pad_to(page, HOST_COLUMN);
-    page_name(page, process->host, HOST_WIDTH);
-    page_pad_to(page, HOST_COLUMN + HOST_WIDTH);
-    page_print(page, " %7d  ", process->pid);
+    printer_format(printer, process->rank == RANK_UNKNOWN ? "   -" : "%4d", process->rank);
+    printer_pad_to(printer, HOST_COLUMN);
+    printer_name(printer, process->host, HOST_WIDTH);
+    printer_pad_to(printer, HOST_COLUMN + HOST_WIDTH);
+    printer_format(printer, " %7d  ", process->pid);
     if (device)
-        write_sizes(page, device);
+        write_sizes(printer, device);
     else
-        page_print(page, "no device");
-    write_mark(page, digest_unfinished(process));
-    write_mark(page, process->exact ? NULL : "inexact");
-    page_print(page, "\n");
+        printer_format(printer, "no device");
+    write_mark(printer, digest_unfinished(process));
+    write_mark(printer, process->exact ? NULL : "inexact");
+    printer_format(printer, "\n");
 }
 
-static void write_sites_apart(struct page *page, const struct tenant *heaviest,
+static void write_sites_apart(struct printer *printer, const struct tenant *heaviest,
                               const struct tenant *median)
 {
     struct changes changes = changes_between(median->device->sites, heaviest->device->sites);
@@ -162,33 +163,34 @@ static void write_sites_apart(struct page *page, const struct tenant *heaviest,
         if (changes.rows[i].after.bytes <= changes.rows[i].before.bytes)
             continue;
         if (!shown++)
-            page_print(page, "  What sets it apart, when most was in use (median -> heaviest):\n");
-        change_write(page, &changes.rows[i]);
+            printer_format(printer,
+                           "  What sets it apart, when most was in use (median -> heaviest):\n");
+        change_write(printer, &changes.rows[i]);
     }
     if (!shown)
-        page_print(page, "  No line had more in use: the difference is cached memory.\n");
+        printer_format(printer, "  No line had more in use: the difference is cached memory.\n");
     free(changes.rows);
 }
 
-static void write_heaviest(struct page *page, const struct tenants *tenants)
+static void write_heaviest(struct printer *printer, const struct tenants *tenants)
 {
     const struct tenant *heaviest = &tenants->rows[tenants->count - 1];
     const struct tenant *median = &tenants->rows[(tenants->count - 1) / 2];
     uint64_t most = heaviest->device->peak[RESERVED], usual = median->device->peak[RESERVED];
 
-    page_print(page, "\n");
-    page_ink(page, INK_BOLD);
-    page_print(page, "Heaviest: %s", digest_name(heaviest->process).text);
-    page_ink(page, INK_PLAIN);
-    page_print(page, ", peak reserved %s on ", format_size(most).text);
-    device_digest_write_name(page, heaviest->device);
+    printer_format(printer, "\n");
+    printer_colour(printer, COLOUR_BOLD);
+    printer_format(printer, "Heaviest: %s", digest_name(heaviest->process).text);
+    printer_colour(printer, COLOUR_PLAIN);
+    printer_format(printer, ", peak reserved %s on ", format_size(most).text);
+    device_digest_write_name(printer, heaviest->device);
     if (!by_weight(heaviest->device, median->device)) {
-        page_print(page, ", the same as the median\n");
+        printer_format(printer, ", the same as the median\n");
         return;
     }
-    page_print(page, ", %s over the median (%s)\n", format_size(most - usual).text,
-               digest_name(median->process).text);
-    write_sites_apart(page, heaviest, median);
+    printer_format(printer, ", %s over the median (%s)\n", format_size(most - usual).text,
+                   digest_name(median->process).text);
+    write_sites_apart(printer, heaviest, median);
 }
 
 /* Ordinals say nothing here: each rank may see its own GPU as number 0. */
@@ -210,23 +212,23 @@ static const struct digest *rightful_tenant(const struct tenants *tenants,
     return found;
 }
 
-static void write_stray(struct page *page, const struct digest *process,
+static void write_stray(struct printer *printer, const struct digest *process,
                         const struct device_digest *device, const struct digest *tenant)
 {
-    page_ink(page, INK_YELLOW);
-    page_print(page, "%s holds a context on %s's GPU", digest_name(process).text,
-               digest_name(tenant).text);
-    page_ink(page, INK_PLAIN);
-    page_print(page, " (its own ");
-    device_digest_write_name(page, device);
-    page_print(page, ")");
+    printer_colour(printer, COLOUR_YELLOW);
+    printer_format(printer, "%s holds a context on %s's GPU", digest_name(process).text,
+                   digest_name(tenant).text);
+    printer_colour(printer, COLOUR_PLAIN);
+    printer_format(printer, " (its own ");
+    device_digest_write_name(printer, device);
+    printer_format(printer, ")");
     if (device->used_peak != UNKNOWN)
-        page_print(page, ", taking %s", format_size(device->used_peak).text);
-    page_print(page, "\n  made by ");
-    site_write(page, device->context);
+        printer_format(printer, ", taking %s", format_size(device->used_peak).text);
+    printer_format(printer, "\n  made by ");
+    site_write(printer, device->context);
 }
 
-static void write_strays(struct page *page, const struct digests *digests,
+static void write_strays(struct printer *printer, const struct digests *digests,
                          const struct tenants *tenants)
 {
     size_t count = 0;
@@ -237,16 +239,16 @@ static void write_strays(struct page *page, const struct digests *digests,
 
             if (!tenant || count++ >= MOST_STRAYS)
                 continue;
-            page_print(page, "%s", count == 1 ? "\n" : "");
-            write_stray(page, at, &at->devices[i], tenant);
+            printer_format(printer, "%s", count == 1 ? "\n" : "");
+            write_stray(printer, at, &at->devices[i], tenant);
         }
     }
     if (count > MOST_STRAYS)
-        page_print(page, "and %s more contexts on other ranks' GPUs\n",
-                   format_count(count - MOST_STRAYS).text);
+        printer_format(printer, "and %s more contexts on other ranks' GPUs\n",
+                       format_count(count - MOST_STRAYS).text);
 }
 
-static void write_failures(struct page *page, const struct digests *digests)
+static void write_failures(struct printer *printer, const struct digests *digests)
 {
     const struct digest *first = NULL;
     uint64_t requests = 0;
@@ -257,12 +259,12 @@ static void write_failures(struct page *page, const struct digests *digests)
         first = first || !requests ? first : at;
     }
     if (first)
-        page_print(page, "\nRequests that failed, in all: %s. See %s.\n",
-                   format_count(requests).text, digest_name(first).text);
+        printer_format(printer, "\nRequests that failed, in all: %s. See %s.\n",
+                       format_count(requests).text, digest_name(first).text);
 }
 
 /* Processes with the same notes share a paragraph. */
-static void write_notes(struct page *page, const struct digests *digests)
+static void write_notes(struct printer *printer, const struct digests *digests)
 {
     const struct digest *end = digests->items + digests->count;
     size_t shown = 0;
@@ -275,19 +277,19 @@ static void write_notes(struct page *page, const struct digests *digests)
         if (earlier || !later)
             continue;
         if (shown == MOST_NOTES) {
-            page_print(page, "Other processes have notes too, in their own reports.\n");
+            printer_format(printer, "Other processes have notes too, in their own reports.\n");
             return;
         }
-        page_print(page, "%snote, %s", shown++ ? "" : "\n", digest_name(at).text);
+        printer_format(printer, "%snote, %s", shown++ ? "" : "\n", digest_name(at).text);
         if (later > 1)
-            page_print(page, " and %s more", format_count(later - 1).text);
-        page_print(page, ": ");
-        page_paragraph(page, at->notes);
+            printer_format(printer, " and %s more", format_count(later - 1).text);
+        printer_format(printer, ": ");
+        printer_paragraph(printer, at->notes);
     }
 }
 
 /* Ranks mostly go wrong alike, so the first speaks for each kind. */
-static void write_findings(struct page *page, const struct digests *digests)
+static void write_findings(struct printer *printer, const struct digests *digests)
 {
     for (unsigned kind = 0; kind < FINDING_NUMBERS; kind++) {
         const struct digest *first = NULL;
@@ -301,47 +303,47 @@ static void write_findings(struct page *page, const struct digests *digests)
         }
         if (!first)
             continue;
-        page_print(page, "\n%s in %s", finding_kind_name(kind), digest_name(first).text);
+        printer_format(printer, "\n%s in %s", finding_kind_name(kind), digest_name(first).text);
         if (count > 1)
-            page_print(page, " and %s more", format_count(count - 1).text);
-        page_print(page, "\n  ");
-        page_paragraph(page, first->findings[kind]);
+            printer_format(printer, " and %s more", format_count(count - 1).text);
+        printer_format(printer, "\n  ");
+        printer_paragraph(printer, first->findings[kind]);
     }
 }
 
-static void write_neighbours(struct page *page, const struct digests *digests)
+static void write_neighbours(struct printer *printer, const struct digests *digests)
 {
     struct presence *all = or_die(calloc(digests->count + 1, sizeof *all));
 
     for (size_t i = 0; i < digests->count; i++)
         all[i] = digests->items[i].presence;
-    neighbours_write(page, all, digests->count);
+    neighbours_write(printer, all, digests->count);
     free(all);
 }
 
-void ranks_write(struct page *page, const struct digests *digests, struct when when)
+void ranks_write(struct printer *printer, const struct digests *digests, struct when when)
 {
     struct tenants tenants = tenants_of(digests);
 
-    write_heading(page, digests, when);
+    write_heading(printer, digests, when);
     for (const struct digest *at = digests->items; at < digests->items + digests->count; at++) {
         if (!at->device_count)
-            write_row(page, at, NULL);
+            write_row(printer, at, NULL);
         for (size_t i = 0; i < at->device_count; i++)
-            write_row(page, at, &at->devices[i]);
+            write_row(printer, at, &at->devices[i]);
     }
     if (tenants.count > 1)
-        write_heaviest(page, &tenants);
-    write_strays(page, digests, &tenants);
-    write_failures(page, digests);
-    write_findings(page, digests);
-    write_neighbours(page, digests);
-    write_notes(page, digests);
+        write_heaviest(printer, &tenants);
+    write_strays(printer, digests, &tenants);
+    write_failures(printer, digests);
+    write_findings(printer, digests);
+    write_neighbours(printer, digests);
+    write_notes(printer, digests);
     if (tenants.count) {
-        page_print(page, "\nFor all of a process's lines: memtrack report ");
-        escape_terminal(page->out, tenants.rows[tenants.count - 1].process->path,
-                        page->style.unicode);
-        page_print(page, "\n");
+        printer_format(printer, "\nFor all of a process's lines: memtrack report ");
+        escape_terminal(printer->out, tenants.rows[tenants.count - 1].process->path,
+                        printer->style.unicode);
+        printer_format(printer, "\n");
     }
     free(tenants.rows);
 }

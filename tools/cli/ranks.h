@@ -6,6 +6,6 @@
 
 /* The digests are of DETAIL_PEAK. What the table shows is said in words after it, so that it stays
  * on the screen however many ranks there are. */
-void ranks_write(struct page *page, const struct digests *digests, struct when when);
+void ranks_write(struct printer *printer, const struct digests *digests, struct when when);
 
 #endif

@@ -71,12 +71,12 @@ static bool write_processes(const struct request *request, struct json *json)
 static bool write_ranks(const struct request *request)
 {
     struct buffer text = {0};
-    struct page page = output_page(request->out, &text);
+    struct printer printer = output_page(request->out, &text);
     struct digests digests;
     bool complete = digests_read(&digests, &request->traces, request->when, DETAIL_PEAK);
 
     if (digests.count)
-        ranks_write(&page, &digests, request->when);
+        ranks_write(&printer, &digests, request->when);
     output_write(request->out, &text);
     digests_free(&digests);
     return complete;

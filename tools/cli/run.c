@@ -164,7 +164,8 @@ static void give_up_report(int number, siginfo_t *info, void *context)
 }
 
 /* In a process of its own: whatever befalls it, Ctrl-C included, the job and its status stand. */
-static bool report_aside(const struct launch *launch, const struct trace_list *earlier, bool ended)
+static bool report_on_own_stack(const struct launch *launch, const struct trace_list *earlier,
+                                bool ended)
 {
     struct sigaction action = {.sa_sigaction = give_up_report, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigset_t interrupts;
@@ -217,9 +218,9 @@ static void supervise(struct job *job, struct launch *launch, char *const *comma
         untracked_watch(job->pid, buffer_text(&launch->traces),
                         launch->settings.report.to == TO_NOWHERE);
         while (!job_await(job, launch->settings.signal))
-            report_aside(launch, &earlier, false);
+            report_on_own_stack(launch, &earlier, false);
         launch->keeps_temporary =
-            !report_aside(launch, &earlier, true) && !*launch->settings.output;
+            !report_on_own_stack(launch, &earlier, true) && !*launch->settings.output;
     }
     trace_list_free(&earlier);
 }

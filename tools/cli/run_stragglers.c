@@ -8,7 +8,7 @@
 #include "tracker/trace/reader.h"
 
 /* A little more than the library takes for a last report. */
-#define STRAGGLER_PATIENCE (3 * SECOND)
+#define STRAGGLER_TIMEOUT (3 * SECOND)
 
 /* One on another machine is not ours to wait for. */
 static bool is_still_running(const struct process *process)
@@ -20,7 +20,7 @@ static bool is_still_running(const struct process *process)
 }
 
 /* False if it runs on. A trace's first chunk says whose it is. */
-static bool await_writer(const char *path, struct patience *patience)
+static bool await_writer(const char *path, struct timeout *timeout)
 {
     struct trace *trace = or_die(trace_open(path, TRACE_WHOLE));
     struct report report = {0};
@@ -30,7 +30,7 @@ static bool await_writer(const char *path, struct patience *patience)
         report_free(&report);
         trace_report(trace, &report);
     }
-    while ((runs = is_still_running(&report.process)) && patience_remains(patience))
+    while ((runs = is_still_running(&report.process)) && timeout_remains(timeout))
         nap(10 * MILLISECOND);
     report_free(&report);
     trace_close(trace);
@@ -39,10 +39,10 @@ static bool await_writer(const char *path, struct patience *patience)
 
 bool stragglers_await(const struct trace_list *traces)
 {
-    struct patience patience = patience_of(STRAGGLER_PATIENCE);
+    struct timeout timeout = timeout_of(STRAGGLER_TIMEOUT);
     bool all_ended = true;
 
     for (size_t i = 0; i < traces->count; i++)
-        all_ended &= await_writer(traces->paths[i], &patience);
+        all_ended &= await_writer(traces->paths[i], &timeout);
     return all_ended;
 }

@@ -140,12 +140,12 @@ const struct site *site_of_owner(const char *owner)
     return entry_of(&sites, intern_add(&sites, &site, sizeof site, SIZE_MAX));
 }
 
-void site_write(struct page *page, const struct site *site)
+void site_write(struct printer *printer, const struct site *site)
 {
-    page_ink(page, INK_BOLD);
-    page_name(page, site->what, WHAT_WIDTH);
-    page_ink(page, INK_PLAIN);
-    page_print(page, "%s", *site->place ? "  " : "");
-    page_name(page, site->place, page_room(page));
-    page_print(page, "\n");
+    printer_colour(printer, COLOUR_BOLD);
+    printer_name(printer, site->what, WHAT_WIDTH);
+    printer_colour(printer, COLOUR_PLAIN);
+    printer_format(printer, "%s", *site->place ? "  " : "");
+    printer_name(printer, site->place, printer_room(printer));
+    printer_format(printer, "\n");
 }

@@ -31,6 +31,6 @@ void site_finder_free(struct site_finder *finder);
 const struct site *site_of_owner(const char *owner);
 
 /* Fills the rest of a line, and ends it. */
-void site_write(struct page *page, const struct site *site);
+void site_write(struct printer *printer, const struct site *site);
 
 #endif

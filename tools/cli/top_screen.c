@@ -52,47 +52,47 @@ static row_list rows_of(const struct watch *watch)
     return rows;
 }
 
-static void end_line(struct page *page)
+static void end_line(struct printer *printer)
 {
-    page_ink(page, INK_PLAIN);
-    page_print(page, "\n");
+    printer_colour(printer, COLOUR_PLAIN);
+    printer_format(printer, "\n");
 }
 
-static void write_title(struct page *page, const struct watch *watch, bool has_rows)
+static void write_title(struct printer *printer, const struct watch *watch, bool has_rows)
 {
     size_t running = 0;
 
     vector_each (watched, &watch->traces)
         running += watched->report.devices.count && watched->report.process.end == END_RUNNING;
-    page_ink(page, INK_BOLD);
-    page_print(page, "memtrack top: ");
-    page_name(page, watch->path, 36);
-    page_print(page, "%s", watch->path_count > 1 ? " ..." : "");
-    page_ink(page, INK_PLAIN);
-    page_print(page, "  %zu of %zu running\n", running, watch->traces.count);
+    printer_colour(printer, COLOUR_BOLD);
+    printer_format(printer, "memtrack top: ");
+    printer_name(printer, watch->path, 36);
+    printer_format(printer, "%s", watch->path_count > 1 ? " ..." : "");
+    printer_colour(printer, COLOUR_PLAIN);
+    printer_format(printer, "  %zu of %zu running\n", running, watch->traces.count);
     if (watch->error == ENOENT)
-        page_print(page, "Waiting for the folder to be made.\n");
+        printer_format(printer, "Waiting for the folder to be made.\n");
     else if (watch->error)
-        page_print(page, "Cannot read it: %s\n", strerror(watch->error));
+        printer_format(printer, "Cannot read it: %s\n", strerror(watch->error));
     else if (!has_rows)
-        page_print(page, "Waiting for a process to use a device.\n");
+        printer_format(printer, "Waiting for a process to use a device.\n");
     if (!has_rows)
         return;
-    page_ink(page, INK_FAINT);
-    page_print(page, "  RANK     PID DEVICE   " FIGURES "HOST", "STATE", "RESERVED", "PEAK",
-               "ALLOCATED", "PEAK", "USED");
-    end_line(page);
+    printer_colour(printer, COLOUR_FAINT);
+    printer_format(printer, "  RANK     PID DEVICE   " FIGURES "HOST", "STATE", "RESERVED", "PEAK",
+                   "ALLOCATED", "PEAK", "USED");
+    end_line(printer);
 }
 
-static void write_device_name(struct page *page, const struct row *row)
+static void write_device_name(struct printer *printer, const struct row *row)
 {
     const char *backend = catalog_name(row->watched->report.catalog, row->device->backend);
 
-    page_name(page, backend ? backend : "device", 6);
-    page_print(page, row->device->index < 0 ? ":?" : ":%d", row->device->index);
+    printer_name(printer, backend ? backend : "device", 6);
+    printer_format(printer, row->device->index < 0 ? ":?" : ":%d", row->device->index);
 }
 
-static void write_figures(struct page *page, const struct row *row)
+static void write_figures(struct printer *printer, const struct row *row)
 {
     static const char *const ends[] = {[END_RUNNING] = "running",
                                        [END_EXIT] = "exited",
@@ -103,48 +103,49 @@ static void write_figures(struct page *page, const struct row *row)
     const struct gauge *gauges = row->device->gauges;
     const struct usage *usage = &row->device->usage;
 
-    page_print(page, report->process.rank == RANK_UNKNOWN ? "   -" : "%4d", report->process.rank);
-    page_print(page, " %7d ", report->process.pid);
-    page_pad_to(page, DEVICE_COLUMN);
-    write_device_name(page, row);
-    page_print(page, " ");
-    page_pad_to(page, STATE_COLUMN);
-    page_print(
-        page, FIGURES, row->watched->state == TRACE_MORE ? "reading" : ends[report->process.end],
+    printer_format(printer, report->process.rank == RANK_UNKNOWN ? "   -" : "%4d",
+                   report->process.rank);
+    printer_format(printer, " %7d ", report->process.pid);
+    printer_pad_to(printer, DEVICE_COLUMN);
+    write_device_name(printer, row);
+    printer_format(printer, " ");
+    printer_pad_to(printer, STATE_COLUMN);
+    printer_format(
+        printer, FIGURES, row->watched->state == TRACE_MORE ? "reading" : ends[report->process.end],
         format_size(gauges[RESERVED].current).text, format_size(gauges[RESERVED].peak).text,
         format_size(gauges[ALLOCATED].current).text, format_size(gauges[ALLOCATED].peak).text,
         usage->current == UNKNOWN || usage->device_wide ? "-" : format_size(usage->current).text);
-    page_name(page, report->process.host, 32);
+    printer_name(printer, report->process.host, 32);
 }
 
-static void write_row(struct page *page, const struct row *row, bool selected)
+static void write_row(struct printer *printer, const struct row *row, bool selected)
 {
     bool inexact = row->device && !row->watched->report.exact;
 
-    page_ink(page, selected ? INK_BOLD : row->device ? INK_PLAIN : INK_RED);
-    page_print(page, "%c%c", selected ? '>' : ' ', inexact ? '!' : ' ');
+    printer_colour(printer, selected ? COLOUR_BOLD : row->device ? COLOUR_PLAIN : COLOUR_RED);
+    printer_format(printer, "%c%c", selected ? '>' : ' ', inexact ? '!' : ' ');
     if (row->device) {
-        write_figures(page, row);
+        write_figures(printer, row);
     } else {
-        page_name(page, basename(row->watched->path), 36);
-        page_print(page, ": ");
-        page_name(page, trace_error(row->watched->trace), 2 * PAGE_WIDTH);
+        printer_name(printer, basename(row->watched->path), 36);
+        printer_format(printer, ": ");
+        printer_name(printer, trace_error(row->watched->trace), 2 * TEXT_WIDTH);
     }
-    end_line(page);
+    end_line(printer);
 }
 
-static void write_lines(struct page *page, const struct row *row, size_t most)
+static void write_lines(struct printer *printer, const struct row *row, size_t most)
 {
     const struct report *report = &row->watched->report;
 
     if (!row->device || !most)
         return;
-    page_print(page, "\n%s %s, pid %d, ",
-               row->device->gauges[ALLOCATED].current ? "In use" : "Nothing in use",
-               report->process.end == END_RUNNING ? "now" : "at the end", report->process.pid);
-    write_device_name(page, row);
-    page_print(page, "%s\n", report->exact ? "" : " (! these totals may be wrong)");
-    breakdown_write_lines(page, report, row->device, NOW, most);
+    printer_format(printer, "\n%s %s, pid %d, ",
+                   row->device->gauges[ALLOCATED].current ? "In use" : "Nothing in use",
+                   report->process.end == END_RUNNING ? "now" : "at the end", report->process.pid);
+    write_device_name(printer, row);
+    printer_format(printer, "%s\n", report->exact ? "" : " (! these totals may be wrong)");
+    breakdown_write_lines(printer, report, row->device, NOW, most);
 }
 
 /* The selection stays with its row when others come and go. */
@@ -176,38 +177,38 @@ static void scroll_to(struct view *view, size_t selected, size_t shown, size_t c
         view->first = selected + 1 - shown;
 }
 
-static void write_keys(struct page *page, size_t height)
+static void write_keys(struct printer *printer, size_t height)
 {
     size_t lines = 1;
 
-    for (const char *letter = buffer_text(page->out); *letter; letter++)
+    for (const char *letter = buffer_text(printer->out); *letter; letter++)
         lines += *letter == '\n';
     for (; lines < height; lines++)
-        page_print(page, "\n");
-    page_ink(page, INK_FAINT);
-    page_print(page, "q quits, arrows select");
+        printer_format(printer, "\n");
+    printer_colour(printer, COLOUR_FAINT);
+    printer_format(printer, "q quits, arrows select");
 }
 
 void top_write(struct buffer *out, const struct watch *watch, struct view *view, long step,
                size_t height)
 {
-    struct page *page = &(struct page){.out = out, .style = text_style_for(true)};
+    struct printer *printer = &(struct printer){.out = out, .style = text_style_for(true)};
     row_list rows = rows_of(watch);
     size_t room = height > FRAME_LINES ? height - FRAME_LINES : 1, selected = 0;
     size_t shown = rows.count < room - room / 3 ? rows.count : room - room / 3;
 
-    write_title(page, watch, rows.count);
+    write_title(printer, watch, rows.count);
     if (rows.count) {
         selected = move_selection(&rows, view, step);
         scroll_to(view, selected, shown, rows.count);
         for (size_t i = view->first; i < view->first + shown; i++)
-            write_row(page, &rows.items[i], i == selected);
-        write_lines(page, &rows.items[selected], room - shown);
+            write_row(printer, &rows.items[i], i == selected);
+        write_lines(printer, &rows.items[selected], room - shown);
     }
-    write_keys(page, height);
+    write_keys(printer, height);
     if (shown < rows.count)
-        page_print(page, "; row %zu of %zu", selected + 1, rows.count);
-    page_ink(page, INK_PLAIN);
+        printer_format(printer, "; row %zu of %zu", selected + 1, rows.count);
+    printer_colour(printer, COLOUR_PLAIN);
     vector_free(&rows);
 }
 
@@ -218,16 +219,16 @@ static uint64_t held_by(const struct row *row)
 
 void top_write_plain(struct buffer *out, const struct watch *watch)
 {
-    struct page *page = &(struct page){.out = out, .style = text_style_for(false)};
+    struct printer *printer = &(struct printer){.out = out, .style = text_style_for(false)};
     row_list rows = rows_of(watch);
     const struct row *heaviest = rows.items;
 
-    write_title(page, watch, rows.count);
+    write_title(printer, watch, rows.count);
     vector_each (row, &rows)
         heaviest = held_by(row) > held_by(heaviest) ? row : heaviest;
     vector_each (row, &rows)
-        write_row(page, row, row == heaviest);
+        write_row(printer, row, row == heaviest);
     if (heaviest)
-        write_lines(page, heaviest, PLAIN_LINES);
+        write_lines(printer, heaviest, PLAIN_LINES);
     vector_free(&rows);
 }

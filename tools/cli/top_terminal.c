@@ -17,7 +17,7 @@
 #define LEAVE "\033[0m\033[?7h\033[?25h\033[?1049l"
 
 enum {
-    ESCAPE_PATIENCE = 50, /* milliseconds for the rest of a key's sequence */
+    ESCAPE_TIMEOUT = 50, /* milliseconds for the rest of a key's sequence */
     FIRST_WIDE_CHARACTER = 0x2e80
 };
 
@@ -148,13 +148,13 @@ static char next_byte(int timeout)
 
 static enum key read_sequence(void)
 {
-    char first = next_byte(ESCAPE_PATIENCE), last;
+    char first = next_byte(ESCAPE_TIMEOUT), last;
 
     if (first != '[' && first != 'O')
         return first == 'q' ? KEY_QUIT : KEY_NONE;
-    first = last = next_byte(ESCAPE_PATIENCE);
+    first = last = next_byte(ESCAPE_TIMEOUT);
     while (last && last < '@')
-        last = next_byte(ESCAPE_PATIENCE);
+        last = next_byte(ESCAPE_TIMEOUT);
     if (last == '~')
         return first == '5' ? KEY_PAGE_UP : first == '6' ? KEY_PAGE_DOWN : KEY_NONE;
     return last == 'A' ? KEY_UP : last == 'B' ? KEY_DOWN : KEY_NONE;

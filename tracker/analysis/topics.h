@@ -26,7 +26,7 @@ enum {
 struct device;
 struct json;
 struct ledger;
-struct page;
+struct printer;
 struct report;
 struct report_device;
 struct section;
@@ -45,7 +45,7 @@ typedef void stack_visitor(void *argument, uint32_t stack);
                              void *argument);                                      \
     void name##_write_json(struct json *json, const struct report *report,         \
                            const struct report_device *device);                    \
-    void name##_write_text(struct page *page, const struct report *report,         \
+    void name##_write_text(struct printer *printer, const struct report *report,   \
                            const struct report_device *device);
 TOPICS(X)
 #undef X

@@ -26,35 +26,35 @@ void nap(uint64_t duration)
     futex_wait(&never, 0, duration);
 }
 
-struct patience patience_of(uint64_t duration)
+struct timeout timeout_of(uint64_t duration)
 {
-    return (struct patience){duration, clock_now()};
+    return (struct timeout){duration, clock_now()};
 }
 
-bool patience_remains(struct patience *patience)
+bool timeout_remains(struct timeout *timeout)
 {
-    uint64_t now = clock_now(), passed = now - patience->asked;
+    uint64_t now = clock_now(), passed = now - timeout->asked;
 
-    if (passed > 2 * PATIENCE_STEP)
-        passed = 2 * PATIENCE_STEP;
-    patience->asked = now;
-    patience->left -= passed < patience->left ? passed : patience->left;
-    return patience->left > 0;
+    if (passed > 2 * TIMEOUT_STEP)
+        passed = 2 * TIMEOUT_STEP;
+    timeout->asked = now;
+    timeout->left -= passed < timeout->left ? passed : timeout->left;
+    return timeout->left > 0;
 }
 
-void shelter_enter(struct shelter *shelter)
+void signal_guard_enter(struct signal_guard *signal_guard)
 {
     sigset_t all;
 
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &shelter->signals);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter->cancellation);
+    pthread_sigmask(SIG_SETMASK, &all, &signal_guard->signals);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &signal_guard->cancellation);
 }
 
-void shelter_leave(const struct shelter *shelter)
+void signal_guard_leave(const struct signal_guard *signal_guard)
 {
-    pthread_setcancelstate(shelter->cancellation, NULL);
-    pthread_sigmask(SIG_SETMASK, &shelter->signals, NULL);
+    pthread_setcancelstate(signal_guard->cancellation, NULL);
+    pthread_sigmask(SIG_SETMASK, &signal_guard->signals, NULL);
 }
 
 struct thread_work {
@@ -101,18 +101,18 @@ static bool create(void *work)
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
     struct thread_work *work = memory_get(sizeof *work);
-    struct shelter shelter;
+    struct signal_guard signal_guard;
     bool started;
 
     if (!work)
         return false;
     *work = (struct thread_work){run, argument, thread};
-    shelter_enter(&shelter); /* the new thread inherits the mask */
+    signal_guard_enter(&signal_guard); /* the new thread inherits the mask */
     started = thread_guard ? thread_guard(create, work) : create(work);
     if (!started)
         memory_put(work, sizeof *work);
     if (started)
         pthread_setname_np(*thread, name);
-    shelter_leave(&shelter);
+    signal_guard_leave(&signal_guard);
     return started;
 }

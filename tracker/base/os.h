@@ -33,21 +33,21 @@ void futex_wake(_Atomic uint32_t *word);
 void nap(uint64_t duration);
 
 /* A time limit that counts only time in which the process ran, so that a job that is stopped and
- * continued does not find every limit passed. It must be asked at least every PATIENCE_STEP. */
-struct patience {
+ * continued does not find every limit passed. It must be asked at least every TIMEOUT_STEP. */
+struct timeout {
     uint64_t left, asked;
 };
-#define PATIENCE_STEP (50 * MILLISECOND)
-struct patience patience_of(uint64_t duration);
-bool patience_remains(struct patience *patience);
+#define TIMEOUT_STEP (50 * MILLISECOND)
+struct timeout timeout_of(uint64_t duration);
+bool timeout_remains(struct timeout *timeout);
 
 /* Keeps signal handlers and cancellation away from a host's thread while it does our work. */
-struct shelter {
+struct signal_guard {
     sigset_t signals;
     int cancellation;
 };
-void shelter_enter(struct shelter *shelter);
-void shelter_leave(const struct shelter *shelter);
+void signal_guard_enter(struct signal_guard *signal_guard);
+void signal_guard_leave(const struct signal_guard *signal_guard);
 
 /* Round pthread_create, which could else wait for good for the loader. May be unset. */
 extern bool (*thread_guard)(bool (*start)(void *), void *argument);

@@ -37,9 +37,9 @@ enum event_type {
     EVENT_FAULT = 24, /* device, stack, name, size: 1 if a bad address could be the cause */
     /* device, handle (stream), size: 1 for every stream. The launches ended well. */
     EVENT_WAITED = 25,
-    EVENT_PLACE = 26, /* see tracker/analysis/topics/cache.h */
-    EVENT_CAUSE = 27, /* see tracker/analysis/topics/overhead.h */
-    EVENT_LOAN = 28,  /* see tracker/ledger/registrations.h */
+    EVENT_PLACE = 26,        /* see tracker/analysis/topics/cache.h */
+    EVENT_CAUSE = 27,        /* see tracker/analysis/topics/overhead.h */
+    EVENT_REGISTRATION = 28, /* see tracker/ledger/registrations.h */
     /* space, address, handle, size: `address` becomes a name, with one reference, that keeps a
      * handle alive. With a size, `handle` is the start of a range, and it keeps those mapped there.
      */
@@ -96,14 +96,14 @@ enum event_flag {
 };
 
 /* Who asked, in two bits of an allocation's flags. */
-enum asker {
-    ASKER_PROGRAM = 0,
-    ASKER_LIBRARY = 1,
-    ASKER_FRAMEWORK = 2,
-    ASKER_ALLOCATOR = 3
+enum caller_kind {
+    CALLER_PROGRAM = 0,
+    CALLER_LIBRARY = 1,
+    CALLER_FRAMEWORK = 2,
+    CALLER_ALLOCATOR = 3
 };
 enum {
-    ASKER_SHIFT = 14
+    CALLER_SHIFT = 14
 };
 
 #define MEMORY_KINDS(X)           \

@@ -42,13 +42,13 @@ static bool has_addresses(const struct block *block)
 
 static const struct block *live_at(const struct ledger *ledger, uint16_t shelf, uint64_t address)
 {
-    uint32_t id = ranges_at_or_below(&ledger->flight.whereabouts.live, shelf, address);
+    uint32_t id = ranges_at_or_below(&ledger->flight.address_index.live, shelf, address);
     const struct block *block = id ? block_at(ledger, id) : NULL;
 
     return block && address - block->address < block->size ? block : NULL;
 }
 
-static const struct freed_range *freed_at(const struct whereabouts *known, uint16_t shelf,
+static const struct freed_range *freed_at(const struct address_index *known, uint16_t shelf,
                                           uint64_t address)
 {
     uint32_t number = ranges_at_or_below(&known->freed, shelf, address);
@@ -57,7 +57,7 @@ static const struct freed_range *freed_at(const struct whereabouts *known, uint1
     return range && address - range->address < range->size ? range : NULL;
 }
 
-static void forget_overlaps(struct whereabouts *known, uint16_t shelf, const struct block *block)
+static void forget_overlaps(struct address_index *known, uint16_t shelf, const struct block *block)
 {
     uint32_t number;
 
@@ -70,9 +70,9 @@ static void forget_overlaps(struct whereabouts *known, uint16_t shelf, const str
     }
 }
 
-void whereabouts_add(struct ledger *ledger, uint32_t id)
+void address_index_add(struct ledger *ledger, uint32_t id)
 {
-    struct whereabouts *known = &ledger->flight.whereabouts;
+    struct address_index *known = &ledger->flight.address_index;
     const struct block *block = block_at(ledger, id);
     uint16_t own = space_of(block);
     bool is_new_space = true;
@@ -110,9 +110,9 @@ static struct freed_range describe(const struct ledger *ledger, const struct blo
     };
 }
 
-void whereabouts_remove(struct ledger *ledger, uint32_t id)
+void address_index_remove(struct ledger *ledger, uint32_t id)
 {
-    struct whereabouts *known = &ledger->flight.whereabouts;
+    struct address_index *known = &ledger->flight.address_index;
     const struct block *block = block_at(ledger, id);
     uint32_t slot = known->frees % MOST_FREED;
     struct freed_range *range;
@@ -146,7 +146,7 @@ static void fill(struct launch_buffer *buffer, struct freed_range range, enum bu
 static enum buffer_state find_in(const struct ledger *ledger, uint16_t space, uint64_t address,
                                  bool vendor_knows, struct freed_range *found)
 {
-    const struct whereabouts *known = &ledger->flight.whereabouts;
+    const struct address_index *known = &ledger->flight.address_index;
     const struct block *live = live_at(ledger, shelf_at(space, OF_ALLOCATOR), address);
     const struct freed_range *tensor, *block;
 
@@ -170,13 +170,13 @@ static enum buffer_state find_in(const struct ledger *ledger, uint16_t space, ui
 
 /* A buffer does not say which space it is in. Where it is live in one, that is taken to be meant;
  * where in none, its latest free; and where in several, nothing can be said. */
-void whereabouts_resolve(const struct ledger *ledger, struct launch_buffer *buffer,
-                         bool vendor_knows)
+void address_index_resolve(const struct ledger *ledger, struct launch_buffer *buffer,
+                           bool vendor_knows)
 {
     enum buffer_state best_state = BUFFER_UNKNOWN;
     struct freed_range best = {0}, found = {0};
 
-    vector_each (space, &ledger->flight.whereabouts.spaces) {
+    vector_each (space, &ledger->flight.address_index.spaces) {
         enum buffer_state state = find_in(ledger, *space, buffer->address, vendor_knows, &found);
 
         if (state == BUFFER_LIVE && best_state == BUFFER_LIVE)
@@ -191,10 +191,10 @@ void whereabouts_resolve(const struct ledger *ledger, struct launch_buffer *buff
         fill(buffer, best, best_state);
 }
 
-void whereabouts_free(struct whereabouts *whereabouts)
+void address_index_free(struct address_index *address_index)
 {
-    vector_free(&whereabouts->live.nodes);
-    vector_free(&whereabouts->freed.nodes);
-    vector_free(&whereabouts->history);
-    vector_free(&whereabouts->spaces);
+    vector_free(&address_index->live.nodes);
+    vector_free(&address_index->freed.nodes);
+    vector_free(&address_index->history);
+    vector_free(&address_index->spaces);
 }

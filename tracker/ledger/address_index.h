@@ -17,7 +17,7 @@ struct freed_range {
     bool is_tensor, in_pool;
 };
 
-struct whereabouts {
+struct address_index {
     struct ranges live, freed;
     VECTOR(struct freed_range) history; /* a ring */
     VECTOR(uint16_t) spaces;            /* those that have had addresses */
@@ -26,12 +26,12 @@ struct whereabouts {
 };
 
 /* Both take a block's id, while the block is in the store. */
-void whereabouts_add(struct ledger *ledger, uint32_t id);
-void whereabouts_remove(struct ledger *ledger, uint32_t id);
+void address_index_add(struct ledger *ledger, uint32_t id);
+void address_index_remove(struct ledger *ledger, uint32_t id);
 /* Fills in what is known of `buffer->address`. With `vendor_knows`, the vendor has just said that
  * there is memory at it. */
-void whereabouts_resolve(const struct ledger *ledger, struct launch_buffer *buffer,
-                         bool vendor_knows);
-void whereabouts_free(struct whereabouts *whereabouts);
+void address_index_resolve(const struct ledger *ledger, struct launch_buffer *buffer,
+                           bool vendor_knows);
+void address_index_free(struct address_index *address_index);
 
 #endif

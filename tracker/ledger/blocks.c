@@ -43,8 +43,8 @@ static void end_if_unused(struct ledger *ledger, uint32_t id)
 
     if (block->references || block->mappings)
         return;
-    if (block->state & BLOCK_LOANED)
-        loans_drop_block(ledger, id, true);
+    if (block->state & BLOCK_IN_REGISTRATION)
+        registrations_drop_block(ledger, id, true);
     if (block->tensors)
         tensors_free_inside(ledger, id);
     if (!(never_mapped && device->handle_refused))
@@ -150,14 +150,14 @@ static void note_request(struct ledger *ledger, struct account *account, const s
 {
     struct device *device = ledger->devices[event->device];
 
-    account->asker = event->flags >> ASKER_SHIFT;
+    account->asker = event->flags >> CALLER_SHIFT;
     if (event->type != EVENT_ALLOC)
         return;
     account->calls_vendor = true;
     account->uses_pool = event->flags & FLAG_IN_POOL || event->kind == KIND_POOL;
     account->refills += !account->uses_pool && account->refills < account->frees;
     account->vendor_time += event->vendor_time * 1000;
-    device->has_allocator |= account->asker == ASKER_ALLOCATOR;
+    device->has_allocator |= account->asker == CALLER_ALLOCATOR;
     device->refusal.limit = device->refusal.others = 0;
     if (ledger->incidents.failures.count)
         incidents_succeeded(ledger, event);
@@ -244,8 +244,8 @@ HOT void blocks_free(struct ledger *ledger, const struct event *event)
     if (!(block->state & BLOCK_FREE_COUNTED) && !(event->flags & FLAG_UNCOUNTED))
         ledger->devices[block->device]->calls.free++;
     block->state |= BLOCK_FREE_COUNTED;
-    if (block->state & BLOCK_LOANED)
-        loans_note_free(ledger, id, event->stack);
+    if (block->state & BLOCK_IN_REGISTRATION)
+        registrations_note_free(ledger, id, event->stack);
     note_free(ledger, block, event);
     end_if_unused(ledger, id);
 }
@@ -396,8 +396,8 @@ void blocks_end_group(struct ledger *ledger, const struct event *event)
         if ((block->state & (BLOCK_LIVE | BLOCK_MAPPING | BLOCK_IN_POOL)) == BLOCK_LIVE &&
             block->parent == event->parent && was_born_before_call(ledger, block, event)) {
             block->references = 0;
-            if (block->state & BLOCK_LOANED)
-                loans_drop_block(ledger, id, false);
+            if (block->state & BLOCK_IN_REGISTRATION)
+                registrations_drop_block(ledger, id, false);
             note_free(ledger, block, event);
             end_if_unused(ledger, id);
         }

@@ -65,7 +65,7 @@ static void take_snapshot(struct ledger *ledger, struct failure *failure)
 static bool is_librarys_retry(const struct ledger *ledger, const struct failure *known,
                               const struct event *event, bool is_step)
 {
-    return known->finality != FINAL && event->flags >> ASKER_SHIFT != ASKER_PROGRAM &&
+    return known->finality != FINAL && event->flags >> CALLER_SHIFT != CALLER_PROGRAM &&
            (is_step || known->size == event->size ||
             (known->tries.size == event->size && known->tries.streak == event->address &&
              event->address)) &&
@@ -143,7 +143,7 @@ static void count_again(struct ledger *ledger, struct failure *known, struct tri
 /* A request of unknown origin may be the program's. */
 static bool is_programs(const struct ledger *ledger, const struct event *event)
 {
-    return event->flags >> ASKER_SHIFT == ASKER_PROGRAM || !ledger->catalog ||
+    return event->flags >> CALLER_SHIFT == CALLER_PROGRAM || !ledger->catalog ||
            !catalog_stack(ledger->catalog, event->stack)->owner;
 }
 

@@ -14,7 +14,7 @@ void flight_start(struct ledger *ledger, const struct event *event)
     ledger->flight.kept = event->size < MOST_LAUNCHES ? event->size : MOST_LAUNCHES;
     for (uint32_t id = 1; id < ledger->blocks.count; id++) {
         if (block_at(ledger, id)->state)
-            whereabouts_add(ledger, id);
+            address_index_add(ledger, id);
     }
 }
 
@@ -28,7 +28,7 @@ void flight_argument(struct ledger *ledger, const struct event *event)
 
     if (!flight->kept || event->space >= BUFFER_ROLES)
         return;
-    whereabouts_resolve(ledger, &buffer, event->flags & FLAG_VENDOR_KNOWS);
+    address_index_resolve(ledger, &buffer, event->flags & FLAG_VENDOR_KNOWS);
     if (buffer.state == BUFFER_UNKNOWN &&
         (buffer.role == ROLE_PARAMETER || buffer.role == ROLE_MEMBER))
         return;
@@ -73,7 +73,7 @@ static bool may_end_its_successor(const struct ledger *ledger, const struct laun
     struct launch_buffer before = {.address = freed->address - 1};
 
     if (freed->offset)
-        whereabouts_resolve(ledger, &before, false);
+        address_index_resolve(ledger, &before, false);
     return freed->offset && before.state == BUFFER_LIVE;
 }
 
@@ -82,7 +82,7 @@ static bool is_surely_used(const struct ledger *ledger, const struct launch_buff
 {
     const struct device *device = ledger->devices[freed->device];
 
-    if (freed->role == ROLE_MEMBER || ledger->flight.whereabouts.devices_share_addresses ||
+    if (freed->role == ROLE_MEMBER || ledger->flight.address_index.devices_share_addresses ||
         (freed->is_tensor && device && device->tensors_disagree))
         return false;
     return freed->role == ROLE_PARAMETER
@@ -186,7 +186,7 @@ void flight_fault(struct ledger *ledger, const struct event *event)
 void flight_free(struct flight *flight)
 {
     launch_record_free(&flight->record);
-    whereabouts_free(&flight->whereabouts);
+    address_index_free(&flight->address_index);
     vector_free(&flight->pending);
     vector_free(&flight->misuses);
     vector_free(&flight->faults);

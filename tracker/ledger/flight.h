@@ -30,7 +30,7 @@ struct flight {
     uint64_t kept;         /* how many launches; 0 while the recorder is off */
     uint32_t acting_stack; /* of the event that is being applied */
     struct launch_record record;
-    struct whereabouts whereabouts;
+    struct address_index address_index;
     VECTOR(struct pending_buffer) pending;
     VECTOR(struct misuse) misuses;
     VECTOR(struct fault) faults;

@@ -71,7 +71,7 @@ static void (*const handlers[EVENT_TYPES])(struct ledger *, const struct event *
     [EVENT_GAVE_UP] = incidents_gave_up,
     [EVENT_PLACE] = cache_place,
     [EVENT_CAUSE] = overhead_note_cause,
-    [EVENT_LOAN] = loans_apply,
+    [EVENT_REGISTRATION] = registrations_apply,
     [EVENT_HOLD] = blocks_hold,
     [EVENT_NO_ROOM] = incidents_failed,
     [EVENT_RETRIED] = incidents_retried,
@@ -103,7 +103,7 @@ void ledger_free(struct ledger *ledger)
         device_free(ledger->devices[id]);
     incidents_free(&ledger->incidents);
     flight_free(&ledger->flight);
-    loans_free(&ledger->loans);
+    registrations_free(&ledger->registrations);
     vector_free(&ledger->notes);
     vector_free(&ledger->accounts);
     vector_free(&ledger->blocks);

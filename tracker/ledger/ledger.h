@@ -38,16 +38,16 @@ enum block_state {
     BLOCK_MAPPING = 1 << 1,
     BLOCK_IN_POOL = 1 << 2,
     BLOCK_NEVER_MAPPED = 1 << 3,
-    BLOCK_FREE_COUNTED = 1 << 4, /* a mapped handle can be retained and released again */
-    BLOCK_RANGE = 1 << 5,        /* its address is the start of `size` bytes, not just a name */
-    BLOCK_SEGMENT = 1 << 6,      /* reserved for tensors, and not itself allocated */
-    BLOCK_INNER = 1 << 7,        /* a tensor in a segment */
-    BLOCK_TENSOR = 1 << 8,       /* a tensor that is a vendor's block */
-    BLOCK_FRAMEWORK = 1 << 9,    /* a caching allocator's segment or tensor */
-    BLOCK_PAUSED = 1 << 10,      /* a tensor whose memory has been unmapped */
-    BLOCK_LOANED = 1 << 11,      /* it has had a part in a loan */
-    BLOCK_HOLD = 1 << 12,        /* no memory, but a name that counts as a mapping of its link */
-    BLOCK_IN_PAGES = 1 << 13,    /* its device's pages count it */
+    BLOCK_FREE_COUNTED = 1 << 4,     /* a mapped handle can be retained and released again */
+    BLOCK_RANGE = 1 << 5,            /* its address is the start of `size` bytes, not just a name */
+    BLOCK_SEGMENT = 1 << 6,          /* reserved for tensors, and not itself allocated */
+    BLOCK_INNER = 1 << 7,            /* a tensor in a segment */
+    BLOCK_TENSOR = 1 << 8,           /* a tensor that is a vendor's block */
+    BLOCK_FRAMEWORK = 1 << 9,        /* a caching allocator's segment or tensor */
+    BLOCK_PAUSED = 1 << 10,          /* a tensor whose memory has been unmapped */
+    BLOCK_IN_REGISTRATION = 1 << 11, /* it has had a part in a registration */
+    BLOCK_HOLD = 1 << 12,     /* no memory, but a name that counts as a mapping of its link */
+    BLOCK_IN_PAGES = 1 << 13, /* its device's pages count it */
 };
 
 struct pool {
@@ -103,7 +103,7 @@ struct ledger {
     struct table pool_ids;
 
     struct flight flight;
-    struct loans loans;
+    struct registrations registrations;
 
     struct incidents incidents;
     struct growth growth;

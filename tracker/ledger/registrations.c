@@ -9,19 +9,19 @@ static uint32_t stack_of(const struct ledger *ledger, const struct block *block)
 
 static struct strays *strays_of(struct ledger *ledger, const struct block *block)
 {
-    struct loans *loans = &ledger->loans;
+    struct registrations *registrations = &ledger->registrations;
     struct strays fresh = {
         .stack = stack_of(ledger, block), .device = block->device, .reason = block->stray};
 
     if (block->stray == NOT_STRAY)
         return NULL;
-    vector_each (known, &loans->strays) {
+    vector_each (known, &registrations->strays) {
         if (known->stack == fresh.stack && known->device == fresh.device &&
             known->reason == fresh.reason)
             return known;
     }
-    if (vector_push(&loans->strays, fresh))
-        return &loans->strays.items[loans->strays.count - 1];
+    if (vector_push(&registrations->strays, fresh))
+        return &registrations->strays.items[registrations->strays.count - 1];
     ledger->detail_lost = true;
     return NULL;
 }
@@ -39,10 +39,10 @@ static void clear_stray(struct ledger *ledger, struct block *block, bool is_forg
     strays->blocks -= is_forgiven;
 }
 
-static bool has_open_loan(const struct loans *loans, uint32_t id)
+static bool has_open_registration(const struct registrations *registrations, uint32_t id)
 {
-    vector_each (loan, &loans->open) {
-        if (loan->block == id)
+    vector_each (registration, &registrations->open) {
+        if (registration->block == id)
             return true;
     }
     return false;
@@ -54,7 +54,7 @@ static void mark_stray(struct ledger *ledger, uint32_t id, enum stray_reason rea
     struct block *block = block_at(ledger, id);
     struct strays *strays;
 
-    if (has_open_loan(&ledger->loans, id))
+    if (has_open_registration(&ledger->registrations, id))
         return;
     clear_stray(ledger, block, true);
     block->stray = reason;
@@ -68,101 +68,103 @@ static void mark_stray(struct ledger *ledger, uint32_t id, enum stray_reason rea
     strays->live_blocks++;
 }
 
-static bool is_borrowers(const struct loan *loan, const struct event *event)
+static bool is_borrowers(const struct registration *registration, const struct event *event)
 {
-    return loan->borrower == event->handle && loan->space == event->space;
+    return registration->borrower == event->handle && registration->space == event->space;
 }
 
-static void close_loans(struct ledger *ledger, const struct event *event)
+static void close_registrations(struct ledger *ledger, const struct event *event)
 {
-    struct loans *loans = &ledger->loans;
+    struct registrations *registrations = &ledger->registrations;
 
-    for (size_t at = loans->open.count; at--;) {
-        struct loan loan = loans->open.items[at];
+    for (size_t at = registrations->open.count; at--;) {
+        struct registration registration = registrations->open.items[at];
 
         /* A destroyed borrower's name may have gone to a new one while the call ran. */
-        if (!is_borrowers(&loan, event) || loan.born + event->lag >= ledger->events)
+        if (!is_borrowers(&registration, event) || registration.born + event->lag >= ledger->events)
             continue;
-        loans->open.items[at] = loans->open.items[--loans->open.count];
-        mark_stray(ledger, loan.block, loan.is_repeated ? STRAY_AFTER_REPEAT : STRAY_AFTER_END);
+        registrations->open.items[at] = registrations->open.items[--registrations->open.count];
+        mark_stray(ledger, registration.block,
+                   registration.is_repeated ? STRAY_AFTER_REPEAT : STRAY_AFTER_END);
     }
 }
 
-static void note_offer(struct loans *loans, const struct event *event, uint32_t id)
+static void note_offer(struct registrations *registrations, const struct event *event, uint32_t id)
 {
-    vector_each (loan, &loans->open)
-        loan->is_repeated |= is_borrowers(loan, event) && loan->block != id;
+    vector_each (registration, &registrations->open)
+        registration->is_repeated |= is_borrowers(registration, event) && registration->block != id;
 }
 
-static void open_loan(struct ledger *ledger, const struct event *event, uint32_t id)
+static void open_registration(struct ledger *ledger, const struct event *event, uint32_t id)
 {
     clear_stray(ledger, block_at(ledger, id), true);
     ledger->detail_lost |=
-        !vector_push(&ledger->loans.open, (struct loan){.borrower = event->handle,
-                                                        .born = ledger->events,
-                                                        .block = id,
-                                                        .space = event->space,
-                                                        .is_lent = event->size == LOAN_GRANTED});
+        !vector_push(&ledger->registrations.open,
+                     (struct registration){.borrower = event->handle,
+                                           .born = ledger->events,
+                                           .block = id,
+                                           .space = event->space,
+                                           .is_lent = event->size == REGISTRATION_GRANTED});
 }
 
-void loans_apply(struct ledger *ledger, const struct event *event)
+void registrations_apply(struct ledger *ledger, const struct event *event)
 {
     uint32_t id = store_find(ledger, event->space, event->address, 0);
 
-    if (event->size == LOAN_GRANTED || event->size == LOAN_REFUSED)
-        note_offer(&ledger->loans, event, id);
-    if (event->size == LOAN_GRANTED || event->size == LOAN_ENDED)
-        close_loans(ledger, event);
+    if (event->size == REGISTRATION_GRANTED || event->size == REGISTRATION_REFUSED)
+        note_offer(&ledger->registrations, event, id);
+    if (event->size == REGISTRATION_GRANTED || event->size == REGISTRATION_ENDED)
+        close_registrations(ledger, event);
     /* An allocator's segment only starts where the lent buffer does. */
-    if (!id || event->size >= LOAN_ENDED || block_at(ledger, id)->state & BLOCK_SEGMENT)
+    if (!id || event->size >= REGISTRATION_ENDED || block_at(ledger, id)->state & BLOCK_SEGMENT)
         return;
-    block_at(ledger, id)->state |= BLOCK_LOANED;
-    if (event->size == LOAN_GRANTED || event->size == LOAN_JOINED)
-        open_loan(ledger, event, id);
+    block_at(ledger, id)->state |= BLOCK_IN_REGISTRATION;
+    if (event->size == REGISTRATION_GRANTED || event->size == REGISTRATION_JOINED)
+        open_registration(ledger, event, id);
     else
         mark_stray(ledger, id, STRAY_HALF_WAY);
 }
 
 static void add_early_free(struct ledger *ledger, const struct block *block, uint32_t stack)
 {
-    vector_each (known, &ledger->loans.early_frees) {
+    vector_each (known, &ledger->registrations.early_frees) {
         if (known->freed_by == stack && known->device == block->device) {
             known->count++;
             return;
         }
     }
     ledger->detail_lost |=
-        !vector_push(&ledger->loans.early_frees,
+        !vector_push(&ledger->registrations.early_frees,
                      (struct early_free){block->address, block->size, 1, stack_of(ledger, block),
                                          stack, block->device});
 }
 
-void loans_note_free(struct ledger *ledger, uint32_t id, uint32_t stack)
+void registrations_note_free(struct ledger *ledger, uint32_t id, uint32_t stack)
 {
-    vector_each (loan, &ledger->loans.open) {
-        if (loan->block == id && loan->is_lent) {
+    vector_each (registration, &ledger->registrations.open) {
+        if (registration->block == id && registration->is_lent) {
             add_early_free(ledger, block_at(ledger, id), stack);
             break;
         }
     }
-    loans_drop_block(ledger, id, true);
+    registrations_drop_block(ledger, id, true);
 }
 
-void loans_drop_block(struct ledger *ledger, uint32_t id, bool was_freed)
+void registrations_drop_block(struct ledger *ledger, uint32_t id, bool was_freed)
 {
-    struct loans *loans = &ledger->loans;
+    struct registrations *registrations = &ledger->registrations;
 
-    for (size_t at = loans->open.count; at--;) {
-        if (loans->open.items[at].block == id)
-            loans->open.items[at] = loans->open.items[--loans->open.count];
+    for (size_t at = registrations->open.count; at--;) {
+        if (registrations->open.items[at].block == id)
+            registrations->open.items[at] = registrations->open.items[--registrations->open.count];
     }
     clear_stray(ledger, block_at(ledger, id), was_freed);
-    block_at(ledger, id)->state &= (uint16_t)~BLOCK_LOANED;
+    block_at(ledger, id)->state &= (uint16_t)~BLOCK_IN_REGISTRATION;
 }
 
-void loans_free(struct loans *loans)
+void registrations_free(struct registrations *registrations)
 {
-    vector_free(&loans->open);
-    vector_free(&loans->strays);
-    vector_free(&loans->early_frees);
+    vector_free(&registrations->open);
+    vector_free(&registrations->strays);
+    vector_free(&registrations->early_frees);
 }

@@ -1,23 +1,24 @@
-/* Blocks that are lent to a device, which may write to them until the loan ends. A loan has a
- * borrower, such as a stream, and a borrower has one loan at a time.
+/* Blocks that are lent to a device, which may write to them until the registration ends. A
+ * registration has a borrower, such as a stream, and a borrower has one registration at a time.
  *
- * EVENT_LOAN has size (its step), space, address, handle (the borrower, or 0), stack and lag. */
+ * EVENT_REGISTRATION has size (its step), space, address, handle (the borrower, or 0), stack and
+ * lag. */
 #ifndef TRACKER_LEDGER_REGISTRATIONS_H
 #define TRACKER_LEDGER_REGISTRATIONS_H
 
 #include "tracker/base/memory.h"
 #include "tracker/events/event.h"
 
-enum loan_step {
-    LOAN_PREPARED = 0, /* the block was made in order to be lent */
-    LOAN_REFUSED = 1,
-    LOAN_GRANTED = 2,
-    LOAN_JOINED =
-        3,         /* the block is of use only during the borrower's loan, but is not itself lent */
-    LOAN_ENDED = 4 /* it has no address */
+enum registration_step {
+    REGISTRATION_PREPARED = 0, /* the block was made in order to be lent */
+    REGISTRATION_REFUSED = 1,
+    REGISTRATION_GRANTED = 2,
+    REGISTRATION_JOINED =
+        3, /* the block is of use only during the borrower's registration, but is not itself lent */
+    REGISTRATION_ENDED = 4 /* it has no address */
 };
 
-/* Why a block that was meant for a loan is of no more use. */
+/* Why a block that was meant for a registration is of no more use. */
 enum stray_reason {
     NOT_STRAY = 0,
     STRAY_AFTER_END = 1,
@@ -25,7 +26,7 @@ enum stray_reason {
     STRAY_HALF_WAY = 3
 };
 
-struct loan {
+struct registration {
     uint64_t borrower, born;
     uint32_t block;
     uint16_t space;
@@ -48,18 +49,19 @@ struct early_free {
     uint8_t device;
 };
 
-struct loans {
-    VECTOR(struct loan) open;
+struct registrations {
+    VECTOR(struct registration) open;
     VECTOR(struct strays) strays;
     VECTOR(struct early_free) early_frees;
 };
 
 struct ledger;
 
-void loans_apply(struct ledger *ledger, const struct event *event);
-/* These are for blocks with BLOCK_LOANED. A block that was not freed went with its group. */
-void loans_note_free(struct ledger *ledger, uint32_t id, uint32_t stack);
-void loans_drop_block(struct ledger *ledger, uint32_t id, bool was_freed);
-void loans_free(struct loans *loans);
+void registrations_apply(struct ledger *ledger, const struct event *event);
+/* These are for blocks with BLOCK_IN_REGISTRATION. A block that was not freed went with its group.
+ */
+void registrations_note_free(struct ledger *ledger, uint32_t id, uint32_t stack);
+void registrations_drop_block(struct ledger *ledger, uint32_t id, bool was_freed);
+void registrations_free(struct registrations *registrations);
 
 #endif

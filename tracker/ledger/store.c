@@ -45,7 +45,7 @@ struct block *store_add(struct ledger *ledger, const struct event *event, uint16
     if (ledger->has_ranges && state & BLOCK_RANGE)
         index_range(ledger, id);
     if (ledger->flight.kept)
-        whereabouts_add(ledger, id);
+        address_index_add(ledger, id);
     return block;
 }
 
@@ -61,7 +61,7 @@ void store_discard(struct ledger *ledger, uint32_t id)
     if (ledger->has_ranges && block->state & BLOCK_RANGE)
         ranges_remove(&ledger->ranges, range_space(block), block->address, id);
     if (ledger->flight.kept)
-        whereabouts_remove(ledger, id);
+        address_index_remove(ledger, id);
     block->state = 0;
     block->link = ledger->free_block;
     ledger->free_block = id;

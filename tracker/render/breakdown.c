@@ -122,44 +122,45 @@ void breakdown_of(struct breakdown *breakdown, const struct report *report,
     vector_free(&owners.rows);
 }
 
-static void write_owners(struct page *page, const struct report *report,
+static void write_owners(struct printer *printer, const struct report *report,
                          const struct report_device *device, enum moment moment, bool with_roles)
 {
     struct breakdown breakdown;
 
     breakdown_of(&breakdown, report, device, moment);
-    page_print(page, "  %12s  %s\n", format_size(breakdown.total).text, breakdown.label);
+    printer_format(printer, "  %12s  %s\n", format_size(breakdown.total).text, breakdown.label);
     if (device->usage.overhead[moment] == UNKNOWN && device->usage.device_wide)
-        page_print(page, "  %12s  (all processes together took up to %s of the device)\n", "",
-                   format_size(device->usage.peak).text);
+        printer_format(printer, "  %12s  (all processes together took up to %s of the device)\n",
+                       "", format_size(device->usage.peak).text);
     for (size_t i = 0; i < breakdown.count; i++) {
         const struct breakdown_part *part = &breakdown.parts[i];
 
-        page_print(page, "  %12s    ", format_size(part->bytes).text);
-        page_name(page, part->name, 40);
-        page_print(page, "%s\n", part->remark);
+        printer_format(printer, "  %12s    ", format_size(part->bytes).text);
+        printer_name(printer, part->name, 40);
+        printer_format(printer, "%s\n", part->remark);
         if (with_roles && part->has_roles)
-            roles_write_split(page, device, moment);
+            roles_write_split(printer, device, moment);
         if (part->setting)
-            page_print(page, "  %12s      with %s it is only what is in use\n", "", part->setting);
+            printer_format(printer, "  %12s      with %s it is only what is in use\n", "",
+                           part->setting);
     }
 }
 
-void breakdown_write_owners(struct page *page, const struct report *report,
+void breakdown_write_owners(struct printer *printer, const struct report *report,
                             const struct report_device *device, enum moment moment)
 {
     uint64_t paused = sleeps_paused_at(device, moment);
 
-    write_owners(page, report, device, moment, true);
+    write_owners(printer, report, device, moment, true);
     if (paused)
-        page_print(page, "  %12s  more in paused tensors, whose memory is unmapped\n",
-                   format_size(paused).text);
+        printer_format(printer, "  %12s  more in paused tensors, whose memory is unmapped\n",
+                       format_size(paused).text);
 }
 
-void breakdown_write_holders(struct page *page, const struct report *report,
+void breakdown_write_holders(struct printer *printer, const struct report *report,
                              const struct report_device *device)
 {
-    write_owners(page, report, device, NOW, false);
+    write_owners(printer, report, device, NOW, false);
 }
 
 /* There may be a line for each stack, so their labels are packed into one text. */
@@ -232,39 +233,39 @@ static struct lines lines_of(const struct report *report, const struct report_de
     return lines;
 }
 
-static void write_amount(struct page *page, uint64_t bytes, uint64_t whole)
+static void write_amount(struct printer *printer, uint64_t bytes, uint64_t whole)
 {
-    page_print(page, "  %12s %3u%%", format_size(bytes).text, percentage(bytes, whole));
-    page_pad_to(page, WHAT_COLUMN);
+    printer_format(printer, "  %12s %3u%%", format_size(bytes).text, percentage(bytes, whole));
+    printer_pad_to(printer, WHAT_COLUMN);
 }
 
-static void write_line(struct page *page, const struct line *line, uint64_t whole,
+static void write_line(struct printer *printer, const struct line *line, uint64_t whole,
                        const char *owner)
 {
     struct buffer place = {0};
     struct figure blocks = format_count(line->blocks);
-    size_t blocks_column = PAGE_WIDTH - strlen(blocks.text) - strlen(" blocks");
+    size_t blocks_column = TEXT_WIDTH - strlen(blocks.text) - strlen(" blocks");
 
     buffer_add_text(&place, line->place);
     if (owner && !strstr(line->place, owner) && strcmp(line->what, owner) != 0)
         buffer_format(&place, " [%s]", owner);
-    write_amount(page, line->bytes, whole);
-    page_ink(page, INK_BOLD);
-    page_name(page, line->what, PLACE_COLUMN - WHAT_COLUMN - 1);
-    page_ink(page, INK_PLAIN);
-    page_pad_to(page, PLACE_COLUMN);
-    page_name(page, buffer_text(&place), page_room(page));
-    if (page->column < blocks_column) {
-        page_pad_to(page, blocks_column);
-        page_ink(page, INK_FAINT);
-        page_print(page, "%s block%s", blocks.text, line->blocks == 1 ? "" : "s");
-        page_ink(page, INK_PLAIN);
+    write_amount(printer, line->bytes, whole);
+    printer_colour(printer, COLOUR_BOLD);
+    printer_name(printer, line->what, PLACE_COLUMN - WHAT_COLUMN - 1);
+    printer_colour(printer, COLOUR_PLAIN);
+    printer_pad_to(printer, PLACE_COLUMN);
+    printer_name(printer, buffer_text(&place), printer_room(printer));
+    if (printer->column < blocks_column) {
+        printer_pad_to(printer, blocks_column);
+        printer_colour(printer, COLOUR_FAINT);
+        printer_format(printer, "%s block%s", blocks.text, line->blocks == 1 ? "" : "s");
+        printer_colour(printer, COLOUR_PLAIN);
     }
-    page_print(page, "\n");
+    printer_format(printer, "\n");
     buffer_free(&place);
 }
 
-void breakdown_write_lines(struct page *page, const struct report *report,
+void breakdown_write_lines(struct printer *printer, const struct report *report,
                            const struct report_device *device, enum moment moment, size_t most)
 {
     struct lines lines = lines_of(report, device, moment);
@@ -275,19 +276,19 @@ void breakdown_write_lines(struct page *page, const struct report *report,
         const struct line *line = &lines.rows.items[i];
         bool stands_out = line->owner != lines.rows.items->owner;
 
-        write_line(page, line, lines.bytes,
+        write_line(printer, line, lines.bytes,
                    stands_out ? owner_name(report->catalog, line->owner) : NULL);
         rest -= line->bytes;
     }
     if (rest) {
-        write_amount(page, rest, lines.bytes);
-        page_print(page, "%s other lines\n", format_count(lines.rows.count - shown).text);
+        write_amount(printer, rest, lines.bytes);
+        printer_format(printer, "%s other lines\n", format_count(lines.rows.count - shown).text);
     }
     vector_free(&lines.rows);
     buffer_free(&lines.labels);
 }
 
-void breakdown_write_scopes(struct page *page, const struct report *report,
+void breakdown_write_scopes(struct printer *printer, const struct report *report,
                             const struct report_device *device, enum moment moment)
 {
     struct shares scopes = shares_of(device, BY_SCOPE, moment);
@@ -303,11 +304,11 @@ void breakdown_write_scopes(struct page *page, const struct report *report,
         if (!scope->at_moment)
             break;
         scope_write_path(&path, report->catalog, scope->id);
-        page_print(page, "%s", i ? "" : "\n");
-        write_amount(page, scope->at_moment, whole);
-        page_print(page, "%s", scope->id ? "scope " : "");
-        page_name(page, buffer_text(&path), page_room(page));
-        page_print(page, "\n");
+        printer_format(printer, "%s", i ? "" : "\n");
+        write_amount(printer, scope->at_moment, whole);
+        printer_format(printer, "%s", scope->id ? "scope " : "");
+        printer_name(printer, buffer_text(&path), printer_room(printer));
+        printer_format(printer, "\n");
         buffer_free(&path);
     }
     vector_free(&scopes.rows);

@@ -33,15 +33,15 @@ void split_add(struct split *split, enum account_class class, const struct holdi
 void breakdown_of(struct breakdown *breakdown, const struct report *report,
                   const struct report_device *device, enum moment moment);
 
-void breakdown_write_owners(struct page *page, const struct report *report,
+void breakdown_write_owners(struct printer *printer, const struct report *report,
                             const struct report_device *device, enum moment moment);
 /* The same for NOW, of a device that has only accounts, an overhead and a rounding. */
-void breakdown_write_holders(struct page *page, const struct report *report,
+void breakdown_write_holders(struct printer *printer, const struct report *report,
                              const struct report_device *device);
 /* The lines that hold the most, one to a row. */
-void breakdown_write_lines(struct page *page, const struct report *report,
+void breakdown_write_lines(struct printer *printer, const struct report *report,
                            const struct report_device *device, enum moment moment, size_t most);
-void breakdown_write_scopes(struct page *page, const struct report *report,
+void breakdown_write_scopes(struct printer *printer, const struct report *report,
                             const struct report_device *device, enum moment moment);
 
 #endif

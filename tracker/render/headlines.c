@@ -9,7 +9,8 @@ enum {
     MOST_LINES = 6
 };
 
-static void write_one(struct page *page, const struct report *report, const struct finding *finding)
+static void write_one(struct printer *printer, const struct report *report,
+                      const struct finding *finding)
 {
     struct report with_lines = *report;
     const struct report_device *view = oom_view(report, finding);
@@ -17,24 +18,24 @@ static void write_one(struct page *page, const struct report *report, const stru
 
     with_lines.shows_native_lines = true;
     finding_write_message(&message, &with_lines, finding);
-    page_ink(page, finding->kind <= FINDING_BAD_FREE ? INK_RED : INK_YELLOW);
-    page_print(page, "%s", finding_kind_name(finding->kind));
-    page_ink(page, INK_PLAIN);
-    page_print(page, "  ");
-    page_paragraph(page, buffer_text(&message));
+    printer_colour(printer, finding->kind <= FINDING_BAD_FREE ? COLOUR_RED : COLOUR_YELLOW);
+    printer_format(printer, "%s", finding_kind_name(finding->kind));
+    printer_colour(printer, COLOUR_PLAIN);
+    printer_format(printer, "  ");
+    printer_paragraph(printer, buffer_text(&message));
     buffer_free(&message);
     if (!view || !view->accounts.count)
         return;
-    page_print(page, "\n  Live then (%s)\n",
-               format_duration(view->gauges[ALLOCATED].peak_time).text);
-    breakdown_write_owners(page, report, view, NOW);
-    page_print(page, "\n");
-    breakdown_write_lines(page, report, view, NOW, MOST_LINES);
-    roles_write_remedy(page, view, NOW);
-    cache_write_failure(page, report, view, finding->bytes);
+    printer_format(printer, "\n  Live then (%s)\n",
+                   format_duration(view->gauges[ALLOCATED].peak_time).text);
+    breakdown_write_owners(printer, report, view, NOW);
+    printer_format(printer, "\n");
+    breakdown_write_lines(printer, report, view, NOW, MOST_LINES);
+    roles_write_remedy(printer, view, NOW);
+    cache_write_failure(printer, report, view, finding->bytes);
 }
 
-void headlines_write(struct page *page, const struct report *report)
+void headlines_write(struct printer *printer, const struct report *report)
 {
     size_t counts[FINDING_NUMBERS] = {0}, hidden = 0;
 
@@ -43,14 +44,14 @@ void headlines_write(struct page *page, const struct report *report)
             hidden++;
             continue;
         }
-        page_print(page, "\n");
-        write_one(page, report, finding);
+        printer_format(printer, "\n");
+        write_one(printer, report, finding);
     }
     if (hidden)
-        page_print(page, "\n%zu smaller findings are in the JSON.\n", hidden);
+        printer_format(printer, "\n%zu smaller findings are in the JSON.\n", hidden);
 }
 
-void headlines_write_alert(struct page *page, const struct report *report)
+void headlines_write_alert(struct printer *printer, const struct report *report)
 {
     size_t counts[FINDING_NUMBERS] = {0}, shown = 0;
 
@@ -59,15 +60,15 @@ void headlines_write_alert(struct page *page, const struct report *report)
             counts[finding->kind]++ >= MOST_SHOWN)
             continue;
         if (!shown++) {
-            page_print(page, "memtrack: process %d", report->process.pid);
+            printer_format(printer, "memtrack: process %d", report->process.pid);
             if (report->process.rank != RANK_UNKNOWN)
-                page_print(page, ", rank %d,", report->process.rank);
-            page_print(page, " ran out of %s memory\n",
-                       finding->facts[OOM_IS_PINNED] ? "pinned host" : "device");
+                printer_format(printer, ", rank %d,", report->process.rank);
+            printer_format(printer, " ran out of %s memory\n",
+                           finding->facts[OOM_IS_PINNED] ? "pinned host" : "device");
         }
-        page_print(page, "\n");
-        write_one(page, report, finding);
+        printer_format(printer, "\n");
+        write_one(printer, report, finding);
     }
     if (shown)
-        page_print(page, "\n");
+        printer_format(printer, "\n");
 }

@@ -5,8 +5,8 @@
 #include "tracker/render/printer.h"
 
 /* The largest few of each kind. */
-void headlines_write(struct page *page, const struct report *report);
+void headlines_write(struct printer *printer, const struct report *report);
 /* Only those of running out of memory, under a heading of their own. */
-void headlines_write_alert(struct page *page, const struct report *report);
+void headlines_write_alert(struct printer *printer, const struct report *report);
 
 #endif

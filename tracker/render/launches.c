@@ -83,75 +83,75 @@ void launches_write_json(struct json *json, const struct report *report)
     buffer_free(&text);
 }
 
-static void end_line_with_site(struct page *page, const struct report *report, uint32_t stack)
+static void end_line_with_site(struct printer *printer, const struct report *report, uint32_t stack)
 {
     struct buffer text = {0};
 
     if (stack)
         finding_write_site(&text, report, stack, 0);
-    page_name(page, buffer_text(&text), page_room(page));
-    page_print(page, "\n");
+    printer_name(printer, buffer_text(&text), printer_room(printer));
+    printer_format(printer, "\n");
     buffer_free(&text);
 }
 
-static void write_buffer_text(struct page *page, const struct report *report,
+static void write_buffer_text(struct printer *printer, const struct report *report,
                               const struct launch_buffer *buffer)
 {
     const char *state = state_names[buffer->state], *role = buffer_role_names[buffer->role];
 
-    page_ink(page, buffer->state == BUFFER_FREED ? INK_RED : INK_PLAIN);
-    page_print(page, "    %-5s 0x%" PRIx64 " %10s", state ? state : "?", buffer->address,
-               format_size(size_of(buffer)).text);
-    page_ink(page, INK_PLAIN);
+    printer_colour(printer, buffer->state == BUFFER_FREED ? COLOUR_RED : COLOUR_PLAIN);
+    printer_format(printer, "    %-5s 0x%" PRIx64 " %10s", state ? state : "?", buffer->address,
+                   format_size(size_of(buffer)).text);
+    printer_colour(printer, COLOUR_PLAIN);
     if (buffer->offset)
-        page_print(page, " +%" PRIu64, buffer->offset);
+        printer_format(printer, " +%" PRIu64, buffer->offset);
     if (role || buffer->role == ROLE_MEMBER)
-        page_print(page, " %s", role ? role : "in a struct");
+        printer_format(printer, " %s", role ? role : "in a struct");
     if (buffer->allocated_by)
-        page_print(page, "  ");
-    end_line_with_site(page, report, buffer->allocated_by);
+        printer_format(printer, "  ");
+    end_line_with_site(printer, report, buffer->allocated_by);
 }
 
-static void write_launch_text(struct page *page, const struct report *report,
+static void write_launch_text(struct printer *printer, const struct report *report,
                               const struct launch *launch, size_t first)
 {
     uint32_t shown = 0;
 
-    page_print(page, "  ");
-    page_name(page, name_of(report, launch), NAME_WIDTH);
-    page_print(page, "%s\n    ", launch->form == LAUNCH_CAPTURED ? " (captured)" : "");
+    printer_format(printer, "  ");
+    printer_name(printer, name_of(report, launch), NAME_WIDTH);
+    printer_format(printer, "%s\n    ", launch->form == LAUNCH_CAPTURED ? " (captured)" : "");
     if (report->steps)
-        page_print(page, "step %" PRIu64 ", ", launch->step);
+        printer_format(printer, "step %" PRIu64 ", ", launch->step);
     if (launch->form != LAUNCH_OPERATOR)
-        page_print(page, "stream 0x%" PRIx64 ", ", launch->stream);
-    page_print(page, "from ");
-    end_line_with_site(page, report, launch->stack);
+        printer_format(printer, "stream 0x%" PRIx64 ", ", launch->stream);
+    printer_format(printer, "from ");
+    end_line_with_site(printer, report, launch->stack);
     for (size_t i = 0; i < launch->buffer_count; i++) {
         const struct launch_buffer *buffer = &report->flight.buffers.items[first + i];
 
         if (i < LIVE_BUFFERS_SHOWN || buffer->state == BUFFER_FREED) {
-            write_buffer_text(page, report, buffer);
+            write_buffer_text(printer, report, buffer);
             shown++;
         }
     }
     if (shown < launch->buffer_count)
-        page_print(page, "    and %u more, none freed\n", launch->buffer_count - shown);
+        printer_format(printer, "    and %u more, none freed\n", launch->buffer_count - shown);
 }
 
-void launches_write_text(struct page *page, const struct report *report)
+void launches_write_text(struct printer *printer, const struct report *report)
 {
     size_t count = report->flight.launches.count, first = 0;
     size_t shown = process_has_finished(&report->process) ? SHOWN_AT_EXIT : SHOWN_OTHERWISE;
 
     if (!count)
         return;
-    page_print(page, "\nLast launches, oldest first");
+    printer_format(printer, "\nLast launches, oldest first");
     if (shown < count)
-        page_print(page, " (%zu of the %zu in the JSON)", shown, count);
-    page_print(page, "\n");
+        printer_format(printer, " (%zu of the %zu in the JSON)", shown, count);
+    printer_format(printer, "\n");
     vector_each (launch, &report->flight.launches) {
         if (count-- <= shown)
-            write_launch_text(page, report, launch, first);
+            write_launch_text(printer, report, launch, first);
         first += launch->buffer_count;
     }
 }

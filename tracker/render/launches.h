@@ -7,7 +7,7 @@
 
 void launches_write_json(struct json *json, const struct report *report);
 /* The last few, for the text report. */
-void launches_write_text(struct page *page, const struct report *report);
+void launches_write_text(struct printer *printer, const struct report *report);
 /* The last step, in the layout of MindSpore's address list. */
 void launches_write_addresses(struct buffer *out, const struct report *report);
 

@@ -30,18 +30,18 @@ struct text_style text_style_for(bool is_terminal)
     };
 }
 
-void page_print(struct page *page, const char *format, ...)
+void printer_format(struct printer *printer, const char *format, ...)
 {
-    char text[4 * PAGE_WIDTH];
+    char text[4 * TEXT_WIDTH];
     const char *last_break;
     va_list arguments;
 
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    buffer_add_text(page->out, text);
+    buffer_add_text(printer->out, text);
     last_break = strrchr(text, '\n');
-    page->column = last_break ? strlen(last_break + 1) : page->column + strlen(text);
+    printer->column = last_break ? strlen(last_break + 1) : printer->column + strlen(text);
 }
 
 /* Steps over one character of escaped text. wcwidth would need the host's locale. */
@@ -76,65 +76,65 @@ static const char *fit(const char *text, size_t width)
     return text;
 }
 
-static void add_escaped(struct page *page, const char *text, const char *end)
+static void add_escaped(struct printer *printer, const char *text, const char *end)
 {
-    buffer_add(page->out, text, (size_t)(end - text));
-    page->column += width_of(text, end);
+    buffer_add(printer->out, text, (size_t)(end - text));
+    printer->column += width_of(text, end);
 }
 
-void page_name(struct page *page, const char *text, size_t width)
+void printer_name(struct printer *printer, const char *text, size_t width)
 {
     struct buffer escaped = {0};
     const char *rest, *end;
     size_t full;
 
-    escape_terminal(&escaped, text, page->style.unicode);
+    escape_terminal(&escaped, text, printer->style.unicode);
     rest = buffer_text(&escaped);
     end = rest + escaped.length;
     full = width_of(rest, end);
     if (full > width) {
         size_t kept = width > 2 ? width - 2 : 0, front = kept / 6;
 
-        add_escaped(page, rest, fit(rest, front));
-        page_print(page, "%.*s", (int)(width - kept), "..");
+        add_escaped(printer, rest, fit(rest, front));
+        printer_format(printer, "%.*s", (int)(width - kept), "..");
         while (full > kept - front)
             full -= next_width(&rest);
     }
-    add_escaped(page, rest, end);
+    add_escaped(printer, rest, end);
     buffer_free(&escaped);
 }
 
-void page_paragraph(struct page *page, const char *text)
+void printer_paragraph(struct printer *printer, const char *text)
 {
-    size_t indent = page->column < PAGE_WIDTH / 2 ? page->column : PAGE_WIDTH / 2;
+    size_t indent = printer->column < TEXT_WIDTH / 2 ? printer->column : TEXT_WIDTH / 2;
     struct buffer escaped = {0};
 
-    escape_terminal(&escaped, text, page->style.unicode);
+    escape_terminal(&escaped, text, printer->style.unicode);
     for (const char *rest = buffer_text(&escaped); *rest;) {
-        const char *end = fit(rest, PAGE_WIDTH - indent);
+        const char *end = fit(rest, TEXT_WIDTH - indent);
         const char *space = *end ? memrchr(rest, ' ', (size_t)(end - rest) + 1) : NULL;
 
-        page_pad_to(page, indent);
-        add_escaped(page, rest, space ? space : end);
-        page_print(page, "\n");
+        printer_pad_to(printer, indent);
+        add_escaped(printer, rest, space ? space : end);
+        printer_format(printer, "\n");
         rest = space ? space + 1 : end;
     }
     buffer_free(&escaped);
 }
 
-void page_pad_to(struct page *page, size_t column)
+void printer_pad_to(struct printer *printer, size_t column)
 {
-    if (page->column < column)
-        page_print(page, "%*s", (int)(column - page->column), "");
+    if (printer->column < column)
+        printer_format(printer, "%*s", (int)(column - printer->column), "");
 }
 
-void page_ink(struct page *page, enum ink ink)
+void printer_colour(struct printer *printer, enum colour colour)
 {
-    if (page->style.colour)
-        buffer_format(page->out, "\033[%dm", ink);
+    if (printer->style.colour)
+        buffer_format(printer->out, "\033[%dm", colour);
 }
 
-void page_bars(struct page *page, const uint64_t *values, size_t count, uint64_t top)
+void printer_bars(struct printer *printer, const uint64_t *values, size_t count, uint64_t top)
 {
     static const char *const blocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     static const char *const marks[] = {"_", ".", ":", "-", "=", "+", "*", "#"};
@@ -145,7 +145,8 @@ void page_bars(struct page *page, const uint64_t *values, size_t count, uint64_t
         /* Only nothing gets the lowest bar, and only the top the highest. */
         if (values[i] && values[i] < top)
             level = level < 1 ? 1 : level > 6 ? 6 : level;
-        buffer_add_text(page->out, (page->style.unicode ? blocks : marks)[values[i] ? level : 0]);
+        buffer_add_text(printer->out,
+                        (printer->style.unicode ? blocks : marks)[values[i] ? level : 0]);
     }
-    page->column += count;
+    printer->column += count;
 }

@@ -15,7 +15,7 @@ enum {
     BARS_COLUMN = 11
 };
 
-static void write_heading(struct page *page, const struct report *report)
+static void write_heading(struct printer *printer, const struct report *report)
 {
     const struct process *process = &report->process;
     struct buffer command = {0}, facts = {0};
@@ -29,11 +29,11 @@ static void write_heading(struct page *page, const struct report *report)
     if (report->steps)
         buffer_format(&facts, ", %s %s", format_count(report->steps).text,
                       report_step_word(report, report->steps > 1));
-    page_ink(page, INK_BOLD);
-    page_print(page, "memtrack:");
-    page_name(page, buffer_text(&command), page_room(page) - facts.length);
-    page_ink(page, INK_PLAIN);
-    page_print(page, "%s\n", buffer_text(&facts));
+    printer_colour(printer, COLOUR_BOLD);
+    printer_format(printer, "memtrack:");
+    printer_name(printer, buffer_text(&command), printer_room(printer) - facts.length);
+    printer_colour(printer, COLOUR_PLAIN);
+    printer_format(printer, "%s\n", buffer_text(&facts));
     buffer_free(&command);
     buffer_free(&facts);
 }
@@ -55,24 +55,24 @@ static const char *end_in_words(const struct report *report)
     return at_signal ? at_signal : ends[report->process.end];
 }
 
-static void write_device_name(struct page *page, const struct report *report,
+static void write_device_name(struct printer *printer, const struct report *report,
                               const struct report_device *device)
 {
     const char *backend = catalog_name(report->catalog, device->backend);
     const char *name = catalog_name(report->catalog, device->name);
 
-    page_print(page, "\n");
-    page_ink(page, INK_BOLD);
-    page_name(page, backend ? backend : "device", 16);
-    page_print(page, device->index < 0 ? ":?" : ":%d", device->index);
-    page_ink(page, INK_PLAIN);
+    printer_format(printer, "\n");
+    printer_colour(printer, COLOUR_BOLD);
+    printer_name(printer, backend ? backend : "device", 16);
+    printer_format(printer, device->index < 0 ? ":?" : ":%d", device->index);
+    printer_colour(printer, COLOUR_PLAIN);
     if (name) {
-        page_print(page, "  ");
-        page_name(page, name, 32);
+        printer_format(printer, "  ");
+        printer_name(printer, name, 32);
     }
 }
 
-static void write_timeline(struct page *page, const struct report *report,
+static void write_timeline(struct printer *printer, const struct report *report,
                            const struct report_device *device, enum measure measure)
 {
     const struct timeline *timeline = &device->timeline;
@@ -89,16 +89,17 @@ static void write_timeline(struct page *page, const struct report *report,
         if (bars[bar] > device->gauges[measure].peak)
             bars[bar] = device->gauges[measure].peak;
     }
-    page_print(page, "  %-9s", measure == RESERVED ? "reserved" : "in use");
-    page_ink(page, INK_CYAN);
-    page_bars(page, bars, BARS, device->gauges[RESERVED].peak);
-    page_ink(page, INK_PLAIN);
-    page_print(page, "  peak %10s   %s: %s\n", format_size(device->gauges[measure].peak).text,
-               end_in_words(report), format_size(device->gauges[measure].current).text);
+    printer_format(printer, "  %-9s", measure == RESERVED ? "reserved" : "in use");
+    printer_colour(printer, COLOUR_CYAN);
+    printer_bars(printer, bars, BARS, device->gauges[RESERVED].peak);
+    printer_colour(printer, COLOUR_PLAIN);
+    printer_format(printer, "  peak %10s   %s: %s\n",
+                   format_size(device->gauges[measure].peak).text, end_in_words(report),
+                   format_size(device->gauges[measure].current).text);
 }
 
 /* Under the bars, the steps that ended there: the first, the last, and others where they fit. */
-static void write_step_axis(struct page *page, const struct report *report,
+static void write_step_axis(struct printer *printer, const struct report *report,
                             const struct timeline *timeline)
 {
     const struct step_times *times = &report->step_times;
@@ -112,107 +113,111 @@ static void write_step_axis(struct page *page, const struct report *report,
 
         columns[i] = BARS_COLUMN + (bar < BARS ? (size_t)bar : BARS - 1);
     }
-    page_print(page, "  %s", report->step_source == STEPS_BACKWARD ? "passes" : "steps");
+    printer_format(printer, "  %s", report->step_source == STEPS_BACKWARD ? "passes" : "steps");
     for (uint64_t i = 0; i < times->count; i++) {
         struct figure step = format_count(times->samples[i].step);
 
         if (i + 1 < times->count &&
-            (columns[i] < page->column ||
+            (columns[i] < printer->column ||
              columns[i] + strlen(step.text) + 1 >= columns[times->count - 1]))
             continue;
-        page_pad_to(page, columns[i]);
-        page_print(page, "^%s%s", step.text, i + 1 < times->count ? " " : "\n");
+        printer_pad_to(printer, columns[i]);
+        printer_format(printer, "^%s%s", step.text, i + 1 < times->count ? " " : "\n");
     }
 }
 
-static void write_peak(struct page *page, const struct report *report,
+static void write_peak(struct printer *printer, const struct report *report,
                        const struct report_device *device)
 {
     const struct gauge *allocated = &device->gauges[ALLOCATED];
 
-    page_print(page, "\n  When most was in use (%s", format_duration(allocated->peak_time).text);
+    printer_format(printer, "\n  When most was in use (%s",
+                   format_duration(allocated->peak_time).text);
     if (allocated->peak_step < report->steps)
-        page_print(page, ", %s %s", report_step_word(report, false),
-                   format_count(allocated->peak_step + 1).text);
+        printer_format(printer, ", %s %s", report_step_word(report, false),
+                       format_count(allocated->peak_step + 1).text);
     else if (report->steps)
-        page_print(page, ", after %s %s", report_step_word(report, false),
-                   format_count(report->steps).text);
-    page_print(page, ")\n");
-    breakdown_write_owners(page, report, device, AT_ALLOCATED_PEAK);
-    page_print(page, "\n");
-    breakdown_write_lines(page, report, device, AT_ALLOCATED_PEAK, MOST_LINES);
-    breakdown_write_scopes(page, report, device, AT_ALLOCATED_PEAK);
-    page_print(page, "\n");
+        printer_format(printer, ", after %s %s", report_step_word(report, false),
+                       format_count(report->steps).text);
+    printer_format(printer, ")\n");
+    breakdown_write_owners(printer, report, device, AT_ALLOCATED_PEAK);
+    printer_format(printer, "\n");
+    breakdown_write_lines(printer, report, device, AT_ALLOCATED_PEAK, MOST_LINES);
+    breakdown_write_scopes(printer, report, device, AT_ALLOCATED_PEAK);
+    printer_format(printer, "\n");
 }
 
-static void write_chosen_moment(struct page *page, const struct report *report,
+static void write_chosen_moment(struct printer *printer, const struct report *report,
                                 const struct report_device *device)
 {
-    page_print(page, "\n  Live at %s (the peaks above are up to then)\n",
-               format_duration(report->process.duration).text);
-    breakdown_write_owners(page, report, device, NOW);
-    page_print(page, "\n");
-    breakdown_write_lines(page, report, device, NOW, MOST_LINES_OF_A_MOMENT);
-    breakdown_write_scopes(page, report, device, NOW);
-    page_print(page, "\n");
+    printer_format(printer, "\n  Live at %s (the peaks above are up to then)\n",
+                   format_duration(report->process.duration).text);
+    breakdown_write_owners(printer, report, device, NOW);
+    printer_format(printer, "\n");
+    breakdown_write_lines(printer, report, device, NOW, MOST_LINES_OF_A_MOMENT);
+    breakdown_write_scopes(printer, report, device, NOW);
+    printer_format(printer, "\n");
 }
 
-static void write_device(struct page *page, const struct report *report,
+static void write_device(struct printer *printer, const struct report *report,
                          const struct report_device *device)
 {
     const struct gauge *reserved = &device->gauges[RESERVED];
 
-    write_device_name(page, report, device);
-    page_print(page, "   peak reserved %s", format_size(reserved->peak).text);
+    write_device_name(printer, report, device);
+    printer_format(printer, "   peak reserved %s", format_size(reserved->peak).text);
     if (reserved->peak) {
         if (device->capacity)
-            page_print(page, " (%u%%)", percentage(reserved->peak, device->capacity));
-        page_print(page, " at %s\n", format_duration(reserved->peak_time).text);
-        write_timeline(page, report, device, RESERVED);
-        write_timeline(page, report, device, ALLOCATED);
-        write_step_axis(page, report, &device->timeline);
+            printer_format(printer, " (%u%%)", percentage(reserved->peak, device->capacity));
+        printer_format(printer, " at %s\n", format_duration(reserved->peak_time).text);
+        write_timeline(printer, report, device, RESERVED);
+        write_timeline(printer, report, device, ALLOCATED);
+        write_step_axis(printer, report, &device->timeline);
     } else if (device->usage.peak != UNKNOWN && !device->usage.device_wide) {
-        page_print(page, ", yet the driver takes %s\n", format_size(device->usage.peak).text);
+        printer_format(printer, ", yet the driver takes %s\n",
+                       format_size(device->usage.peak).text);
     } else {
-        page_print(page, "%s\n", device->context_count ? ", but a context takes memory too" : "");
+        printer_format(printer, "%s\n",
+                       device->context_count ? ", but a context takes memory too" : "");
     }
     if (device->gauges[ALLOCATED].peak)
-        (report->stops_early ? write_chosen_moment : write_peak)(page, report, device);
+        (report->stops_early ? write_chosen_moment : write_peak)(printer, report, device);
     if (device->calls.failed)
-        page_print(page, "  Requests that failed: %s\n", format_count(device->calls.failed).text);
-#define X(name) name##_write_text(page, report, device);
+        printer_format(printer, "  Requests that failed: %s\n",
+                       format_count(device->calls.failed).text);
+#define X(name) name##_write_text(printer, report, device);
     TOPICS(X)
 #undef X
 }
 
-static void write_notes(struct page *page, const struct report *report)
+static void write_notes(struct printer *printer, const struct report *report)
 {
     if (report->notes.length || !report->exact)
-        page_print(page, "\n");
+        printer_format(printer, "\n");
     if (!report->exact) {
-        page_ink(page, INK_YELLOW);
-        page_print(page, "These totals may be wrong.");
-        page_ink(page, INK_PLAIN);
-        page_print(page, "\n");
+        printer_colour(printer, COLOUR_YELLOW);
+        printer_format(printer, "These totals may be wrong.");
+        printer_colour(printer, COLOUR_PLAIN);
+        printer_format(printer, "\n");
     }
     for (const char *note = NULL; (note = report_next_note(report, note));) {
-        page_print(page, "note: ");
-        page_paragraph(page, note);
+        printer_format(printer, "note: ");
+        printer_paragraph(printer, note);
     }
 }
 
 void report_write_text(const struct report *report, struct text_style style, struct buffer *out)
 {
-    struct page *page = &(struct page){.out = out, .style = style};
+    struct printer *printer = &(struct printer){.out = out, .style = style};
 
-    write_heading(page, report);
-    headlines_write(page, report);
+    write_heading(printer, report);
+    headlines_write(printer, report);
     vector_each (device, &report->devices)
-        write_device(page, report, device);
+        write_device(printer, report, device);
     if (report->pinned.peak)
-        page_print(page, "\nPinned host memory: peak %s. %s: %s\n",
-                   format_size(report->pinned.peak).text, end_in_words(report),
-                   format_size(report->pinned.current).text);
-    launches_write_text(page, report);
-    write_notes(page, report);
+        printer_format(printer, "\nPinned host memory: peak %s. %s: %s\n",
+                       format_size(report->pinned.peak).text, end_in_words(report),
+                       format_size(report->pinned.current).text);
+    launches_write_text(printer, report);
+    write_notes(printer, report);
 }

@@ -92,7 +92,7 @@ static bool is_allocator(const struct event *event)
 {
     const struct stack *stack = catalog_stack(&session.catalog, event->stack);
 
-    return event->flags >> ASKER_SHIFT == ASKER_ALLOCATOR &&
+    return event->flags >> CALLER_SHIFT == CALLER_ALLOCATOR &&
            !strcmp(catalog_name(&session.catalog, stack->owner), "pytorch");
 }
 

@@ -11,7 +11,7 @@
 #include "shim/stacks/native/walk.h"
 #include "tracker/base/os.h"
 
-#define LOAD_PATIENCE (250 * MILLISECOND)
+#define LOAD_TIMEOUT (250 * MILLISECOND)
 #define LONGEST_PAUSE (10 * MILLISECOND)
 #define LIBUNWIND "libunwind.so.8"
 
@@ -234,11 +234,11 @@ static void *load(void *unused)
 
 static void wait_for_loading(void)
 {
-    struct patience patience = patience_of(LOAD_PATIENCE);
+    struct timeout timeout = timeout_of(LOAD_TIMEOUT);
     uint32_t loading = LOADING;
 
-    while (state == LOADING && patience_remains(&patience))
-        futex_wait(&state, LOADING, PATIENCE_STEP);
+    while (state == LOADING && timeout_remains(&timeout))
+        futex_wait(&state, LOADING, TIMEOUT_STEP);
     atomic_compare_exchange_strong(&state, &loading, OVERDUE);
 }
 
@@ -272,16 +272,16 @@ static void *unwind(const struct module_list *list, void *walk)
 void walk_by_library(struct walk *walk)
 {
     struct walk again = *walk;
-    struct shelter shelter;
+    struct signal_guard signal_guard;
     int saved = errno;
 
     again.count = 0;
-    shelter_enter(&shelter);
+    signal_guard_enter(&signal_guard);
     if (has_unwinder())
         modules_visit(unwind, &again);
     if (again.count)
         walk->count = again.count;
-    shelter_leave(&shelter);
+    signal_guard_leave(&signal_guard);
     errno = saved;
 }
 

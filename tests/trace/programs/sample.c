@@ -124,7 +124,7 @@ static void add_device(uint8_t id, const char *backend, const char *uuid)
     add(EVENT(CONTEXT, .device = id, .parent = 100 + id, .stack = own_site("start", 40)));
 }
 
-#define SEGMENT_FLAGS (FLAG_FRAMEWORK | ASKER_ALLOCATOR << ASKER_SHIFT)
+#define SEGMENT_FLAGS (FLAG_FRAMEWORK | CALLER_ALLOCATOR << CALLER_SHIFT)
 #define TENSOR(on, at, mebibytes, ...)                                                    \
     EVENT(TENSOR, .device = (on), .space = 7, .address = AT(at), .size = (mebibytes)*MiB, \
           .flags = FLAG_FRAMEWORK, __VA_ARGS__)
@@ -169,7 +169,7 @@ static void sleep_and_wake(void)
 {
     uint32_t stack = torch_site("kv_cache", 60);
 
-    add(ALLOC(3, AT(2100), 6 * MiB, .flags = ASKER_LIBRARY << ASKER_SHIFT,
+    add(ALLOC(3, AT(2100), 6 * MiB, .flags = CALLER_LIBRARY << CALLER_SHIFT,
               .stack = own_site("buffers", 61)));
     for (uint64_t handle = 21; handle <= 22; handle++) {
         struct event pages = HANDLE(3, handle, 32 * MiB, .space = 1, .stack = stack);
@@ -214,8 +214,8 @@ static void misuse(void)
     add(EVENT(LAUNCH, .device = 4, .parent = 1, .handle = 9, .name = name("add"), .stack = stack,
               .space = LAUNCH_OPERATOR));
     add(EVENT(FAULT, .device = 4, .size = 1, .name = name("an illegal address"), .stack = stack));
-    add(EVENT(LOAN, .size = LOAN_GRANTED, .address = AT(3010), .handle = 9));
-    add(EVENT(LOAN, .size = LOAN_ENDED, .handle = 9));
+    add(EVENT(REGISTRATION, .size = REGISTRATION_GRANTED, .address = AT(3010), .handle = 9));
+    add(EVENT(REGISTRATION, .size = REGISTRATION_ENDED, .handle = 9));
 }
 
 static void churn_and_grow(void)
@@ -226,13 +226,13 @@ static void churn_and_grow(void)
         add(ALLOC(4, AT(3100), MiB, .stack = churns, .vendor_time = 30));
         add(FREE(AT(3100)));
         add(ALLOC(4, AT(3100), 2 * MiB, .stack = bypasses,
-                  .flags = ASKER_FRAMEWORK << ASKER_SHIFT));
+                  .flags = CALLER_FRAMEWORK << CALLER_SHIFT));
         add(FREE(AT(3100)));
         add(ALLOC(4, AT(3200 + round), MiB, .stack = own_site("keep", 92)));
     }
     for (unsigned kind = KIND_DEVICE; kind <= KIND_L3; kind++)
         add(ALLOC(3, AT(4000 + 20 * kind), (10 + kind) * MiB, .kind = kind,
-                  .flags = ASKER_LIBRARY << ASKER_SHIFT));
+                  .flags = CALLER_LIBRARY << CALLER_SHIFT));
 }
 
 /* Every event type, finding, topic and kind of memory of format 1. */

@@ -213,7 +213,7 @@ static void write_breakdown(struct json *json, const struct report *report,
     }
     json_close(json, ']');
     /* The text report's line, less its indent and its end. */
-    roles_write_remedy(&(struct page){.out = &text}, device, AT_ALLOCATED_PEAK);
+    roles_write_remedy(&(struct printer){.out = &text}, device, AT_ALLOCATED_PEAK);
     buffer_truncate(&text, strcspn(buffer_text(&text), "\n"));
     json_string(json, "remedy", text.length ? text.data + strspn(text.data, " ") : NULL);
     buffer_free(&text);

@@ -16,10 +16,10 @@ enum {
 static void judge(struct report *report, const struct ledger *ledger, const struct site_sum *site)
 {
     /* A program's own code in a framework's process is an extension of it. */
-    bool bypasses = site->asker == ASKER_FRAMEWORK ||
-                    (site->asker == ASKER_PROGRAM && ledger->devices[site->device]->has_allocator);
+    bool bypasses = site->caller == CALLER_FRAMEWORK ||
+                    (site->caller == CALLER_PROGRAM && ledger->devices[site->device]->has_allocator);
 
-    if (site->asker != ASKER_ALLOCATOR && site->refills >= FEWEST_REFILLS)
+    if (site->caller != CALLER_ALLOCATOR && site->refills >= FEWEST_REFILLS)
         findings_add(report, ledger,
                      (struct finding){
                          .kind = bypasses && !site->uses_pool ? FINDING_BYPASS : FINDING_CHURN,

@@ -40,7 +40,7 @@ void use_after_free_find(struct report *report, const struct ledger *ledger)
                                    [FACT_IN_STRUCT] = buffer->role == ROLE_MEMBER},
                      });
     }
-    vector_each (early, &ledger->loans.early_frees) {
+    vector_each (early, &ledger->registrations.early_frees) {
         findings_add(report, ledger,
                      (struct finding){
                          .kind = FINDING_USE_AFTER_FREE,

@@ -1,4 +1,4 @@
-/* What the program's own code never freed, and what anyone left behind from a loan. */
+/* What the program's own code never freed, and what anyone left behind from a registration. */
 #include "tracker/analysis/findings/sites.h"
 #include "tracker/base/units.h"
 
@@ -25,9 +25,9 @@ static void judge(struct report *report, const struct ledger *ledger, const stru
                           .stack = site->stack,
                           .device = site->device};
 
-    if (site->asker != ASKER_PROGRAM)
+    if (site->caller != CALLER_PROGRAM)
         return;
-    vector_each (strays, &ledger->loans.strays) {
+    vector_each (strays, &ledger->registrations.strays) {
         if (strays->stack == site->stack && strays->device == site->device) {
             rest.bytes -= strays->live_bytes < rest.bytes ? strays->live_bytes : rest.bytes;
             rest.blocks -= strays->live_blocks;
@@ -41,7 +41,7 @@ void leak_find(struct report *report, const struct ledger *ledger)
     if (report->process.end != END_EXIT)
         return;
     sites_visit(report, ledger, judge);
-    vector_each (strays, &ledger->loans.strays)
+    vector_each (strays, &ledger->registrations.strays)
         add(report, ledger, strays);
 }
 

@@ -2,7 +2,7 @@
 
 static void add(struct site_sum *sum, const struct account *account)
 {
-    sum->asker = account->asker;
+    sum->caller = account->caller;
     sum->live_bytes += account->now.bytes[ALLOCATED];
     sum->live_blocks += account->now.blocks;
     if (!account->calls_vendor)

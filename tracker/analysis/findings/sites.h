@@ -7,7 +7,7 @@
 struct site_sum {
     uint32_t stack;
     uint8_t device;
-    enum asker asker;
+    enum caller_kind caller;
     bool uses_pool;
     uint64_t live_bytes, live_blocks;
     uint64_t calls, refills, turnover, vendor_time;

@@ -200,7 +200,7 @@ static uint64_t total_of(const struct idle_sites *idle)
     return total;
 }
 
-static void write_lines(struct page *page, const struct report *report,
+static void write_lines(struct printer *printer, const struct report *report,
                         const struct idle_sites *idle, const char *when)
 {
     struct report_device as_accounts = {0};
@@ -212,11 +212,11 @@ static void write_lines(struct page *page, const struct report *report,
             .holder = site->owner,
             .at[NOW] = {.bytes[ALLOCATED] = site->bytes, .blocks = site->segments}};
 
-        page->out->failed |= !vector_push(&as_accounts.accounts, account);
+        printer->out->failed |= !vector_push(&as_accounts.accounts, account);
     }
-    page_print(page, "  Idle segments %s: %s, by the line that created them\n", when,
-               format_size(total_of(idle)).text);
-    breakdown_write_lines(page, report, &as_accounts, NOW, MOST_LINES);
+    printer_format(printer, "  Idle segments %s: %s, by the line that created them\n", when,
+                   format_size(total_of(idle)).text);
+    breakdown_write_lines(printer, report, &as_accounts, NOW, MOST_LINES);
     vector_free(&as_accounts.accounts);
 }
 
@@ -227,28 +227,29 @@ static bool is_worth_telling(const struct idle_sites *idle, uint64_t reserved)
     return total >= LEAST_WORTH_TELLING && total >= reserved / PART_WORTH_TELLING;
 }
 
-void cache_write_text(struct page *page, const struct report *report,
+void cache_write_text(struct printer *printer, const struct report *report,
                       const struct report_device *device)
 {
     const struct gauge *reserved = &device->gauges[RESERVED];
 
     if (is_worth_telling(&device->cache.at_peak, reserved->peak))
-        write_lines(page, report, &device->cache.at_peak, "at the cache's peak");
+        write_lines(printer, report, &device->cache.at_peak, "at the cache's peak");
     /* By the end of a job Python has freed its tensors, and the whole cache is idle. */
     else if ((report->process.end != END_EXIT || report->stops_early) &&
              is_worth_telling(&device->cache.now, reserved->current))
-        write_lines(page, report, &device->cache.now, "now");
+        write_lines(printer, report, &device->cache.now, "now");
     else
         return;
-    page_print(page, "  torch.cuda.empty_cache() gives them back, except those of a live CUDA "
-                     "graph or MemPool.\n");
+    printer_format(printer,
+                   "  torch.cuda.empty_cache() gives them back, except those of a live CUDA "
+                   "graph or MemPool.\n");
 }
 
-void cache_write_failure(struct page *page, const struct report *report,
+void cache_write_failure(struct printer *printer, const struct report *report,
                          const struct report_device *view, uint64_t request)
 {
     if (!view->cache.now.rows.count || total_of(&view->cache.now) < request)
         return;
-    page_print(page, "\n");
-    write_lines(page, report, &view->cache.now, "then");
+    printer_format(printer, "\n");
+    write_lines(printer, report, &view->cache.now, "then");
 }

@@ -11,7 +11,7 @@
 #include "tracker/events/event.h"
 
 struct ledger;
-struct page;
+struct printer;
 struct report;
 struct report_device;
 
@@ -75,7 +75,7 @@ void cache_place(struct ledger *ledger, const struct event *event);
 void cache_note_failure(struct ledger *ledger, uint8_t device);
 bool cache_copy_failure(struct report_device *view, const struct ledger *ledger, uint8_t device);
 /* Says nothing unless what was idle would have covered the request. */
-void cache_write_failure(struct page *page, const struct report *report,
+void cache_write_failure(struct printer *printer, const struct report *report,
                          const struct report_device *view, uint64_t request);
 
 /* cache_idle.c. It replaces the rows, and is false when there is no memory. */

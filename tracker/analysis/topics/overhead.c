@@ -153,63 +153,64 @@ void overhead_write_json(struct json *json, const struct report *report,
     write_contexts(json, report->catalog, device);
 }
 
-static void print_site(struct page *page, const struct catalog *catalog, uint32_t stack)
+static void print_site(struct printer *printer, const struct catalog *catalog, uint32_t stack)
 {
     struct label label;
 
     label_of(&label, catalog, stack, catalog_stack(catalog, stack)->owner);
-    page_name(page, label.what, 32);
-    page_print(page, "  ");
-    page_name(page, label.place, page_room(page));
-    page_print(page, "\n");
+    printer_name(printer, label.what, 32);
+    printer_format(printer, "  ");
+    printer_name(printer, label.place, printer_room(printer));
+    printer_format(printer, "\n");
 }
 
-static void print_contexts(struct page *page, const struct catalog *catalog,
+static void print_contexts(struct printer *printer, const struct catalog *catalog,
                            const struct report_device *device)
 {
     for (uint64_t i = 0; i < device->context_count && i < MOST_CONTEXTS_SHOWN; i++) {
         const struct context_cost *cost = &device->overhead.contexts[i];
 
-        page_print(page, "  Context (%s", format_duration(device->contexts[i].time).text);
+        printer_format(printer, "  Context (%s", format_duration(device->contexts[i].time).text);
         if (cost->is_known && !cost->is_shared)
-            page_print(page, ", %s", format_size(cost->bytes).text);
-        page_print(page, "): ");
-        print_site(page, catalog, device->contexts[i].stack);
+            printer_format(printer, ", %s", format_size(cost->bytes).text);
+        printer_format(printer, "): ");
+        print_site(printer, catalog, device->contexts[i].stack);
     }
     if (device->context_count > MOST_CONTEXTS_SHOWN)
-        page_print(page, "  and %s more contexts\n",
-                   format_count(device->context_count - MOST_CONTEXTS_SHOWN).text);
+        printer_format(printer, "  and %s more contexts\n",
+                       format_count(device->context_count - MOST_CONTEXTS_SHOWN).text);
 }
 
-static void print_expense(struct page *page, const struct catalog *catalog,
+static void print_expense(struct printer *printer, const struct catalog *catalog,
                           const struct expense *expense)
 {
     uint64_t count = cause_has_handles(expense->cause) ? expense->live : expense->made;
     const char *joint = "";
 
-    page_print(page, "    %10s  ", format_size(expense_bytes(expense)).text);
+    printer_format(printer, "    %10s  ", format_size(expense_bytes(expense)).text);
     if (expense->cause == CAUSE_OTHER) {
-        page_print(page, "no call seen: kernels loaded at launch, and their stacks\n");
+        printer_format(printer, "no call seen: kernels loaded at launch, and their stacks\n");
         return;
     }
-    page_print(page, "%s %s  ", format_count(count).text, cause_name(expense->cause, count != 1));
-    page_pad_to(page, 30);
-    print_site(page, catalog, expense->stack);
+    printer_format(printer, "%s %s  ", format_count(count).text,
+                   cause_name(expense->cause, count != 1));
+    printer_pad_to(printer, 30);
+    print_site(printer, catalog, expense->stack);
     if (!expense->shared)
         return;
-    page_pad_to(page, 16);
-    page_print(page, "%s of it cannot be told from ", format_size(expense->shared).text);
+    printer_pad_to(printer, 16);
+    printer_format(printer, "%s of it cannot be told from ", format_size(expense->shared).text);
     for (enum cause cause = 0; cause < CAUSES; cause++) {
         if (!(expense->shared_with & 1U << cause))
             continue;
-        page_print(page, "%s%s%s", joint, cause == expense->cause ? "other " : "",
-                   cause_name(cause, true));
+        printer_format(printer, "%s%s%s", joint, cause == expense->cause ? "other " : "",
+                       cause_name(cause, true));
         joint = ", ";
     }
-    page_print(page, "\n");
+    printer_format(printer, "\n");
 }
 
-static void print_expenses(struct page *page, const struct catalog *catalog,
+static void print_expenses(struct printer *printer, const struct catalog *catalog,
                            const struct overhead_view *view)
 {
     const struct expense *expenses = view->expenses.items;
@@ -219,21 +220,21 @@ static void print_expenses(struct page *page, const struct catalog *catalog,
     /* A lone context's line has said it all. */
     if (!count || (count == 1 && expenses->cause == CAUSE_CONTEXT && !expenses->shared))
         return;
-    page_print(page, "  Overhead at the last sample, by cause:\n");
+    printer_format(printer, "  Overhead at the last sample, by cause:\n");
     for (size_t i = 0; i < count; i++) {
         if (i < MOST_EXPENSES_SHOWN)
-            print_expense(page, catalog, &expenses[i]);
+            print_expense(printer, catalog, &expenses[i]);
         else
             rest += expense_bytes(&expenses[i]);
     }
     if (rest)
-        page_print(page, "    %10s  %s more\n", format_size(rest).text,
-                   format_count(count - MOST_EXPENSES_SHOWN).text);
+        printer_format(printer, "    %10s  %s more\n", format_size(rest).text,
+                       format_count(count - MOST_EXPENSES_SHOWN).text);
 }
 
-void overhead_write_text(struct page *page, const struct report *report,
+void overhead_write_text(struct printer *printer, const struct report *report,
                          const struct report_device *device)
 {
-    print_contexts(page, report->catalog, device);
-    print_expenses(page, report->catalog, &device->overhead);
+    print_contexts(printer, report->catalog, device);
+    print_expenses(printer, report->catalog, &device->overhead);
 }

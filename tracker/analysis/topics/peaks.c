@@ -134,15 +134,16 @@ void peaks_write_json(struct json *json, const struct report *report,
     json_close(json, ']');
 }
 
-void peaks_write_text(struct page *page, const struct report *report,
+void peaks_write_text(struct printer *printer, const struct report *report,
                       const struct report_device *device)
 {
     (void)report;
     for (size_t i = 0; i < device->peaks.count; i++) {
         const struct earlier_peak *peak = &device->peaks.items[i];
 
-        page_print(page, "  Earlier peak: %*s in use, then down to %*s   memtrack report --at %s\n",
-                   FIGURE_WIDTH, format_size(peak->bytes).text, FIGURE_WIDTH,
-                   format_size(peak->fell_to).text, format_moment(peak->time).text);
+        printer_format(printer,
+                       "  Earlier peak: %*s in use, then down to %*s   memtrack report --at %s\n",
+                       FIGURE_WIDTH, format_size(peak->bytes).text, FIGURE_WIDTH,
+                       format_size(peak->fell_to).text, format_moment(peak->time).text);
     }
 }

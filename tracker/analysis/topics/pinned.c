@@ -48,13 +48,13 @@ void pinned_write_json(struct json *json, const struct report *report,
     json_close(json, '}');
 }
 
-void pinned_write_text(struct page *page, const struct report *report,
+void pinned_write_text(struct printer *printer, const struct report *report,
                        const struct report_device *device)
 {
     (void)report;
     if (device->pinned.at_peak)
-        page_print(page, "  Its share of the peak of pinned host memory: %s\n",
-                   format_size(device->pinned.at_peak).text);
+        printer_format(printer, "  Its share of the peak of pinned host memory: %s\n",
+                       format_size(device->pinned.at_peak).text);
 }
 
 void pinned_books_free(struct pinned_books *books)

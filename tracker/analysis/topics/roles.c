@@ -117,7 +117,7 @@ static enum role largest_of(const struct role_sums *sums)
     return largest;
 }
 
-void roles_write_split(struct page *page, const struct report_device *device, unsigned moment)
+void roles_write_split(struct printer *printer, const struct report_device *device, unsigned moment)
 {
     struct role_sums sums = roles_at(device, moment);
     enum role first = largest_of(&sums);
@@ -126,20 +126,21 @@ void roles_write_split(struct page *page, const struct report_device *device, un
     for (enum role role = 0; role < ROLES; role++)
         whole += sums.bytes[role];
     if (sums.bytes[ROLE_UNKNOWN] == whole) {
-        page_print(page, "  %12s      roles unknown: they follow from a finished training step\n",
-                   "");
+        printer_format(
+            printer, "  %12s      roles unknown: they follow from a finished training step\n", "");
         return;
     }
     /* What is under half a percent would only show as 0%. */
     for (enum role role = first; sums.bytes[role] > whole / 200; role = largest_of(&sums)) {
-        page_print(page, "  %12s      %-11s %3u%%", format_size(sums.bytes[role]).text,
-                   role_names[role], percentage(sums.bytes[role], whole));
-        page_print(page, "%s\n", role == first ? "  (roles are inferred)" : "");
+        printer_format(printer, "  %12s      %-11s %3u%%", format_size(sums.bytes[role]).text,
+                       role_names[role], percentage(sums.bytes[role], whole));
+        printer_format(printer, "%s\n", role == first ? "  (roles are inferred)" : "");
         sums.bytes[role] = 0;
     }
 }
 
-void roles_write_remedy(struct page *page, const struct report_device *device, unsigned moment)
+void roles_write_remedy(struct printer *printer, const struct report_device *device,
+                        unsigned moment)
 {
     struct role_sums sums = roles_at(device, moment);
     enum role largest = largest_of(&sums);
@@ -148,13 +149,13 @@ void roles_write_remedy(struct page *page, const struct report_device *device, u
     if (largest == ROLE_ACTIVATIONS && device->roles.recomputes)
         remedy = "try smaller batches with accumulation; checkpointing is already on";
     if (remedy)
-        page_print(page, "  To need less for %s, %s.\n", role_names[largest], remedy);
+        printer_format(printer, "  To need less for %s, %s.\n", role_names[largest], remedy);
 }
 
-void roles_write_text(struct page *page, const struct report *report,
+void roles_write_text(struct printer *printer, const struct report *report,
                       const struct report_device *device)
 {
-    roles_write_remedy(page, device, report->stops_early ? NOW : AT_ALLOCATED_PEAK);
+    roles_write_remedy(printer, device, report->stops_early ? NOW : AT_ALLOCATED_PEAK);
 }
 
 void roles_books_free(struct roles_books *books)

@@ -6,7 +6,7 @@
 
 #include "tracker/ledger/lifetimes.h"
 
-struct page;
+struct printer;
 struct report_device;
 
 /* Bytes by role. What they leave of the tensors' total is unknown. */
@@ -37,7 +37,9 @@ static inline uint8_t roles_tensor_gone(struct ledger *ledger, const struct bloc
 void roles_note_failure(struct ledger *ledger, uint8_t device);
 /* With the unknown part filled in. The moment is now, or the peak of allocated. */
 struct role_sums roles_at(const struct report_device *device, unsigned moment);
-void roles_write_split(struct page *page, const struct report_device *device, unsigned moment);
-void roles_write_remedy(struct page *page, const struct report_device *device, unsigned moment);
+void roles_write_split(struct printer *printer, const struct report_device *device,
+                       unsigned moment);
+void roles_write_remedy(struct printer *printer, const struct report_device *device,
+                        unsigned moment);
 
 #endif

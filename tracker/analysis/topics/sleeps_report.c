@@ -93,16 +93,16 @@ void sleeps_write_json(struct json *json, const struct report *report,
     json_close(json, ']');
 }
 
-static void write_heading(struct page *page, const struct sleep *sleep, uint64_t count)
+static void write_heading(struct printer *printer, const struct sleep *sleep, uint64_t count)
 {
-    page_print(page, "  Sleep %s of %s (%s, ", format_count(sleep->number).text,
-               format_count(count).text, format_duration(sleep->start).text);
+    printer_format(printer, "  Sleep %s of %s (%s, ", format_count(sleep->number).text,
+                   format_count(count).text, format_duration(sleep->start).text);
     if (sleep->has_ended)
-        page_print(page, "for %s", format_duration(sleep->end - sleep->start).text);
+        printer_format(printer, "for %s", format_duration(sleep->end - sleep->start).text);
     else
-        page_print(page, "not woken");
-    page_print(page, "): %s of tensors paused, %s stayed held", format_size(sleep->paused).text,
-               format_size(sleep->reserved).text);
+        printer_format(printer, "not woken");
+    printer_format(printer, "): %s of tensors paused, %s stayed held",
+                   format_size(sleep->paused).text, format_size(sleep->reserved).text);
 }
 
 static bool held_the_same(const struct sleep *a, const struct sleep *b)
@@ -117,7 +117,7 @@ static bool held_the_same(const struct sleep *a, const struct sleep *b)
     return a->held.count == b->held.count;
 }
 
-void sleeps_write_text(struct page *page, const struct report *report,
+void sleeps_write_text(struct printer *printer, const struct report *report,
                        const struct report_device *device)
 {
     const struct sleep_list *list = &device->sleeps.list;
@@ -127,16 +127,16 @@ void sleeps_write_text(struct page *page, const struct report *report,
         bool repeats = i && held_the_same(sleep, sleep - 1);
         struct report_device during;
 
-        page_print(page, "%s", repeats ? "" : "\n");
-        write_heading(page, sleep, list->count);
-        page_print(page, "%s\n", repeats ? ", as above" : "");
+        printer_format(printer, "%s", repeats ? "" : "\n");
+        write_heading(printer, sleep, list->count);
+        printer_format(printer, "%s\n", repeats ? ", as above" : "");
         if (repeats)
             continue;
-        during = device_during(sleep, page->out);
-        breakdown_write_holders(page, report, &during);
-        breakdown_write_lines(page, report, &during, NOW, MOST_LINES);
+        during = device_during(sleep, printer->out);
+        breakdown_write_holders(printer, report, &during);
+        breakdown_write_lines(printer, report, &during, NOW, MOST_LINES);
         vector_free(&during.accounts);
     }
     if (list->count)
-        page_print(page, "\n");
+        printer_format(printer, "\n");
 }
