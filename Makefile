@@ -23,7 +23,7 @@ TRACKER_OBJECTS := $(call objects_of,tracker)
 READER_OBJECTS := $(call objects_of,$(patsubst %,tracker/trace/%.c,format1 liveness reader source))
 SHIM_OBJECTS := $(call objects_of,shim)
 
-.PHONY: all check check-all check-slow quick-programs lint clean
+.PHONY: all check check-all check-slow quick-programs layers lint clean
 all: $(LIBRARY)
 
 -include tools/rules.mk
@@ -75,8 +75,19 @@ check-slow:
 	$(PYTEST) tests -m slow
 	@$(SUB_MAKE) -s variants
 
+# Each source by itself, since a unity.c would hide what its files ask of one another.
+LAYER_OBJECTS := $(patsubst %,$(BUILD)/layers/%.o,$(filter-out %/unity.c,$(call sources_in,shim tracker tools)))
+$(BUILD)/layers/%.o: % | $(CUDA_HEADERS)
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(CUDA_CFLAGS) -w -MMD -MP -c $< -o $@
+-include $(LAYER_OBJECTS:.o=.d)
+
+layers: $(LAYER_OBJECTS)
+	scripts/layers $(BUILD)/layers
+
 lint:
 	@scripts/setup headers check hip paddle lint
+	@$(SUB_MAKE) -s layers
 	scripts/lint $(BASE_CFLAGS) $(CUDA_CFLAGS) $(NVML_CFLAGS) $(LINT_CFLAGS) -Ishim
 
 clean:
