@@ -64,7 +64,7 @@ RARE static enum caller_kind classify(const struct stack *stack)
 {
     const char *owner = catalog_name(&session.catalog, stack->owner);
     const char *path =
-        catalog_name(&session.catalog, catalog_binary(&session.catalog, stack->asker).path);
+        catalog_name(&session.catalog, catalog_binary(&session.catalog, stack->caller).path);
 
     if (!owner)
         return CALLER_LIBRARY;

@@ -22,7 +22,7 @@ size_t native_unwind(const uintptr_t *record, struct native_frame *frames, size_
 
 struct native_origin {
     uint32_t owner;       /* a name in the catalog */
-    uint32_t asker;       /* the binary of the frame after the vendor's */
+    uint32_t caller;       /* the binary of the frame after the vendor's */
     size_t vendor_frames; /* how many, innermost, are the driver's or a runtime's */
 };
 

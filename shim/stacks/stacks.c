@@ -95,7 +95,7 @@ static uint32_t describe(const struct raw_stack *raw)
     kept = raw->native_count < kept ? raw->native_count : kept;
     stack = alloca(sizeof *stack + (kept + raw->python_count) * sizeof *stack->frames);
     *stack =
-        (struct stack){origin.owner, origin.asker,
+        (struct stack){origin.owner, origin.caller,
                        (uint32_t)(origin.vendor_frames < kept ? origin.vendor_frames : kept), 0};
     merge(stack, raw, kept);
     id = catalog_add_stack(&session.catalog, stack);
@@ -103,7 +103,7 @@ static uint32_t describe(const struct raw_stack *raw)
         return id;
     if (!atomic_exchange(&noted, true))
         note(NOTE_ONLY, "there were too many stacks to keep; later ones have only their owner");
-    return catalog_add_stack(&session.catalog, &(struct stack){origin.owner, origin.asker, 0, 0});
+    return catalog_add_stack(&session.catalog, &(struct stack){origin.owner, origin.caller, 0, 0});
 }
 
 /* 0 for a stack that is new. */

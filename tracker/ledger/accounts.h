@@ -38,7 +38,7 @@ struct account {
      * is a block which makes it grow again after a trim. */
     uint64_t frees, refills;
     uint32_t trim; /* its pool's, when it last made that grow */
-    uint8_t asker; /* enum caller_kind */
+    uint8_t caller; /* enum caller_kind */
     bool calls_vendor, uses_pool;
     struct growth_marks marks;
     struct holding now, at[MOMENTS];

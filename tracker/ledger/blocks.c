@@ -150,14 +150,14 @@ static void note_request(struct ledger *ledger, struct account *account, const s
 {
     struct device *device = ledger->devices[event->device];
 
-    account->asker = event->flags >> CALLER_SHIFT;
+    account->caller = event->flags >> CALLER_SHIFT;
     if (event->type != EVENT_ALLOC)
         return;
     account->calls_vendor = true;
     account->uses_pool = event->flags & FLAG_IN_POOL || event->kind == KIND_POOL;
     account->refills += !account->uses_pool && account->refills < account->frees;
     account->vendor_time += event->vendor_time * 1000;
-    device->has_allocator |= account->asker == CALLER_ALLOCATOR;
+    device->has_allocator |= account->caller == CALLER_ALLOCATOR;
     device->refusal.limit = device->refusal.others = 0;
     if (ledger->incidents.failures.count)
         incidents_succeeded(ledger, event);

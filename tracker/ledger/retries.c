@@ -29,8 +29,8 @@ static uint32_t frames_of_allocator(const struct catalog *catalog, const struct 
 {
     uint32_t count = stack->vendor_frames;
 
-    while (count < stack->count && stack->asker &&
-           catalog_frame(catalog, stack->frames[count]).binary == stack->asker)
+    while (count < stack->count && stack->caller &&
+           catalog_frame(catalog, stack->frames[count]).binary == stack->caller)
         count++;
     return count < stack->count ? count : stack->count;
 }

@@ -55,7 +55,7 @@ static void want_stack(void *argument, uint32_t id)
     if (!want(wanted, CATALOG_STACKS, id))
         return;
     want(wanted, CATALOG_NAMES, stack->owner);
-    want_binary(wanted, stack->asker);
+    want_binary(wanted, stack->caller);
     for (uint32_t i = 0; i < stack->count; i++)
         want_frame(wanted, stack->frames[i]);
 }

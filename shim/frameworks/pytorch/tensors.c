@@ -232,7 +232,7 @@ bool pytorch_is_for_a_tensor(uint32_t id)
         const char *path =
             catalog_name(&session.catalog, catalog_binary(&session.catalog, binary).path);
 
-        if (binary != stack->asker)
+        if (binary != stack->caller)
             return !path || strstr(path, "libtorch_cpu") || strstr(path, "libc10.so");
     }
     return true;

@@ -136,7 +136,7 @@ struct native_origin native_find_origin(const struct native_frame *frames, size_
         owner = library_name(innermost_owner(&run, library));
         return (struct native_origin){
             .owner = catalog_add_name(&session.catalog, owner ? owner : basename(path)),
-            .asker = binary,
+            .caller = binary,
             .vendor_frames = first + count_vendor_frames(&run),
         };
     }

@@ -43,9 +43,9 @@ static uint32_t site(const char *owner, const char *library, const char *functio
     binary.build_id = name("0123456789abcdef");
     python.function = name("main");
     python.file = name("/app/train.py");
-    both.stack.asker = catalog_add_binary(catalog, binary);
+    both.stack.caller = catalog_add_binary(catalog, binary);
     frames[0] =
-        catalog_add_frame(catalog, (struct frame){0x1000 + line, .binary = both.stack.asker});
+        catalog_add_frame(catalog, (struct frame){0x1000 + line, .binary = both.stack.caller});
     frames[1] = catalog_add_frame(catalog, python);
     catalog_name_frame(catalog, (struct naming){frames[0], .function = name(function)});
     return catalog_add_stack(catalog, &both.stack);
