@@ -18,10 +18,12 @@ sources_in = $(sort $(shell find -H $(1) -name '*.[cS]'))
 IN_UNITY := $(shell sed -n 's/^.include "\(.*\.c\)".*/\1/p' $(filter %/unity.c,$(call sources_in,shim tracker)))
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(filter-out $(IN_UNITY),$(call sources_in,$(1))))
 
-TRACKER_OBJECTS := $(call objects_of,tracker)
+# Whatever makes a report needs the frameworks' descriptors.
+TRACKER_SOURCES := tracker $(wildcard shim/frameworks/*/descriptor.c)
+TRACKER_OBJECTS := $(call objects_of,$(TRACKER_SOURCES))
 # The library only writes traces.
 READER_OBJECTS := $(call objects_of,$(patsubst %,tracker/trace/%.c,format1 liveness reader source))
-SHIM_OBJECTS := $(call objects_of,shim)
+SHIM_OBJECTS := $(filter-out $(TRACKER_OBJECTS),$(call objects_of,shim))
 
 .PHONY: all check check-all check-slow quick-programs layers lint clean
 all: $(LIBRARY)

@@ -123,7 +123,7 @@ EXPORT void memtrack_alloc(const char *backend, int index, const void *address, 
         event.size = bytes;
         event.handle = call_space_of(id);
         event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
-        event.flags = caller_kind_flags(event.stack);
+        caller_kind_mark(&event);
         event.scope = scopes_current();
         session_publish(&event);
     }

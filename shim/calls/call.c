@@ -2,9 +2,9 @@
 
 #include "shim/calls/caller_kind.h"
 #include "shim/core/scopes.h"
-#include "shim/frameworks/pytorch/tensors.h"
 #include "shim/output/trace_writer.h"
 #include "shim/process/process.h"
+#include "shim/stacks/python.h"
 #include "shim/stacks/stacks.h"
 #include "tracker/events/addresses.h"
 
@@ -74,6 +74,7 @@ HOT void call_publish(const struct call *call, struct event *event)
 static void publish_request(const struct call *call, const struct allocation *request,
                             enum event_type type, uint16_t flags)
 {
+    const struct allocator_hook *allocator = NULL;
     struct event event = {
         .type = type,
         .device = (uint8_t)request->device,
@@ -99,11 +100,11 @@ static void publish_request(const struct call *call, const struct allocation *re
         call_device_requests++;
         event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
         event.scope = scopes_current();
-        event.flags |= caller_kind_flags(event.stack);
-        pytorch_mark_request(&event);
+        if ((allocator = caller_kind_mark(&event)))
+            allocator->mark_request(&event);
     } else if (type == EVENT_FAILED) {
         event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
-        event.flags |= caller_kind_flags(event.stack);
+        allocator = caller_kind_mark(&event);
     } else if (request->pinned_for != NO_DEVICE) {
         event.scope = (uint32_t)request->pinned_for;
     }
@@ -114,7 +115,8 @@ static void publish_request(const struct call *call, const struct allocation *re
         publish(call, &event);
         return;
     }
-    shortage_publish(&event, event.flags & FLAG_TENSOR && pytorch_is_for_a_tensor(event.stack));
+    shortage_publish(&event, allocator && event.flags & FLAG_TENSOR &&
+                                 allocator->is_for_a_tensor(event.stack));
 }
 
 HOT void call_allocated(const struct call *call, const struct allocation *allocation)
@@ -138,7 +140,11 @@ static void publish_free(const struct call *call, struct event *event)
     if (!call->innermost || !session_is_running())
         return;
     event->stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
-    pytorch_mark_free(event);
+    registry_each (entry, allocator_hooks)
+        event->marks |= (*entry)->marks_of_free();
+    if (event->type == EVENT_FREE && process_setup.settings.tensors &&
+        python_is_collecting(&event->parent))
+        event->flags |= FLAG_COLLECTED;
     publish(call, event);
 }
 

@@ -9,86 +9,63 @@ enum {
     REMEMBERED_STACKS = 1 << 18
 };
 
-/* By how the owner's name starts; for an unknown library that is its file's. The frameworks whose
- * pool cannot be told from their kernels count as allocators, since a false alarm costs more. */
-static const struct {
-    const char *start;
-    enum caller_kind kind;
-} owners[] = {
-    {"pytorch", CALLER_FRAMEWORK},
-    {"cupy", CALLER_ALLOCATOR},
-    {"jax", CALLER_ALLOCATOR},
-    {"paddle", CALLER_ALLOCATOR},
-    {"rmm", CALLER_ALLOCATOR},
-    {"librmm", CALLER_ALLOCATOR},
-    {"torch_memory_saver", CALLER_ALLOCATOR},
-    {"libtensorflow", CALLER_ALLOCATOR},
-    {"libonnxruntime", CALLER_ALLOCATOR},
-    {"cumem_allocator", CALLER_ALLOCATOR},
-    {"libtorch_npu", CALLER_ALLOCATOR},
-    {"libmindspore", CALLER_ALLOCATOR},
-    {"nccl", CALLER_LIBRARY},
-    {"librccl", CALLER_LIBRARY},
-    {"librocblas", CALLER_LIBRARY},
-    {"libhipblas", CALLER_LIBRARY},
-    {"libMIOpen", CALLER_LIBRARY},
-    {"libhccl", CALLER_LIBRARY},
-    {"libbkcl", CALLER_LIBRARY},
-    {"libxpuapi", CALLER_LIBRARY},
-
-    {"cublas", CALLER_LIBRARY},
-    {"cudnn", CALLER_LIBRARY},
-    {"cufft", CALLER_LIBRARY},
-    {"triton", CALLER_LIBRARY},
-    {"tensorrt", CALLER_LIBRARY},
-    {"libcusolver", CALLER_LIBRARY},
-    {"libcusparse", CALLER_LIBRARY},
-    {"libcurand", CALLER_LIBRARY},
-    {"libcufile", CALLER_LIBRARY},
-    {"libcutensor", CALLER_LIBRARY},
-    {"libcupti", CALLER_LIBRARY},
-    {"libnv", CALLER_LIBRARY},
-    {"libnpp", CALLER_LIBRARY},
-    {"libuct", CALLER_LIBRARY},
-    {"libucc", CALLER_LIBRARY},
-    {"libmpi", CALLER_LIBRARY},
-    {"libfabric", CALLER_LIBRARY},
+/* An answer is a byte: the kind, that it is known, and the number of the hook from 1. */
+enum {
+    ANSWER_KIND = 3,
+    ANSWER_KNOWN = 4,
+    ANSWER_HOOK_SHIFT = 3
 };
 
-static bool starts_with(const char *text, const char *start)
+/* By how the owner's name starts; for an unknown library that is its file's. */
+static bool is_library(const char *owner)
 {
-    return text && !strncmp(text, start, strlen(start));
+    static const char *const starts[] = {
+        "nccl",      "librccl",   "librocblas",  "libhipblas",  "libMIOpen",
+        "libhccl",   "libbkcl",   "libxpuapi",   "cublas",      "cudnn",
+        "cufft",     "triton",    "tensorrt",    "libcusolver", "libcusparse",
+        "libcurand", "libcufile", "libcutensor", "libcupti",    "libnv",
+        "libnpp",    "libuct",    "libucc",      "libmpi",      "libfabric"};
+
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (!strncmp(owner, starts[i], strlen(starts[i])))
+            return true;
+    }
+    return false;
 }
 
-RARE static enum caller_kind classify(const struct stack *stack)
+RARE static uint8_t classify(const struct stack *stack)
 {
     const char *owner = catalog_name(&session.catalog, stack->owner);
     const char *path =
         catalog_name(&session.catalog, catalog_binary(&session.catalog, stack->caller).path);
+    const struct framework *framework = framework_of_owner(owner);
+    const struct framework *allocator = path ? framework_of_allocator(basename(path)) : NULL;
 
-    if (!owner)
-        return CALLER_LIBRARY;
-    if (path &&
-        (starts_with(basename(path), "libc10_cuda") || starts_with(basename(path), "libc10_hip")))
-        return CALLER_ALLOCATOR;
-    for (size_t i = 0; i < COUNT_OF(owners); i++) {
-        if (starts_with(owner, owners[i].start))
-            return owners[i].kind;
+    if (!framework)
+        return !owner || is_library(owner) ? CALLER_LIBRARY : CALLER_PROGRAM;
+    if (!allocator && framework->allocator_files)
+        return CALLER_FRAMEWORK;
+    for (size_t i = 0; i < registry_count(allocator_hooks); i++) {
+        if (registry_at(allocator_hooks, i)->framework == allocator)
+            return CALLER_ALLOCATOR | (i + 1) << ANSWER_HOOK_SHIFT;
     }
-    return CALLER_PROGRAM;
+    return CALLER_ALLOCATOR;
 }
 
-uint16_t caller_kind_flags(uint32_t stack)
+const struct allocator_hook *caller_kind_mark(struct event *request)
 {
-    /* Each answer plus one. Dense, since the stack's own entry would cost two cache misses. */
+    /* Dense, since the stack's own entry would cost two cache misses. */
     static _Atomic uint8_t known[REMEMBERED_STACKS];
+    uint32_t stack = request->stack;
     uint8_t answer =
         stack < REMEMBERED_STACKS ? atomic_load_explicit(&known[stack], memory_order_relaxed) : 0;
 
     if (!answer) {
-        answer = classify(catalog_stack(&session.catalog, stack)) + 1;
+        answer = classify(catalog_stack(&session.catalog, stack)) | ANSWER_KNOWN;
         if (stack < REMEMBERED_STACKS)
             known[stack] = answer;
     }
-    return (uint16_t)((answer - 1) << CALLER_SHIFT);
+    request->flags |= (answer & ANSWER_KIND) << CALLER_SHIFT;
+    answer >>= ANSWER_HOOK_SHIFT;
+    return answer ? registry_at(allocator_hooks, answer - 1) : NULL;
 }

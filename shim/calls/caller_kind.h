@@ -2,9 +2,10 @@
 #ifndef SHIM_CALLS_CALLER_KIND_H
 #define SHIM_CALLS_CALLER_KIND_H
 
-#include "tracker/events/event.h"
+#include "shim/calls/allocator_hook.h"
 
-/* As flags for an allocation with this stack. */
-uint16_t caller_kind_flags(uint32_t stack);
+/* Adds the caller's kind to the flags of a request that has its stack. Returns the hook of the
+ * allocator that asked, or NULL. */
+const struct allocator_hook *caller_kind_mark(struct event *request);
 
 #endif

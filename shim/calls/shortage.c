@@ -152,7 +152,8 @@ void shortage_refused(const struct attempt *attempt, int device, uint64_t taken)
         return;
     event.name = catalog_add_name(&session.catalog, attempt->hook->symbol);
     event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
-    event.flags = FLAG_OUT_OF_MEMORY | caller_kind_flags(event.stack);
+    event.flags = FLAG_OUT_OF_MEMORY;
+    caller_kind_mark(&event);
     shortage_publish(&event, false);
     last_told.hook = attempt->hook;
     last_told.target = attempt->target;

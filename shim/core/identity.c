@@ -7,6 +7,7 @@
 
 #include "shim/core/at_load.h"
 #include "shim/process/process.h"
+#include "tracker/analysis/framework.h"
 #include "tracker/base/units.h"
 
 AT_LOAD static char command[COMMAND_WORDS][sizeof((struct process *)0)->command[0]];
@@ -80,18 +81,28 @@ static int32_t parse_rank(const char *text)
     return rank;
 }
 
+static int32_t rank_in(const char *const *variables)
+{
+    int32_t rank = RANK_UNKNOWN;
+
+    while (variables && *variables && rank == RANK_UNKNOWN)
+        rank = parse_rank(getenv(*variables++));
+    return rank;
+}
+
 /* Read anew each time, as some launchers set it inside a running worker. Slurm's comes last
  * because it is shared by all the workers that one task launches. */
 static int32_t current_rank(void)
 {
-    static const char *const variables[] = {
-        "RANK",     "PADDLE_GLOBAL_RANK", "PADDLE_TRAINER_ID", "RANK_ID", "OMPI_COMM_WORLD_RANK",
-        "PMI_RANK", "SLURM_PROCID"};
-    int32_t rank = RANK_UNKNOWN;
+    int32_t rank = parse_rank(getenv("RANK"));
 
-    for (size_t i = 0; i < COUNT_OF(variables) && rank == RANK_UNKNOWN; i++)
-        rank = parse_rank(getenv(variables[i]));
-    return rank;
+    registry_each (entry, frameworks) {
+        if (rank == RANK_UNKNOWN)
+            rank = rank_in((*entry)->rank_variables);
+    }
+    return rank != RANK_UNKNOWN
+               ? rank
+               : rank_in(LIST_OF("RANK_ID", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"));
 }
 
 void identity_read_environment(void)

@@ -31,3 +31,16 @@ def test_a_pool_is_marked_and_its_neighbour_is_not(run, tmp_path, file, owner, s
     assert row["allocated"]["peak"] == 72 * MiB
     assert f"64.0 MiB    {owner}, a pool whose contents are not visible" in job.stderr
     assert switch in job.stderr and "8.0 MiB    nccl\n" in job.stderr
+
+
+ALLOCATORS = """libjax.so librmm.so libcupy.so libpaddle.so libtensorflow_cc.so.2 libonnxruntime.so
+    libmindspore.so libtorch_npu.so torch_memory_saver_hook.so cumem_allocator.abi3.so""".split()
+
+
+@pytest.mark.parametrize("file", [*ALLOCATORS, "libmine.so", "paddle_demo.so", "myjax.so"])
+def test_a_pool_that_grows_is_judged_alike_under_every_frameworks_name(run, tmp_path, file):
+    library = install("asker-shared.so", tmp_path / file)
+    job = run(HOST, "open", library, *["call", "ask", 2, "scratch"] * 80)
+    found = {finding["kind"]: finding["bytes"] for finding in job.report["findings"]}
+    assert found.keys() == (set() if file in ALLOCATORS else {"growth", "leak"})
+    assert found.get("leak", 160 * MiB) == 160 * MiB

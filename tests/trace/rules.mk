@@ -24,7 +24,7 @@ FUZZ_SEED ?= 1
 FUZZ := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZ_OBJECTS := $(patsubst %,$(FUZZ)/%.o,tests/trace/programs/fuzz.c \
-    $(filter-out $(IN_UNITY),$(call sources_in,tracker)))
+    $(filter-out $(IN_UNITY),$(call sources_in,$(TRACKER_SOURCES))))
 
 $(FUZZ)/tracker/base/memory.c.o: FUZZ_CFLAGS += -Dmmap=heap_map -Dmunmap=heap_unmap
 $(FUZZ)/%.o: % Makefile tests/trace/rules.mk

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tracker/analysis/findings/findings.h"
+#include "tracker/analysis/framework.h"
 #include "tracker/base/sort.h"
 #include "tracker/ledger/pauses.h"
 
@@ -152,10 +153,7 @@ static void add_device_notes(struct report *report, const struct device *device)
             "may be wrong; reserved is not affected",
             true);
     if (device->has_segments && !device->has_tensors)
-        report_add_note(report,
-                        "this build of PyTorch does not report its tensors, so its whole "
-                        "cache counts as allocated",
-                        false);
+        report_add_note(report, framework_advice_for(NULL)->tensors_unseen, false);
 }
 
 static bool add_device(struct report *report, const struct ledger *ledger, uint8_t id)

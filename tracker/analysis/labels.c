@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tracker/analysis/framework.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/units.h"
 
@@ -37,7 +38,7 @@ static bool is_python(const struct named_frame *frame)
 
 static bool is_installed(const char *file)
 {
-    return contains_any(file, (const char *const[]){"/site-packages/", "/dist-packages/", NULL});
+    return contains_any(file, LIST_OF("/site-packages/", "/dist-packages/"));
 }
 
 static bool is_generated(const struct view *view, const char *file)
@@ -65,13 +66,22 @@ static struct named_frame frame_at(const struct view *view, size_t index)
 /* A framework, the standard library, or code that one of them generated. */
 static bool is_machinery(const char *file)
 {
-    static const char *const folders[] = {
-        "-packages/torch/", "/pytorch/torch/",       "-packages/functorch/",  "-packages/triton/",
-        "-packages/cupy/",  "-packages/cupyx/",      "-packages/jax/",        "-packages/paddle/",
-        "/torchinductor_",  "/torch_compile_cache/", "/memtrack/__init__.py", NULL};
+    registry_each (entry, frameworks) {
+        if ((*entry)->hidden_folders && contains_any(file, (*entry)->hidden_folders))
+            return true;
+    }
+    return strstr(file, "/memtrack/__init__.py") ||
+           (contains_any(file, LIST_OF("/lib/python3", "/lib64/python3")) && !is_installed(file));
+}
 
-    return contains_any(file, folders) || (strstr(file, "/lib/python3") && !is_installed(file)) ||
-           (strstr(file, "/lib64/python3") && !is_installed(file));
+static bool is_runtime(const char *binary)
+{
+    registry_each (entry, frameworks) {
+        if ((*entry)->hidden_binaries && contains_any(binary, (*entry)->hidden_binaries))
+            return true;
+    }
+    return contains_any(binary,
+                        LIST_OF("/libc.so", "/libc-", "/libpthread", "/libstdc++", "/libpython"));
 }
 
 static bool is_outside_machinery(const struct named_frame *frame)
@@ -88,13 +98,28 @@ static bool is_optimizer_step(const struct named_frame *frame)
 {
     const char *method = strrchr(frame->function, '.');
 
-    return is_python(frame) && strstr(frame->file, "/torch/optim/") &&
-           !strcmp(method ? method + 1 : frame->function, "step");
+    if (!is_python(frame) || strcmp(method ? method + 1 : frame->function, "step") != 0)
+        return false;
+    registry_each (entry, frameworks) {
+        if ((*entry)->training && strstr(frame->file, (*entry)->training->optimizer_folder))
+            return true;
+    }
+    return false;
+}
+
+/* NULL unless the frame is a framework's engine for backward passes. */
+static const struct framework_training *engine_of(const struct named_frame *frame)
+{
+    registry_each (entry, frameworks) {
+        if ((*entry)->training && strstr(frame->function, (*entry)->training->backward_engine))
+            return (*entry)->training;
+    }
+    return NULL;
 }
 
 static bool is_engine(const struct named_frame *frame)
 {
-    return strstr(frame->function, "torch::autograd::Engine::evaluate_function");
+    return engine_of(frame);
 }
 
 enum trait {
@@ -190,44 +215,25 @@ static bool label_python(struct label *label, const struct view *view)
     return true;
 }
 
-/* The class in "torch::autograd::generated::MmBackward0::apply(...)" and its like. */
-static size_t find_node_name(const char *function, const char **name)
-{
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
-    static const char *const homes[] = {"torch::autograd::generated::", "torch::autograd::CppNode<",
-                                        "torch::autograd::"};
-
-    for (size_t i = 0; i < COUNT_OF(homes); i++) {
-        size_t length;
-
-        if (strncmp(function, homes[i], strlen(homes[i])) != 0)
-            continue;
-        *name = function + strlen(homes[i]);
-        length = strspn(*name, letters);
-        if (i == 1 || !strncmp(*name + length, "::apply", strlen("::apply")) ||
-            !strncmp(*name + length, "_apply", strlen("_apply")))
-            return length;
-    }
-    return 0;
-}
-
 /* The outermost node under the engine is the one that it is running. */
 static bool label_backward(struct label *label, const struct view *view)
 {
     size_t engine = find(view, 0, ENGINE);
+    const struct framework_training *training;
+    struct named_frame frame;
 
     /* A recomputed forward pass or a custom function has Python frames of its own. */
     if (engine == view->stack->count || find(view, 0, OUTSIDE_MACHINERY) < engine)
         return false;
     SET(label->what, "backward");
-    for (size_t index = 0; index < engine; index++) {
-        const char *function = frame_at(view, index).function, *name;
-        size_t length = find_node_name(function, &name);
+    frame = frame_at(view, engine);
+    training = engine_of(&frame);
+    for (size_t index = 0; training && index < engine; index++) {
+        const char *name;
+        size_t length = training->name_node(frame_at(view, index).function, &name);
 
         if (length)
             SET(label->place, "%.*s", (int)length, name);
-        else if (strstr(function, "torch::autograd::InputBuffer::add"))
-            SET(label->place, "summing gradients");
     }
     return true;
 }
@@ -319,8 +325,6 @@ void label_as_recorded(struct label *label, const struct catalog *catalog, uint3
 
 void label_find_plumbing(const struct catalog *catalog, uint32_t stack, bool *flags)
 {
-    static const char *const runtimes[] = {"/libc.so",   "/libc-",    "/libpthread", "/libstdc++",
-                                           "/libpython", "/libtorch", "/libc10",     NULL};
     struct view view = view_of(catalog, stack, NULL);
     bool has_python = find(&view, 0, PYTHON) < view.stack->count;
 
@@ -329,8 +333,7 @@ void label_find_plumbing(const struct catalog *catalog, uint32_t stack, bool *fl
 
         flags[index] = has_python
                            ? !is_outside_machinery(&frame)
-                           : index < view.stack->vendor_frames ||
-                                 contains_any(frame.binary, runtimes) ||
+                           : index < view.stack->vendor_frames || is_runtime(frame.binary) ||
                                  is_machinery(frame.binary) || !strcmp(frame.function, "_start");
     }
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "tracker/analysis/framework.h"
 #include "tracker/analysis/labels.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/sort.h"
@@ -65,14 +66,15 @@ static void add_part(struct breakdown *breakdown, struct breakdown_part part)
 static bool shows_roles(const struct report_device *device, enum moment moment,
                         const struct split *split, const char *name)
 {
+    const struct framework *framework = framework_of_owner(name);
     uint64_t tensors = split->tensors + split->inner_tensors;
     struct role_sums roles = roles_at(device, moment);
     uint64_t all = 0;
 
     for (enum role role = 0; role < ROLES; role++)
         all += roles.bytes[role];
-    return tensors &&
-           (!strcmp(name, "pytorch") || (tensors == all && roles.bytes[ROLE_UNKNOWN] < all));
+    return tensors && ((framework && framework->training) ||
+                       (tensors == all && roles.bytes[ROLE_UNKNOWN] < all));
 }
 
 static void add_owner(struct breakdown *breakdown, const struct report_device *device,

@@ -1,26 +1,14 @@
 #include "tracker/render/opaque.h"
 
-#include <string.h>
-
+#include "tracker/analysis/framework.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/json.h"
 
-static const struct {
-    const char *owner, *setting;
-} pools[] = {
-    {"cupy", "cupy.cuda.set_allocator(None)"},
-    {"jax", "XLA_PYTHON_CLIENT_ALLOCATOR=platform"},
-    {"paddle", "FLAGS_free_idle_chunk=1"},
-    {"rmm", "rmm.reinitialize(pool_allocator=False)"},
-};
-
 const char *opaque_switch_of(const char *owner)
 {
-    for (size_t i = 0; i < COUNT_OF(pools); i++) {
-        if (!strcmp(owner, pools[i].owner))
-            return pools[i].setting;
-    }
-    return NULL;
+    const struct framework *framework = framework_of_owner(owner);
+
+    return framework ? framework->pool_switch : NULL;
 }
 
 bool opaque_may_be_pool(const struct report_account *account)

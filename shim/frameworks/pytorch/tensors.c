@@ -1,15 +1,16 @@
-/* The allocator tells libc10's profiler of each tensor, whether or not one is running, and does so
- * across a library boundary. It holds its own mutex then, and usually not the GIL. */
-#include "shim/frameworks/pytorch/tensors.h"
-
+/* Tensors inside PyTorch's caching allocator. It tells libc10's profiler of each tensor, whether or
+ * not one is running, and does so across a library boundary. It holds its own mutex then, and
+ * usually not the GIL. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "shim/calls/allocator_hook.h"
 #include "shim/core/devices.h"
 #include "shim/core/export.h"
 #include "shim/core/scopes.h"
 #include "shim/core/session.h"
+#include "shim/frameworks/pytorch/descriptor.h"
 #include "shim/frameworks/pytorch/phases.h"
 #include "shim/loader/modules.h"
 #include "shim/output/alert.h"
@@ -88,14 +89,6 @@ static _Thread_local bool has_new_segment;
 typedef void report_usage_function(void *address, int64_t change, size_t allocated, size_t reserved,
                                    struct c10_device device);
 
-static bool is_allocator(const struct event *event)
-{
-    const struct stack *stack = catalog_stack(&session.catalog, event->stack);
-
-    return event->flags >> CALLER_SHIFT == CALLER_ALLOCATOR &&
-           !strcmp(catalog_name(&session.catalog, stack->owner), "pytorch");
-}
-
 /* Read late, since scripts set it themselves. */
 static bool caching_is_off(void)
 {
@@ -111,28 +104,15 @@ static bool caching_is_off(void)
     return answer > 0;
 }
 
-void pytorch_mark_request(struct event *event)
+static void mark_request(struct event *event)
 {
-    if (!process_setup.settings.tensors || !is_allocator(event))
+    if (!process_setup.settings.tensors)
         return;
     event->flags |= event->kind == KIND_POOL || caching_is_off() ? FLAG_TENSOR : FLAG_FRAMEWORK;
     if (event->flags & FLAG_TENSOR)
         event->marks = phases_mark_birth(event->stack);
     else if (event->type == EVENT_ALLOC)
         has_new_segment = true;
-}
-
-static void mark_if_collected(struct event *event)
-{
-    if (python_is_collecting(&event->parent))
-        event->flags |= FLAG_COLLECTED;
-}
-
-void pytorch_mark_free(struct event *event)
-{
-    event->marks = phases_mark_death();
-    if (event->type == EVENT_FREE && process_setup.settings.tensors)
-        mark_if_collected(event);
 }
 
 /* Of a stream that is being captured; 0 if the runtime will not say. Before CUDA 13 this name has
@@ -199,8 +179,8 @@ static void record(void *address, int64_t change, size_t allocated, int index, c
     event.marks = change > 0 ? phases_mark_birth(event.stack) : phases_mark_death();
     if (change < 0 && process_setup.settings.kernels)
         event.stack = stacks_take(OWNER_IS_CALLER);
-    if (change < 0)
-        mark_if_collected(&event);
+    if (change < 0 && python_is_collecting(&event.parent))
+        event.flags |= FLAG_COLLECTED;
     session_publish(&event);
     if (change > 0 && has_new_segment)
         publish_place(device, index, event.address, event.size, caller);
@@ -223,7 +203,7 @@ __asm__(".symver export_report_usage," REPORT_USAGE "@MEMTRACK_UNVERSIONED");
 
 /* Tensors come through these two libraries. Others call the allocator for a workspace, and may
  * catch its error and ask for less, as the search for a cuDNN plan does. */
-bool pytorch_is_for_a_tensor(uint32_t id)
+static bool is_for_a_tensor(uint32_t id)
 {
     const struct stack *stack = catalog_stack(&session.catalog, id);
 
@@ -238,6 +218,10 @@ bool pytorch_is_for_a_tensor(uint32_t id)
     return true;
 }
 
+static const struct allocator_hook allocator = {&pytorch, mark_request, is_for_a_tensor,
+                                                phases_mark_death};
+REGISTER(allocator_hooks, allocator);
+
 static void record_failure(int64_t size, int index, const void *caller)
 {
     int device = devices_find_literal(build()->backend, index), saved = errno;
@@ -248,7 +232,7 @@ static void record_failure(int64_t size, int index, const void *caller)
         return;
     publish_place(device, index, 0, event.size, caller);
     event.stack = stacks_take(OWNER_IS_CALLER);
-    is_final = pytorch_is_for_a_tensor(event.stack);
+    is_final = is_for_a_tensor(event.stack);
     shortage_publish(&event, is_final);
     if (is_final)
         alert_now();

@@ -2,18 +2,9 @@
 
 #include <string.h>
 
-/* Each is a list of words with spaces between them. */
-struct signs {
-    const char *name;
-    const char *own_files, *files; /* how a name starts; the former hold nothing else */
-    const char *folders;           /* Python packages */
-    const char *functions;         /* how a function's own name starts, before a capital */
-    const char
-        *families; /* the same, before anything: where people use the bare prefix themselves */
-    const char *symbols; /* how a whole symbol starts */
-};
+#include "tracker/analysis/framework.h"
 
-static const struct signs signs[LIBRARIES] = {
+static const struct library_signs known[FIRST_FRAMEWORK] = {
     [LIBRARY_VENDOR] = {.own_files =
                             "libcuda libcudart libamdhip64 libxpurt libruntime libascendcl "
                             "libacl_rt",
@@ -28,23 +19,20 @@ static const struct signs signs[LIBRARIES] = {
     [LIBRARY_CUDNN] = {"cudnn", .own_files = "libcudnn", .functions = "cudnn",
                        .symbols = "_ZN5cudnn"},
     [LIBRARY_CUFFT] = {"cufft", .own_files = "libcufft libcufftw", .functions = "cufft"},
-    /* Not all of c10: its templates wrap the kernels of other people's extensions. */
-    [LIBRARY_PYTORCH] = {"pytorch", .own_files = "libc10", .files = "libtorch",
-                         .symbols = "_ZN3c104cuda _ZN3c103hip"},
-    [LIBRARY_CUPY] = {"cupy", .files = "libcupy", .folders = "cupy cupyx cupy_backends",
-                      .symbols = "__pyx_f_4cupy_ __pyx_f_13cupy_backends_"},
-    [LIBRARY_JAX] = {"jax", .files = "libjax xla_cuda_plugin",
-                     .folders = "jaxlib jax_plugins jax_cuda12_plugin jax_cuda13_plugin",
-                     .symbols = "_ZN3jax"},
-    [LIBRARY_PADDLE] = {"paddle", .files = "libpaddle libphi", .folders = "paddle",
-                        .symbols = "_ZN6paddle6memory _ZN6paddle8platform _ZN3phi8backends"},
     [LIBRARY_TRITON] = {"triton", .files = "libtriton __triton_launcher",
                         .folders = "triton .triton", .symbols = "_ZN6triton"},
     [LIBRARY_TENSORRT] = {"tensorrt", .files = "libnvinfer libnvonnxparser",
                           .folders = "tensorrt tensorrt_libs tensorrt_bindings",
                           .functions = "createInfer", .symbols = "_ZN8nvinfer1"},
-    [LIBRARY_RMM] = {"rmm", .files = "librmm", .folders = "rmm librmm", .symbols = "_ZN3rmm"},
 };
+
+#define LIBRARIES (FIRST_FRAMEWORK + registry_count(frameworks))
+
+static const struct library_signs *signs_of(enum library library)
+{
+    return library < FIRST_FRAMEWORK ? &known[library]
+                                     : &registry_at(frameworks, library - FIRST_FRAMEWORK)->library;
+}
 
 /* The runtime's functions that allocate, or that may be the first to need a context. */
 static const char runtime_entries[] =
@@ -99,7 +87,7 @@ static bool ends_package(const char *rest)
 static enum library library_of_package(const char *folder)
 {
     for (enum library library = 0; library < LIBRARIES; library++) {
-        if (starts_with(folder, signs[library].folders, ends_package))
+        if (starts_with(folder, signs_of(library)->folders, ends_package))
             return library;
     }
     return LIBRARY_UNKNOWN;
@@ -124,7 +112,7 @@ static enum library library_of_folder(const char *path)
 
 const char *library_name(enum library library)
 {
-    return signs[library].name;
+    return signs_of(library)->name;
 }
 
 enum library library_of_path(const char *path, bool *alone)
@@ -132,9 +120,9 @@ enum library library_of_path(const char *path, bool *alone)
     const char *file = basename(path);
 
     for (enum library library = 0; library < LIBRARIES; library++) {
-        *alone = starts_with(file, signs[library].own_files,
+        *alone = starts_with(file, signs_of(library)->own_files,
                              library == LIBRARY_VENDOR ? ends_file_stem : ends_word);
-        if (*alone || starts_with(file, signs[library].files, ends_word))
+        if (*alone || starts_with(file, signs_of(library)->files, ends_word))
             return library;
     }
     return strstr(file, ".so") ? library_of_folder(path) : LIBRARY_UNKNOWN;
@@ -152,9 +140,9 @@ enum library library_of_symbol(const char *symbol)
         function += strspn(symbol, "_ZNL0123456789");
     }
     for (enum library library = 0; library < LIBRARIES; library++) {
-        if (starts_with(symbol, signs[library].symbols, is_anything) ||
-            starts_with(function, signs[library].functions, is_capital) ||
-            starts_with(function, signs[library].families, is_anything))
+        if (starts_with(symbol, signs_of(library)->symbols, is_anything) ||
+            starts_with(function, signs_of(library)->functions, is_capital) ||
+            starts_with(function, signs_of(library)->families, is_anything))
             return library;
     }
     return LIBRARY_UNKNOWN;

@@ -13,14 +13,9 @@ enum library {
     LIBRARY_CUBLAS,
     LIBRARY_CUDNN,
     LIBRARY_CUFFT,
-    LIBRARY_PYTORCH,
-    LIBRARY_CUPY,
-    LIBRARY_JAX,
-    LIBRARY_PADDLE,
     LIBRARY_TRITON,
     LIBRARY_TENSORRT,
-    LIBRARY_RMM,
-    LIBRARIES
+    FIRST_FRAMEWORK /* the frameworks follow, in the order of their list */
 };
 
 /* The owner's name; NULL for the first four. */

@@ -1,6 +1,7 @@
 /* A C host that does as its arguments say, in order:
- *   open PATH, close, call FUNCTION MIB, signal FUNCTION MIB, chdir PATH, rename FROM TO, remove
- * PATH `call` and `signal` call into the library that was opened last, the second from a handler.
+ *   open PATH, close, call FUNCTION MIB, signal FUNCTION MIB, chdir PATH, rename FROM TO,
+ *   remove PATH, scratch (allocates a block and frees it)
+ * `call` and `signal` call into the library that was opened last, the second from a handler.
  */
 #include <unistd.h>
 
@@ -27,6 +28,11 @@ int main(int argc, char **argv)
             REQUIRE(library = dlopen(*word++, RTLD_NOW));
         } else if (!strcmp(verb, "close")) {
             REQUIRE(library && dlclose(library) == 0);
+        } else if (!strcmp(verb, "scratch")) {
+            CUdeviceptr block;
+
+            OK(cuMemAlloc(&block, MiB));
+            OK(cuMemFree(block));
         } else if (!strcmp(verb, "chdir")) {
             OK(chdir(*word++));
         } else if (!strcmp(verb, "remove")) {

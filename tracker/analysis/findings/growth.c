@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tracker/analysis/findings/findings.h"
+#include "tracker/analysis/framework.h"
 #include "tracker/analysis/labels.h"
 #include "tracker/base/sort.h"
 #include "tracker/base/units.h"
@@ -34,7 +35,17 @@ struct suspect {
     uint32_t account;
 };
 
-#define CONTAINS(text, ...) contains_any(text, (const char *const[]){__VA_ARGS__, NULL})
+static unsigned traits_of_frame(const char *file, const char *function)
+{
+    unsigned traits =
+        contains_any(function, LIST_OF("__init__")) || strstr(file, "/copy.py") ? FRAME_BUILDS : 0;
+
+    registry_each (entry, frameworks) {
+        if ((*entry)->training)
+            traits |= (*entry)->training->traits_of(file, function);
+    }
+    return traits;
+}
 
 static struct traits traits_of(const struct catalog *catalog, uint32_t id)
 {
@@ -45,18 +56,17 @@ static struct traits traits_of(const struct catalog *catalog, uint32_t id)
         struct frame frame = catalog_frame(catalog, stack->frames[index]);
         const char *function = catalog_name(catalog, frame.function);
         const char *file = catalog_name(catalog, frame.file);
+        unsigned said;
 
         if (frame.binary || !file)
             continue;
+        said = traits_of_frame(file, function);
         traits.is_python = true;
-        traits.in_module |= CONTAINS(function, "_call_impl");
-        traits.builds |= CONTAINS(function, "__init__", "from_pretrained", "state_dict") ||
-                         CONTAINS(file, "/torch/serialization.py", "/safetensors/", "/copy.py") ||
-                         (CONTAINS(file, "/torch/nn/") && CONTAINS(function, "_apply"));
+        traits.in_module |= !!(said & FRAME_IN_MODULE);
+        traits.builds |= !!(said & FRAME_BUILDS);
         /* An optimizer's frames count only near the top: a closure runs a whole step in them. */
-        traits.is_bounded |= CONTAINS(file, "/torch/autograd/graph.py", "/generation/") ||
-                             CONTAINS(function, ".backward", "_init_group") ||
-                             (CONTAINS(file, "/torch/optim/") && !traits.in_module);
+        traits.is_bounded |=
+            said & FRAME_IS_BOUNDED || (said & FRAME_IN_OPTIMIZER && !traits.in_module);
     }
     return traits;
 }
@@ -134,8 +144,7 @@ static bool is_growth(const struct ledger *ledger, const struct catalog *catalog
     const struct stack *stack = catalog_stack(catalog, account->key.stack);
     const struct stretch *stretch = suspect->stretch;
     struct traits traits = suspect->traits;
-    bool is_frameworks = CONTAINS(catalog_name(catalog, stack->owner), "pytorch", "cupy", "jax",
-                                  "paddle", "tensorflow");
+    bool is_frameworks = framework_of_owner(catalog_name(catalog, stack->owner));
 
     if (account->key.device == DEVICE_PINNED ||
         (is_frameworks && account->key.class == ACCOUNT_BLOCKS))

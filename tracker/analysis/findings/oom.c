@@ -1,6 +1,7 @@
 /* Running out of memory, and the fragmentation that may be behind it. */
 #include "tracker/analysis/findings/oom.h"
 
+#include "tracker/analysis/framework.h"
 #include "tracker/base/units.h"
 
 bool oom_forgives_tries(const struct report *report, const struct failure *failure)
@@ -167,15 +168,16 @@ void oom_explain(struct buffer *out, const struct report *report, const struct f
 void fragmentation_explain(struct buffer *out, const struct report *report,
                            const struct finding *finding)
 {
+    const struct framework_advice *advice =
+        framework_advice_for(catalog_name(report->catalog, finding->owner));
+
     buffer_format(out, "%s sat cached on ", format_size(finding->bytes).text);
     finding_write_device(out, report, finding);
     buffer_format(out, ", but in pieces of at most %s, so none fitted the %s that ",
                   format_size(finding->facts[OOM_LARGEST_PIECE]).text,
                   format_size(finding->facts[OOM_REQUEST]).text);
     finding_write_site(out, report, finding->stack, finding->owner);
-    buffer_add_text(out, finding->facts[FRAGMENTATION_IS_EXPANDABLE]
-                             ? " asked for. Segments are expandable already, and live tensors pin "
-                               "their pages: create "
-                               "the tensors that last before those that do not."
-                             : " asked for. Try PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.");
+    buffer_format(out, " asked for. %s",
+                  finding->facts[FRAGMENTATION_IS_EXPANDABLE] ? advice->fragmented_though_expandable
+                                                              : advice->fragmented);
 }

@@ -1,3 +1,4 @@
+#include "tracker/analysis/framework.h"
 #include "tracker/analysis/labels.h"
 #include "tracker/base/json.h"
 #include "tracker/base/units.h"
@@ -240,9 +241,7 @@ void cache_write_text(struct printer *printer, const struct report *report,
         write_lines(printer, report, &device->cache.now, "now");
     else
         return;
-    printer_format(printer,
-                   "  torch.cuda.empty_cache() gives them back, except those of a live CUDA "
-                   "graph or MemPool.\n");
+    printer_format(printer, "  %s\n", framework_advice_for(NULL)->idle_segments);
 }
 
 void cache_write_failure(struct printer *printer, const struct report *report,
