@@ -51,16 +51,20 @@ STORIES = {
         "device=0" + " weights=4 churn=10" * 100 + " free" * 100,
         ["growth  weights", "400.0 MiB"],
     ),
-    "which-rank-is-heavy-and-who-is-on-gpu-0": (
+    "torchrun": (
         "device=0 " + HEALTHY,
-        ["Heaviest: rank 1", "96.0 MiB over the median", "rank 1 holds a context on rank 0's GPU"],
+        [
+            RANKS,
+            "Heaviest: rank 1",
+            "96.0 MiB over the median",
+            "rank 1 holds a context on rank 0's GPU",
+        ],
     ),
     "what-was-the-faulting-kernel-given": (
         f"{BUILD}/launches/kernels freed",
         ["use_after_free", "scale_kernel", "Last launches"],
     ),
     "pprof": (HEALTHY, ["96MB total", "weights"]),
-    "torchrun": (HEALTHY, [RANKS]),
     "slurm": (HEALTHY, [RANKS]),
     "mpi": (HEALTHY, [RANKS]),
 }

@@ -11,7 +11,7 @@ from harness import CACHE, ROOT, MiB, device
 
 pytestmark = pytest.mark.simulator
 
-MARKER_PAGE = ROOT / "docs" / "pytest.md"
+MARKER_PAGE = ROOT / "docs" / "guide" / "ci.md"
 MODULE = ROOT / "tools" / "python"
 
 # What the examples take for granted.

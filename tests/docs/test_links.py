@@ -25,7 +25,7 @@ def test_every_page_is_in_the_table_of_the_readme():
 def test_the_source_files_that_are_named_exist():
     path = r"`((?:shim|tracker|tools|tests|scripts)/[a-z0-9_/.-]*)`"
     named = {name for page in PAGES for name in re.findall(path, prose(page.read_text()))}
-    assert "tracker/analysis/topics.h" in named
+    assert "shim/memtrack.h" in named
     assert [name for name in named if not (ROOT / name).exists()] == []
 
 
