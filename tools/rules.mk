@@ -1,7 +1,7 @@
 # The memtrack command. It shares the tracker's objects with the library.
 
 COMMAND := $(BUILD)/memtrack
-COMMAND_OBJECTS := $(call objects_of,tools/cli)
+COMMAND_OBJECTS := $(call objects_of,tools/common tools/export tools/cli)
 
 all: $(COMMAND)
 
@@ -9,4 +9,4 @@ $(COMMAND): $(COMMAND_OBJECTS) $(TRACKER_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed -pthread -ldl
 
 -include $(COMMAND_OBJECTS:.o=.d)
--include tools/html/rules.mk tools/install.mk
+-include tools/html/rules.mk tools/packaging/install.mk

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli/command.h"
-#include "tools/cli/digest.h"
-#include "tools/cli/output.h"
-#include "tools/cli/progress.h"
+#include "tools/cli/command/command.h"
+#include "tools/cli/compare/totals.h"
+#include "tools/common/output.h"
+#include "tools/common/progress.h"
 #include "tracker/analysis/findings/findings.h"
 #include "tracker/render/breakdown.h"
 

@@ -1,9 +1,9 @@
 /* `memtrack diff`: what changed between two runs. */
 #include <stdlib.h>
 
-#include "tools/cli/changes.h"
-#include "tools/cli/command.h"
-#include "tools/cli/output.h"
+#include "tools/cli/compare/changes.h"
+#include "tools/cli/command/command.h"
+#include "tools/common/output.h"
 #include "tracker/base/json.h"
 
 enum side {

@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/cli/command.h"
-#include "tools/cli/doctor_probe.h"
-#include "tools/cli/doctor_trial.h"
-#include "tools/cli/lib.h"
+#include "tools/cli/command/command.h"
+#include "tools/cli/doctor/probe.h"
+#include "tools/cli/doctor/self_test.h"
+#include "tools/common/library_path.h"
 #include "tracker/base/escape.h"
 #include "tracker/base/settings.h"
 #include "tracker/render/printer.h"

@@ -1,5 +1,5 @@
 /* `memtrack export`: picks a format, and replaces the file only once it is whole. */
-#include "tools/cli/export.h"
+#include "tools/export/export.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -8,10 +8,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "tools/cli/command.h"
-#include "tools/cli/output.h"
-#include "tools/cli/progress.h"
-#include "tools/cli/suggest.h"
+#include "tools/cli/command/command.h"
+#include "tools/common/output.h"
+#include "tools/common/progress.h"
+#include "tools/cli/command/suggest.h"
 #include "tracker/base/filenames.h"
 #include "tracker/base/units.h"
 

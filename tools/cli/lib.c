@@ -1,11 +1,11 @@
-#include "tools/cli/lib.h"
+#include "tools/common/library_path.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli/command.h"
+#include "tools/cli/command/command.h"
 #include "tracker/base/memory.h"
 
 const char *library_path(void)

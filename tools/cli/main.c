@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tools/cli/command.h"
-#include "tools/cli/suggest.h"
-#include "tools/cli/version.h"
+#include "tools/cli/command/command.h"
+#include "tools/cli/command/suggest.h"
+#include "tools/common/version.h"
 #include "tracker/base/memory.h"
 
 static const struct command *const commands[] = {

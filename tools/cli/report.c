@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "tools/cli/command.h"
-#include "tools/cli/output.h"
-#include "tools/cli/progress.h"
-#include "tools/cli/ranks.h"
+#include "tools/cli/command/command.h"
+#include "tools/common/output.h"
+#include "tools/common/progress.h"
+#include "tools/cli/compare/ranks.h"
 #include "tracker/base/json.h"
 #include "tracker/render/launches.h"
 

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "tools/cli/paths.h"
+#include "tools/common/trace_list.h"
 
 /* The text report of traces and folders: a process's own for one trace, the table of ranks for
  * several. What cannot be read is named on standard error. Returns the exit status. */

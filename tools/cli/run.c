@@ -8,12 +8,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tools/cli/command.h"
+#include "tools/cli/command/command.h"
 #include "tools/cli/report.h"
-#include "tools/cli/run_environment.h"
-#include "tools/cli/run_job.h"
-#include "tools/cli/run_stragglers.h"
-#include "tools/cli/run_untracked.h"
+#include "tools/cli/run/environment.h"
+#include "tools/cli/run/job.h"
+#include "tools/cli/run/leftover_processes.h"
+#include "tools/cli/run/untracked.h"
 #include "tracker/base/filenames.h"
 
 #define LONGEST_SWEEP SECOND

@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tools/cli/command.h"
-#include "tools/cli/paths.h"
-#include "tools/cli/top_screen.h"
-#include "tools/cli/top_terminal.h"
+#include "tools/cli/command/command.h"
+#include "tools/common/trace_list.h"
+#include "tools/cli/top/screen.h"
+#include "tools/cli/top/terminal.h"
 #include "tracker/base/os.h"
 
 #define REFRESH_PERIOD (500 * MILLISECOND)

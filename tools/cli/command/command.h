@@ -1,0 +1,60 @@
+/* What a subcommand declares. Parsing, --help and --version are done for it. */
+#ifndef TOOLS_CLI_COMMAND_COMMAND_H
+#define TOOLS_CLI_COMMAND_COMMAND_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    STATUS_FINE = 0,
+    STATUS_CHECK_FAILED = 1,
+    STATUS_BAD_INPUT = 2
+};
+
+enum {
+    MOST_OPTIONS = 32
+};
+
+/* One whose placeholder ends with ",..." is a list, and may be given again with more. */
+struct command_option {
+    const char *name;  /* without the dashes */
+    const char *value; /* its placeholder, such as "SIZE"; NULL for a flag that takes none */
+    const char *help;  /* wrapped when printed */
+};
+
+struct arguments {
+    /* By position in the command's options: NULL if absent, "" for a flag that takes no value.
+     * A list has all that was given, with commas between. */
+    char *values[MOST_OPTIONS];
+    char **operands; /* followed by NULL */
+    size_t count;
+};
+
+struct command {
+    const char *name;
+    const char *usage;                    /* what follows "memtrack NAME "; may be empty */
+    const char *summary;                  /* one line */
+    const char *details;                  /* a paragraph for --help, or NULL */
+    const struct command_option *options; /* ends with a NULL name; or NULL */
+    void (*prepare)(void);                /* fills in `options` where they are computed; or NULL */
+    bool operand_ends_options;            /* the rest is another program's command line */
+    /* Returns the exit status. The caller flushes standard output, and reports a failed write. */
+    int (*run)(const struct arguments *arguments);
+};
+
+extern const struct command run_command, report_command, export_command, top_command, diff_command,
+    check_command, doctor_command, lib_command;
+
+/* `words` are those after the subcommand's name, and end with NULL. Returns the exit status. */
+int command_execute(const struct command *command, char **words);
+
+/* Prints "memtrack: ..." as one line on standard error, escaped, so that it may quote any text.
+ * Returns STATUS_BAD_INPUT. */
+__attribute__((format(printf, 1, 2))) int fail(const char *format, ...);
+/* The same, followed by the command's usage. */
+__attribute__((format(printf, 2, 3))) int fail_usage(const struct command *command,
+                                                     const char *format, ...);
+/* Returns what an allocation gave, or ends the program if that is NULL. */
+void *or_die(void *allocated);
+
+#endif

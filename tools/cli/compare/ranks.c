@@ -1,0 +1,349 @@
+#include "tools/cli/compare/ranks.h"
+
+#include <stdlib.h>
+
+#include "tools/cli/compare/changes.h"
+#include "tools/cli/command/command.h"
+
+#include "tracker/analysis/findings/findings.h"
+#include "tracker/base/escape.h"
+#include "tracker/base/sort.h"
+
+enum {
+    MOST_SITES = 6,
+    MOST_STRAYS = 8,
+    MOST_NOTES = 4,
+    HOST_COLUMN = 6,
+    HOST_WIDTH = 13,
+    STATE_COLUMN = 84
+};
+
+/* A process with its own device: the one on which it reserved the most. */
+struct tenant {
+    const struct digest *process;
+    const struct device_digest *device;
+};
+
+static int by_weight(const struct device_digest *a, const struct device_digest *b)
+{
+    int order = ORDER(a->peak[RESERVED], b->peak[RESERVED]);
+
+    return order ? order : ORDER(a->peak[ALLOCATED], b->peak[ALLOCATED]);
+}
+
+static const struct device_digest *own_device(const struct digest *process)
+{
+    const struct device_digest *own = NULL;
+
+    for (size_t i = 0; i < process->device_count; i++) {
+        if (process->devices[i].peak[RESERVED] &&
+            (!own || by_weight(&process->devices[i], own) > 0))
+            own = &process->devices[i];
+    }
+    return own;
+}
+
+/* Of equals, the lowest rank comes last. */
+static int lightest_first(const void *first, const void *second)
+{
+    const struct tenant *a = first, *b = second;
+    int order = by_weight(a->device, b->device);
+
+    return order ? order : ORDER(b->process, a->process);
+}
+
+struct tenants {
+    struct tenant *rows; /* the lightest first */
+    size_t count;
+};
+
+/* Beside processes that have ranks, one without is a launcher or a helper. */
+static struct tenants tenants_of(const struct digests *digests)
+{
+    struct tenants tenants = {or_die(calloc(digests->count + 1, sizeof *tenants.rows)), 0};
+
+    for (const struct digest *at = digests->items; at < digests->items + digests->count; at++) {
+        struct tenant tenant = {at, own_device(at)};
+
+        if (tenant.device && (at->rank != RANK_UNKNOWN || digests->items->rank == RANK_UNKNOWN))
+            tenants.rows[tenants.count++] = tenant;
+    }
+    qsort(tenants.rows, tenants.count, sizeof *tenants.rows, lightest_first);
+    return tenants;
+}
+
+static bool same_rank(const struct digest *a, const struct digest *b)
+{
+    return a == b || (a->rank == b->rank && a->rank != RANK_UNKNOWN);
+}
+
+static void write_heading(struct printer *printer, const struct digests *digests, struct when when)
+{
+    size_t ranks = 0, killed = 0, signalled = 0, running = 0, inexact = 0;
+
+    for (const struct digest *at = digests->items; at < digests->items + digests->count; at++) {
+        ranks += at->rank != RANK_UNKNOWN && (at == digests->items || !same_rank(at, at - 1));
+        killed += at->end == END_KILLED;
+        signalled += at->end == END_SIGNAL && !at->has_finished;
+        running += at->end == END_RUNNING;
+        inexact += !at->exact;
+    }
+    printer_colour(printer, COLOUR_BOLD);
+    printer_format(printer, "memtrack: %s process%s", format_count(digests->count).text,
+                   digests->count == 1 ? "" : "es");
+    printer_colour(printer, COLOUR_PLAIN);
+    if (ranks)
+        printer_format(printer, ", %s rank%s", format_count(ranks).text, ranks == 1 ? "" : "s");
+    if (killed)
+        printer_format(printer, ", %s killed", format_count(killed).text);
+    if (signalled)
+        printer_format(printer, ", %s ended by a signal", format_count(signalled).text);
+    if (running)
+        printer_format(printer, ", %s running", format_count(running).text);
+    if (inexact)
+        printer_format(printer, ", %s inexact", format_count(inexact).text);
+    if (when.kind != WHEN_ENDED)
+        printer_format(printer, ", up to %s",
+                       when.kind == WHEN_PEAK ? "each one's peak"
+                                              : format_duration(when.time).text);
+    printer_format(printer, "\n\n%4s  %-*s %7s  %-8s %15s %14s %13s\n", "rank", HOST_WIDTH, "host",
+                   "pid", "device", "peak reserved", "peak in use",
+                   when.kind == WHEN_ENDED ? "reserved last" : "reserved then");
+}
+
+static void write_sizes(struct printer *printer, const struct device_digest *device)
+{
+    size_t column = printer->column + 8;
+
+    device_digest_write_name(printer, device);
+    printer_pad_to(printer, column);
+    printer_format(printer, " %10s ", format_size(device->peak[RESERVED]).text);
+    if (device->capacity)
+        printer_format(printer, "%3u%%", percentage(device->peak[RESERVED], device->capacity));
+    printer_pad_to(printer, column + 16);
+    printer_format(printer, " %14s %13s", format_size(device->peak[ALLOCATED]).text,
+                   format_size(device->reserved).text);
+}
+
+static void write_mark(struct printer *printer, const char *mark)
+{
+    if (!mark)
+        return;
+    printer_pad_to(printer, STATE_COLUMN - 1);
+    printer_colour(printer, COLOUR_YELLOW);
+    printer_format(printer, " %s", mark);
+    printer_colour(printer, COLOUR_PLAIN);
+}
+
+/* `device` is NULL for a process that had none. */
+static void write_row(struct printer *printer, const struct digest *process,
+                      const struct device_digest *device)
+{
+    printer_format(printer, process->rank == RANK_UNKNOWN ? "   -" : "%4d", process->rank);
+    printer_pad_to(printer, HOST_COLUMN);
+    printer_name(printer, process->host, HOST_WIDTH);
+    printer_pad_to(printer, HOST_COLUMN + HOST_WIDTH);
+    printer_format(printer, " %7d  ", process->pid);
+    if (device)
+        write_sizes(printer, device);
+    else
+        printer_format(printer, "no device");
+    write_mark(printer, digest_unfinished(process));
+    write_mark(printer, process->exact ? NULL : "inexact");
+    printer_format(printer, "\n");
+}
+
+static void write_sites_apart(struct printer *printer, const struct tenant *heaviest,
+                              const struct tenant *median)
+{
+    struct changes changes = changes_between(median->device->sites, heaviest->device->sites);
+    size_t shown = 0;
+
+    for (size_t i = 0; i < changes.count && shown < MOST_SITES; i++) {
+        if (changes.rows[i].after.bytes <= changes.rows[i].before.bytes)
+            continue;
+        if (!shown++)
+            printer_format(printer,
+                           "  What sets it apart, when most was in use (median -> heaviest):\n");
+        change_write(printer, &changes.rows[i]);
+    }
+    if (!shown)
+        printer_format(printer, "  No line had more in use: the difference is cached memory.\n");
+    free(changes.rows);
+}
+
+static void write_heaviest(struct printer *printer, const struct tenants *tenants)
+{
+    const struct tenant *heaviest = &tenants->rows[tenants->count - 1];
+    const struct tenant *median = &tenants->rows[(tenants->count - 1) / 2];
+    uint64_t most = heaviest->device->peak[RESERVED], usual = median->device->peak[RESERVED];
+
+    printer_format(printer, "\n");
+    printer_colour(printer, COLOUR_BOLD);
+    printer_format(printer, "Heaviest: %s", digest_name(heaviest->process).text);
+    printer_colour(printer, COLOUR_PLAIN);
+    printer_format(printer, ", peak reserved %s on ", format_size(most).text);
+    device_digest_write_name(printer, heaviest->device);
+    if (!by_weight(heaviest->device, median->device)) {
+        printer_format(printer, ", the same as the median\n");
+        return;
+    }
+    printer_format(printer, ", %s over the median (%s)\n", format_size(most - usual).text,
+                   digest_name(median->process).text);
+    write_sites_apart(printer, heaviest, median);
+}
+
+/* Ordinals say nothing here: each rank may see its own GPU as number 0. */
+static const struct digest *rightful_tenant(const struct tenants *tenants,
+                                            const struct digest *process,
+                                            const struct device_digest *device)
+{
+    const struct digest *found = NULL;
+
+    for (size_t i = 0; device->context && device->uuid && i < tenants->count; i++) {
+        const struct tenant *tenant = &tenants->rows[i];
+
+        if (tenant->device->uuid != device->uuid || tenant->process->host != process->host)
+            continue;
+        if (same_rank(tenant->process, process))
+            return NULL;
+        found = tenant->process;
+    }
+    return found;
+}
+
+static void write_stray(struct printer *printer, const struct digest *process,
+                        const struct device_digest *device, const struct digest *tenant)
+{
+    printer_colour(printer, COLOUR_YELLOW);
+    printer_format(printer, "%s holds a context on %s's GPU", digest_name(process).text,
+                   digest_name(tenant).text);
+    printer_colour(printer, COLOUR_PLAIN);
+    printer_format(printer, " (its own ");
+    device_digest_write_name(printer, device);
+    printer_format(printer, ")");
+    if (device->used_peak != UNKNOWN)
+        printer_format(printer, ", taking %s", format_size(device->used_peak).text);
+    printer_format(printer, "\n  made by ");
+    site_write(printer, device->context);
+}
+
+static void write_strays(struct printer *printer, const struct digests *digests,
+                         const struct tenants *tenants)
+{
+    size_t count = 0;
+
+    for (const struct digest *at = digests->items; at < digests->items + digests->count; at++) {
+        for (size_t i = 0; i < at->device_count; i++) {
+            const struct digest *tenant = rightful_tenant(tenants, at, &at->devices[i]);
+
+            if (!tenant || count++ >= MOST_STRAYS)
+                continue;
+            printer_format(printer, "%s", count == 1 ? "\n" : "");
+            write_stray(printer, at, &at->devices[i], tenant);
+        }
+    }
+    if (count > MOST_STRAYS)
+        printer_format(printer, "and %s more contexts on other ranks' GPUs\n",
+                       format_count(count - MOST_STRAYS).text);
+}
+
+static void write_failures(struct printer *printer, const struct digests *digests)
+{
+    const struct digest *first = NULL;
+    uint64_t requests = 0;
+
+    for (const struct digest *at = digests->items; at < digests->items + digests->count; at++) {
+        for (size_t i = 0; i < at->device_count; i++)
+            requests += at->devices[i].failed;
+        first = first || !requests ? first : at;
+    }
+    if (first)
+        printer_format(printer, "\nRequests that failed, in all: %s. See %s.\n",
+                       format_count(requests).text, digest_name(first).text);
+}
+
+/* Processes with the same notes share a paragraph. */
+static void write_notes(struct printer *printer, const struct digests *digests)
+{
+    const struct digest *end = digests->items + digests->count;
+    size_t shown = 0;
+
+    for (const struct digest *at = digests->items; at < end; at++) {
+        size_t earlier = 0, later = 0;
+
+        for (const struct digest *other = digests->items; *at->notes && other < end; other++)
+            *(other < at ? &earlier : &later) += other->notes == at->notes;
+        if (earlier || !later)
+            continue;
+        if (shown == MOST_NOTES) {
+            printer_format(printer, "Other processes have notes too, in their own reports.\n");
+            return;
+        }
+        printer_format(printer, "%snote, %s", shown++ ? "" : "\n", digest_name(at).text);
+        if (later > 1)
+            printer_format(printer, " and %s more", format_count(later - 1).text);
+        printer_format(printer, ": ");
+        printer_paragraph(printer, at->notes);
+    }
+}
+
+/* Ranks mostly go wrong alike, so the first speaks for each kind. */
+static void write_findings(struct printer *printer, const struct digests *digests)
+{
+    for (unsigned kind = 0; kind < FINDING_NUMBERS; kind++) {
+        const struct digest *first = NULL;
+        size_t count = 0;
+
+        for (size_t i = digests->count; i-- > 0;) {
+            if (digests->items[i].findings[kind]) {
+                first = &digests->items[i];
+                count++;
+            }
+        }
+        if (!first)
+            continue;
+        printer_format(printer, "\n%s in %s", finding_kind_name(kind), digest_name(first).text);
+        if (count > 1)
+            printer_format(printer, " and %s more", format_count(count - 1).text);
+        printer_format(printer, "\n  ");
+        printer_paragraph(printer, first->findings[kind]);
+    }
+}
+
+static void write_neighbours(struct printer *printer, const struct digests *digests)
+{
+    struct presence *all = or_die(calloc(digests->count + 1, sizeof *all));
+
+    for (size_t i = 0; i < digests->count; i++)
+        all[i] = digests->items[i].presence;
+    neighbours_write(printer, all, digests->count);
+    free(all);
+}
+
+void ranks_write(struct printer *printer, const struct digests *digests, struct when when)
+{
+    struct tenants tenants = tenants_of(digests);
+
+    write_heading(printer, digests, when);
+    for (const struct digest *at = digests->items; at < digests->items + digests->count; at++) {
+        if (!at->device_count)
+            write_row(printer, at, NULL);
+        for (size_t i = 0; i < at->device_count; i++)
+            write_row(printer, at, &at->devices[i]);
+    }
+    if (tenants.count > 1)
+        write_heaviest(printer, &tenants);
+    write_strays(printer, digests, &tenants);
+    write_failures(printer, digests);
+    write_findings(printer, digests);
+    write_neighbours(printer, digests);
+    write_notes(printer, digests);
+    if (tenants.count) {
+        printer_format(printer, "\nFor all of a process's lines: memtrack report ");
+        escape_terminal(printer->out, tenants.rows[tenants.count - 1].process->path,
+                        printer->style.unicode);
+        printer_format(printer, "\n");
+    }
+    free(tenants.rows);
+}

@@ -1,0 +1,214 @@
+#include "tools/cli/run/environment.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/cli/command/command.h"
+#include "tools/common/library_path.h"
+
+enum {
+    MOST_OPEN_FOLDERS = 8
+};
+
+void launch_set(const char *setting, const char *value)
+{
+    char name[64];
+
+    snprintf(name, sizeof name, SETTING_PREFIX "%s", setting);
+    setenv(name, value, 1);
+}
+
+/* A bad variable gets its complaint here and is emptied, or every rank would repeat it. */
+static void read_settings(struct settings *settings)
+{
+    struct buffer complaints = {0};
+
+    for (char **entry = environ; *entry; entry++) {
+        size_t before = complaints.length;
+
+        settings_read(settings, (char *[]){*entry, NULL}, &complaints);
+        if (complaints.length > before)
+            *entry = or_die(strndup(*entry, strcspn(*entry, "=") + 1));
+    }
+    settings_mention_bare_word(settings, &complaints);
+    fputs(buffer_text(&complaints), stderr);
+    *settings = (struct settings){0};
+    settings_read(settings, environ, &complaints);
+    buffer_free(&complaints);
+}
+
+static void add_literally(struct buffer *path, const char *text, bool is_pattern)
+{
+    for (const char *letter = text; *letter; letter++)
+        buffer_format(path, is_pattern && *letter == '%' ? "%%%c" : "%c", *letter);
+}
+
+/* A process of the job may start in any folder. */
+static void make_absolute(struct buffer *path, const char *text, bool is_pattern)
+{
+    char folder[PATH_MAX];
+    const char *root = "", *home = getenv("HOME");
+
+    if (*text == '~' && (text[1] == '/' || !text[1])) {
+        root = home && *home ? home : "~";
+        text += text[1] ? 2 : 1;
+    } else if (*text != '/' && getcwd(folder, sizeof folder)) {
+        root = folder;
+    }
+    add_literally(path, root, is_pattern);
+    buffer_format(path, "%s%s", *root ? "/" : "", text);
+}
+
+static void set_pattern(const char *setting, const char *pattern)
+{
+    struct buffer path = {0};
+
+    make_absolute(&path, pattern, true);
+    launch_set(setting, buffer_text(&path));
+    buffer_free(&path);
+}
+
+/* False for a pattern that tells processes apart. */
+static bool make_plain(struct buffer *plain, const char *pattern)
+{
+    char path[PATH_MAX], *end = path;
+
+    for (const char *letter = pattern; *letter; letter++) {
+        if (*letter == '%' && letter[1] && strchr(PATTERN_LETTERS, letter[1]) && *++letter != '%')
+            return false;
+        *end++ = *letter;
+    }
+    *end = '\0';
+    make_absolute(plain, path, false);
+    return true;
+}
+
+/* A pattern that tells processes apart is left to them. */
+static void direct_report(struct launch *launch)
+{
+    struct report_setting *report = &launch->settings.report;
+    bool has_one_folder =
+        !*launch->settings.output || make_plain(&launch->traces, launch->settings.output);
+
+    if (has_one_folder)
+        launch_set("REPORT", report->to == TO_NOWHERE ? "off" : "alerts");
+    if (report->to == TO_FILE && !(has_one_folder && make_plain(&launch->report, report->pattern)))
+        set_pattern("REPORT", report->pattern);
+    if (!has_one_folder && (report->to == TO_STDERR || report->to == TO_FILE)) {
+        fail("the traces go to several folders, so each process reports for itself");
+        report->to = TO_ALERTS;
+    }
+}
+
+static bool need_temporary(struct launch *launch)
+{
+    const char *parent = getenv("TMPDIR");
+
+    if (launch->temporary.length)
+        return true;
+    if (!parent || *parent != '/' || strpbrk(parent, UNFIT_FOR_PRELOAD))
+        parent = "/tmp";
+    buffer_format(&launch->temporary, "%s/memtrack-XXXXXX", parent);
+    if (mkdtemp(or_die(launch->temporary.data)))
+        return true;
+    fail("cannot make a folder in %s: %s; set TMPDIR", parent, strerror(errno));
+    buffer_free(&launch->temporary);
+    return false;
+}
+
+static bool direct_traces(struct launch *launch)
+{
+    struct buffer pattern = {0};
+
+    if (*launch->settings.output) {
+        set_pattern("OUTPUT", launch->settings.output);
+        return true;
+    }
+    if (launch->settings.report.to == TO_NOWHERE)
+        return true;
+    if (!need_temporary(launch))
+        return false;
+    buffer_add_text(&launch->traces, launch->temporary.data);
+    add_literally(&pattern, launch->temporary.data, true);
+    launch_set("OUTPUT", buffer_text(&pattern));
+    buffer_free(&pattern);
+    return true;
+}
+
+static bool add_link(struct launch *launch, const char *library, struct buffer *preload)
+{
+    size_t start = preload->length;
+
+    if (!need_temporary(launch))
+        return false;
+    buffer_format(preload, "%s/" LIBRARY_NAME, launch->temporary.data);
+    if (symlink(library, buffer_text(preload) + start) == 0)
+        return true;
+    fail("cannot link to the library from %s: %s", launch->temporary.data, strerror(errno));
+    return false;
+}
+
+/* See shim/process/sanitizer.c. The user's options follow, and so win. */
+static void allow_sanitizer(void)
+{
+    const char *given = getenv("ASAN_OPTIONS");
+    struct buffer options = {0};
+
+    buffer_format(&options, "verify_asan_link_order=0%s%s", given ? ":" : "", given ? given : "");
+    setenv("ASAN_OPTIONS", buffer_text(&options), 1);
+    buffer_free(&options);
+}
+
+/* Ours goes last, since a sanitizer's runtime prefers to be first. */
+static bool add_preload(struct launch *launch)
+{
+    const char *library = library_path(), *others = getenv("LD_PRELOAD");
+    struct buffer preload = {0};
+    bool added = true;
+
+    if (others && strstr(others, LIBRARY_NAME))
+        return true; /* two copies would count everything twice */
+    if (!library) {
+        fail(LIBRARY_MISSING);
+        return false;
+    }
+    if (others && *others)
+        buffer_format(&preload, "%s:", others);
+    if (strpbrk(library, UNFIT_FOR_PRELOAD))
+        added = add_link(launch, library, &preload);
+    else
+        buffer_add_text(&preload, library);
+    setenv("LD_PRELOAD", buffer_text(&preload), 1);
+    buffer_free(&preload);
+    return added;
+}
+
+bool launch_prepare(struct launch *launch)
+{
+    read_settings(&launch->settings);
+    direct_report(launch);
+    if (*launch->settings.metrics)
+        set_pattern("METRICS", launch->settings.metrics);
+    allow_sanitizer();
+    return add_preload(launch) && direct_traces(launch);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
+
+void launch_free(struct launch *launch)
+{
+    if (launch->temporary.length && !launch->keeps_temporary)
+        nftw(launch->temporary.data, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    buffer_free(&launch->temporary);
+    buffer_free(&launch->report);
+    buffer_free(&launch->traces);
+}

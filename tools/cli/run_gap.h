@@ -1,9 +1,0 @@
-/* A trace for a process that nobody tracked, so that the folder's totals do not read as exact. */
-#ifndef TOOLS_CLI_RUN_GAP_H
-#define TOOLS_CLI_RUN_GAP_H
-
-#include <sys/types.h>
-
-void gap_record(const char *folder, pid_t pid, const char *program);
-
-#endif

@@ -1,8 +1,0 @@
-/* The project's version. Whatever else needs it reads it from here. */
-#ifndef TOOLS_CLI_VERSION_H
-#define TOOLS_CLI_VERSION_H
-
-#define MEMTRACK_VERSION "0.2.0"
-#define VERSION_LINE "memtrack " MEMTRACK_VERSION
-
-#endif

@@ -1,0 +1,17 @@
+#include "tools/common/output.h"
+
+#include <unistd.h>
+
+#include "tools/cli/command/command.h"
+
+struct printer output_page(FILE *stream, struct buffer *text)
+{
+    return (struct printer){.out = text, .style = text_style_for(isatty(fileno(stream)))};
+}
+
+void output_write(FILE *stream, struct buffer *text)
+{
+    or_die(text->failed ? NULL : text);
+    fwrite(buffer_text(text), 1, text->length, stream);
+    buffer_free(text);
+}

@@ -1,0 +1,41 @@
+/* Folded stacks, for flame graphs: "rank 0;cuda:0;owner;outer;inner BYTES". A stack never ends with
+ * a number, which flamegraph.pl would take for a second count. */
+#include <inttypes.h>
+
+#include "tools/export/shared/stack_table.h"
+#include "tools/common/output.h"
+#include "tracker/analysis/shares.h"
+
+/* The pid keeps a restarted rank's starts apart, and the host a job's processes without ranks. */
+static void add_process(struct buffer *line, const struct process *process)
+{
+    if (process->rank != RANK_UNKNOWN)
+        buffer_format(line, "rank %" PRId32, process->rank);
+    else
+        holder_add_name(line, process->host);
+    buffer_format(line, " (pid %" PRId32 ");", process->pid);
+}
+
+static void write_device(void *out, const struct holders *holders)
+{
+    const struct catalog *catalog = holders->report->catalog;
+    struct buffer line = {0};
+
+    vector_each (holder, &holders->rows) {
+        if (!holder->in_use)
+            break;
+        add_process(&line, &holders->report->process);
+        holder_add_name(&line, holders->device);
+        buffer_add_text(&line, ";");
+        holder_add_name(&line, owner_name(catalog, holder->owner));
+        buffer_add_text(&line, ";");
+        holder_add_stack(&line, catalog, holder);
+        buffer_format(&line, " %" PRIu64 "\n", holder->in_use);
+        output_write(out, &line);
+    }
+}
+
+bool folded_export(const struct export_request *request)
+{
+    return holders_visit(request, write_device, request->out);
+}

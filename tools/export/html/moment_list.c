@@ -1,0 +1,126 @@
+/* Chooses a device's moments for the page: as many as leave room to say what was live at each. */
+#include "tools/export/html/html.h"
+#include "tracker/base/sort.h"
+#include "tracker/render/breakdown.h"
+
+enum {
+    MOST_MOMENTS = 6000,
+    ENOUGH_FOR_A_SHAPE = 600, /* up to so many, the timeline comes before the sites */
+    USUAL_CHANGES = 200       /* of sites, from one moment to the next */
+};
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static size_t bytes_of_a_moment(const struct report_device *device)
+{
+    return MOMENT_BYTES + BAND_BYTES * (least(device->owners.count, MOST_OWNERS + 1) + 1);
+}
+
+static bool fits(const struct track *track, const struct report_device *device, size_t count,
+                 size_t room)
+{
+    size_t bare = count * bytes_of_a_moment(device);
+    uint64_t changes = least(track->changes, count * least(device->accounts.count, USUAL_CHANGES));
+
+    return (count <= ENOUGH_FOR_A_SHAPE && bare <= room / 3 * 2) ||
+           (count <= MOST_MOMENTS &&
+            bare + changes * (CHANGE_BYTES + REMOVAL_BYTES) <= room / 4 * 3);
+}
+
+/* What is above a peak is something that the ledger took back, such as a probe of how much fits. */
+static void add_instant(struct plan *plan, const struct report_device *device,
+                        struct instant instant)
+{
+    if (instant.bytes[RESERVED] <= device->gauges[RESERVED].peak &&
+        instant.bytes[ALLOCATED] <= device->gauges[ALLOCATED].peak)
+        need(vector_push(&plan->moments, (struct planned){instant, FROM_LEDGER}));
+}
+
+static void add_track(struct plan *plan, const struct survey *survey, struct track *track,
+                      const struct report_device *device, size_t room)
+{
+    struct instants chosen = {0};
+
+    for (uint64_t spans = track->most_spans;; spans /= 2) {
+        survey_choose(track, spans, &chosen);
+        if (spans <= 1 || fits(track, device, chosen.list.count, room))
+            break;
+    }
+    vector_each (instant, &chosen.list)
+        add_instant(plan, device, *instant);
+    vector_free(&chosen.list);
+    if (track->reserved_peak.bytes[RESERVED] == device->gauges[RESERVED].peak)
+        add_instant(plan, device, track->reserved_peak);
+    vector_each (failure, &survey->failures) {
+        if (failure->device == track->device)
+            add_instant(plan, device, failure->instant);
+    }
+}
+
+/* A summary has only the highest totals of each span. Its moments are put in order by time. */
+static void add_timeline(struct plan *plan, const struct report_device *device, uint64_t duration,
+                         size_t room)
+{
+    const struct timeline *timeline = &device->timeline;
+    uint64_t spans = least(timeline->last + 1, TIMELINE_SPANS);
+    uint64_t stride = spans * bytes_of_a_moment(device) / (room / 2 + 1) + 1;
+
+    for (uint64_t first = 0; first < spans; first += stride) {
+        struct instant instant = {.time = least(first * timeline->span_length, duration)};
+
+        instant.position = instant.time;
+        for (uint64_t span = first; span < least(first + stride, spans); span++) {
+            for (enum measure measure = 0; measure < MEASURES; measure++) {
+                uint64_t bytes =
+                    least(timeline->highest[span][measure], device->gauges[measure].peak);
+
+                if (bytes > instant.bytes[measure])
+                    instant.bytes[measure] = bytes;
+            }
+        }
+        need(vector_push(&plan->moments, (struct planned){instant, FROM_TIMELINE}));
+    }
+}
+
+static void add_reported(struct plan *plan, enum moment moment, uint64_t position, uint64_t time)
+{
+    need(vector_push(&plan->moments,
+                     (struct planned){{.position = position, .time = time}, moment}));
+}
+
+static int in_order(const void *first, const void *second)
+{
+    const struct planned *a = first, *b = second;
+
+    if (a->instant.position != b->instant.position)
+        return ORDER(a->instant.position, b->instant.position);
+    return a->source != b->source ? ORDER(a->source, b->source)
+                                  : ORDER(a->instant.time, b->instant.time);
+}
+
+void plan_make(struct plan *plan, struct survey *survey, const struct loaded *loaded,
+               const struct report_device *device, size_t room)
+{
+    uint64_t duration = loaded->report.process.duration, time = 0;
+    const struct gauge *gauges = device->gauges;
+
+    if (trace_is_summary(loaded->trace)) {
+        add_timeline(plan, device, duration, room);
+        for (enum moment peak = 0; peak < MOMENTS; peak++)
+            add_reported(plan, peak, gauges[peak].peak_time + 1, gauges[peak].peak_time);
+    } else {
+        vector_each (track, &survey->tracks) {
+            if (device->accounts.count && device->accounts.items->key.device == track->device)
+                add_track(plan, survey, track, device, room);
+        }
+        add_reported(plan, AT_ALLOCATED_PEAK, device->peak_position, gauges[ALLOCATED].peak_time);
+    }
+    add_reported(plan, NOW, UINT64_MAX, duration);
+    vector_sort(&plan->moments, in_order);
+    vector_each (moment, &plan->moments)
+        time = moment->instant.time = moment->instant.time > time ? moment->instant.time : time;
+    plan->room_for_sites = room - least(room, plan->moments.count * bytes_of_a_moment(device));
+}

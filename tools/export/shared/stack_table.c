@@ -1,0 +1,169 @@
+#include "tools/export/shared/stack_table.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "tools/cli/command/command.h"
+#include "tools/export/shared/names.h"
+#include "tools/common/progress.h"
+#include "tools/cli/compare/sites.h"
+#include "tracker/analysis/shares.h"
+#include "tracker/base/escape.h"
+#include "tracker/base/sort.h"
+
+static const char *kind_of(const struct account_key *key)
+{
+    bool is_tensor = key->class == ACCOUNT_TENSORS || key->class == ACCOUNT_INNER_TENSORS;
+
+    return is_tensor ? "tensor" : kind_names[key->kind];
+}
+
+static struct holder holder_for(const struct catalog *catalog, const struct report_account *account)
+{
+    struct holder holder = {
+        .stack = account->key.stack, .owner = account->owner, .kind = kind_of(&account->key)};
+    struct buffer scope = {0};
+
+    if (account->key.scope)
+        scope_write_path(&scope, catalog, account->key.scope);
+    holder.scope = text_keep(buffer_text(&scope));
+    buffer_free(&scope);
+    return holder;
+}
+
+static int most_in_use_first(const void *first, const void *second)
+{
+    const struct holder *a = first, *b = second;
+
+    if (a->in_use != b->in_use)
+        return ORDER(b->in_use, a->in_use);
+    if (a->reserved != b->reserved)
+        return ORDER(b->reserved, a->reserved);
+    return a->stack != b->stack ? ORDER(a->stack, b->stack) : strcmp(a->scope, b->scope);
+}
+
+static void gather(struct holders *holders, const struct report_device *device, enum moment moment)
+{
+    struct intern seen = {.bytes = 0};
+
+    vector_each (account, &device->accounts) {
+        const struct holding *then = &account->at[moment];
+        struct holder blank = holder_for(holders->report->catalog, account), *row;
+        uint32_t number = intern_add(&seen, &blank, sizeof blank, SIZE_MAX);
+        bool is_there =
+            number && (number <= holders->rows.count || vector_push(&holders->rows, blank));
+
+        row = or_die(is_there ? &holders->rows.items[number - 1] : NULL);
+        row->in_use += then->bytes[ALLOCATED];
+        row->blocks += then->bytes[ALLOCATED] ? then->blocks : 0;
+        row->reserved += then->bytes[RESERVED];
+        row->allocations += account->allocations;
+        row->turnover += account->turnover;
+    }
+    intern_free(&seen);
+    vector_sort(&holders->rows, most_in_use_first);
+}
+
+/* Returns whether anything was in use. */
+static bool visit_devices(const struct report *report, enum moment moment, holders_visitor *visit,
+                          void *argument)
+{
+    bool any = false;
+
+    vector_each (device, &report->devices) {
+        struct holders holders = {.report = report};
+        struct buffer name = {0};
+
+        name_device(&name, report->catalog, device);
+        holders.device = buffer_text(&name);
+        holders.time =
+            moment == NOW ? report->process.duration : device->gauges[ALLOCATED].peak_time;
+        gather(&holders, device, moment);
+        any |= holders.rows.count && holders.rows.items->in_use;
+        visit(argument, &holders);
+        vector_free(&holders.rows);
+        buffer_free(&name);
+    }
+    return any;
+}
+
+bool holders_visit(const struct export_request *request, holders_visitor *visit, void *argument)
+{
+    struct when when = request->when;
+    bool complete = true, any = false;
+
+    when.or_summary = when.kind == WHEN_PEAK;
+    progress_start(&request->traces, load_passes(when));
+    for (size_t i = 0; i < request->traces.count && !ferror(request->out); i++) {
+        const char *path = request->traces.paths[i];
+        struct loaded loaded;
+        bool at_peaks;
+
+        if (!load(&loaded, path, when, ADD_LINES_AND_FUNCTIONS)) {
+            fail("%s: %s", path, loaded.error);
+            complete = false;
+            continue;
+        }
+        at_peaks = when.kind == WHEN_ENDED || trace_is_summary(loaded.trace);
+        export_tell_doubts(&loaded.report, path);
+        progress_erase();
+        any |= visit_devices(&loaded.report, at_peaks ? AT_ALLOCATED_PEAK : NOW, visit, argument);
+        loaded_free(&loaded);
+    }
+    if (complete && !any && !ferror(request->out))
+        fail("note: no device memory was in use%s", when.kind == WHEN_TIME ? " at that time" : "");
+    return complete;
+}
+
+struct holder_frames holder_frames(const struct catalog *catalog, const struct holder *holder)
+{
+    const struct stack *stack = catalog_stack(catalog, holder->stack);
+    uint32_t skipped = stack->vendor_frames < stack->count ? stack->vendor_frames : 0;
+
+    return (struct holder_frames){stack->frames + skipped, stack->count - skipped};
+}
+
+void holder_add_name(struct buffer *out, const char *name)
+{
+    struct buffer line = {0};
+
+    if (!strchr(name, ';')) {
+        escape_terminal(out, name, true);
+        return;
+    }
+    for (; *name; name++)
+        buffer_add(&line, *name == ';' ? "\\x3b" : name, *name == ';' ? strlen("\\x3b") : 1);
+    escape_terminal(out, buffer_text(&line), true);
+    buffer_free(&line);
+}
+
+static void add_frame(struct buffer *text, const struct catalog *catalog, struct frame frame)
+{
+    const char *file = catalog_name(catalog, frame.file);
+    const char *binary = catalog_name(catalog, catalog_binary(catalog, frame.binary).path);
+
+    name_function(text, catalog, frame);
+    if (file)
+        buffer_format(text, " (%s:%" PRIu32 ")", basename(file), frame.line);
+    else if (binary)
+        buffer_format(text, " (%s)", basename(binary));
+    else
+        buffer_add_text(text, frame.function || frame.offset ? " (?)" : " (frames left out)");
+}
+
+void holder_add_stack(struct buffer *out, const struct catalog *catalog,
+                      const struct holder *holder)
+{
+    struct holder_frames frames = holder_frames(catalog, holder);
+    struct buffer text = {0};
+
+    if (!frames.count)
+        buffer_add_text(out, "(no stack)");
+    while (frames.count--) {
+        buffer_truncate(&text, 0);
+        add_frame(&text, catalog, catalog_frame(catalog, frames.ids[frames.count]));
+        holder_add_name(out, buffer_text(&text));
+        buffer_add_text(out, frames.count ? ";" : "");
+    }
+    buffer_free(&text);
+}
