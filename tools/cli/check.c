@@ -4,6 +4,7 @@
 
 #include "tools/cli/command/command.h"
 #include "tools/cli/compare/totals.h"
+#include "tools/common/fail.h"
 #include "tools/common/output.h"
 #include "tools/common/progress.h"
 #include "tracker/analysis/findings/findings.h"

@@ -1,8 +1,10 @@
 /* `memtrack diff`: what changed between two runs. */
 #include <stdlib.h>
 
-#include "tools/cli/compare/changes.h"
 #include "tools/cli/command/command.h"
+#include "tools/cli/compare/changes.h"
+#include "tools/cli/compare/totals.h"
+#include "tools/common/fail.h"
 #include "tools/common/output.h"
 #include "tracker/base/json.h"
 

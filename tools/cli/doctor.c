@@ -6,6 +6,7 @@
 #include "tools/cli/command/command.h"
 #include "tools/cli/doctor/probe.h"
 #include "tools/cli/doctor/self_test.h"
+#include "tools/common/fail.h"
 #include "tools/common/library_path.h"
 #include "tracker/base/escape.h"
 #include "tracker/base/settings.h"

@@ -5,6 +5,7 @@
 
 #include "tools/cli/command/command.h"
 #include "tools/cli/command/suggest.h"
+#include "tools/common/fail.h"
 #include "tools/common/version.h"
 #include "tracker/base/memory.h"
 

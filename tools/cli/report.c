@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 
+#include "tools/cli/command/at_option.h"
 #include "tools/cli/command/command.h"
+#include "tools/cli/compare/ranks.h"
+#include "tools/common/fail.h"
 #include "tools/common/output.h"
 #include "tools/common/progress.h"
-#include "tools/cli/compare/ranks.h"
 #include "tracker/base/json.h"
 #include "tracker/render/launches.h"
 
@@ -91,7 +93,7 @@ static int report(struct request *request, char *const *paths, size_t count, boo
     if (!traces->count)
         return STATUS_BAD_INPUT;
     request->when.or_ended = traces->count > 1;
-    progress_start(traces, load_passes(request->when));
+    progress_start(trace_list_bytes(traces) * load_passes(request->when));
     /* The shape of the JSON follows what was asked, not what happened to be there. */
     if (as_json && (count > 1 || traces->has_folder))
         complete &= write_processes(request, &json);

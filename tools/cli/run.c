@@ -14,6 +14,7 @@
 #include "tools/cli/run/job.h"
 #include "tools/cli/run/leftover_processes.h"
 #include "tools/cli/run/untracked.h"
+#include "tools/common/fail.h"
 #include "tracker/base/filenames.h"
 
 #define LONGEST_SWEEP SECOND

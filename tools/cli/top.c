@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "tools/cli/command/command.h"
-#include "tools/common/trace_list.h"
 #include "tools/cli/top/screen.h"
 #include "tools/cli/top/terminal.h"
+#include "tools/common/fail.h"
+#include "tools/common/trace_list.h"
 #include "tracker/base/os.h"
 
 #define REFRESH_PERIOD (500 * MILLISECOND)

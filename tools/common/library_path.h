@@ -1,3 +1,4 @@
+/* Finds libmemtrack.so from where the command lies. */
 #ifndef TOOLS_COMMON_LIBRARY_PATH_H
 #define TOOLS_COMMON_LIBRARY_PATH_H
 

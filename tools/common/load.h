@@ -18,10 +18,6 @@ struct when {
 };
 #define AT_THE_END ((struct when){.kind = WHEN_ENDED})
 
-struct command;
-/* The value of --at. False once it has said what is wrong with it. */
-bool when_parse(struct when *when, const char *text, const struct command *command);
-
 struct loaded {
     struct trace *trace;
     struct report report; /* its native frames have their lines, where those can be found */

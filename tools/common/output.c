@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "tools/cli/command/command.h"
+#include "tools/common/fail.h"
 
 struct printer output_page(FILE *stream, struct buffer *text)
 {
@@ -11,7 +11,7 @@ struct printer output_page(FILE *stream, struct buffer *text)
 
 void output_write(FILE *stream, struct buffer *text)
 {
-    or_die(text->failed ? NULL : text);
+    die_unless(!text->failed);
     fwrite(buffer_text(text), 1, text->length, stream);
     buffer_free(text);
 }

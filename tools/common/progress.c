@@ -1,7 +1,6 @@
 #include "tools/common/progress.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tracker/base/os.h"
@@ -14,16 +13,11 @@ static uint64_t done, total; /* a total of 0 shows nothing */
 static uint64_t next_draw;
 static int shown_width;
 
-void progress_start(const struct trace_list *traces, unsigned passes)
+void progress_start(uint64_t bytes)
 {
-    struct stat facts;
-
-    done = total = 0;
+    done = 0;
+    total = isatty(STDERR_FILENO) ? bytes : 0;
     next_draw = clock_now() + SECOND;
-    if (!isatty(STDERR_FILENO))
-        return;
-    for (size_t i = 0; i < traces->count; i++)
-        total += stat(traces->paths[i], &facts) == 0 ? passes * (uint64_t)facts.st_size : 0;
 }
 
 void progress_add(uint64_t bytes)

@@ -4,10 +4,8 @@
 
 #include <stdint.h>
 
-#include "tools/common/trace_list.h"
-
-/* Each trace will be read `passes` times at most. */
-void progress_start(const struct trace_list *traces, unsigned passes);
+/* `bytes` is the most that will be read, with each pass over a trace counted. */
+void progress_start(uint64_t bytes);
 /* From any thread. */
 void progress_add(uint64_t bytes);
 /* Before any other output. It comes back if reading goes on. */

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tools/cli/command/command.h"
+#include "tools/common/fail.h"
 #include "tools/common/libdw_abi.h"
 #include "tracker/base/buffer.h"
 #include "tracker/base/memory.h"

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "tools/cli/command/command.h"
+#include "tools/common/fail.h"
 #include "tracker/trace/format.h"
 #include "tracker/trace/reader.h"
 
@@ -209,6 +209,16 @@ bool trace_list_gather(struct trace_list *list, char *const *given, size_t count
         drop_repeats(list);
     free(paths);
     return complete;
+}
+
+uint64_t trace_list_bytes(const struct trace_list *list)
+{
+    uint64_t bytes = 0;
+    struct stat facts;
+
+    for (size_t i = 0; i < list->count; i++)
+        bytes += stat(list->paths[i], &facts) == 0 ? (uint64_t)facts.st_size : 0;
+    return bytes;
 }
 
 void trace_list_free(struct trace_list *list)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Starts as all zeros. */
 struct trace_list {
@@ -21,6 +22,7 @@ size_t paths_choose(char **paths, size_t count);
 /* Adds each chosen path once. False if one is missing or holds no trace, which it says on standard
  * error. */
 bool trace_list_gather(struct trace_list *list, char *const *given, size_t count);
+uint64_t trace_list_bytes(const struct trace_list *list);
 void trace_list_free(struct trace_list *list);
 
 #endif

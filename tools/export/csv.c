@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "tools/export/shared/stack_table.h"
 #include "tools/common/output.h"
+#include "tools/export/shared/stack_table.h"
 #include "tracker/analysis/labels.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/escape.h"
@@ -105,8 +105,13 @@ static void write_device(void *out, const struct holders *holders)
     }
 }
 
-bool csv_export(const struct export_request *request)
+static bool write_csv(const struct export_request *request)
 {
     fputs(heading, request->out);
     return holders_visit(request, write_device, request->out);
 }
+
+const struct export_format csv_format = {
+    .name = "csv",
+    .write = write_csv,
+};

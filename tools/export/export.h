@@ -1,4 +1,4 @@
-/* What each format of `memtrack export` is given. The formats are in tools/cli/export/. */
+/* What an exported format declares, and what it is given. */
 #ifndef TOOLS_EXPORT_EXPORT_H
 #define TOOLS_EXPORT_EXPORT_H
 
@@ -7,18 +7,20 @@
 #include "tools/common/load.h"
 #include "tools/common/trace_list.h"
 
-#define EXPORT_FORMATS(X) X(html) X(perfetto) X(pprof) X(pytorch) X(folded) X(csv)
-
 struct export_request {
     struct trace_list traces; /* at least one */
     struct when when;         /* from --at; WHEN_ENDED without it */
     FILE *out;                /* the caller reports a failed write */
 };
 
-/* False once it has said why with `fail`. The file is then left as it was. */
-#define X(name) bool name##_export(const struct export_request *request);
-EXPORT_FORMATS(X)
-#undef X
+/* Each is defined as NAME_format, and listed in formats.c. */
+struct export_format {
+    const char *name;        /* for --format and --help */
+    bool is_binary;          /* so it is kept from a terminal */
+    const char *why_no_time; /* set if it refuses a time for --at */
+    /* False once it has said why with `fail`. The file is then left as it was. */
+    bool (*write)(const struct export_request *request);
+};
 
 /* Writes and empties what has gathered, once that is worth a write. */
 void export_drain(FILE *out, struct buffer *gathered);

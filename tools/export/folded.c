@@ -2,8 +2,8 @@
  * a number, which flamegraph.pl would take for a second count. */
 #include <inttypes.h>
 
-#include "tools/export/shared/stack_table.h"
 #include "tools/common/output.h"
+#include "tools/export/shared/stack_table.h"
 #include "tracker/analysis/shares.h"
 
 /* The pid keeps a restarted rank's starts apart, and the host a job's processes without ranks. */
@@ -35,7 +35,12 @@ static void write_device(void *out, const struct holders *holders)
     }
 }
 
-bool folded_export(const struct export_request *request)
+static bool write_folded(const struct export_request *request)
 {
     return holders_visit(request, write_device, request->out);
 }
+
+const struct export_format folded_format = {
+    .name = "folded",
+    .write = write_folded,
+};

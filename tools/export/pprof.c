@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli/command/command.h"
-#include "tools/export/shared/stack_table.h"
+#include "tools/common/fail.h"
 #include "tools/export/shared/names.h"
+#include "tools/export/shared/stack_table.h"
 #include "tracker/analysis/labels.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/escape.h"
@@ -278,15 +278,14 @@ static void write_gzip(FILE *out, const struct buffer *contents)
     write_little_endian(out, contents->length, 4);
 }
 
-bool pprof_export(const struct export_request *request)
+static bool write_pprof(const struct export_request *request)
 {
     struct profile profile = {0};
     bool complete;
 
     add_heading(&profile);
     complete = holders_visit(request, add_device, &profile);
-    if (profile.out.failed)
-        or_die(NULL);
+    die_unless(!profile.out.failed);
     if (complete)
         write_gzip(request->out, &profile.out);
     buffer_free(&profile.out);
@@ -295,3 +294,9 @@ bool pprof_export(const struct export_request *request)
     intern_free(&profile.locations);
     return complete;
 }
+
+const struct export_format pprof_format = {
+    .name = "pprof",
+    .is_binary = true,
+    .write = write_pprof,
+};

@@ -4,11 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/common/output.h"
-#include "tools/common/progress.h"
 #include "tools/cli/command/suggest.h"
+#include "tools/common/fail.h"
+#include "tools/common/output.h"
 #include "tools/common/version.h"
-#include "tracker/base/escape.h"
 
 enum {
     HELP_COLUMN = 26,
@@ -17,40 +16,6 @@ enum {
 
 static const struct command_option everywhere[] = {
     {"help", NULL, "Print this help."}, {"version", NULL, "Print the version."}, {0}};
-
-void *or_die(void *allocated)
-{
-    if (!allocated) {
-        fputs("memtrack: out of memory\n", stderr);
-        quick_exit(STATUS_BAD_INPUT);
-    }
-    return allocated;
-}
-
-__attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments)
-{
-    struct buffer line = {0};
-    char *message;
-
-    if (vasprintf(&message, format, arguments) < 0)
-        message = NULL;
-    buffer_add_text(&line, "memtrack: ");
-    escape_terminal(&line, or_die(message), text_style_for(false).unicode);
-    buffer_add_text(&line, "\n");
-    progress_erase();
-    output_write(stderr, &line);
-    free(message);
-}
-
-int fail(const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    complain(format, arguments);
-    va_end(arguments);
-    return STATUS_BAD_INPUT;
-}
 
 static void write_usage(const struct command *command, FILE *stream)
 {
@@ -63,7 +28,7 @@ int fail_usage(const struct command *command, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    complain(format, arguments);
+    vfail(format, arguments);
     va_end(arguments);
     write_usage(command, stderr);
     return STATUS_BAD_INPUT;

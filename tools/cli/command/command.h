@@ -6,12 +6,6 @@
 #include <stddef.h>
 
 enum {
-    STATUS_FINE = 0,
-    STATUS_CHECK_FAILED = 1,
-    STATUS_BAD_INPUT = 2
-};
-
-enum {
     MOST_OPTIONS = 32
 };
 
@@ -48,13 +42,8 @@ extern const struct command run_command, report_command, export_command, top_com
 /* `words` are those after the subcommand's name, and end with NULL. Returns the exit status. */
 int command_execute(const struct command *command, char **words);
 
-/* Prints "memtrack: ..." as one line on standard error, escaped, so that it may quote any text.
- * Returns STATUS_BAD_INPUT. */
-__attribute__((format(printf, 1, 2))) int fail(const char *format, ...);
-/* The same, followed by the command's usage. */
+/* As `fail`, followed by the command's usage. */
 __attribute__((format(printf, 2, 3))) int fail_usage(const struct command *command,
                                                      const char *format, ...);
-/* Returns what an allocation gave, or ends the program if that is NULL. */
-void *or_die(void *allocated);
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli/command/command.h"
+#include "tools/common/fail.h"
 #include "tracker/base/sort.h"
 
 static uintptr_t group_of(const struct site_share *share)

@@ -2,7 +2,8 @@
 #ifndef TOOLS_CLI_COMPARE_CHANGES_H
 #define TOOLS_CLI_COMPARE_CHANGES_H
 
-#include "tools/cli/compare/totals.h"
+#include "tools/cli/compare/site_shares.h"
+#include "tracker/base/units.h"
 
 /* A side that lacks the site has NULL and 0. */
 struct change {

@@ -3,11 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli/command/command.h"
-#include "tools/cli/compare/totals.h"
+#include "tools/cli/compare/site_shares.h"
+#include "tools/common/fail.h"
+#include "tools/common/kept_text.h"
 #include "tools/common/progress.h"
 #include "tracker/analysis/findings/oom.h"
 #include "tracker/base/sort.h"
+#include "tracker/base/units.h"
 
 enum {
     MOST_SHORTAGES_SHOWN = 8,
@@ -98,7 +100,7 @@ static struct site_share heaviest_site(const struct report *report,
     struct site_shares shares;
 
     site_finder_turn_to(&finder, report->catalog);
-    shares = digest_shares(&finder, device, grouping, moment);
+    shares = site_shares_of(&finder, device, grouping, moment);
     for (size_t i = 0; i < shares.count; i++) {
         if (shares.rows[i].bytes > heaviest.bytes)
             heaviest = shares.rows[i];

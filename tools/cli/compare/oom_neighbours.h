@@ -3,7 +3,6 @@
 #define TOOLS_CLI_COMPARE_OOM_NEIGHBOURS_H
 
 #include "tools/common/load.h"
-#include "tools/cli/compare/sites.h"
 #include "tracker/base/json.h"
 
 struct shortage {

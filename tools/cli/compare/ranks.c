@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "tools/cli/compare/changes.h"
-#include "tools/cli/command/command.h"
 
+#include "tools/common/fail.h"
 #include "tracker/analysis/findings/findings.h"
 #include "tracker/base/escape.h"
 #include "tracker/base/sort.h"

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli/command/command.h"
+#include "tools/common/fail.h"
+#include "tools/common/kept_text.h"
 #include "tracker/analysis/labels.h"
 #include "tracker/analysis/shares.h"
 
@@ -11,16 +12,11 @@ enum {
     WHAT_WIDTH = 28
 };
 
-static struct intern texts, sites;
+static struct intern sites;
 
-static const void *entry_of(const struct intern *table, uint32_t id)
+static const struct site *site_with_id(uint32_t id)
 {
-    return or_die((void *)intern_get(table, id, NULL));
-}
-
-const char *text_keep(const char *text)
-{
-    return text ? entry_of(&texts, intern_add(&texts, text, strlen(text), SIZE_MAX)) : NULL;
+    return or_die((void *)intern_get(&sites, id, NULL));
 }
 
 static uint64_t mix_text(uint64_t hash, const char *text)
@@ -123,7 +119,7 @@ const struct site *site_find(struct site_finder *finder, uint32_t stack_id, uint
     id = table_get(&finder->known, hash, stack->count);
     if (!id && (id = add_site(finder, stack_id, owner)))
         table_put(&finder->known, hash, stack->count, id);
-    return entry_of(&sites, id);
+    return site_with_id(id);
 }
 
 void site_finder_free(struct site_finder *finder)
@@ -137,7 +133,7 @@ const struct site *site_of_owner(const char *owner)
     const char *name = text_keep(owner);
     struct site site = {.owner = name, .what = name, .place = text_keep(""), .name = name};
 
-    return entry_of(&sites, intern_add(&sites, &site, sizeof site, SIZE_MAX));
+    return site_with_id(intern_add(&sites, &site, sizeof site, SIZE_MAX));
 }
 
 void site_write(struct printer *printer, const struct site *site)

@@ -21,9 +21,6 @@ struct site_finder {
     uint64_t *frame_hashes;
 };
 
-/* A copy that lasts as long as the program, or NULL for NULL. Any thread. */
-const char *text_keep(const char *text);
-
 void site_finder_turn_to(struct site_finder *finder, const struct catalog *catalog);
 const struct site *site_find(struct site_finder *finder, uint32_t stack, uint32_t owner);
 void site_finder_free(struct site_finder *finder);

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli/command/command.h"
+#include "tools/common/fail.h"
+#include "tools/common/kept_text.h"
 #include "tools/common/progress.h"
 #include "tools/common/threads.h"
 #include "tracker/analysis/findings/findings.h"
@@ -18,49 +19,6 @@ struct work {
     struct digest *digests;
     _Atomic size_t next;
 };
-
-static int by_site_address(const void *first, const void *second)
-{
-    const struct site_share *a = first, *b = second;
-
-    return ORDER((uintptr_t)a->site, (uintptr_t)b->site);
-}
-
-static void merge_equal_sites(struct site_shares *shares)
-{
-    size_t kept = 0;
-
-    qsort(shares->rows, shares->count, sizeof *shares->rows, by_site_address);
-    for (size_t i = 0; i < shares->count; i++) {
-        if (kept && shares->rows[kept - 1].site == shares->rows[i].site)
-            shares->rows[kept - 1].bytes += shares->rows[i].bytes;
-        else
-            shares->rows[kept++] = shares->rows[i];
-    }
-    shares->count = kept;
-    shares->rows = or_die(reallocarray(shares->rows, kept + 1, sizeof *shares->rows));
-}
-
-struct site_shares digest_shares(struct site_finder *finder, const struct report_device *device,
-                                 enum grouping grouping, enum moment moment)
-{
-    struct shares shares = shares_of(device, grouping, moment);
-    struct site_shares kept = {
-        or_die(shares.failed ? NULL : calloc(shares.rows.count + 1, sizeof *kept.rows)), 0};
-
-    vector_each (share, &shares.rows) {
-        /* An empty site still has its place in the order of lines. */
-        if (!share->at_moment && !(finder->across_runs && share->allocations))
-            continue;
-        kept.rows[kept.count++] = (struct site_share){
-            grouping == BY_OWNER ? site_of_owner(owner_name(finder->catalog, share->id))
-                                 : site_find(finder, share->id, share->owner),
-            share->at_moment};
-    }
-    vector_free(&shares.rows);
-    merge_equal_sites(&kept);
-    return kept;
-}
 
 static struct device_digest digest_device(struct site_finder *finder,
                                           const struct report_device *device, enum detail detail)
@@ -81,9 +39,9 @@ static struct device_digest digest_device(struct site_finder *finder,
     if (device->context_count)
         digest.context = site_find(finder, stack, catalog_stack(finder->catalog, stack)->owner);
     if (detail >= DETAIL_PEAK)
-        digest.sites = digest_shares(finder, device, BY_SITE_IN_USE, AT_ALLOCATED_PEAK);
+        digest.sites = site_shares_of(finder, device, BY_SITE_IN_USE, AT_ALLOCATED_PEAK);
     if (detail == DETAIL_ACROSS_RUNS)
-        digest.owners = digest_shares(finder, device, BY_OWNER, AT_RESERVED_PEAK);
+        digest.owners = site_shares_of(finder, device, BY_OWNER, AT_RESERVED_PEAK);
     return digest;
 }
 
@@ -163,7 +121,7 @@ bool digests_read(struct digests *digests, const struct trace_list *traces, stru
     struct work work = {traces, when, detail,
                         or_die(calloc(traces->count + 1, sizeof *work.digests)), 0};
 
-    progress_start(traces, load_passes(when));
+    progress_start(trace_list_bytes(traces) * load_passes(when));
     threads_run(digest_traces, &work, traces->count);
     progress_erase();
     *digests = (struct digests){work.digests, 0};

@@ -3,28 +3,16 @@
 #ifndef TOOLS_CLI_COMPARE_TOTALS_H
 #define TOOLS_CLI_COMPARE_TOTALS_H
 
-#include "tools/common/load.h"
 #include "tools/cli/compare/oom_neighbours.h"
+#include "tools/cli/compare/site_shares.h"
+#include "tools/common/load.h"
 #include "tools/common/trace_list.h"
-#include "tools/cli/compare/sites.h"
-#include "tracker/analysis/shares.h"
 #include "tracker/base/units.h"
 
 enum detail {
     DETAIL_TOTALS,
     DETAIL_PEAK,       /* and the sites that held anything at the peak */
     DETAIL_ACROSS_RUNS /* and the owners and every other site, ready to be matched */
-};
-
-struct site_share {
-    const struct site *site;
-    uint64_t bytes;
-};
-
-/* In order of the sites' addresses. */
-struct site_shares {
-    struct site_share *rows;
-    size_t count;
 };
 
 struct device_digest {
@@ -62,10 +50,6 @@ struct digests {
 bool digests_read(struct digests *digests, const struct trace_list *traces, struct when when,
                   enum detail detail);
 void digests_free(struct digests *digests);
-
-/* Free its rows. */
-struct site_shares digest_shares(struct site_finder *finder, const struct report_device *device,
-                                 enum grouping grouping, enum moment moment);
 
 /* "rank 3", or "pid 4127" for a process that has none */
 struct figure digest_name(const struct digest *digest);

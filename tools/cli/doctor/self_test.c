@@ -8,8 +8,8 @@
 #include "shim/vendors/cuda/abi.h"
 #define MEMTRACK_IMPLEMENTATION
 #include "shim/memtrack.h"
-#include "tools/cli/doctor/probe.h"
 #include "tools/cli/doctor/nvidia.h"
+#include "tools/cli/doctor/probe.h"
 #include "tracker/base/os.h"
 #include "tracker/base/settings.h"
 

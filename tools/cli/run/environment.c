@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/cli/command/command.h"
+#include "tools/common/fail.h"
 #include "tools/common/library_path.h"
 
 enum {

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tools/cli/command/command.h"
+#include "tools/common/fail.h"
 #include "tracker/base/memory.h"
 #include "tracker/base/receipts.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "tools/cli/command/command.h"
+#include "tools/common/fail.h"
 #include "tracker/trace/liveness.h"
 #include "tracker/trace/reader.h"
 

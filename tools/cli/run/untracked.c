@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/common/library_path.h"
 #include "tools/cli/run/untracked_trace.h"
+#include "tools/common/library_path.h"
 #include "tracker/base/escape.h"
 #include "tracker/base/memory.h"
 #include "tracker/base/os.h"

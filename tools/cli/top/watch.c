@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli/command/command.h"
+#include "tools/common/fail.h"
 #include "tools/common/trace_list.h"
 #include "tracker/base/os.h"
 #include "tracker/base/sort.h"

@@ -1,6 +1,6 @@
-/* The page's first reading of a trace. It keeps, in bounded memory, each device's highs and lows,
- * and the failures and scopes. Time in which nothing changes takes no span. */
-#include "tools/export/html/html.h"
+#include "tools/export/html/first_pass.h"
+
+#include "tools/common/fail.h"
 #include "tracker/analysis/findings/oom.h"
 #include "tracker/base/sort.h"
 
@@ -58,7 +58,7 @@ static void keep_latest(struct track *track)
         join(&track->spans.items[count - 1], &alone);
         return;
     }
-    need(vector_push(&track->spans, alone));
+    die_unless(vector_push(&track->spans, alone));
     fit_spans(track);
 }
 
@@ -122,7 +122,7 @@ RARE static void note_failure(struct survey *survey, const struct ledger *ledger
         if (track->device == event->device)
             failure.instant = track->latest;
     }
-    need(vector_push(&survey->failures, failure));
+    die_unless(vector_push(&survey->failures, failure));
     if (survey->failures.count <= survey->most_marks)
         return;
     survey->failure_stride *= 2;
@@ -165,7 +165,7 @@ static void close_scopes(struct survey *survey, uint32_t depth)
 
         scope.end = survey->scope_seen;
         if (scope.end - scope.start >= survey->shortest_scope)
-            need(vector_push(&survey->scopes, scope));
+            die_unless(vector_push(&survey->scopes, scope));
         if (survey->scopes.count >= 2 * survey->most_marks)
             keep_longest_scopes(survey);
     }
@@ -199,8 +199,8 @@ static void see(void *argument, const struct ledger *ledger, const struct event 
         drop_failures(survey, &withdrawals[i]);
     if (!survey->is_tracked[event->device] && ledger->devices[event->device]) {
         survey->is_tracked[event->device] = true;
-        need(vector_push(&survey->tracks, (struct track){.device = event->device,
-                                                         .most_spans = survey->most_spans}));
+        die_unless(vector_push(&survey->tracks, (struct track){.device = event->device,
+                                                               .most_spans = survey->most_spans}));
     }
     vector_each (track, &survey->tracks)
         follow(track, ledger);
@@ -275,8 +275,8 @@ void survey_choose(struct track *track, uint64_t most_spans, struct instants *ch
             few[count++] = span->last;
         sort(few, count, sizeof *few, by_position);
         for (size_t j = 0; j < count; j++)
-            need((j && few[j].position == few[j - 1].position) ||
-                 vector_push(&chosen->list, few[j]));
+            die_unless((j && few[j].position == few[j - 1].position) ||
+                       vector_push(&chosen->list, few[j]));
     }
 }
 

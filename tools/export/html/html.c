@@ -1,14 +1,17 @@
-/* The HTML page: the files of tools/html with the traces' data, as JSON, put in. */
-#include "tools/export/html/html.h"
-
+/* The web page: the files of tools/html with the traces' data, as JSON, put in. Each trace is read
+ * twice: the first pass chooses the instants worth showing, and the second takes down what was live
+ * at each. Every part is given a `room`, the bytes of the page that it may fill. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/export/export.h"
+#include "tools/common/fail.h"
 #include "tools/common/progress.h"
 #include "tools/common/threads.h"
 #include "tools/common/version.h"
+#include "tools/export/export.h"
+#include "tools/export/html/page_json.h"
+#include "tools/export/html/process.h"
 #include "tracker/base/sort.h"
 #include "tracker/base/units.h"
 
@@ -19,8 +22,6 @@ enum {
     ROOM_FOR_PROCESSES = 5632 << 10,
     ROOM_FOR_OUTLIER = 512 << 10 /* once for its moments, and once for its sites */
 };
-
-#define ANGLE "\\u003c"
 
 /* Made by tools/html/rules.mk. */
 extern const unsigned char html_template[], html_style[], html_script[];
@@ -66,40 +67,16 @@ static int by_rank(const void *first, const void *second)
     return a->started != b->started ? ORDER(a->started, b->started) : strcmp(a->path, b->path);
 }
 
-size_t html_size(const struct buffer *json, size_t start)
-{
-    size_t size = 0;
-
-    for (size_t i = start; i < json->length; i++)
-        size += json->data[i] == '<' ? strlen(ANGLE) : 1;
-    return size;
-}
-
-/* Without a '<', no name can end the script element or start a comment in it. */
-static void put_json(FILE *out, const struct buffer *json)
-{
-    for (const char *text = buffer_text(json); *text;) {
-        size_t length = strcspn(text, "<");
-
-        fwrite(text, 1, length, out);
-        text += length;
-        if (*text) {
-            fputs(ANGLE, out);
-            text++;
-        }
-    }
-}
-
 static void put_data(FILE *out, const struct data *data)
 {
     fputs("{\"version\":\"" MEMTRACK_VERSION "\",\n\"frames\":[", out);
-    put_json(out, &data->sites.frames.text);
+    page_json_put(out, &data->sites.frames.text);
     fputs("],\n\"sites\":[", out);
-    put_json(out, &data->sites.sites.text);
+    page_json_put(out, &data->sites.sites.text);
     fputs("],\n\"processes\":[", out);
     for (size_t i = 0; i < data->count; i++) {
         fputs(i ? "," : "", out);
-        put_json(out, &data->processes[i].text);
+        page_json_put(out, &data->processes[i].text);
     }
     fputs("]}", out);
 }
@@ -142,28 +119,26 @@ static bool is_whole(const struct data *data)
 /* Every device keeps its peak and its breakdown, however little room there is. */
 static void warn_if_large(const struct data *data)
 {
-    size_t size = html_size(&data->sites.frames.text, 0) + html_size(&data->sites.sites.text, 0);
+    size_t size =
+        page_json_size(&data->sites.frames.text, 0) + page_json_size(&data->sites.sites.text, 0);
 
     for (size_t i = 0; i < data->count; i++)
-        size += html_size(&data->processes[i].text, 0);
+        size += page_json_size(&data->processes[i].text, 0);
     if (size > PAGE_LIMIT)
         fail("these traces make a page of %s, which may open slowly; name fewer for a smaller one",
              format_size(size).text);
 }
 
-bool html_export(const struct export_request *request)
+static bool write_html(const struct export_request *request)
 {
     struct data data = {.count = request->traces.count};
     bool whole;
 
-    if (request->when.kind == WHEN_TIME)
-        return !fail("the html format takes no time for --at: the page opens at the peak, and a "
-                     "click on its timeline shows any other moment");
     data.processes = or_die(calloc(data.count, sizeof *data.processes));
     for (size_t i = 0; i < data.count; i++)
         data.processes[i].path = request->traces.paths[i];
     html_sites_start(&data.sites, ROOM_FOR_SITES, data.count);
-    progress_start(&request->traces, 2);
+    progress_start(trace_list_bytes(&request->traces) * 2);
     threads_run(write_processes, &data, data.count);
     qsort(data.processes, data.count, sizeof *data.processes, by_rank);
     rewrite_outlier(&data);
@@ -178,3 +153,9 @@ bool html_export(const struct export_request *request)
     html_sites_free(&data.sites);
     return whole;
 }
+
+const struct export_format html_format = {
+    .name = "html",
+    .why_no_time = "the page opens at the peak, and a click on its timeline shows any other moment",
+    .write = write_html,
+};

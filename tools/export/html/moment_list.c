@@ -1,5 +1,6 @@
-/* Chooses a device's moments for the page: as many as leave room to say what was live at each. */
-#include "tools/export/html/html.h"
+#include "tools/export/html/moment_list.h"
+
+#include "tools/common/fail.h"
 #include "tracker/base/sort.h"
 #include "tracker/render/breakdown.h"
 
@@ -36,7 +37,7 @@ static void add_instant(struct plan *plan, const struct report_device *device,
 {
     if (instant.bytes[RESERVED] <= device->gauges[RESERVED].peak &&
         instant.bytes[ALLOCATED] <= device->gauges[ALLOCATED].peak)
-        need(vector_push(&plan->moments, (struct planned){instant, FROM_LEDGER}));
+        die_unless(vector_push(&plan->moments, (struct planned){instant, FROM_LEDGER}));
 }
 
 static void add_track(struct plan *plan, const struct survey *survey, struct track *track,
@@ -81,14 +82,14 @@ static void add_timeline(struct plan *plan, const struct report_device *device, 
                     instant.bytes[measure] = bytes;
             }
         }
-        need(vector_push(&plan->moments, (struct planned){instant, FROM_TIMELINE}));
+        die_unless(vector_push(&plan->moments, (struct planned){instant, FROM_TIMELINE}));
     }
 }
 
 static void add_reported(struct plan *plan, enum moment moment, uint64_t position, uint64_t time)
 {
-    need(vector_push(&plan->moments,
-                     (struct planned){{.position = position, .time = time}, moment}));
+    die_unless(vector_push(&plan->moments,
+                           (struct planned){{.position = position, .time = time}, moment}));
 }
 
 static int in_order(const void *first, const void *second)

@@ -1,11 +1,15 @@
-/* One process of the page's data: what its report says, its marks, and its devices. */
+#include "tools/export/html/process.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/export/html/html.h"
+#include "tools/common/fail.h"
+#include "tools/export/html/page_json.h"
+#include "tools/export/html/second_pass.h"
 #include "tracker/analysis/findings/findings.h"
 #include "tracker/analysis/findings/oom.h"
+#include "tracker/base/json.h"
 #include "tracker/render/breakdown.h"
 
 enum {
@@ -25,7 +29,7 @@ static void write_device_id(struct json *json, const char *key, const struct cat
 /* Takes back the item that began at `start` if it does not fit. */
 static bool keep_within(size_t *room, struct json *json, size_t start)
 {
-    size_t size = html_size(json->out, start);
+    size_t size = page_json_size(json->out, start);
 
     if (size > *room) {
         buffer_truncate(json->out, start);
@@ -253,13 +257,13 @@ static void start_device(struct json *json, const struct report *report,
 static bool write_devices(struct json *json, struct html_reading *reading, size_t room)
 {
     const struct report *report = &reading->loaded.report;
-    size_t count = report->devices.count, taken = html_size(json->out, 0);
+    size_t count = report->devices.count, taken = page_json_size(json->out, 0);
     struct buffer *texts = or_die(calloc(count + 1, sizeof *texts));
     bool is_whole;
 
     for (size_t i = 0; i < count; i++) {
         start_device(&(struct json){.out = &texts[i]}, report, &report->devices.items[i]);
-        taken += html_size(&texts[i], 0) + BAND_NAMES_BYTES;
+        taken += page_json_size(&texts[i], 0) + BAND_NAMES_BYTES;
     }
     is_whole = html_add_moments(texts, reading, room > taken ? room - taken : 0);
     json_open(json, "devices", '[', JSON_ONE_LINE);

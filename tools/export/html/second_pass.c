@@ -1,5 +1,6 @@
-/* The page's second reading of a trace, which stops the replay at each device's planned moments. */
-#include "tools/export/html/html.h"
+#include "tools/export/html/second_pass.h"
+
+#include "tools/common/fail.h"
 #include "tools/common/progress.h"
 
 struct replay {
@@ -48,7 +49,7 @@ bool html_add_moments(struct buffer *texts, struct html_reading *reading, size_t
     vector_each (device, &report->devices) {
         struct series *series = series_new(reading, device, room / report->devices.count);
 
-        need(vector_push(&replay.series, series));
+        die_unless(vector_push(&replay.series, series));
     }
     read_again(&replay, reading->path);
     vector_each (series, &replay.series) {

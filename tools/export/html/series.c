@@ -1,10 +1,11 @@
-/* One device's moments on the page: at each, the bands of the timeline and the sites that changed.
- * Where room is short, the smallest sites count as "other lines". */
+#include "tools/export/html/series.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/export/html/html.h"
+#include "tools/common/fail.h"
+#include "tools/export/html/moment_list.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/escape.h"
 #include "tracker/base/os.h"
@@ -76,7 +77,7 @@ static void choose_owners(struct series *series)
     VECTOR(struct owner) owners = {0};
 
     vector_each (owner, &series->device->owners)
-        need(!owner->peak || vector_push(&owners, *owner));
+        die_unless(!owner->peak || vector_push(&owners, *owner));
     vector_sort(&owners, highest_peak_first);
     vector_each (owner, &owners) {
         if (series->owner_count < MOST_OWNERS && !(series->is_summary && owners.count > 1))
@@ -90,19 +91,19 @@ static void make_routes(struct series *series)
     struct table known = {0};
 
     for (uint32_t number = 0; number <= SITE_NOT_KEPT; number++)
-        need(vector_push(&series->sites, (struct site){.number = number}));
+        die_unless(vector_push(&series->sites, (struct site){.number = number}));
     vector_each (account, &series->device->accounts) {
         struct route route = {table_get(&known, account->key.stack, account->owner), 0};
 
         if (!route.site) {
             route.site = (uint32_t)series->sites.count;
-            need(table_put(&known, account->key.stack, account->owner, route.site) &&
-                 vector_push(&series->sites, (struct site){account->key.stack, account->owner,
-                                                           .number = UNNUMBERED}));
+            die_unless(table_put(&known, account->key.stack, account->owner, route.site) &&
+                       vector_push(&series->sites, (struct site){account->key.stack, account->owner,
+                                                                 .number = UNNUMBERED}));
         }
         while (route.owner < series->owner_count && series->owners[route.owner] != account->holder)
             route.owner++;
-        need(vector_push(&series->routes, route));
+        die_unless(vector_push(&series->routes, route));
     }
     table_free(&known);
 }
@@ -211,7 +212,7 @@ static size_t merge_smallest(struct series *series, size_t room)
         struct site *site = &series->sites.items[i];
 
         if (site->live.bytes) {
-            need(vector_push(&series->live, site));
+            die_unless(vector_push(&series->live, site));
             wanted += site->number == UNNUMBERED ? room + 1 : cost_of(site);
         }
     }
@@ -274,7 +275,7 @@ static void take_next(struct series *series, const struct ledger *ledger)
     plan->room_for_sites -= merge_smallest(series, room);
     write_changes(series);
     moment.changes_end = series->changes.length;
-    need(vector_push(&series->moments, moment));
+    die_unless(vector_push(&series->moments, moment));
 }
 
 /* The peak's sites are served first, both with room and with a place in the page's list. */

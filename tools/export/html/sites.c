@@ -1,9 +1,11 @@
-/* The page's frames and sites. Ranks run the same code, so each is kept once, by how it reads. */
+#include "tools/export/html/sites.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/export/html/html.h"
+#include "tools/common/fail.h"
+#include "tools/export/html/page_json.h"
 #include "tracker/analysis/labels.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/escape.h"
@@ -23,7 +25,7 @@ static uint32_t find_or_add(struct html_quota *quota, struct html_list *list,
                             const struct buffer *text, uint32_t copy)
 {
     struct html_sites *sites = quota->sites;
-    size_t size = html_size(text, 0) + 1;
+    size_t size = page_json_size(text, 0) + 1;
     uint64_t hash = hash_bytes(0, text->data, text->length);
     uint32_t number;
 
@@ -33,7 +35,7 @@ static uint32_t find_or_add(struct html_quota *quota, struct html_list *list,
         (spend(&quota->own_room, quota->kept_back, size) || spend(&sites->common_room, 0, size))) {
         buffer_add_text(&list->text, list->count ? "," : "");
         buffer_add_text(&list->text, buffer_text(text));
-        need(table_put(&list->numbers, hash, copy, number = ++list->count));
+        die_unless(table_put(&list->numbers, hash, copy, number = ++list->count));
     }
     pthread_mutex_unlock(&sites->lock);
     return number ? number - 1 : NO_ROOM;
@@ -103,7 +105,7 @@ uint32_t html_sites_add(struct html_quota *quota, const struct catalog *catalog,
         site = find_or_add(quota, &quota->sites->sites, &text, 0);
     if (site != NO_ROOM) {
         copies = table_get(taken, site, 0);
-        need(table_put(taken, site, 0, copies + 1));
+        die_unless(table_put(taken, site, 0, copies + 1));
         site = copies ? find_or_add(quota, &quota->sites->sites, &text, copies) : site;
     }
     buffer_free(&text);

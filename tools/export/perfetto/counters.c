@@ -1,12 +1,14 @@
 #include "tools/export/perfetto/counters.h"
 
+#include "tools/common/fail.h"
+
 enum {
     SAMPLES_IN_STRETCH = 3
 };
 
 static void add_counter(struct counters *counters, struct counter counter)
 {
-    need(vector_push(&counters->all, counter));
+    die_unless(vector_push(&counters->all, counter));
 }
 
 void counters_start(struct counters *counters, const struct history *history, uint64_t most_samples)
@@ -60,7 +62,7 @@ static void keep_latest(struct counters *counters, struct counter *counter)
         counter->stretch = stretch;
         counter->stretch_at = counter->samples.count;
     }
-    need(vector_push(&counter->samples, counter->latest));
+    die_unless(vector_push(&counter->samples, counter->latest));
     if (counter->samples.count - counter->stretch_at > SAMPLES_IN_STRETCH) {
         drop_one(counter);
         counters->is_thinned = true;
@@ -154,7 +156,7 @@ static void note_step(struct counters *counters, const struct ledger *ledger)
         counters->is_thinned = true;
     }
     counters->step_stretch = stretch;
-    need(vector_push(&counters->steps, (struct sample){ledger->time, ledger->steps}));
+    die_unless(vector_push(&counters->steps, (struct sample){ledger->time, ledger->steps}));
 }
 
 void counters_see(void *argument, const struct ledger *ledger, const struct event *event)
@@ -188,9 +190,9 @@ static void add_timeline(struct counter *counter)
 
     for (uint64_t span = 0;
          timeline->span_length && span <= timeline->last && span < TIMELINE_SPANS; span++)
-        need(vector_push(&counter->samples,
-                         (struct sample){span * timeline->span_length,
-                                         timeline->highest[span][counter->series]}));
+        die_unless(vector_push(&counter->samples,
+                               (struct sample){span * timeline->span_length,
+                                               timeline->highest[span][counter->series]}));
 }
 
 /* A summary's timeline leaves out handles that were never mapped, and has no pinned memory. */
@@ -202,7 +204,7 @@ static void add_peak(struct counter *counter, const struct gauge *gauge)
         if (sample->value == gauge->peak)
             return;
     }
-    need(vector_push(&counter->samples, (struct sample){0}));
+    die_unless(vector_push(&counter->samples, (struct sample){0}));
     for (; at && counter->samples.items[at - 1].time > gauge->peak_time; at--)
         counter->samples.items[at] = counter->samples.items[at - 1];
     counter->samples.items[at] = (struct sample){gauge->peak_time, gauge->peak};
@@ -228,11 +230,12 @@ void counters_finish(struct counters *counters)
         add_peak(counter, gauge);
         if (end < counter->samples.items[counter->samples.count - 1].time)
             end = counter->samples.items[counter->samples.count - 1].time;
-        need(vector_push(&counter->samples, (struct sample){end, gauge->current}));
+        die_unless(vector_push(&counter->samples, (struct sample){end, gauge->current}));
     }
     for (size_t i = 0; is_summary && i < report->step_times.count && i < STEP_SAMPLES; i++)
-        need(vector_push(&counters->steps, (struct sample){report->step_times.samples[i].time,
-                                                           report->step_times.samples[i].step}));
+        die_unless(
+            vector_push(&counters->steps, (struct sample){report->step_times.samples[i].time,
+                                                          report->step_times.samples[i].step}));
 }
 
 void counters_free(struct counters *counters)

@@ -1,9 +1,11 @@
 /* Chrome's JSON trace format, which Perfetto reads: counters, a slice for each block, and marks. */
-#include "tools/export/export.h"
-#include "tools/export/shared/names.h"
-#include "tools/export/perfetto/counters.h"
+#include "tools/common/fail.h"
 #include "tools/common/output.h"
 #include "tools/common/progress.h"
+#include "tools/export/export.h"
+#include "tools/export/perfetto/counters.h"
+#include "tools/export/shared/block_replay.h"
+#include "tools/export/shared/names.h"
 #include "tracker/analysis/labels.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/json.h"
@@ -253,7 +255,7 @@ static bool add_trace(struct writer *writer, const struct export_request *reques
     writer->history = &history;
     counters_start(&counters, &history, MOST_SAMPLES / shares);
     followed =
-        history_follow(&history, writer->path, (struct trace_watcher){counters_see, &counters});
+        history_replay(&history, writer->path, (struct trace_watcher){counters_see, &counters});
     if (followed) {
         counters_finish(&counters);
         write_process(writer);
@@ -269,12 +271,12 @@ static bool add_trace(struct writer *writer, const struct export_request *reques
     return followed;
 }
 
-bool perfetto_export(const struct export_request *request)
+static bool write_perfetto(const struct export_request *request)
 {
     struct buffer text = {0};
     struct writer writer = {.json.out = &text, .out = request->out};
 
-    progress_start(&request->traces, load_passes(request->when) + 1);
+    progress_start(trace_list_bytes(&request->traces) * (load_passes(request->when) + 1));
     json_open(&writer.json, NULL, '{', JSON_LINES);
     json_open(&writer.json, "traceEvents", '[', JSON_LINES);
     for (size_t i = 0; i < request->traces.count && !ferror(request->out); i++) {
@@ -293,3 +295,8 @@ bool perfetto_export(const struct export_request *request)
     output_write(request->out, &text);
     return true;
 }
+
+const struct export_format perfetto_format = {
+    .name = "perfetto",
+    .write = write_perfetto,
+};

@@ -1,12 +1,14 @@
 /* PyTorch's memory snapshot. What is reserved becomes segments, and what is allocated blocks. */
 #include <stdlib.h>
 
-#include "tools/export/export.h"
-#include "tools/export/shared/block_history.h"
-#include "tools/export/shared/names.h"
-#include "tools/export/pytorch/pickle.h"
+#include "tools/common/fail.h"
 #include "tools/common/output.h"
 #include "tools/common/progress.h"
+#include "tools/export/export.h"
+#include "tools/export/pytorch/pickle.h"
+#include "tools/export/shared/block_history.h"
+#include "tools/export/shared/block_replay.h"
+#include "tools/export/shared/names.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/sort.h"
 
@@ -181,10 +183,10 @@ static void write_events(struct snapshot *snapshot, const struct device_history 
 
         if (lifetime->is_void || lifetime->begin == lifetime->end)
             continue;
-        need(vector_push(
+        die_unless(vector_push(
             &entries,
             (struct entry){lifetime->begin, is_block ? ACTION_ALLOC : ACTION_SEGMENT_ALLOC, i}));
-        need(
+        die_unless(
             lifetime->end == STILL_LIVE ||
             vector_push(&entries, (struct entry){lifetime->end,
                                                  is_block ? ACTION_FREE : ACTION_SEGMENT_FREE, i}));
@@ -193,7 +195,7 @@ static void write_events(struct snapshot *snapshot, const struct device_history 
         uint64_t position = device->refusals.items[i].position;
 
         if (device->from <= position && position <= device->to)
-            need(vector_push(&entries, (struct entry){position, ACTION_OOM, i}));
+            die_unless(vector_push(&entries, (struct entry){position, ACTION_OOM, i}));
     }
     vector_sort(&entries, by_position);
     reopen_list(&snapshot->pickle, LIST_TRACES);
@@ -314,7 +316,7 @@ static bool add_trace(struct snapshot *snapshot, const struct export_request *re
 
     if (!history_open(&history, path, request->when, share < FEWEST_EVENTS ? FEWEST_EVENTS : share))
         return false;
-    followed = history_follow(&history, path, (struct trace_watcher){0});
+    followed = history_replay(&history, path, (struct trace_watcher){0});
     snapshot->report = &history.loaded.report;
     export_tell_doubts(snapshot->report, path);
     for (size_t i = 0; followed && i < history.devices.count; i++) {
@@ -362,7 +364,7 @@ static uint32_t rank_of(const char *path)
     return (uint32_t)rank;
 }
 
-bool pytorch_export(const struct export_request *request)
+static bool write_pytorch(const struct export_request *request)
 {
     const struct trace_list *traces = &request->traces;
     struct ranked *order = or_die(calloc(traces->count, sizeof *order));
@@ -370,7 +372,8 @@ bool pytorch_export(const struct export_request *request)
     struct pickle *pickle = &snapshot.pickle;
     bool written = true;
 
-    progress_start(traces, load_passes(request->when) + 1 + (traces->count > 1));
+    progress_start(trace_list_bytes(traces) *
+                   (load_passes(request->when) + 1 + (traces->count > 1)));
     for (size_t i = 0; traces->count > 1 && i < traces->count; i++)
         order[i] = (struct ranked){rank_of(traces->paths[i]), i};
     sort(order, traces->count, sizeof *order, by_rank);
@@ -392,3 +395,9 @@ bool pytorch_export(const struct export_request *request)
     free(order);
     return written;
 }
+
+const struct export_format pytorch_format = {
+    .name = "pytorch",
+    .is_binary = true,
+    .write = write_pytorch,
+};

@@ -1,6 +1,7 @@
 /* Chooses the windows, and says in words what they hold. */
 #include "tools/export/shared/block_history.h"
 
+#include "tools/common/fail.h"
 #include "tracker/base/units.h"
 
 static void add_sites_at_peak(struct device_history *device)
@@ -16,14 +17,14 @@ static void add_sites_at_peak(struct device_history *device)
         lifetime.stack = account->key.stack;
         lifetime.owner = account->owner;
         lifetime.layer = ALLOCATED;
-        need(!lifetime.size || vector_push(&device->lifetimes, lifetime));
+        die_unless(!lifetime.size || vector_push(&device->lifetimes, lifetime));
         lifetime.address += lifetime.size;
     }
-    need(!reserved ||
-         vector_push(&device->lifetimes, (struct lifetime){.address = NAMELESS_ADDRESSES,
-                                                           .size = reserved,
-                                                           .end = STILL_LIVE,
-                                                           .begin_time = gauge->peak_time}));
+    die_unless(!reserved ||
+               vector_push(&device->lifetimes, (struct lifetime){.address = NAMELESS_ADDRESSES,
+                                                                 .size = reserved,
+                                                                 .end = STILL_LIVE,
+                                                                 .begin_time = gauge->peak_time}));
 }
 
 bool history_open(struct history *history, const char *path, struct when when, uint64_t most_events)
@@ -47,7 +48,7 @@ bool history_open(struct history *history, const char *path, struct when when, u
             device.to = device.to < length ? length : device.to;
             device.from = device.to - length;
         }
-        need(vector_push(&history->devices, device));
+        die_unless(vector_push(&history->devices, device));
     }
     return true;
 }

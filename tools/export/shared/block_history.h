@@ -3,7 +3,6 @@
 #ifndef TOOLS_EXPORT_SHARED_BLOCK_HISTORY_H
 #define TOOLS_EXPORT_SHARED_BLOCK_HISTORY_H
 
-#include "tools/cli/command/command.h"
 #include "tools/common/load.h"
 
 #define STILL_LIVE UINT64_MAX
@@ -46,20 +45,13 @@ struct history {
     VECTOR(struct device_history) devices; /* in the report's order */
 };
 
-/* The first reading. `most_events` is shared among the windows. False once it has said why. */
+/* Chooses the windows, which share `most_events`; history_replay then fills them. False once it
+ * has said why. */
 bool history_open(struct history *history, const char *path, struct when when,
                   uint64_t most_events);
-/* The second, which fills in the lifetimes; `also.see` may be NULL. False once it has said why. */
-bool history_follow(struct history *history, const char *path, struct trace_watcher also);
 /* NULL if the report has no such device. */
 struct device_history *history_device(const struct history *history, const struct device *device);
 void history_free(struct history *history);
-
-static inline void need(bool had_memory)
-{
-    if (!had_memory)
-        or_die(NULL);
-}
 
 static inline bool history_is_whole(const struct history *history,
                                     const struct device_history *device)

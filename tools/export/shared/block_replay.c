@@ -1,8 +1,8 @@
 /* Keeps a shadow of the ledger's blocks, and begins or ends a lifetime where the two differ. Most
  * events change a block that is cheap to find; if the sums then disagree, all are compared. */
-#include "tools/export/shared/block_history.h"
+#include "tools/export/shared/block_replay.h"
 
-#include "tools/cli/command/command.h"
+#include "tools/common/fail.h"
 #include "tools/common/progress.h"
 #include "tracker/analysis/findings/oom.h"
 #include "tracker/ledger/store.h"
@@ -41,7 +41,7 @@ static uint32_t begin(struct follower *follower, struct window *window, struct l
     lifetime.begin = follower->ledger->events;
     lifetime.begin_time = follower->ledger->time;
     lifetime.end = STILL_LIVE;
-    need(vector_push(&window->history->lifetimes, lifetime));
+    die_unless(vector_push(&window->history->lifetimes, lifetime));
     window->sums[lifetime.layer] += lifetime.size;
     return (uint32_t)window->history->lifetimes.count;
 }
@@ -261,10 +261,10 @@ static void note_refusal(struct device_history *history, const struct ledger *le
     taken = device->gauges[RESERVED].current;
     if (device->usage.current != UNKNOWN && device->usage.current > taken)
         taken = device->usage.current;
-    need(vector_push(&history->refusals,
-                     (struct refusal){ledger->events, ledger->time, event->size,
-                                      device->capacity > taken ? device->capacity - taken : 0,
-                                      failure, event->stack}));
+    die_unless(vector_push(&history->refusals,
+                           (struct refusal){ledger->events, ledger->time, event->size,
+                                            device->capacity > taken ? device->capacity - taken : 0,
+                                            failure, event->stack}));
 }
 
 static void see(void *argument, const struct ledger *ledger, const struct event *event)
@@ -289,7 +289,7 @@ static void see(void *argument, const struct ledger *ledger, const struct event 
     has_opened = ledger->events >= follower->next_edge && move_windows(follower);
     if (!follower->open_windows)
         return;
-    need(vector_reserve(&follower->shadows, ledger->blocks.count + 1));
+    die_unless(vector_reserve(&follower->shadows, ledger->blocks.count + 1));
     if (has_opened)
         compare_all(follower);
     else
@@ -313,7 +313,7 @@ static void drop_forgiven(const struct follower *follower)
     }
 }
 
-bool history_follow(struct history *history, const char *path, struct trace_watcher also)
+bool history_replay(struct history *history, const char *path, struct trace_watcher also)
 {
     struct follower follower = {history, also, .next_address = NAMELESS_ADDRESSES};
     struct trace_stop stop = {UINT64_MAX, history->events};

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "tools/cli/command/command.h"
-#include "tools/export/shared/names.h"
+#include "tools/common/fail.h"
+#include "tools/common/kept_text.h"
 #include "tools/common/progress.h"
-#include "tools/cli/compare/sites.h"
+#include "tools/export/shared/names.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/escape.h"
 #include "tracker/base/sort.h"
@@ -93,7 +93,7 @@ bool holders_visit(const struct export_request *request, holders_visitor *visit,
     bool complete = true, any = false;
 
     when.or_summary = when.kind == WHEN_PEAK;
-    progress_start(&request->traces, load_passes(when));
+    progress_start(trace_list_bytes(&request->traces) * load_passes(when));
     for (size_t i = 0; i < request->traces.count && !ferror(request->out); i++) {
         const char *path = request->traces.paths[i];
         struct loaded loaded;

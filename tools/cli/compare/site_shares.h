@@ -1,0 +1,23 @@
+/* How a device's bytes are divided among sites or owners. */
+#ifndef TOOLS_CLI_COMPARE_SITE_SHARES_H
+#define TOOLS_CLI_COMPARE_SITE_SHARES_H
+
+#include "tools/cli/compare/sites.h"
+#include "tracker/analysis/shares.h"
+
+struct site_share {
+    const struct site *site;
+    uint64_t bytes;
+};
+
+/* In order of the sites' addresses. */
+struct site_shares {
+    struct site_share *rows;
+    size_t count;
+};
+
+/* Free its rows. */
+struct site_shares site_shares_of(struct site_finder *finder, const struct report_device *device,
+                                  enum grouping grouping, enum moment moment);
+
+#endif

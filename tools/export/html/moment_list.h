@@ -1,0 +1,31 @@
+/* Chooses a device's moments for the page: as many as leave room to say what was live at each. */
+#ifndef TOOLS_EXPORT_HTML_MOMENT_LIST_H
+#define TOOLS_EXPORT_HTML_MOMENT_LIST_H
+
+#include "tools/export/html/first_pass.h"
+
+enum {
+    FROM_LEDGER = NOW + 1,
+    FROM_TIMELINE
+};
+/* What the JSON takes at most, for sizes under 100 GB. */
+enum {
+    BAND_BYTES = 12,
+    CHANGE_BYTES = 22,
+    REMOVAL_BYTES = 10
+};
+
+struct planned {
+    struct instant instant;
+    unsigned source; /* one of the above, or a moment of the report */
+};
+
+struct plan {
+    VECTOR(struct planned) moments;
+    size_t room_for_sites;
+};
+
+void plan_make(struct plan *plan, struct survey *survey, const struct loaded *loaded,
+               const struct report_device *device, size_t room);
+
+#endif
