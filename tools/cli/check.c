@@ -193,14 +193,13 @@ static int run_check(const struct arguments *arguments)
         const char *value = arguments->values[measure];
 
         if (value && !parse_size(span_trimmed(value), &gate.limits[measure]))
-            return fail_usage(&check_command, "--%s '%s' is not a size such as 20GiB or 512M",
+            return fail_usage(arguments, "--%s '%s' is not a size such as 20GiB or 512M",
                               options[measure].name, value);
     }
     if (kinds && !choose_kinds(&gate, kinds))
-        return fail_usage(&check_command, "--fail-on '%s': expected a list of %s", kinds,
-                          kind_list);
+        return fail_usage(arguments, "--fail-on '%s': expected a list of %s", kinds, kind_list);
     if (!arguments->count)
-        return fail_usage(&check_command, "name a trace, or a folder of them");
+        return fail_usage(arguments, "name a trace, or a folder of them");
     complete = trace_list_gather(&traces, arguments->operands, arguments->count);
     complete &= digests_read(&digests, &traces, AT_THE_END, DETAIL_TOTALS);
     for (const struct digest *at = digests.items; at < digests.items + digests.count; at++) {

@@ -272,7 +272,7 @@ static int run_diff(const struct arguments *arguments)
     bool complete = true;
 
     if (paths_choose(arguments->operands, arguments->count) != SIDES)
-        return fail_usage(&diff_command, "name two runs, each a trace or a folder of them");
+        return fail_usage(arguments, "name two runs, each a trace or a folder of them");
     for (enum side side = 0; side < SIDES; side++) {
         struct trace_list traces = {0};
 

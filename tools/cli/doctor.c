@@ -173,7 +173,7 @@ static int examine(const struct arguments *arguments)
     struct visit visit = {0};
 
     if (arguments->count)
-        return fail_usage(&doctor_command, "doctor takes no arguments");
+        return fail_usage(arguments, "doctor takes no arguments");
     trial_enter_if_child();
     check_library(&visit);
     check_driver(&visit);

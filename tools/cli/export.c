@@ -41,7 +41,7 @@ static const struct export_format *find_format(const struct arguments *arguments
     if (suggestion.best)
         fail("unknown format '%s'; did you mean '%s'?", name, suggestion.best);
     else
-        fail_usage(&export_command, "unknown format '%s'; there are %s", name, format_names);
+        fail_usage(arguments, "unknown format '%s'; there are %s", name, format_names);
     return NULL;
 }
 
@@ -62,15 +62,15 @@ static int run_export(const struct arguments *arguments)
     bool written;
 
     if (!values[OPTION_FORMAT])
-        return fail_usage(&export_command, "choose a --format: %s", format_names);
+        return fail_usage(arguments, "choose a --format: %s", format_names);
     if (!(format = find_format(arguments)))
         return STATUS_BAD_INPUT;
     if (!values[OPTION_OUTPUT] || !*values[OPTION_OUTPUT])
-        return fail_usage(&export_command, "name the file to write with -o");
-    if (values[OPTION_AT] && !when_parse(&request.when, values[OPTION_AT], &export_command))
+        return fail_usage(arguments, "name the file to write with -o");
+    if (values[OPTION_AT] && !when_parse(&request.when, values[OPTION_AT], arguments))
         return STATUS_BAD_INPUT;
     if (!arguments->count)
-        return fail_usage(&export_command, "name a trace, or a folder of them");
+        return fail_usage(arguments, "name a trace, or a folder of them");
     written = trace_list_gather(&request.traces, arguments->operands, arguments->count);
     request.when.or_ended = request.traces.count > 1;
     add_output_path(&path, values[OPTION_OUTPUT]);

@@ -11,7 +11,7 @@ static int print_path(const struct arguments *arguments)
     const char *path = library_path();
 
     if (arguments->count)
-        return fail_usage(&lib_command, "lib takes no arguments");
+        return fail_usage(arguments, "lib takes no arguments");
     if (!path)
         return fail(LIBRARY_MISSING);
     if (strpbrk(path, UNFIT_FOR_PRELOAD))

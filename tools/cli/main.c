@@ -9,10 +9,14 @@
 #include "tools/common/version.h"
 #include "tracker/base/memory.h"
 
-static const struct command *const commands[] = {
-    &run_command,  &report_command, &export_command, &top_command,
-    &diff_command, &check_command,  &doctor_command, &lib_command,
-};
+/* In the order of --help. */
+#define COMMANDS(X) X(run) X(report) X(export) X(top) X(diff) X(check) X(doctor) X(lib)
+
+#define DECLARE(name) extern const struct command name##_command;
+COMMANDS(DECLARE)
+
+#define ADDRESS(name) &name##_command,
+static const struct command *const commands[] = {COMMANDS(ADDRESS)};
 
 static void write_overview(FILE *stream)
 {
@@ -40,11 +44,11 @@ static int refuse(const char *word)
     return fail("unknown %s '%s'; 'memtrack --help' lists the commands", kind, word);
 }
 
-static int dispatch(char **words)
+static int dispatch(int count, char **words)
 {
     static char help[] = "--help";
     bool wants_help = !strcmp(*words, "help") || !strcmp(*words, help) || !strcmp(*words, "-h");
-    const char *name = words[wants_help];
+    char *name = words[wants_help];
 
     if (!name) {
         write_overview(stdout);
@@ -56,7 +60,8 @@ static int dispatch(char **words)
     }
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (!strcmp(name, commands[i]->name))
-            return command_execute(commands[i], wants_help ? (char *[]){help, NULL} : words + 1);
+            return wants_help ? command_execute(commands[i], 2, (char *[]){name, help, NULL})
+                              : command_execute(commands[i], count, words);
     }
     return refuse(name);
 }
@@ -69,7 +74,7 @@ int main(int argc, char **argv)
         write_overview(stderr);
         return STATUS_BAD_INPUT;
     }
-    status = dispatch(argv + 1);
+    status = dispatch(argc - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout))
         return fail("cannot write to standard output: %s", strerror(errno));
     return status;

@@ -146,10 +146,10 @@ static int run_report(const struct arguments *arguments)
     const char *at = arguments->values[OPTION_AT];
     struct request request = {.out = stdout};
 
-    if (at && !when_parse(&request.when, at, &report_command))
+    if (at && !when_parse(&request.when, at, arguments))
         return STATUS_BAD_INPUT;
     if (!arguments->count)
-        return fail_usage(&report_command, "name a trace, or a folder of them");
+        return fail_usage(arguments, "name a trace, or a folder of them");
     if (arguments->values[OPTION_LAUNCHES] && !arguments->values[OPTION_JSON])
         return list_launches(&request, arguments->operands, arguments->count);
     return report(&request, arguments->operands, arguments->count, arguments->values[OPTION_JSON]);

@@ -232,7 +232,7 @@ static int run(const struct arguments *arguments)
     struct launch launch = {0};
 
     if (!arguments->count)
-        return fail_usage(&run_command, "run needs a command");
+        return fail_usage(arguments, "run needs a command");
     if (export_flags(arguments) != STATUS_FINE)
         return STATUS_BAD_INPUT;
     job_hold_signals(&job);

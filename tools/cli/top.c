@@ -73,7 +73,7 @@ static int top(const struct arguments *arguments)
     int status;
 
     if (!arguments->count)
-        return fail_usage(&top_command, "name a trace, or a folder of them");
+        return fail_usage(arguments, "name a trace, or a folder of them");
     status =
         arguments->values[OPTION_ONCE] || !terminal_take() ? print_once(&watch) : follow(&watch);
     watch_free(&watch);

@@ -2,11 +2,11 @@
 
 #include "tracker/base/units.h"
 
-bool when_parse(struct when *when, const char *text, const struct command *command)
+bool when_parse(struct when *when, const char *text, const struct arguments *arguments)
 {
     when->kind = span_is(span_trimmed(text), "peak") ? WHEN_PEAK : WHEN_TIME;
     if (when->kind == WHEN_PEAK || parse_duration(span_trimmed(text), &when->time))
         return true;
-    fail_usage(command, "--at '%s' is not a time such as 90, 1.5s or 5m, or 'peak'", text);
+    fail_usage(arguments, "--at '%s' is not a time such as 90, 1.5s or 5m, or 'peak'", text);
     return false;
 }

@@ -6,6 +6,6 @@
 #include "tools/common/load.h"
 
 /* False once it has said what is wrong with it. */
-bool when_parse(struct when *when, const char *text, const struct command *command);
+bool when_parse(struct when *when, const char *text, const struct arguments *arguments);
 
 #endif

@@ -1,6 +1,6 @@
 #include "tools/cli/command/command.h"
 
-#include <stdarg.h>
+#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +11,11 @@
 
 enum {
     HELP_COLUMN = 26,
-    GO_ON = -1
+    GO_ON = -1,
+    /* What getopt_long returns, besides letters. */
+    OPERAND = 1,
+    VERSION = 256,
+    FIRST_OPTION
 };
 
 static const struct command_option everywhere[] = {
@@ -23,14 +27,14 @@ static void write_usage(const struct command *command, FILE *stream)
             command->usage);
 }
 
-int fail_usage(const struct command *command, const char *format, ...)
+int fail_usage(const struct arguments *arguments, const char *format, ...)
 {
-    va_list arguments;
+    va_list values;
 
-    va_start(arguments, format);
-    vfail(format, arguments);
-    va_end(arguments);
-    write_usage(command, stderr);
+    va_start(values, format);
+    vfail(format, values);
+    va_end(values);
+    write_usage(arguments->command, stderr);
     return STATUS_BAD_INPUT;
 }
 
@@ -62,32 +66,32 @@ static int write_help(const struct command *command)
     return STATUS_FINE;
 }
 
-static int refuse_option(const struct command *command, const char *word)
+static int refuse_option(const struct arguments *arguments, const struct option *table,
+                         const char *word)
 {
-    const struct command_option *lists[] = {command->options, everywhere};
-    struct suggestion suggestion = {.typed = word + strspn(word, "-")};
+    char *flag = or_die(strndup(word, strcspn(word, "=")));
+    struct suggestion suggestion = {.typed = flag + strspn(flag, "-")};
 
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        for (const struct command_option *option = lists[i]; option && option->name; option++)
-            suggestion_offer(&suggestion, option->name);
-    }
+    for (; table->name; table++)
+        suggestion_offer(&suggestion, table->name);
     if (suggestion.best)
-        return fail_usage(command, "unknown option '%s'; did you mean '--%s'?", word,
-                          suggestion.best);
-    return fail_usage(command, "unknown option '%s'", word);
+        fail_usage(arguments, "unknown option '%s'; did you mean '--%s'?", flag, suggestion.best);
+    else
+        fail_usage(arguments, "unknown option '%s'", flag);
+    free(flag);
+    return STATUS_BAD_INPUT;
 }
 
-static int keep_value(const struct command *command, size_t position, const char *value,
-                      struct arguments *arguments)
+static int keep_value(struct arguments *arguments, size_t position, const char *value)
 {
-    const struct command_option *option = &command->options[position];
+    const struct command_option *option = &arguments->command->options[position];
     char *earlier = arguments->values[position];
     char *all;
 
     if (earlier && !strcmp(earlier, value))
         return GO_ON;
     if (earlier && !strstr(option->value, ",..."))
-        return fail_usage(command, "--%s is given twice, as '%s' and as '%s'; keep one",
+        return fail_usage(arguments, "--%s is given twice, as '%s' and as '%s'; keep one",
                           option->name, earlier, value);
     if (asprintf(&all, "%s%s%s", earlier ? earlier : "", earlier ? "," : "", value) < 0)
         all = NULL;
@@ -96,75 +100,76 @@ static int keep_value(const struct command *command, size_t position, const char
     return GO_ON;
 }
 
-/* `flag` is the word at `*words` less its value, as in "--at=5" or "-oFILE". Steps over a value in
- * the next word. */
-static int take_option(const struct command *command, const char *flag, char ***words,
-                       struct arguments *arguments)
-{
-    const char *after = **words + strlen(flag);
-    const char *attached = *after ? after + (*after == '=') : NULL;
-    const char *name = flag[1] == '-' ? flag + 2 : strcmp(flag, "-o") ? "" : "output";
-
-    if (!strcmp(flag, "--help") || !strcmp(flag, "-h"))
-        return write_help(command);
-    if (!strcmp(flag, "--version")) {
-        puts(VERSION_LINE);
-        return STATUS_FINE;
-    }
-    for (size_t i = 0; command->options && command->options[i].name && i < MOST_OPTIONS; i++) {
-        const struct command_option *option = &command->options[i];
-
-        if (strcmp(name, option->name) != 0)
-            continue;
-        if (attached && !option->value)
-            return fail_usage(command, "%s takes no value", flag);
-        if (option->value && !attached && (!(*words)[1] || !strncmp((*words)[1], "--", 2)))
-            return fail_usage(command, "%s needs a value: %s %s", flag, flag, option->value);
-        return keep_value(command, i,
-                          attached        ? attached
-                          : option->value ? *++*words
-                                          : "",
-                          arguments);
-    }
-    return refuse_option(command, flag);
-}
-
-/* "-output" is a slip for "--output", and not a file named "utput". */
-static size_t flag_length(const struct command *command, const char *word)
+/* Abbreviations are refused, so that a new option never breaks a script. "-output" is a slip for
+ * "--output", and not a file named "utput". */
+static bool is_spelt_right(const char *word, const struct option *option)
 {
     size_t length = strcspn(word, "=");
 
-    for (const struct command_option *option = command->options; option && option->name; option++) {
-        if (!strcmp(option->name, "output") && word[1] == 'o' &&
-            strncmp(word + 1, option->name, length - 1) != 0)
-            return strlen("-o");
-    }
-    return length;
+    if (word[1] == '-')
+        return length == strlen("--") + strlen(option->name);
+    return length == strlen("-o") ||
+           (option->val == 'o' && strncmp(word + 1, option->name, length - 1) != 0);
 }
 
-int command_execute(const struct command *command, char **words)
+/* `code` is what getopt_long made of the first of the words. */
+static int take_option(struct arguments *arguments, const struct option *table, int code,
+                       char *const *words)
 {
-    struct arguments arguments = {.operands = words};
-    bool takes_options = true;
+    const struct option *found = table;
+
+    while (found->name && found->val != (code == ':' ? optopt : code))
+        found++;
+    if (!found->name || !is_spelt_right(*words, found))
+        return refuse_option(arguments, table, *words);
+    if (code == 'h')
+        return write_help(arguments->command);
+    if (code == VERSION) {
+        puts(VERSION_LINE);
+        return STATUS_FINE;
+    }
+    if (found->has_arg != required_argument)
+        return optarg ? fail_usage(arguments, "--%s takes no value", found->name)
+                      : keep_value(arguments, found - table, "");
+    if (!optarg || (optarg == words[1] && !strncmp(optarg, "--", 2)))
+        return fail_usage(arguments, "%s needs a value: %s %s", *words, *words,
+                          arguments->command->options[found - table].value);
+    return keep_value(arguments, found - table, optarg + !strncmp(*words, "-o=", 3));
+}
+
+/* A flag's value is optional here, so that "--json=yes" gets its own message. */
+static void fill_table(struct option *table, const struct command_option *options)
+{
+    for (int i = 0; options && options[i].name && i < MOST_OPTIONS; i++)
+        *table++ = (struct option){options[i].name,
+                                   options[i].value ? required_argument : optional_argument, NULL,
+                                   strcmp(options[i].name, "output") ? FIRST_OPTION + i : 'o'};
+    table[0] = (struct option){"help", optional_argument, NULL, 'h'};
+    table[1] = (struct option){"version", optional_argument, NULL, VERSION};
+}
+
+int command_execute(const struct command *command, int argc, char **argv)
+{
+    /* '+' stops at an operand, and '-' returns each in its turn, even under POSIXLY_CORRECT. */
+    const char *letters = command->operand_ends_options ? "+:ho:" : "-:ho:";
+    struct option table[MOST_OPTIONS + COUNT_OF(everywhere)] = {{0}};
+    struct arguments arguments = {.command = command, .operands = argv + 1};
     int status = GO_ON;
 
     if (command->prepare)
         command->prepare();
-    for (; *words && status == GO_ON; words++) {
-        if (!takes_options || **words != '-' || !(*words)[1]) {
-            arguments.operands[arguments.count++] = *words;
-            takes_options &= !command->operand_ends_options;
-        } else if (!strcmp(*words, "--")) {
-            takes_options = false;
-        } else {
-            char *flag = or_die(strndup(*words, flag_length(command, *words)));
-
-            status = take_option(command, flag, &words, &arguments);
-            free(flag);
-        }
+    fill_table(table, command->options);
+    for (int at = 1, code;
+         status == GO_ON && (code = getopt_long(argc, argv, letters, table, NULL)) != -1;
+         at = optind) {
+        if (code == OPERAND)
+            arguments.operands[arguments.count++] = optarg;
+        else
+            status = take_option(&arguments, table, code, argv + at);
     }
     if (status == GO_ON) {
-        arguments.operands[arguments.count] = NULL;
+        while ((arguments.operands[arguments.count] = argv[optind++]))
+            arguments.count++;
         status = command->run(&arguments);
     }
     for (size_t i = 0; i < MOST_OPTIONS; i++)

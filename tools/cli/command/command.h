@@ -9,7 +9,8 @@ enum {
     MOST_OPTIONS = 32
 };
 
-/* One whose placeholder ends with ",..." is a list, and may be given again with more. */
+/* One whose placeholder ends with ",..." is a list, and may be given again with more. One named
+ * "output" is also -o. */
 struct command_option {
     const char *name;  /* without the dashes */
     const char *value; /* its placeholder, such as "SIZE"; NULL for a flag that takes none */
@@ -17,6 +18,7 @@ struct command_option {
 };
 
 struct arguments {
+    const struct command *command;
     /* By position in the command's options: NULL if absent, "" for a flag that takes no value.
      * A list has all that was given, with commas between. */
     char *values[MOST_OPTIONS];
@@ -24,6 +26,7 @@ struct arguments {
     size_t count;
 };
 
+/* Each is defined as NAME_command, and listed in main.c. */
 struct command {
     const char *name;
     const char *usage;                    /* what follows "memtrack NAME "; may be empty */
@@ -36,14 +39,11 @@ struct command {
     int (*run)(const struct arguments *arguments);
 };
 
-extern const struct command run_command, report_command, export_command, top_command, diff_command,
-    check_command, doctor_command, lib_command;
-
-/* `words` are those after the subcommand's name, and end with NULL. Returns the exit status. */
-int command_execute(const struct command *command, char **words);
+/* argv[0] is the subcommand's name. Returns the exit status. */
+int command_execute(const struct command *command, int argc, char **argv);
 
 /* As `fail`, followed by the command's usage. */
-__attribute__((format(printf, 2, 3))) int fail_usage(const struct command *command,
+__attribute__((format(printf, 2, 3))) int fail_usage(const struct arguments *arguments,
                                                      const char *format, ...);
 
 #endif
