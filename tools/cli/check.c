@@ -33,16 +33,16 @@ struct gate {
     size_t failures, explained;
 };
 
-static void start_failure(struct gate *gate, const struct digest *process)
+static void start_failure(struct gate *gate, const struct process_totals *process)
 {
     gate->failures++;
     printer_colour(&gate->printer, COLOUR_RED);
     printer_format(&gate->printer, "FAIL");
     printer_colour(&gate->printer, COLOUR_PLAIN);
-    printer_format(&gate->printer, " %s: ", digest_name(process).text);
+    printer_format(&gate->printer, " %s: ", process_totals_name(process).text);
 }
 
-static void check_evidence(struct gate *gate, const struct digest *process)
+static void check_evidence(struct gate *gate, const struct process_totals *process)
 {
     const char *reason = NULL;
 
@@ -66,8 +66,8 @@ static void check_evidence(struct gate *gate, const struct digest *process)
     }
 }
 
-/* Reads the trace again, since a digest has no room for this. */
-static void explain(struct printer *printer, const struct digest *process, size_t device,
+/* Reads the trace again, since the totals do not hold this. */
+static void explain(struct printer *printer, const struct process_totals *process, size_t device,
                     enum measure measure)
 {
     enum moment moment = measure == RESERVED ? AT_RESERVED_PEAK : AT_ALLOCATED_PEAK;
@@ -86,7 +86,7 @@ static void explain(struct printer *printer, const struct digest *process, size_
     progress_erase();
 }
 
-static void check_peak(struct gate *gate, const struct digest *process, size_t device,
+static void check_peak(struct gate *gate, const struct process_totals *process, size_t device,
                        enum measure measure)
 {
     uint64_t peak = process->devices[device].peak[measure], limit = gate->limits[measure];
@@ -96,7 +96,7 @@ static void check_peak(struct gate *gate, const struct digest *process, size_t d
     if (peak <= limit)
         return;
     start_failure(gate, process);
-    device_digest_write_name(&gate->printer, &process->devices[device]);
+    device_totals_write_name(&gate->printer, &process->devices[device]);
     printer_format(&gate->printer, " peak %s %s is over the limit of %s by %s\n",
                    measure_names[measure], format_size(peak).text, format_size(limit).text,
                    format_size(peak - limit).text);
@@ -104,7 +104,7 @@ static void check_peak(struct gate *gate, const struct digest *process, size_t d
         explain(&gate->printer, process, device, measure);
 }
 
-static void check_findings(struct gate *gate, const struct digest *process)
+static void check_findings(struct gate *gate, const struct process_totals *process)
 {
     for (unsigned kind = 0; kind < FINDING_NUMBERS; kind++) {
         if (!gate->fails_on[kind] || !process->findings[kind])
@@ -147,12 +147,12 @@ static const char kind_list[] = FINDING_KINDS(X) "or any";
 #undef X
 
 /* It cannot fail the gate: a folder may hold only one machine's ranks. */
-static void warn_of_missing_ranks(struct gate *gate, const struct digests *digests)
+static void warn_of_missing_ranks(struct gate *gate, const struct job_totals *job)
 {
     uint64_t missing = 0, first = 0, next = 0;
 
-    for (size_t i = 0; i < digests->count && digests->items[i].rank != RANK_UNKNOWN; i++) {
-        uint64_t rank = (uint64_t)digests->items[i].rank;
+    for (size_t i = 0; i < job->count && job->items[i].rank != RANK_UNKNOWN; i++) {
+        uint64_t rank = (uint64_t)job->items[i].rank;
 
         first = missing ? first : next;
         missing += rank > next ? rank - next : 0;
@@ -183,10 +183,11 @@ static void write_verdict(struct gate *gate, size_t processes, bool complete)
 static int run_check(const struct arguments *arguments)
 {
     struct buffer text = {0};
-    struct gate gate = {.limits = {UINT64_MAX, UINT64_MAX}, .printer = output_page(stdout, &text)};
+    struct gate gate = {.limits = {UINT64_MAX, UINT64_MAX},
+                        .printer = output_printer(stdout, &text)};
     const char *kinds = arguments->values[OPTION_FAIL_ON];
     struct trace_list traces = {0};
-    struct digests digests;
+    struct job_totals job;
     bool complete;
 
     for (enum measure measure = 0; measure < MEASURES; measure++) {
@@ -201,8 +202,8 @@ static int run_check(const struct arguments *arguments)
     if (!arguments->count)
         return fail_usage(arguments, "name a trace, or a folder of them");
     complete = trace_list_gather(&traces, arguments->operands, arguments->count);
-    complete &= digests_read(&digests, &traces, AT_THE_END, DETAIL_TOTALS);
-    for (const struct digest *at = digests.items; at < digests.items + digests.count; at++) {
+    complete &= job_totals_read(&job, &traces, AT_THE_END, DETAIL_TOTALS);
+    for (const struct process_totals *at = job.items; at < job.items + job.count; at++) {
         check_evidence(&gate, at);
         check_findings(&gate, at);
         for (size_t device = 0; device < at->device_count; device++) {
@@ -210,17 +211,17 @@ static int run_check(const struct arguments *arguments)
             check_peak(&gate, at, device, ALLOCATED);
         }
     }
-    if (digests.count && !gate.failures && !gate.highest[RESERVED]) {
-        start_failure(&gate, digests.items);
+    if (job.count && !gate.failures && !gate.highest[RESERVED]) {
+        start_failure(&gate, job.items);
         printer_format(&gate.printer,
                        "no process reserved any device memory, so nothing was checked\n");
     }
     if (traces.has_folder || arguments->count > 1)
-        warn_of_missing_ranks(&gate, &digests);
-    if (digests.count)
-        write_verdict(&gate, digests.count, complete);
+        warn_of_missing_ranks(&gate, &job);
+    if (job.count)
+        write_verdict(&gate, job.count, complete);
     output_write(stdout, &text);
-    digests_free(&digests);
+    job_totals_free(&job);
     trace_list_free(&traces);
     return !complete ? STATUS_BAD_INPUT : gate.failures ? STATUS_CHECK_FAILED : STATUS_FINE;
 }

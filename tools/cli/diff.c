@@ -28,8 +28,8 @@ static const char *const side_keys[] = {"before", "after"};
 
 /* One device of one rank. A run that lacks it has NULL for both. */
 struct pair {
-    const struct digest *process[SIDES];
-    const struct device_digest *device[SIDES];
+    const struct process_totals *process[SIDES];
+    const struct device_totals *device[SIDES];
 };
 
 struct pairs {
@@ -41,13 +41,13 @@ static enum side known_side(const struct pair *pair)
     return pair->device[AFTER] ? AFTER : BEFORE;
 }
 
-static struct device_digest device_on(const struct pair *pair, enum side side)
+static struct device_totals device_on(const struct pair *pair, enum side side)
 {
-    return pair->device[side] ? *pair->device[side] : (struct device_digest){0};
+    return pair->device[side] ? *pair->device[side] : (struct device_totals){0};
 }
 
-static const struct device_digest *same_device(const struct digest *process,
-                                               const struct device_digest *wanted)
+static const struct device_totals *same_device(const struct process_totals *process,
+                                               const struct device_totals *wanted)
 {
     for (size_t i = 0; process && i < process->device_count; i++) {
         if (process->devices[i].backend == wanted->backend &&
@@ -57,7 +57,7 @@ static const struct device_digest *same_device(const struct digest *process,
     return NULL;
 }
 
-static void pair_devices(struct pairs *pairs, const struct digest *const processes[SIDES])
+static void pair_devices(struct pairs *pairs, const struct process_totals *const processes[SIDES])
 {
     for (enum side side = 0; side < SIDES; side++) {
         for (size_t i = 0; processes[side] && i < processes[side]->device_count; i++) {
@@ -74,13 +74,13 @@ static void pair_devices(struct pairs *pairs, const struct digest *const process
 }
 
 /* Processes of the same rank pair up in order of start. Two lone ones pair whatever their ranks. */
-static struct pairs pair_runs(const struct digests runs[SIDES])
+static struct pairs pair_runs(const struct job_totals runs[SIDES])
 {
     struct pairs pairs = {0};
     size_t next[SIDES] = {0};
 
     while (next[BEFORE] < runs[BEFORE].count || next[AFTER] < runs[AFTER].count) {
-        const struct digest *processes[SIDES];
+        const struct process_totals *processes[SIDES];
 
         for (enum side side = 0; side < SIDES; side++)
             processes[side] = next[side] < runs[side].count ? &runs[side].items[next[side]] : NULL;
@@ -132,17 +132,17 @@ static void add_peaks(struct json *json, const char *key, const struct pair *pai
     json_close(json, '}');
 }
 
-static const char *doubt_about(const struct digest *process)
+static const char *doubt_about(const struct process_totals *process)
 {
-    const char *unfinished = process ? digest_unfinished(process) : NULL;
+    const char *unfinished = process ? process_totals_unfinished(process) : NULL;
 
     return unfinished || !process || process->exact ? unfinished : "inexact";
 }
 
 static void add_pair(struct json *json, const struct pair *pair)
 {
-    struct device_digest before = device_on(pair, BEFORE), after = device_on(pair, AFTER);
-    struct device_digest known = device_on(pair, known_side(pair));
+    struct device_totals before = device_on(pair, BEFORE), after = device_on(pair, AFTER);
+    struct device_totals known = device_on(pair, known_side(pair));
     int32_t rank = pair->process[known_side(pair)]->rank;
 
     json_open(json, NULL, '{', JSON_LINES);
@@ -202,13 +202,13 @@ static void write_peak(struct printer *printer, const char *title, uint64_t befo
 static void write_pair(struct printer *printer, const struct pair *pair, bool in_detail)
 {
     static const char *const runs[] = {"first", "second"};
-    struct device_digest before = device_on(pair, BEFORE), after = device_on(pair, AFTER);
+    struct device_totals before = device_on(pair, BEFORE), after = device_on(pair, AFTER);
     enum side known = known_side(pair);
 
     printer_colour(printer, COLOUR_BOLD);
     if (pair->process[known]->rank != RANK_UNKNOWN)
-        printer_format(printer, "%s, ", digest_name(pair->process[known]).text);
-    device_digest_write_name(printer, pair->device[known]);
+        printer_format(printer, "%s, ", process_totals_name(pair->process[known]).text);
+    device_totals_write_name(printer, pair->device[known]);
     printer_colour(printer, COLOUR_PLAIN);
     if (!pair->device[!known])
         printer_format(printer, "  (only in the %s run)", runs[known]);
@@ -229,7 +229,7 @@ static void write_pair(struct printer *printer, const struct pair *pair, bool in
 
 static uint64_t movement(const struct pair *pair)
 {
-    struct device_digest before = device_on(pair, BEFORE), after = device_on(pair, AFTER);
+    struct device_totals before = device_on(pair, BEFORE), after = device_on(pair, AFTER);
 
     return size_gap(before.peak[RESERVED], after.peak[RESERVED]) +
            size_gap(before.peak[ALLOCATED], after.peak[ALLOCATED]);
@@ -251,7 +251,7 @@ static bool is_among_most_changed(const struct pairs *pairs, const struct pair *
 static void write_text(const struct pairs *pairs)
 {
     struct buffer text = {0};
-    struct printer printer = output_page(stdout, &text);
+    struct printer printer = output_printer(stdout, &text);
 
     if (!pairs->rows.count)
         printer_format(&printer, "Neither run holds a device.\n");
@@ -268,7 +268,7 @@ static void write_text(const struct pairs *pairs)
 
 static int run_diff(const struct arguments *arguments)
 {
-    struct digests runs[SIDES];
+    struct job_totals runs[SIDES];
     bool complete = true;
 
     if (paths_choose(arguments->operands, arguments->count) != SIDES)
@@ -277,7 +277,7 @@ static int run_diff(const struct arguments *arguments)
         struct trace_list traces = {0};
 
         complete &= trace_list_gather(&traces, &arguments->operands[side], 1);
-        complete &= digests_read(&runs[side], &traces, AT_THE_END, DETAIL_ACROSS_RUNS);
+        complete &= job_totals_read(&runs[side], &traces, AT_THE_END, DETAIL_ACROSS_RUNS);
         trace_list_free(&traces);
     }
     if (runs[BEFORE].count && runs[AFTER].count) {
@@ -286,8 +286,8 @@ static int run_diff(const struct arguments *arguments)
         (arguments->values[OPTION_JSON] ? write_json : write_text)(&pairs);
         vector_free(&pairs.rows);
     }
-    digests_free(&runs[BEFORE]);
-    digests_free(&runs[AFTER]);
+    job_totals_free(&runs[BEFORE]);
+    job_totals_free(&runs[AFTER]);
     return complete ? STATUS_FINE : STATUS_BAD_INPUT;
 }
 

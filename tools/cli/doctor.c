@@ -17,7 +17,7 @@ enum {
     UUID_LENGTH = 40
 };
 
-struct visit {
+struct diagnosis {
     struct buffer said;         /* by the check in hand */
     struct buffer missed;       /* a line for each thing */
     const char *library;        /* NULL unless it loads */
@@ -44,87 +44,88 @@ static void print_finding(const char *subject, struct buffer *lines)
     buffer_truncate(lines, 0);
 }
 
-static void miss_if(struct visit *visit, bool condition, const char *what)
+static void miss_if(struct diagnosis *diagnosis, bool condition, const char *what)
 {
     if (condition)
-        buffer_format(&visit->missed, "%s\n", what);
+        buffer_format(&diagnosis->missed, "%s\n", what);
 }
 
-static void check_library(struct visit *visit)
+static void check_library(struct diagnosis *diagnosis)
 {
     const char *path = library_path();
     size_t before;
 
-    buffer_format(&visit->said, "%s\n", path ? path : LIBRARY_MISSING);
-    before = visit->said.length;
-    if (path && probe(probe_preload, path, PROBE_QUICK, &visit->said) &&
-        visit->said.length == before)
-        visit->library = path;
+    buffer_format(&diagnosis->said, "%s\n", path ? path : LIBRARY_MISSING);
+    before = diagnosis->said.length;
+    if (path && probe(probe_preload, path, PROBE_QUICK, &diagnosis->said) &&
+        diagnosis->said.length == before)
+        diagnosis->library = path;
     if (path)
-        buffer_add_text(&visit->said, visit->library ? "loads\n" : "does not load\n");
-    miss_if(visit, !visit->library, "Everything, until the library loads: build it again.");
-    visit->failed |= !visit->library;
-    print_finding("library", &visit->said);
+        buffer_add_text(&diagnosis->said, diagnosis->library ? "loads\n" : "does not load\n");
+    miss_if(diagnosis, !diagnosis->library, "Everything, until the library loads: build it again.");
+    diagnosis->failed |= !diagnosis->library;
+    print_finding("library", &diagnosis->said);
 }
 
-static void check_driver(struct visit *visit)
+static void check_driver(struct diagnosis *diagnosis)
 {
-    bool works = probe(probe_driver, NULL, PROBE_SLOW, &visit->said);
+    bool works = probe(probe_driver, NULL, PROBE_SLOW, &diagnosis->said);
 
-    for (const char *line = buffer_text(&visit->said);
+    for (const char *line = buffer_text(&diagnosis->said);
          works && (line = strstr(line, "\n" PROBE_DEVICE)); line++) {
-        if (!visit->devices++)
-            snprintf(visit->uuid, sizeof visit->uuid, "%s",
+        if (!diagnosis->devices++)
+            snprintf(diagnosis->uuid, sizeof diagnosis->uuid, "%s",
                      strchrnul(line + 1, '\n') - UUID_LENGTH);
     }
     if (!works)
-        buffer_add_text(&visit->said, "no GPU can be used here, so nothing was allocated\n");
-    miss_if(visit, !works, "CUDA memory: no driver offers a device. memtrack_alloc still counts.");
-    print_finding("CUDA driver", &visit->said);
+        buffer_add_text(&diagnosis->said, "no GPU can be used here, so nothing was allocated\n");
+    miss_if(diagnosis, !works,
+            "CUDA memory: no driver offers a device. memtrack_alloc still counts.");
+    print_finding("CUDA driver", &diagnosis->said);
 }
 
 /* Named only where they are found, since most machines have none. */
-static void check_other_vendors(struct visit *visit)
+static void check_other_vendors(struct diagnosis *diagnosis)
 {
     static const struct {
         const char *subject, *library;
     } vendors[] = {{"HIP", "libamdhip64.so"}, {"XPU", "libxpurt.so"}, {"Ascend", "libascendcl.so"}};
 
     for (size_t i = 0; i < COUNT_OF(vendors); i++) {
-        if (probe(probe_shared_library, vendors[i].library, PROBE_QUICK, &visit->said))
-            print_finding(vendors[i].subject, &visit->said);
-        buffer_truncate(&visit->said, 0);
+        if (probe(probe_shared_library, vendors[i].library, PROBE_QUICK, &diagnosis->said))
+            print_finding(vendors[i].subject, &diagnosis->said);
+        buffer_truncate(&diagnosis->said, 0);
     }
 }
 
-static bool check(struct visit *visit, const char *subject, probe_function *function,
+static bool check(struct diagnosis *diagnosis, const char *subject, probe_function *function,
                   const char *argument, const char *loss)
 {
-    bool works = probe(function, argument, PROBE_QUICK, &visit->said);
+    bool works = probe(function, argument, PROBE_QUICK, &diagnosis->said);
 
-    miss_if(visit, !works, loss);
-    print_finding(subject, &visit->said);
+    miss_if(diagnosis, !works, loss);
+    print_finding(subject, &diagnosis->said);
     return works;
 }
 
-static void check_devices(struct visit *visit)
+static void check_devices(struct diagnosis *diagnosis)
 {
     bool given[VERDICTS] = {0};
     char subject[32];
 
-    for (int i = 0; i < visit->devices; i++) {
-        given[trial_run(i, visit->library, visit->has_nvml, &visit->said)] = true;
+    for (int i = 0; i < diagnosis->devices; i++) {
+        given[self_test_run(i, diagnosis->library, diagnosis->has_nvml, &diagnosis->said)] = true;
         snprintf(subject, sizeof subject, PROBE_DEVICE "%d", i);
-        print_finding(subject, &visit->said);
+        print_finding(subject, &diagnosis->said);
     }
-    miss_if(visit, given[VERDICT_MEMTRACK_WRONG] && visit->library,
+    miss_if(diagnosis, given[VERDICT_MEMTRACK_WRONG] && diagnosis->library,
             "CUDA memory: memtrack failed its trial on a device. Do not rely on it here.");
-    miss_if(visit, given[VERDICT_NVML_WRONG],
+    miss_if(diagnosis, given[VERDICT_NVML_WRONG],
             "Used (the figure in nvidia-smi) and overhead: NVML does not follow allocations.");
-    miss_if(visit, given[VERDICT_NO_OWN_FIGURE] && visit->has_nvml,
+    miss_if(diagnosis, given[VERDICT_NO_OWN_FIGURE] && diagnosis->has_nvml,
             "The job's own used (its figure in nvidia-smi) and overhead: NVML gives none.");
-    miss_if(visit, given[VERDICT_NOT_TRIED], "Not known for a device that could not be tried.");
-    visit->failed |= given[VERDICT_MEMTRACK_WRONG] || given[VERDICT_NVML_WRONG];
+    miss_if(diagnosis, given[VERDICT_NOT_TRIED], "Not known for a device that could not be tried.");
+    diagnosis->failed |= given[VERDICT_MEMTRACK_WRONG] || given[VERDICT_NVML_WRONG];
 }
 
 /* Rather than judge by its version, it has the library read a stack of that interpreter. */
@@ -138,62 +139,64 @@ static bool reads_python_stacks(const char *library)
     return reads;
 }
 
-static void check_python(struct visit *visit)
+static void check_python(struct diagnosis *diagnosis)
 {
-    if (probe(probe_python, NULL, PROBE_SLOW, &visit->said) && visit->library) {
-        bool reads = reads_python_stacks(visit->library);
+    if (probe(probe_python, NULL, PROBE_SLOW, &diagnosis->said) && diagnosis->library) {
+        bool reads = reads_python_stacks(diagnosis->library);
 
-        buffer_format(&visit->said, "its stacks %s be read\n", reads ? "can" : "cannot");
-        miss_if(visit, !reads, "Python lines: this Python's allocations get native stacks only.");
+        buffer_format(&diagnosis->said, "its stacks %s be read\n", reads ? "can" : "cannot");
+        miss_if(diagnosis, !reads,
+                "Python lines: this Python's allocations get native stacks only.");
     }
-    print_finding("Python", &visit->said);
+    print_finding("Python", &diagnosis->said);
 }
 
-static void check_settings(struct visit *visit)
+static void check_settings(struct diagnosis *diagnosis)
 {
     struct settings settings = {0};
     struct buffer complaints = {0};
 
     settings_read(&settings, environ, &complaints);
-    visit->failed |= complaints.length > 0;
+    diagnosis->failed |= complaints.length > 0;
     for (char *rest = complaints.data, *line; (line = strsep(&rest, "\n")) && *line;)
-        buffer_format(&visit->said, "%s\n", line + strlen("memtrack: "));
+        buffer_format(&diagnosis->said, "%s\n", line + strlen("memtrack: "));
     if (!complaints.length)
-        buffer_add_text(&visit->said, "no bad " SETTING_PREFIX " variable\n");
-    miss_if(visit, !settings.tensors, "Tensors inside a cache: MEMTRACK_TENSORS is off.");
-    miss_if(visit, !settings.nvml, "Used and overhead: MEMTRACK_NVML is off.");
-    miss_if(visit, !(settings.stacks & STACKS_PYTHON), "Python lines: see MEMTRACK_STACKS.");
-    miss_if(visit, !(settings.stacks & STACKS_NATIVE), "Native frames: see MEMTRACK_STACKS.");
-    print_finding("settings", &visit->said);
+        buffer_add_text(&diagnosis->said, "no bad " SETTING_PREFIX " variable\n");
+    miss_if(diagnosis, !settings.tensors, "Tensors inside a cache: MEMTRACK_TENSORS is off.");
+    miss_if(diagnosis, !settings.nvml, "Used and overhead: MEMTRACK_NVML is off.");
+    miss_if(diagnosis, !(settings.stacks & STACKS_PYTHON), "Python lines: see MEMTRACK_STACKS.");
+    miss_if(diagnosis, !(settings.stacks & STACKS_NATIVE), "Native frames: see MEMTRACK_STACKS.");
+    print_finding("settings", &diagnosis->said);
     buffer_free(&complaints);
 }
 
 static int examine(const struct arguments *arguments)
 {
-    struct visit visit = {0};
+    struct diagnosis diagnosis = {0};
 
     if (arguments->count)
         return fail_usage(arguments, "doctor takes no arguments");
-    trial_enter_if_child();
-    check_library(&visit);
-    check_driver(&visit);
-    check_other_vendors(&visit);
-    visit.has_nvml = check(&visit, "NVML", probe_nvml, visit.uuid,
-                           "Used (the figure in nvidia-smi) and overhead, which come from NVML.");
-    check_devices(&visit);
-    check(&visit, "libunwind", probe_shared_library, "libunwind.so.8",
+    self_test_enter_if_child();
+    check_library(&diagnosis);
+    check_driver(&diagnosis);
+    check_other_vendors(&diagnosis);
+    diagnosis.has_nvml =
+        check(&diagnosis, "NVML", probe_nvml, diagnosis.uuid,
+              "Used (the figure in nvidia-smi) and overhead, which come from NVML.");
+    check_devices(&diagnosis);
+    check(&diagnosis, "libunwind", probe_shared_library, "libunwind.so.8",
           "Without libunwind, unusual native frames are left to libgcc's unwinder.");
-    check(&visit, "libdw", probe_shared_library, "libdw.so.1",
+    check(&diagnosis, "libdw", probe_shared_library, "libdw.so.1",
           "Files and lines of native frames in 'memtrack report', which come from libdw.");
-    check_python(&visit);
-    check_settings(&visit);
-    miss_if(&visit, true,
+    check_python(&diagnosis);
+    check_settings(&diagnosis);
+    miss_if(&diagnosis, true,
             "As anywhere: static and set-uid programs, and libraries opened with dlmopen.");
     printf("\n");
-    print_finding("would miss", &visit.missed);
-    buffer_free(&visit.said);
-    buffer_free(&visit.missed);
-    return visit.failed ? STATUS_CHECK_FAILED : STATUS_FINE;
+    print_finding("would miss", &diagnosis.missed);
+    buffer_free(&diagnosis.said);
+    buffer_free(&diagnosis.missed);
+    return diagnosis.failed ? STATUS_CHECK_FAILED : STATUS_FINE;
 }
 
 const struct command doctor_command = {

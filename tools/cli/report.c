@@ -27,9 +27,9 @@ struct request {
     FILE *out;
 };
 
-/* `json` is NULL for text, and `presence` if it is not wanted. */
+/* `json` is NULL for text, and `gpu_use` if it is not wanted. */
 static bool write_process(const struct request *request, const char *path, struct json *json,
-                          struct presence *presence)
+                          struct gpu_use *gpu_use)
 {
     struct buffer text = {0};
     struct loaded loaded;
@@ -38,12 +38,12 @@ static bool write_process(const struct request *request, const char *path, struc
         fail("%s: %s", path, loaded.error);
         return false;
     }
-    if (presence)
-        *presence = presence_of(&loaded, path);
+    if (gpu_use)
+        *gpu_use = gpu_use_of(&loaded, path);
     if (json)
         report_add_to_json(&loaded.report, json);
     else
-        report_write_text(&loaded.report, output_page(request->out, &text).style, &text);
+        report_write_text(&loaded.report, output_printer(request->out, &text).style, &text);
     loaded_free(&loaded);
     progress_erase();
     output_write(request->out, json ? json->out : &text);
@@ -52,7 +52,7 @@ static bool write_process(const struct request *request, const char *path, struc
 
 static bool write_processes(const struct request *request, struct json *json)
 {
-    struct presence *all = or_die(calloc(request->traces.count, sizeof *all));
+    struct gpu_use *all = or_die(calloc(request->traces.count, sizeof *all));
     size_t count = 0;
 
     json_open(json, NULL, '{', JSON_LINES);
@@ -61,11 +61,11 @@ static bool write_processes(const struct request *request, struct json *json)
     for (size_t i = 0; i < request->traces.count && !ferror(request->out); i++)
         count += write_process(request, request->traces.paths[i], json, &all[count]);
     json_close(json, ']');
-    neighbours_add_to_json(json, all, count);
+    oom_neighbours_add_to_json(json, all, count);
     json_close(json, '}');
     output_write(request->out, json->out);
     for (size_t i = 0; i < count; i++)
-        presence_free(&all[i]);
+        gpu_use_free(&all[i]);
     free(all);
     return count == request->traces.count;
 }
@@ -73,14 +73,14 @@ static bool write_processes(const struct request *request, struct json *json)
 static bool write_ranks(const struct request *request)
 {
     struct buffer text = {0};
-    struct printer printer = output_page(request->out, &text);
-    struct digests digests;
-    bool complete = digests_read(&digests, &request->traces, request->when, DETAIL_PEAK);
+    struct printer printer = output_printer(request->out, &text);
+    struct job_totals job;
+    bool complete = job_totals_read(&job, &request->traces, request->when, DETAIL_PEAK);
 
-    if (digests.count)
-        ranks_write(&printer, &digests, request->when);
+    if (job.count)
+        ranks_write(&printer, &job, request->when);
     output_write(request->out, &text);
-    digests_free(&digests);
+    job_totals_free(&job);
     return complete;
 }
 

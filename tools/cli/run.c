@@ -20,7 +20,7 @@
 #define LONGEST_SWEEP SECOND
 
 enum {
-    STATUS_STRAGGLERS = 3 /* of the reporter */
+    STATUS_STILL_RUNNING = 3 /* of the reporter */
 };
 
 /* By position in setting_table. */
@@ -59,7 +59,7 @@ static int export_flags(const struct arguments *arguments)
         text = span_trimmed(value);
         if (text.length && !setting->parse(text, (char *)&scratch + setting->offset))
             return fail("--%s '%s': expected %s", options[i].name, value, setting->accepted);
-        launch_set(setting->name, value);
+        environment_set(setting->name, value);
     }
     return STATUS_FINE;
 }
@@ -127,28 +127,29 @@ static bool is_listed(const struct trace_list *list, const char *path)
 }
 
 /* False if the job has ended, but one of its processes still writes a trace. */
-static bool write_report(const struct launch *launch, const struct trace_list *earlier, bool ended)
+static bool write_report(const struct environment *environment, const struct trace_list *earlier,
+                         bool ended)
 {
     struct trace_list all = {0}, ours = {0};
-    int error = trace_list_add(&all, launch->traces.data);
+    int error = trace_list_add(&all, environment->traces.data);
     bool is_whole;
 
     for (size_t i = 0; all.has_folder && i < all.count; i++) {
         if (!is_listed(earlier, all.paths[i]))
             trace_list_add(&ours, all.paths[i]);
     }
-    is_whole = !ended || stragglers_await(&ours);
+    is_whole = !ended || leftover_processes_await(&ours);
     if (error && error != ENOENT)
-        fail("cannot read %s: %s", launch->traces.data, strerror(error));
+        fail("cannot read %s: %s", environment->traces.data, strerror(error));
     else if (!ours.count && ended)
         fail("no process used a device, or none left a trace; try 'memtrack doctor'");
     else if (!ours.count)
         fail("no process has used a device yet");
-    else if (!launch->report.length || !report_to_file(&ours, launch->report.data))
+    else if (!environment->report.length || !report_to_file(&ours, environment->report.data))
         report_paths(ours.paths, ours.count, stderr);
     if (!is_whole)
         fail("a process of the job is still running; 'memtrack report' will show the rest, from %s",
-             launch->traces.data);
+             environment->traces.data);
     trace_list_free(&ours);
     trace_list_free(&all);
     return is_whole;
@@ -165,22 +166,23 @@ static void give_up_report(int number, siginfo_t *info, void *context)
 }
 
 /* In a process of its own: whatever befalls it, Ctrl-C included, the job and its status stand. */
-static bool report_on_own_stack(const struct launch *launch, const struct trace_list *earlier,
-                                bool ended)
+static bool report_in_child(const struct environment *environment, const struct trace_list *earlier,
+                            bool ended)
 {
     struct sigaction action = {.sa_sigaction = give_up_report, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigset_t interrupts;
     pid_t reporter;
     int status = 0;
 
-    if (launch->settings.report.to == TO_NOWHERE || launch->settings.report.to == TO_ALERTS)
+    if (environment->settings.report.to == TO_NOWHERE ||
+        environment->settings.report.to == TO_ALERTS)
         return true;
     reporter = fork();
     if (reporter < 0)
-        return write_report(launch, earlier, ended);
+        return write_report(environment, earlier, ended);
     if (reporter > 0) {
         waitpid(reporter, &status, 0);
-        return status != W_EXITCODE(STATUS_STRAGGLERS, 0);
+        return status != W_EXITCODE(STATUS_STILL_RUNNING, 0);
     }
     reporter_started = clock_now();
     sigaction(SIGINT, &action, NULL);
@@ -189,7 +191,7 @@ static bool report_on_own_stack(const struct launch *launch, const struct trace_
     sigaddset(&interrupts, SIGINT);
     sigaddset(&interrupts, SIGTERM);
     sigprocmask(SIG_UNBLOCK, &interrupts, NULL);
-    exit(write_report(launch, earlier, ended) ? STATUS_FINE : STATUS_STRAGGLERS);
+    exit(write_report(environment, earlier, ended) ? STATUS_FINE : STATUS_STILL_RUNNING);
 }
 
 /* Otherwise the job would run to its end, and only then prove to have left nothing. */
@@ -209,19 +211,19 @@ static bool check_folder(char *path)
     return !error;
 }
 
-static void supervise(struct job *job, struct launch *launch, char *const *command)
+static void supervise(struct job *job, struct environment *environment, char *const *command)
 {
     struct trace_list earlier = {0};
 
-    if (launch->traces.length)
-        trace_list_add(&earlier, launch->traces.data);
+    if (environment->traces.length)
+        trace_list_add(&earlier, environment->traces.data);
     if (job_start(job, command)) {
-        untracked_watch(job->pid, buffer_text(&launch->traces),
-                        launch->settings.report.to == TO_NOWHERE);
-        while (!job_await(job, launch->settings.signal))
-            report_on_own_stack(launch, &earlier, false);
-        launch->keeps_temporary =
-            !report_on_own_stack(launch, &earlier, true) && !*launch->settings.output;
+        untracked_watch(job->pid, buffer_text(&environment->traces),
+                        environment->settings.report.to == TO_NOWHERE);
+        while (!job_await(job, environment->settings.signal))
+            report_in_child(environment, &earlier, false);
+        environment->keeps_temporary =
+            !report_in_child(environment, &earlier, true) && !*environment->settings.output;
     }
     trace_list_free(&earlier);
 }
@@ -229,16 +231,17 @@ static void supervise(struct job *job, struct launch *launch, char *const *comma
 static int run(const struct arguments *arguments)
 {
     struct job job = {.status = W_EXITCODE(STATUS_BAD_INPUT, 0)};
-    struct launch launch = {0};
+    struct environment environment = {0};
 
     if (!arguments->count)
         return fail_usage(arguments, "run needs a command");
     if (export_flags(arguments) != STATUS_FINE)
         return STATUS_BAD_INPUT;
     job_hold_signals(&job);
-    if (launch_prepare(&launch) && (!launch.traces.length || check_folder(launch.traces.data)))
-        supervise(&job, &launch, arguments->operands);
-    launch_free(&launch);
+    if (environment_prepare(&environment) &&
+        (!environment.traces.length || check_folder(environment.traces.data)))
+        supervise(&job, &environment, arguments->operands);
+    environment_free(&environment);
     return job_mirror_end(&job);
 }
 

@@ -37,9 +37,9 @@ static int print_once(struct watch *watch)
 static void draw(const struct watch *watch, struct view *view, enum key key)
 {
     struct terminal_size size = terminal_size();
-    long page = (long)size.lines / 2;
+    long half_screen = (long)size.lines / 2;
     const long steps[] = {
-        [KEY_UP] = -1, [KEY_DOWN] = 1, [KEY_PAGE_UP] = -page, [KEY_PAGE_DOWN] = page};
+        [KEY_UP] = -1, [KEY_DOWN] = 1, [KEY_PAGE_UP] = -half_screen, [KEY_PAGE_DOWN] = half_screen};
     struct buffer screen = {0};
 
     top_write(&screen, watch, view, steps[key], size.lines);

@@ -4,7 +4,7 @@
 
 #include "tools/common/fail.h"
 
-struct printer output_page(FILE *stream, struct buffer *text)
+struct printer output_printer(FILE *stream, struct buffer *text)
 {
     return (struct printer){.out = text, .style = text_style_for(isatty(fileno(stream)))};
 }

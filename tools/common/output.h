@@ -6,8 +6,8 @@
 
 #include "tracker/render/printer.h"
 
-/* A page in the style that suits the stream. */
-struct printer output_page(FILE *stream, struct buffer *text);
+/* A printer in the style that suits the stream. */
+struct printer output_printer(FILE *stream, struct buffer *text);
 /* Writes the text and frees it. A failed write is left in the stream's error flag. */
 void output_write(FILE *stream, struct buffer *text);
 

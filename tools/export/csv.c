@@ -1,4 +1,5 @@
-/* A table for spreadsheets and data frames, as RFC 4180 has it: a row for each holder. */
+/* A table for spreadsheets and data frames, as RFC 4180 has it: a record for each stack, owner,
+ * scope and kind. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -31,84 +32,83 @@ static bool starts_formula(const char *text)
 }
 
 /* Where the separator of lists is a semicolon, a spreadsheet starts a cell after each one. */
-static void add_cell(struct buffer *row, const char *text, const char *end)
+static void add_cell(struct buffer *record, const char *text, const char *end)
 {
     struct buffer line = {0};
     bool starts_cell = true;
 
     escape_terminal(&line, text, true);
-    buffer_add_text(row, "\"");
+    buffer_add_text(record, "\"");
     for (const char *at = buffer_text(&line); *at; at++) {
         if (starts_cell && starts_formula(at))
-            buffer_add_text(row, "'");
+            buffer_add_text(record, "'");
         if (*at == '"')
-            buffer_add_text(row, "\"");
-        buffer_add(row, at, 1);
+            buffer_add_text(record, "\"");
+        buffer_add(record, at, 1);
         starts_cell = *at == ';';
     }
-    buffer_format(row, "\"%s", end);
+    buffer_format(record, "\"%s", end);
     buffer_free(&line);
 }
 
 /* One that is too long loses outer frames. */
-static void add_stack(struct buffer *row, const struct catalog *catalog,
-                      const struct holder *holder)
+static void add_stack(struct buffer *record, const struct catalog *catalog,
+                      const struct stack_row *row)
 {
     struct buffer stack = {0};
     const char *kept;
 
-    holder_add_stack(&stack, catalog, holder);
+    stack_row_fold(&stack, catalog, row);
     kept = buffer_text(&stack);
     if (stack.length > LONGEST_STACK) {
         kept = strchr(kept + stack.length - LONGEST_STACK, ';');
         kept = kept ? kept + 1 : "";
     }
-    add_cell(row, kept, "\r\n");
+    add_cell(record, kept, "\r\n");
     buffer_free(&stack);
 }
 
-static void add_moment(struct buffer *row, const struct holders *holders)
+static void add_moment(struct buffer *record, const struct stack_table *table)
 {
-    const struct report *report = holders->report;
+    const struct report *report = table->report;
 
     if (report->process.rank != RANK_UNKNOWN)
-        buffer_format(row, "%" PRId32, report->process.rank);
-    buffer_format(row, ",%" PRId32 ",", report->process.pid);
-    add_cell(row, report->process.host, ",");
-    add_cell(row, holders->device, ",");
-    buffer_format(row, "%" PRIu64 ".%06" PRIu64 ",%s,", holders->time / SECOND,
-                  holders->time % SECOND / 1000, report->exact ? "true" : "false");
+        buffer_format(record, "%" PRId32, report->process.rank);
+    buffer_format(record, ",%" PRId32 ",", report->process.pid);
+    add_cell(record, report->process.host, ",");
+    add_cell(record, table->device, ",");
+    buffer_format(record, "%" PRIu64 ".%06" PRIu64 ",%s,", table->time / SECOND,
+                  table->time % SECOND / 1000, report->exact ? "true" : "false");
 }
 
-static void write_device(void *out, const struct holders *holders)
+static void write_device(void *out, const struct stack_table *table)
 {
-    const struct catalog *catalog = holders->report->catalog;
-    struct buffer row = {0};
+    const struct catalog *catalog = table->report->catalog;
+    struct buffer record = {0};
 
-    vector_each (holder, &holders->rows) {
+    vector_each (row, &table->rows) {
         struct label label;
 
-        if (!holder->in_use && !holder->reserved && !holder->allocations)
+        if (!row->in_use && !row->reserved && !row->allocations)
             continue;
-        label_of(&label, catalog, holder->stack, holder->owner);
-        add_moment(&row, holders);
-        add_cell(&row, owner_name(catalog, holder->owner), ",");
-        add_cell(&row, holder->kind, ",");
-        add_cell(&row, holder->scope, ",");
-        add_cell(&row, label.what, ",");
-        add_cell(&row, label.place, ",");
-        buffer_format(&row, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",",
-                      holder->in_use, holder->blocks, holder->reserved, holder->allocations,
-                      holder->turnover);
-        add_stack(&row, catalog, holder);
-        output_write(out, &row);
+        label_of(&label, catalog, row->stack, row->owner);
+        add_moment(&record, table);
+        add_cell(&record, owner_name(catalog, row->owner), ",");
+        add_cell(&record, row->kind, ",");
+        add_cell(&record, row->scope, ",");
+        add_cell(&record, label.what, ",");
+        add_cell(&record, label.place, ",");
+        buffer_format(&record, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",",
+                      row->in_use, row->blocks, row->reserved, row->allocations, row->turnover);
+        add_stack(&record, catalog, row);
+        output_write(out, &record);
     }
 }
 
 static bool write_csv(const struct export_request *request)
 {
     fputs(heading, request->out);
-    return holders_visit(request, write_device, request->out);
+    return stack_tables_visit(request, write_device, request->out);
 }
 
 const struct export_format csv_format = {

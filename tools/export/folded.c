@@ -12,32 +12,32 @@ static void add_process(struct buffer *line, const struct process *process)
     if (process->rank != RANK_UNKNOWN)
         buffer_format(line, "rank %" PRId32, process->rank);
     else
-        holder_add_name(line, process->host);
+        fold_name(line, process->host);
     buffer_format(line, " (pid %" PRId32 ");", process->pid);
 }
 
-static void write_device(void *out, const struct holders *holders)
+static void write_device(void *out, const struct stack_table *table)
 {
-    const struct catalog *catalog = holders->report->catalog;
+    const struct catalog *catalog = table->report->catalog;
     struct buffer line = {0};
 
-    vector_each (holder, &holders->rows) {
-        if (!holder->in_use)
+    vector_each (row, &table->rows) {
+        if (!row->in_use)
             break;
-        add_process(&line, &holders->report->process);
-        holder_add_name(&line, holders->device);
+        add_process(&line, &table->report->process);
+        fold_name(&line, table->device);
         buffer_add_text(&line, ";");
-        holder_add_name(&line, owner_name(catalog, holder->owner));
+        fold_name(&line, owner_name(catalog, row->owner));
         buffer_add_text(&line, ";");
-        holder_add_stack(&line, catalog, holder);
-        buffer_format(&line, " %" PRIu64 "\n", holder->in_use);
+        stack_row_fold(&line, catalog, row);
+        buffer_format(&line, " %" PRIu64 "\n", row->in_use);
         output_write(out, &line);
     }
 }
 
 static bool write_folded(const struct export_request *request)
 {
-    return holders_visit(request, write_device, request->out);
+    return stack_tables_visit(request, write_device, request->out);
 }
 
 const struct export_format folded_format = {

@@ -148,16 +148,16 @@ static uint32_t locate_frame(struct profile *profile, struct table *known,
 /* pprof ranks by the innermost frame, which under a framework is the same for every block. So such
  * a stack gains one with the report's label. */
 static void add_site_frame(struct profile *profile, struct buffer *sample,
-                           const struct catalog *catalog, const struct holder *holder)
+                           const struct catalog *catalog, const struct stack_row *row)
 {
-    uint32_t count = catalog_stack(catalog, holder->stack)->count;
+    uint32_t count = catalog_stack(catalog, row->stack)->count;
     bool *is_plumbing = or_die(calloc(count + 1, sizeof *is_plumbing));
     struct buffer name = {0};
     struct label label;
 
-    label_find_plumbing(catalog, holder->stack, is_plumbing);
-    if (!count || is_plumbing[count - holder_frames(catalog, holder).count]) {
-        label_of(&label, catalog, holder->stack, holder->owner);
+    label_find_plumbing(catalog, row->stack, is_plumbing);
+    if (!count || is_plumbing[count - stack_row_frames(catalog, row).count]) {
+        label_of(&label, catalog, row->stack, row->owner);
         buffer_format(&name, "[%s%s%s]", label.what, *label.place ? " " : "", label.place);
         add_number(sample, SAMPLE_LOCATION,
                    location_id(profile, function_id(profile, buffer_text(&name), NULL), 0));
@@ -190,18 +190,18 @@ static void add_numeric_label(struct profile *profile, struct buffer *sample, co
     add_bytes(sample, SAMPLE_LABEL, &label);
 }
 
-static void add_sample(struct profile *profile, struct table *known, const struct holders *holders,
-                       const struct holder *holder)
+static void add_sample(struct profile *profile, struct table *known,
+                       const struct stack_table *table, const struct stack_row *row)
 {
-    const struct catalog *catalog = holders->report->catalog;
-    const struct process *process = &holders->report->process;
-    const char *owner = owner_name(catalog, holder->owner);
-    const uint64_t values[] = {holder->allocations, holder->turnover, holder->blocks,
-                               holder->in_use, holder->reserved};
-    struct holder_frames frames = holder_frames(catalog, holder);
+    const struct catalog *catalog = table->report->catalog;
+    const struct process *process = &table->report->process;
+    const char *owner = owner_name(catalog, row->owner);
+    const uint64_t values[] = {row->allocations, row->turnover, row->blocks, row->in_use,
+                               row->reserved};
+    struct row_frames frames = stack_row_frames(catalog, row);
     struct buffer sample = {0};
 
-    add_site_frame(profile, &sample, catalog, holder);
+    add_site_frame(profile, &sample, catalog, row);
     for (uint32_t i = 0; i < frames.count; i++)
         add_number(&sample, SAMPLE_LOCATION, locate_frame(profile, known, catalog, frames.ids[i]));
     for (size_t i = 0; i < COUNT_OF(values); i++)
@@ -210,22 +210,22 @@ static void add_sample(struct profile *profile, struct table *known, const struc
         add_numeric_label(profile, &sample, "rank", process->rank);
     add_numeric_label(profile, &sample, "pid", process->pid);
     add_label(profile, &sample, "host", process->host);
-    add_label(profile, &sample, "device", holders->device);
+    add_label(profile, &sample, "device", table->device);
     add_label(profile, &sample, "owner", owner);
-    add_label(profile, &sample, "kind", holder->kind);
-    add_label(profile, &sample, "scope", holder->scope);
+    add_label(profile, &sample, "kind", row->kind);
+    add_label(profile, &sample, "scope", row->scope);
     add_bytes(&profile->out, PROFILE_SAMPLE, &sample);
 }
 
-static void add_device(void *argument, const struct holders *holders)
+static void add_device(void *argument, const struct stack_table *table)
 {
     struct profile *profile = argument;
     struct table known = {0};
 
-    vector_each (holder, &holders->rows)
-        add_sample(profile, &known, holders, holder);
+    vector_each (row, &table->rows)
+        add_sample(profile, &known, table, row);
     table_free(&known);
-    for (const char *note = NULL; (note = report_next_note(holders->report, note));) {
+    for (const char *note = NULL; (note = report_next_note(table->report, note));) {
         if (!intern_find(&profile->strings, note, strlen(note)))
             add_number(&profile->out, PROFILE_COMMENT, string_id(profile, note));
     }
@@ -284,7 +284,7 @@ static bool write_pprof(const struct export_request *request)
     bool complete;
 
     add_heading(&profile);
-    complete = holders_visit(request, add_device, &profile);
+    complete = stack_tables_visit(request, add_device, &profile);
     die_unless(!profile.out.failed);
     if (complete)
         write_gzip(request->out, &profile.out);

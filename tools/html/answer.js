@@ -21,7 +21,7 @@ function showProcess(process) {
   setChildren(byId("empty-remarks"), process.devices.length ? [] : remarks(process));
 }
 
-function withAside(label) {
+function withMutedRemark(label) {
   const at = label.endsWith(")") ? label.lastIndexOf(" (") : label.indexOf("; ");
   return at < 0 ? [label] : [label.slice(0, at), element("small", { class: "muted" }, label.slice(at))];
 }
@@ -42,7 +42,7 @@ function breakdownRows(device) {
     starts[depth] = depth ? start + bytes : 0;
     starts[depth + 1] = start;
     const isFirstRole = depth === 2 && device.breakdown[at - 1].depth === 1;
-    const name = withAside(isFirstRole ? `${label} (roles are inferred)` : label);
+    const name = withMutedRemark(isFirstRole ? `${label} (roles are inferred)` : label);
     return element(
       "tr",
       { class: `depth${depth}` },

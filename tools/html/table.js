@@ -4,7 +4,7 @@
 /* exported Table */
 "use strict";
 
-const TABLE_PAGE = 15;
+const ROWS_AT_FIRST = 15;
 const STACKS_SHOWN = 3;
 const COLUMNS = [
   { key: "bytes", title: "Size", width: "100px", isNumber: true },
@@ -94,7 +94,7 @@ class Table {
   }
 
   open(live, whole, isUnfolded) {
-    Object.assign(this, { lines: linesOf(live), whole, isUnfolded, limit: TABLE_PAGE });
+    Object.assign(this, { lines: linesOf(live), whole, isUnfolded, limit: ROWS_AT_FIRST });
     this.draw();
   }
 

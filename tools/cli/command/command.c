@@ -50,7 +50,7 @@ static void write_options(struct printer *printer, const struct command_option *
 static int write_help(const struct command *command)
 {
     struct buffer text = {0};
-    struct printer printer = output_page(stdout, &text);
+    struct printer printer = output_printer(stdout, &text);
 
     write_usage(command, stdout);
     printer_format(&printer, "\n");

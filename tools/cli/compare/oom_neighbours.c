@@ -12,7 +12,7 @@
 #include "tracker/base/units.h"
 
 enum {
-    MOST_SHORTAGES_SHOWN = 8,
+    MOST_OOMS_SHOWN = 8,
     COMMAND_WORD_WIDTH = 24
 };
 
@@ -43,46 +43,46 @@ static uint64_t time_of(const struct loaded *loaded, const struct finding *findi
     return view ? view->gauges[ALLOCATED].peak_time : UNKNOWN;
 }
 
-struct presence presence_of(const struct loaded *loaded, const char *path)
+struct gpu_use gpu_use_of(const struct loaded *loaded, const char *path)
 {
     const struct report *report = &loaded->report;
     const struct process *process = &report->process;
     bool goes_on = report->stops_early || process->end == END_RUNNING;
-    struct presence presence = {
+    struct gpu_use gpu_use = {
         .path = text_keep(path),
         .pid = process->pid,
         .rank = process->rank,
         .started = process->started,
         .ended = goes_on ? UNKNOWN : process->started + process->duration,
         .uuids = or_die(calloc(report->devices.count + 1, sizeof(const char *))),
-        .shortages = or_die(calloc(report->findings.count + 1, sizeof *presence.shortages)),
+        .ooms = or_die(calloc(report->findings.count + 1, sizeof *gpu_use.ooms)),
     };
 
     vector_each (device, &report->devices)
-        presence.uuids[presence.uuid_count++] = uuid_of(report, device);
+        gpu_use.uuids[gpu_use.uuid_count++] = uuid_of(report, device);
     vector_each (finding, &report->findings) {
-        struct shortage shortage = {.bytes = finding->bytes, .index = finding->index};
+        struct oom_moment oom = {.bytes = finding->bytes, .index = finding->index};
 
         if (finding->kind != FINDING_OOM)
             continue;
-        shortage.time = time_of(loaded, finding);
+        oom.time = time_of(loaded, finding);
         vector_each (device, &report->devices) {
             if (device->backend == finding->backend && device->index == finding->index)
-                shortage.uuid = uuid_of(report, device);
+                oom.uuid = uuid_of(report, device);
         }
-        if (shortage.uuid && shortage.time != UNKNOWN)
-            presence.shortages[presence.shortage_count++] = shortage;
+        if (oom.uuid && oom.time != UNKNOWN)
+            gpu_use.ooms[gpu_use.oom_count++] = oom;
     }
-    return presence;
+    return gpu_use;
 }
 
-void presence_free(struct presence *presence)
+void gpu_use_free(struct gpu_use *gpu_use)
 {
-    free(presence->uuids);
-    free(presence->shortages);
+    free(gpu_use->uuids);
+    free(gpu_use->ooms);
 }
 
-static bool may_have_been_there(const struct presence *other, const char *uuid, uint64_t moment)
+static bool may_have_been_there(const struct gpu_use *other, const char *uuid, uint64_t moment)
 {
     bool uses_it = other->ended == UNKNOWN;
 
@@ -135,8 +135,8 @@ static bool measure_at(struct neighbour *neighbour, const struct loaded *loaded,
     return !is_summary || !device->context_count || device->contexts[0].time <= time;
 }
 
-static bool visit(struct neighbour *neighbour, const struct presence *other, const char *uuid,
-                  uint64_t moment)
+static bool read_neighbour(struct neighbour *neighbour, const struct gpu_use *other,
+                           const char *uuid, uint64_t moment)
 {
     struct when when = {WHEN_TIME, moment - other->started, .or_ended = true, .or_summary = true};
     struct loaded loaded;
@@ -165,16 +165,16 @@ static int heaviest_first(const void *first, const void *second)
     return order ? order : ORDER(a->process.pid, b->process.pid);
 }
 
-static struct neighbours neighbours_of(const struct presence *own, const struct shortage *shortage,
-                                       const struct presence *all, size_t count)
+static struct neighbours neighbours_of(const struct gpu_use *own, const struct oom_moment *oom,
+                                       const struct gpu_use *all, size_t count)
 {
     struct neighbours found = {or_die(calloc(count, sizeof *found.rows)), 0};
-    uint64_t moment = own->started + shortage->time;
+    uint64_t moment = own->started + oom->time;
 
-    for (const struct presence *other = all; other < all + count; other++) {
+    for (const struct gpu_use *other = all; other < all + count; other++) {
         if ((other->pid != own->pid || other->started != own->started) &&
-            may_have_been_there(other, shortage->uuid, moment))
-            found.count += visit(&found.rows[found.count], other, shortage->uuid, moment);
+            may_have_been_there(other, oom->uuid, moment))
+            found.count += read_neighbour(&found.rows[found.count], other, oom->uuid, moment);
     }
     qsort(found.rows, found.count, sizeof *found.rows, heaviest_first);
     return found;
@@ -210,16 +210,16 @@ static void write_neighbour(struct printer *printer, const struct neighbour *nei
                        "    Approximate: its trace is a summary. Any line is as of its peak.\n");
 }
 
-void neighbours_write(struct printer *printer, const struct presence *all, size_t count)
+void oom_neighbours_write(struct printer *printer, const struct gpu_use *all, size_t count)
 {
     size_t shown = 0;
 
-    for (const struct presence *own = all; own < all + count; own++) {
-        for (size_t i = 0; i < own->shortage_count; i++) {
-            const struct shortage *shortage = &own->shortages[i];
-            struct neighbours found = neighbours_of(own, shortage, all, count);
+    for (const struct gpu_use *own = all; own < all + count; own++) {
+        for (size_t i = 0; i < own->oom_count; i++) {
+            const struct oom_moment *oom = &own->ooms[i];
+            struct neighbours found = neighbours_of(own, oom, all, count);
 
-            if (found.count && shown++ == MOST_SHORTAGES_SHOWN) {
+            if (found.count && shown++ == MOST_OOMS_SHOWN) {
                 printer_format(printer,
                                "More failures had neighbours: see memtrack report --json.\n");
                 free(found.rows);
@@ -228,12 +228,11 @@ void neighbours_write(struct printer *printer, const struct presence *all, size_
             if (found.count) {
                 printer_format(printer, "\nOn the same GPU when ");
                 write_who(printer, own->pid, own->rank);
-                if (shortage->bytes)
-                    printer_format(printer, " could not get %s", format_size(shortage->bytes).text);
+                if (oom->bytes)
+                    printer_format(printer, " could not get %s", format_size(oom->bytes).text);
                 else
                     printer_format(printer, " ran out of memory");
-                printer_format(printer, ", %s after its start:\n",
-                               format_duration(shortage->time).text);
+                printer_format(printer, ", %s after its start:\n", format_duration(oom->time).text);
             }
             for (size_t row = 0; row < found.count; row++)
                 write_neighbour(printer, &found.rows[row]);
@@ -273,14 +272,14 @@ static void add_neighbour(struct json *json, const struct neighbour *neighbour)
     buffer_free(&label);
 }
 
-static void add_shortage(struct json *json, const struct presence *own,
-                         const struct shortage *shortage, const struct neighbours *found)
+static void add_oom(struct json *json, const struct gpu_use *own, const struct oom_moment *oom,
+                    const struct neighbours *found)
 {
     json_open(json, NULL, '{', JSON_LINES);
-    add_who(json, own->pid, own->rank, shortage->index);
-    json_string(json, "uuid", shortage->uuid);
-    json_seconds(json, "time", shortage->time);
-    json_number(json, "bytes", shortage->bytes);
+    add_who(json, own->pid, own->rank, oom->index);
+    json_string(json, "uuid", oom->uuid);
+    json_seconds(json, "time", oom->time);
+    json_number(json, "bytes", oom->bytes);
     json_open(json, "neighbours", '[', JSON_LINES);
     for (size_t i = 0; i < found->count; i++)
         add_neighbour(json, &found->rows[i]);
@@ -288,18 +287,18 @@ static void add_shortage(struct json *json, const struct presence *own,
     json_close(json, '}');
 }
 
-void neighbours_add_to_json(struct json *json, const struct presence *all, size_t count)
+void oom_neighbours_add_to_json(struct json *json, const struct gpu_use *all, size_t count)
 {
     bool is_open = false;
 
-    for (const struct presence *own = all; own < all + count; own++) {
-        for (size_t i = 0; i < own->shortage_count; i++) {
-            struct neighbours found = neighbours_of(own, &own->shortages[i], all, count);
+    for (const struct gpu_use *own = all; own < all + count; own++) {
+        for (size_t i = 0; i < own->oom_count; i++) {
+            struct neighbours found = neighbours_of(own, &own->ooms[i], all, count);
 
             if (!is_open)
                 json_open(json, "failures", '[', JSON_LINES);
             is_open = true;
-            add_shortage(json, own, &own->shortages[i], &found);
+            add_oom(json, own, &own->ooms[i], &found);
             free(found.rows);
         }
     }

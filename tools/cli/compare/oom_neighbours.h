@@ -5,28 +5,28 @@
 #include "tools/common/load.h"
 #include "tracker/base/json.h"
 
-struct shortage {
+struct oom_moment {
     const char *uuid;
     uint64_t time, bytes;
     int32_t index;
 };
 
 /* When and where a process ran, and ran out. Texts come from text_keep. */
-struct presence {
+struct gpu_use {
     const char *path;
     int32_t pid, rank;
     uint64_t started, ended; /* wall clock; the end is UNKNOWN unless the trace was read to it */
     const char **uuids;
     size_t uuid_count;
-    struct shortage *shortages;
-    size_t shortage_count;
+    struct oom_moment *ooms;
+    size_t oom_count;
 };
 
-struct presence presence_of(const struct loaded *loaded, const char *path);
-void presence_free(struct presence *presence);
+struct gpu_use gpu_use_of(const struct loaded *loaded, const char *path);
+void gpu_use_free(struct gpu_use *gpu_use);
 
 /* These read again the trace of each process that may have been there, and no other. */
-void neighbours_write(struct printer *printer, const struct presence *all, size_t count);
-void neighbours_add_to_json(struct json *json, const struct presence *all, size_t count);
+void oom_neighbours_write(struct printer *printer, const struct gpu_use *all, size_t count);
+void oom_neighbours_add_to_json(struct json *json, const struct gpu_use *all, size_t count);
 
 #endif

@@ -19,21 +19,21 @@ enum {
 };
 
 /* A process with its own device: the one on which it reserved the most. */
-struct tenant {
-    const struct digest *process;
-    const struct device_digest *device;
+struct gpu_user {
+    const struct process_totals *process;
+    const struct device_totals *device;
 };
 
-static int by_weight(const struct device_digest *a, const struct device_digest *b)
+static int by_weight(const struct device_totals *a, const struct device_totals *b)
 {
     int order = ORDER(a->peak[RESERVED], b->peak[RESERVED]);
 
     return order ? order : ORDER(a->peak[ALLOCATED], b->peak[ALLOCATED]);
 }
 
-static const struct device_digest *own_device(const struct digest *process)
+static const struct device_totals *own_device(const struct process_totals *process)
 {
-    const struct device_digest *own = NULL;
+    const struct device_totals *own = NULL;
 
     for (size_t i = 0; i < process->device_count; i++) {
         if (process->devices[i].peak[RESERVED] &&
@@ -46,51 +46,51 @@ static const struct device_digest *own_device(const struct digest *process)
 /* Of equals, the lowest rank comes last. */
 static int lightest_first(const void *first, const void *second)
 {
-    const struct tenant *a = first, *b = second;
+    const struct gpu_user *a = first, *b = second;
     int order = by_weight(a->device, b->device);
 
     return order ? order : ORDER(b->process, a->process);
 }
 
-struct tenants {
-    struct tenant *rows; /* the lightest first */
+struct gpu_users {
+    struct gpu_user *rows; /* the lightest first */
     size_t count;
 };
 
 /* Beside processes that have ranks, one without is a launcher or a helper. */
-static struct tenants tenants_of(const struct digests *digests)
+static struct gpu_users gpu_users_of(const struct job_totals *job)
 {
-    struct tenants tenants = {or_die(calloc(digests->count + 1, sizeof *tenants.rows)), 0};
+    struct gpu_users users = {or_die(calloc(job->count + 1, sizeof *users.rows)), 0};
 
-    for (const struct digest *at = digests->items; at < digests->items + digests->count; at++) {
-        struct tenant tenant = {at, own_device(at)};
+    for (const struct process_totals *at = job->items; at < job->items + job->count; at++) {
+        struct gpu_user user = {at, own_device(at)};
 
-        if (tenant.device && (at->rank != RANK_UNKNOWN || digests->items->rank == RANK_UNKNOWN))
-            tenants.rows[tenants.count++] = tenant;
+        if (user.device && (at->rank != RANK_UNKNOWN || job->items->rank == RANK_UNKNOWN))
+            users.rows[users.count++] = user;
     }
-    qsort(tenants.rows, tenants.count, sizeof *tenants.rows, lightest_first);
-    return tenants;
+    qsort(users.rows, users.count, sizeof *users.rows, lightest_first);
+    return users;
 }
 
-static bool same_rank(const struct digest *a, const struct digest *b)
+static bool same_rank(const struct process_totals *a, const struct process_totals *b)
 {
     return a == b || (a->rank == b->rank && a->rank != RANK_UNKNOWN);
 }
 
-static void write_heading(struct printer *printer, const struct digests *digests, struct when when)
+static void write_heading(struct printer *printer, const struct job_totals *job, struct when when)
 {
     size_t ranks = 0, killed = 0, signalled = 0, running = 0, inexact = 0;
 
-    for (const struct digest *at = digests->items; at < digests->items + digests->count; at++) {
-        ranks += at->rank != RANK_UNKNOWN && (at == digests->items || !same_rank(at, at - 1));
+    for (const struct process_totals *at = job->items; at < job->items + job->count; at++) {
+        ranks += at->rank != RANK_UNKNOWN && (at == job->items || !same_rank(at, at - 1));
         killed += at->end == END_KILLED;
         signalled += at->end == END_SIGNAL && !at->has_finished;
         running += at->end == END_RUNNING;
         inexact += !at->exact;
     }
     printer_colour(printer, COLOUR_BOLD);
-    printer_format(printer, "memtrack: %s process%s", format_count(digests->count).text,
-                   digests->count == 1 ? "" : "es");
+    printer_format(printer, "memtrack: %s process%s", format_count(job->count).text,
+                   job->count == 1 ? "" : "es");
     printer_colour(printer, COLOUR_PLAIN);
     if (ranks)
         printer_format(printer, ", %s rank%s", format_count(ranks).text, ranks == 1 ? "" : "s");
@@ -111,11 +111,11 @@ static void write_heading(struct printer *printer, const struct digests *digests
                    when.kind == WHEN_ENDED ? "reserved last" : "reserved then");
 }
 
-static void write_sizes(struct printer *printer, const struct device_digest *device)
+static void write_sizes(struct printer *printer, const struct device_totals *device)
 {
     size_t column = printer->column + 8;
 
-    device_digest_write_name(printer, device);
+    device_totals_write_name(printer, device);
     printer_pad_to(printer, column);
     printer_format(printer, " %10s ", format_size(device->peak[RESERVED]).text);
     if (device->capacity)
@@ -136,8 +136,8 @@ static void write_mark(struct printer *printer, const char *mark)
 }
 
 /* `device` is NULL for a process that had none. */
-static void write_row(struct printer *printer, const struct digest *process,
-                      const struct device_digest *device)
+static void write_row(struct printer *printer, const struct process_totals *process,
+                      const struct device_totals *device)
 {
     printer_format(printer, process->rank == RANK_UNKNOWN ? "   -" : "%4d", process->rank);
     printer_pad_to(printer, HOST_COLUMN);
@@ -148,13 +148,13 @@ static void write_row(struct printer *printer, const struct digest *process,
         write_sizes(printer, device);
     else
         printer_format(printer, "no device");
-    write_mark(printer, digest_unfinished(process));
+    write_mark(printer, process_totals_unfinished(process));
     write_mark(printer, process->exact ? NULL : "inexact");
     printer_format(printer, "\n");
 }
 
-static void write_sites_apart(struct printer *printer, const struct tenant *heaviest,
-                              const struct tenant *median)
+static void write_sites_apart(struct printer *printer, const struct gpu_user *heaviest,
+                              const struct gpu_user *median)
 {
     struct changes changes = changes_between(median->device->sites, heaviest->device->sites);
     size_t shown = 0;
@@ -172,55 +172,55 @@ static void write_sites_apart(struct printer *printer, const struct tenant *heav
     free(changes.rows);
 }
 
-static void write_heaviest(struct printer *printer, const struct tenants *tenants)
+static void write_heaviest(struct printer *printer, const struct gpu_users *users)
 {
-    const struct tenant *heaviest = &tenants->rows[tenants->count - 1];
-    const struct tenant *median = &tenants->rows[(tenants->count - 1) / 2];
+    const struct gpu_user *heaviest = &users->rows[users->count - 1];
+    const struct gpu_user *median = &users->rows[(users->count - 1) / 2];
     uint64_t most = heaviest->device->peak[RESERVED], usual = median->device->peak[RESERVED];
 
     printer_format(printer, "\n");
     printer_colour(printer, COLOUR_BOLD);
-    printer_format(printer, "Heaviest: %s", digest_name(heaviest->process).text);
+    printer_format(printer, "Heaviest: %s", process_totals_name(heaviest->process).text);
     printer_colour(printer, COLOUR_PLAIN);
     printer_format(printer, ", peak reserved %s on ", format_size(most).text);
-    device_digest_write_name(printer, heaviest->device);
+    device_totals_write_name(printer, heaviest->device);
     if (!by_weight(heaviest->device, median->device)) {
         printer_format(printer, ", the same as the median\n");
         return;
     }
     printer_format(printer, ", %s over the median (%s)\n", format_size(most - usual).text,
-                   digest_name(median->process).text);
+                   process_totals_name(median->process).text);
     write_sites_apart(printer, heaviest, median);
 }
 
 /* Ordinals say nothing here: each rank may see its own GPU as number 0. */
-static const struct digest *rightful_tenant(const struct tenants *tenants,
-                                            const struct digest *process,
-                                            const struct device_digest *device)
+static const struct process_totals *rightful_user(const struct gpu_users *users,
+                                                  const struct process_totals *process,
+                                                  const struct device_totals *device)
 {
-    const struct digest *found = NULL;
+    const struct process_totals *found = NULL;
 
-    for (size_t i = 0; device->context && device->uuid && i < tenants->count; i++) {
-        const struct tenant *tenant = &tenants->rows[i];
+    for (size_t i = 0; device->context && device->uuid && i < users->count; i++) {
+        const struct gpu_user *user = &users->rows[i];
 
-        if (tenant->device->uuid != device->uuid || tenant->process->host != process->host)
+        if (user->device->uuid != device->uuid || user->process->host != process->host)
             continue;
-        if (same_rank(tenant->process, process))
+        if (same_rank(user->process, process))
             return NULL;
-        found = tenant->process;
+        found = user->process;
     }
     return found;
 }
 
-static void write_stray(struct printer *printer, const struct digest *process,
-                        const struct device_digest *device, const struct digest *tenant)
+static void write_stray(struct printer *printer, const struct process_totals *process,
+                        const struct device_totals *device, const struct process_totals *user)
 {
     printer_colour(printer, COLOUR_YELLOW);
-    printer_format(printer, "%s holds a context on %s's GPU", digest_name(process).text,
-                   digest_name(tenant).text);
+    printer_format(printer, "%s holds a context on %s's GPU", process_totals_name(process).text,
+                   process_totals_name(user).text);
     printer_colour(printer, COLOUR_PLAIN);
     printer_format(printer, " (its own ");
-    device_digest_write_name(printer, device);
+    device_totals_write_name(printer, device);
     printer_format(printer, ")");
     if (device->used_peak != UNKNOWN)
         printer_format(printer, ", taking %s", format_size(device->used_peak).text);
@@ -228,19 +228,19 @@ static void write_stray(struct printer *printer, const struct digest *process,
     site_write(printer, device->context);
 }
 
-static void write_strays(struct printer *printer, const struct digests *digests,
-                         const struct tenants *tenants)
+static void write_strays(struct printer *printer, const struct job_totals *job,
+                         const struct gpu_users *users)
 {
     size_t count = 0;
 
-    for (const struct digest *at = digests->items; at < digests->items + digests->count; at++) {
+    for (const struct process_totals *at = job->items; at < job->items + job->count; at++) {
         for (size_t i = 0; i < at->device_count; i++) {
-            const struct digest *tenant = rightful_tenant(tenants, at, &at->devices[i]);
+            const struct process_totals *user = rightful_user(users, at, &at->devices[i]);
 
-            if (!tenant || count++ >= MOST_STRAYS)
+            if (!user || count++ >= MOST_STRAYS)
                 continue;
             printer_format(printer, "%s", count == 1 ? "\n" : "");
-            write_stray(printer, at, &at->devices[i], tenant);
+            write_stray(printer, at, &at->devices[i], user);
         }
     }
     if (count > MOST_STRAYS)
@@ -248,31 +248,31 @@ static void write_strays(struct printer *printer, const struct digests *digests,
                        format_count(count - MOST_STRAYS).text);
 }
 
-static void write_failures(struct printer *printer, const struct digests *digests)
+static void write_failures(struct printer *printer, const struct job_totals *job)
 {
-    const struct digest *first = NULL;
+    const struct process_totals *first = NULL;
     uint64_t requests = 0;
 
-    for (const struct digest *at = digests->items; at < digests->items + digests->count; at++) {
+    for (const struct process_totals *at = job->items; at < job->items + job->count; at++) {
         for (size_t i = 0; i < at->device_count; i++)
             requests += at->devices[i].failed;
         first = first || !requests ? first : at;
     }
     if (first)
         printer_format(printer, "\nRequests that failed, in all: %s. See %s.\n",
-                       format_count(requests).text, digest_name(first).text);
+                       format_count(requests).text, process_totals_name(first).text);
 }
 
 /* Processes with the same notes share a paragraph. */
-static void write_notes(struct printer *printer, const struct digests *digests)
+static void write_notes(struct printer *printer, const struct job_totals *job)
 {
-    const struct digest *end = digests->items + digests->count;
+    const struct process_totals *end = job->items + job->count;
     size_t shown = 0;
 
-    for (const struct digest *at = digests->items; at < end; at++) {
+    for (const struct process_totals *at = job->items; at < end; at++) {
         size_t earlier = 0, later = 0;
 
-        for (const struct digest *other = digests->items; *at->notes && other < end; other++)
+        for (const struct process_totals *other = job->items; *at->notes && other < end; other++)
             *(other < at ? &earlier : &later) += other->notes == at->notes;
         if (earlier || !later)
             continue;
@@ -280,7 +280,7 @@ static void write_notes(struct printer *printer, const struct digests *digests)
             printer_format(printer, "Other processes have notes too, in their own reports.\n");
             return;
         }
-        printer_format(printer, "%snote, %s", shown++ ? "" : "\n", digest_name(at).text);
+        printer_format(printer, "%snote, %s", shown++ ? "" : "\n", process_totals_name(at).text);
         if (later > 1)
             printer_format(printer, " and %s more", format_count(later - 1).text);
         printer_format(printer, ": ");
@@ -289,21 +289,22 @@ static void write_notes(struct printer *printer, const struct digests *digests)
 }
 
 /* Ranks mostly go wrong alike, so the first speaks for each kind. */
-static void write_findings(struct printer *printer, const struct digests *digests)
+static void write_findings(struct printer *printer, const struct job_totals *job)
 {
     for (unsigned kind = 0; kind < FINDING_NUMBERS; kind++) {
-        const struct digest *first = NULL;
+        const struct process_totals *first = NULL;
         size_t count = 0;
 
-        for (size_t i = digests->count; i-- > 0;) {
-            if (digests->items[i].findings[kind]) {
-                first = &digests->items[i];
+        for (size_t i = job->count; i-- > 0;) {
+            if (job->items[i].findings[kind]) {
+                first = &job->items[i];
                 count++;
             }
         }
         if (!first)
             continue;
-        printer_format(printer, "\n%s in %s", finding_kind_name(kind), digest_name(first).text);
+        printer_format(printer, "\n%s in %s", finding_kind_name(kind),
+                       process_totals_name(first).text);
         if (count > 1)
             printer_format(printer, " and %s more", format_count(count - 1).text);
         printer_format(printer, "\n  ");
@@ -311,39 +312,39 @@ static void write_findings(struct printer *printer, const struct digests *digest
     }
 }
 
-static void write_neighbours(struct printer *printer, const struct digests *digests)
+static void write_neighbours(struct printer *printer, const struct job_totals *job)
 {
-    struct presence *all = or_die(calloc(digests->count + 1, sizeof *all));
+    struct gpu_use *all = or_die(calloc(job->count + 1, sizeof *all));
 
-    for (size_t i = 0; i < digests->count; i++)
-        all[i] = digests->items[i].presence;
-    neighbours_write(printer, all, digests->count);
+    for (size_t i = 0; i < job->count; i++)
+        all[i] = job->items[i].gpu_use;
+    oom_neighbours_write(printer, all, job->count);
     free(all);
 }
 
-void ranks_write(struct printer *printer, const struct digests *digests, struct when when)
+void ranks_write(struct printer *printer, const struct job_totals *job, struct when when)
 {
-    struct tenants tenants = tenants_of(digests);
+    struct gpu_users users = gpu_users_of(job);
 
-    write_heading(printer, digests, when);
-    for (const struct digest *at = digests->items; at < digests->items + digests->count; at++) {
+    write_heading(printer, job, when);
+    for (const struct process_totals *at = job->items; at < job->items + job->count; at++) {
         if (!at->device_count)
             write_row(printer, at, NULL);
         for (size_t i = 0; i < at->device_count; i++)
             write_row(printer, at, &at->devices[i]);
     }
-    if (tenants.count > 1)
-        write_heaviest(printer, &tenants);
-    write_strays(printer, digests, &tenants);
-    write_failures(printer, digests);
-    write_findings(printer, digests);
-    write_neighbours(printer, digests);
-    write_notes(printer, digests);
-    if (tenants.count) {
+    if (users.count > 1)
+        write_heaviest(printer, &users);
+    write_strays(printer, job, &users);
+    write_failures(printer, job);
+    write_findings(printer, job);
+    write_neighbours(printer, job);
+    write_notes(printer, job);
+    if (users.count) {
         printer_format(printer, "\nFor all of a process's lines: memtrack report ");
-        escape_terminal(printer->out, tenants.rows[tenants.count - 1].process->path,
+        escape_terminal(printer->out, users.rows[users.count - 1].process->path,
                         printer->style.unicode);
         printer_format(printer, "\n");
     }
-    free(tenants.rows);
+    free(users.rows);
 }

@@ -4,8 +4,8 @@
 
 #include "tools/cli/compare/totals.h"
 
-/* The digests are of DETAIL_PEAK. What the table shows is said in words after it, so that it stays
+/* The totals are of DETAIL_PEAK. What the table shows is said in words after it, so that it stays
  * on the screen however many ranks there are. */
-void ranks_write(struct printer *printer, const struct digests *digests, struct when when);
+void ranks_write(struct printer *printer, const struct job_totals *job, struct when when);
 
 #endif

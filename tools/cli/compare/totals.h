@@ -15,7 +15,7 @@ enum detail {
     DETAIL_ACROSS_RUNS /* and the owners and every other site, ready to be matched */
 };
 
-struct device_digest {
+struct device_totals {
     const char *backend, *uuid; /* the UUID may be NULL */
     int32_t index;
     uint64_t capacity;
@@ -27,35 +27,35 @@ struct device_digest {
     struct site_shares owners;  /* at the peak of reserved; each a site_of_owner */
 };
 
-struct digest {
+struct process_totals {
     const char *path, *host;
-    const char *error;                     /* NULL in a run's digests */
+    const char *error;                     /* NULL in a job_totals */
     const char *notes;                     /* joined by "; " */
     const char *findings[FINDING_NUMBERS]; /* the sentence of each kind's largest, or NULL */
     int32_t pid, rank;
     uint64_t started;
     enum process_end end;
     bool exact, has_finished;
-    struct device_digest *devices;
+    struct device_totals *devices;
     size_t device_count;
-    struct presence presence;
+    struct gpu_use gpu_use;
 };
 
-struct digests {
-    struct digest *items; /* by rank, those without one last, and then by start */
+struct job_totals {
+    struct process_totals *items; /* by rank, those without one last, and then by start */
     size_t count;
 };
 
 /* False if a trace could not be read: it is named on standard error, and left out. */
-bool digests_read(struct digests *digests, const struct trace_list *traces, struct when when,
-                  enum detail detail);
-void digests_free(struct digests *digests);
+bool job_totals_read(struct job_totals *job, const struct trace_list *traces, struct when when,
+                     enum detail detail);
+void job_totals_free(struct job_totals *job);
 
 /* "rank 3", or "pid 4127" for a process that has none */
-struct figure digest_name(const struct digest *digest);
+struct figure process_totals_name(const struct process_totals *totals);
 /* "cuda:0" */
-void device_digest_write_name(struct printer *printer, const struct device_digest *device);
+void device_totals_write_name(struct printer *printer, const struct device_totals *device);
 /* "killed", "signal" or "running"; NULL if it has finished */
-const char *digest_unfinished(const struct digest *digest);
+const char *process_totals_unfinished(const struct process_totals *totals);
 
 #endif

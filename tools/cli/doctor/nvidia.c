@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-void *vendor_function(void *library, const char *name)
+void *nvidia_function(void *library, const char *name)
 {
     void *function = dlsym(library, name);
 
@@ -16,7 +16,7 @@ void *vendor_function(void *library, const char *name)
     _exit(EXIT_FAILURE);
 }
 
-const char *vendor_error(void *driver, int error)
+const char *nvidia_error(void *driver, int error)
 {
     static char text[128];
     const char *name = NULL;
@@ -26,7 +26,7 @@ const char *vendor_error(void *driver, int error)
     return text;
 }
 
-struct uuid vendor_uuid(void *driver, int device)
+struct uuid nvidia_uuid(void *driver, int device)
 {
     int (*of_instance)(void *, int) = (int (*)(void *, int))dlsym(driver, "cuDeviceGetUuid_v2");
     unsigned char whole[16] = {0}, own[sizeof whole];
@@ -42,7 +42,7 @@ struct uuid vendor_uuid(void *driver, int device)
     return uuid;
 }
 
-int vendor_read(void *nvml, const char *uuid, struct reading *reading)
+int nvidia_read_usage(void *nvml, const char *uuid, struct reading *reading)
 {
     typedef int list_function(nvml_handle, unsigned *, NVML_PROCESS *);
     list_function *list = (list_function *)dlsym(nvml, "nvmlDeviceGetComputeRunningProcesses_v2");

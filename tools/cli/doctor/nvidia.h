@@ -11,19 +11,19 @@
 #define NVML_NAME "libnvidia-ml.so.1"
 
 /* Ends the probe, with a message, if the library lacks the function. */
-void *vendor_function(void *library, const char *name);
+void *nvidia_function(void *library, const char *name);
 
 /* The vendor's function of that name, with these types of parameters. */
-#define CALL(library, name, ...) ((int (*)(__VA_ARGS__))vendor_function(library, #name))
+#define CALL(library, name, ...) ((int (*)(__VA_ARGS__))nvidia_function(library, #name))
 
 /* "CUDA_ERROR_NO_DEVICE (100)". The next call overwrites it. */
-const char *vendor_error(void *driver, int error);
+const char *nvidia_error(void *driver, int error);
 
 struct uuid {
     char text[48];
 };
 /* As NVML knows the device: under MIG, the instance's. */
-struct uuid vendor_uuid(void *driver, int device);
+struct uuid nvidia_uuid(void *driver, int device);
 
 enum {
     MOST_LISTED = 512
@@ -38,6 +38,6 @@ struct reading {
     struct nvml_process processes[2 * MOST_LISTED];
 };
 /* Returns NVML's error if it gave no figure of any kind. */
-int vendor_read(void *nvml, const char *uuid, struct reading *reading);
+int nvidia_read_usage(void *nvml, const char *uuid, struct reading *reading);
 
 #endif

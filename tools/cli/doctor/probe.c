@@ -100,7 +100,7 @@ static void print_device(void *driver, int ordinal)
     CALL(driver, cuDeviceGetName, char *, int, int)(name, sizeof name - 1, device);
     CALL(driver, cuDeviceTotalMem_v2, size_t *, int)(&capacity, device);
     printf(PROBE_DEVICE "%d %s, %s, %s\n", ordinal, name, format_size(capacity).text,
-           vendor_uuid(driver, device).text);
+           nvidia_uuid(driver, device).text);
 }
 
 /* None of these calls makes a context. */
@@ -115,7 +115,7 @@ bool probe_driver(const char *unused)
     if (!CALL(driver, cuDriverGetVersion, int *)(&version))
         printf("for CUDA %d.%d\n", version / 1000, version % 1000 / 10);
     if ((error = CALL(driver, cuInit, unsigned)(0))) {
-        printf("does not start: %s\n", vendor_error(driver, error));
+        printf("does not start: %s\n", nvidia_error(driver, error));
         return false;
     }
     CALL(driver, cuDeviceGetCount, int *)(&count);
@@ -138,9 +138,9 @@ bool probe_nvml(const char *uuid)
     }
     if (!*uuid)
         return true;
-    if ((error = vendor_read(nvml, uuid, &reading)))
+    if ((error = nvidia_read_usage(nvml, uuid, &reading)))
         printf("has no figure for the first device: error %d\n", error);
-    return true; /* it answers; each device's trial says what is missed there */
+    return true; /* it answers; each device's self-test says what is missed there */
 }
 
 /* By descriptor, so that any path will do. */

@@ -36,7 +36,7 @@ enum moment {
     MOMENTS
 };
 
-struct trial {
+struct self_test {
     int device;
     void *driver, *nvml;
     struct uuid uuid;
@@ -51,7 +51,7 @@ static _Noreturn void conclude(enum verdict verdict)
     exit(FIRST_VERDICT_STATUS + (int)verdict);
 }
 
-static void require(const struct trial *trial, const char *step, int error)
+static void require(const struct self_test *test, const char *step, int error)
 {
     if (!error)
         return;
@@ -61,28 +61,28 @@ static void require(const struct trial *trial, const char *step, int error)
         puts("not tried: the device is busy: another process has it in exclusive mode, or its "
              "compute mode is prohibited");
     else
-        printf("not tried: cannot %s: %s\n", step, vendor_error(trial->driver, error));
+        printf("not tried: cannot %s: %s\n", step, nvidia_error(test->driver, error));
     conclude(VERDICT_NOT_TRIED);
 }
 
-static void open_device(struct trial *trial, int ordinal)
+static void open_device(struct self_test *test, int ordinal)
 {
-    struct reading *now = &trial->readings[BEFORE];
-    void *driver = trial->driver;
+    struct reading *now = &test->readings[BEFORE];
+    void *driver = test->driver;
     CUcontext context;
 
-    require(trial, "start the driver", CALL(driver, cuInit, unsigned)(0));
-    require(trial, "find it", CALL(driver, cuDeviceGet, int *, int)(&trial->device, ordinal));
-    trial->uuid = vendor_uuid(driver, trial->device);
-    if (trial->nvml && !vendor_read(trial->nvml, trial->uuid.text, now) && now->has_device &&
+    require(test, "start the driver", CALL(driver, cuInit, unsigned)(0));
+    require(test, "find it", CALL(driver, cuDeviceGet, int *, int)(&test->device, ordinal));
+    test->uuid = nvidia_uuid(driver, test->device);
+    if (test->nvml && !nvidia_read_usage(test->nvml, test->uuid.text, now) && now->has_device &&
         now->free < LEAST_FREE && now->free < now->used) {
         printf("not tried: the device is full: %s is free, which its jobs may need\n",
                format_size(now->free).text);
         conclude(VERDICT_NOT_TRIED);
     }
-    require(trial, "make a context",
-            CALL(driver, cuDevicePrimaryCtxRetain, CUcontext *, int)(&context, trial->device));
-    require(trial, "use the context", CALL(driver, cuCtxSetCurrent, CUcontext)(context));
+    require(test, "make a context",
+            CALL(driver, cuDevicePrimaryCtxRetain, CUcontext *, int)(&context, test->device));
+    require(test, "use the context", CALL(driver, cuCtxSetCurrent, CUcontext)(context));
 }
 
 /* As a CUDA runtime finds it. */
@@ -94,56 +94,56 @@ static void *look_up(void *driver, const char *name, const char *symbol)
 
     return find && !find(name, &function, LOOK_UP_VERSION, 0) && function
                ? function
-               : vendor_function(driver, symbol);
+               : nvidia_function(driver, symbol);
 }
 
-static void observe(struct trial *trial, enum moment moment, uint64_t pause)
+static void observe(struct self_test *test, enum moment moment, uint64_t pause)
 {
     struct memtrack_stats stats = {.size = sizeof stats};
 
     nap(pause);
-    if (trial->stats)
-        trial->stats("cuda", trial->device, &stats);
-    trial->counted[moment] = stats.reserved;
-    if (trial->nvml)
-        vendor_read(trial->nvml, trial->uuid.text, &trial->readings[moment]);
+    if (test->stats)
+        test->stats("cuda", test->device, &stats);
+    test->counted[moment] = stats.reserved;
+    if (test->nvml)
+        nvidia_read_usage(test->nvml, test->uuid.text, &test->readings[moment]);
 }
 
 /* A block through cuGetProcAddress, and a handle through dlsym where the device has such. */
-static void allocate_and_free(struct trial *trial, uint64_t pause)
+static void allocate_and_free(struct self_test *test, uint64_t pause)
 {
     typedef CUmemGenericAllocationHandle handle_type;
     typedef int allocator(CUdeviceptr *, size_t), releaser(CUdeviceptr);
     typedef int creator(handle_type *, size_t, const void *, unsigned long long);
-    void *driver = trial->driver;
+    void *driver = test->driver;
     allocator *allocate = (allocator *)look_up(driver, "cuMemAlloc", "cuMemAlloc_v2");
     releaser *release = (releaser *)look_up(driver, "cuMemFree", "cuMemFree_v2");
     creator *create = (creator *)dlsym(driver, "cuMemCreate");
     CUmemAllocationProp properties = {
         .type = CU_MEM_ALLOCATION_TYPE_PINNED,
-        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = trial->device}};
+        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = test->device}};
     CUdeviceptr block;
     handle_type handle;
     bool has_handle;
 
-    observe(trial, BEFORE, 0);
-    require(trial, "allocate", allocate(&block, BLOCK_BYTES));
+    observe(test, BEFORE, 0);
+    require(test, "allocate", allocate(&block, BLOCK_BYTES));
     has_handle = create && !create(&handle, HANDLE_BYTES, &properties, 0);
-    trial->bytes = BLOCK_BYTES + (has_handle ? HANDLE_BYTES : 0);
-    observe(trial, HELD, pause);
-    require(trial, "free", release(block));
+    test->bytes = BLOCK_BYTES + (has_handle ? HANDLE_BYTES : 0);
+    observe(test, HELD, pause);
+    require(test, "free", release(block));
     if (has_handle)
-        require(trial, "free", CALL(driver, cuMemRelease, handle_type)(handle));
-    observe(trial, AFTER, pause);
+        require(test, "free", CALL(driver, cuMemRelease, handle_type)(handle));
+    observe(test, AFTER, pause);
 }
 
-static bool tell_count(const struct trial *trial)
+static bool tell_count(const struct self_test *test)
 {
-    const uint64_t *counted = trial->counted;
-    bool right = !counted[BEFORE] && counted[HELD] == trial->bytes && !counted[AFTER];
+    const uint64_t *counted = test->counted;
+    bool right = !counted[BEFORE] && counted[HELD] == test->bytes && !counted[AFTER];
 
-    printf("allocated %s; ", format_size(trial->bytes).text);
-    if (!trial->stats)
+    printf("allocated %s; ", format_size(test->bytes).text);
+    if (!test->stats)
         printf("memtrack counted NOTHING: the library is not loaded");
     else if (right)
         printf("memtrack counted %s", format_size(counted[HELD]).text);
@@ -166,12 +166,12 @@ static struct movement movement_of(const uint64_t *bytes, bool known)
 }
 
 /* An entry of 0 bytes is no figure, since the process has a context. */
-static struct movement movement_of_process(const struct trial *trial, unsigned pid)
+static struct movement movement_of_process(const struct self_test *test, unsigned pid)
 {
     uint64_t bytes[MOMENTS] = {0};
 
     for (int moment = 0; moment < MOMENTS; moment++) {
-        const struct reading *reading = &trial->readings[moment];
+        const struct reading *reading = &test->readings[moment];
 
         for (unsigned i = 0; i < reading->count; i++) {
             const struct nvml_process *process = &reading->processes[i];
@@ -183,9 +183,9 @@ static struct movement movement_of_process(const struct trial *trial, unsigned p
     return movement_of(bytes, bytes[BEFORE] && bytes[HELD] && bytes[AFTER]);
 }
 
-static struct movement movement_of_device(const struct trial *trial)
+static struct movement movement_of_device(const struct self_test *test)
 {
-    const struct reading *at = trial->readings;
+    const struct reading *at = test->readings;
 
     return movement_of((uint64_t[]){at[BEFORE].used, at[HELD].used, at[AFTER].used},
                        at[BEFORE].has_device && at[HELD].has_device && at[AFTER].has_device);
@@ -210,16 +210,16 @@ static void describe_movement(struct movement movement, struct buffer *text)
 }
 
 /* The pid whose entry followed our calls, if it is ours or the only one. */
-static bool find_follower(const struct trial *trial, unsigned *pid)
+static bool find_own_pid(const struct self_test *test, unsigned *pid)
 {
-    const struct reading *held = &trial->readings[HELD];
+    const struct reading *held = &test->readings[HELD];
     bool found = false;
 
     *pid = (unsigned)getpid();
-    if (follows(movement_of_process(trial, *pid), trial->bytes))
+    if (follows(movement_of_process(test, *pid), test->bytes))
         return true;
     for (unsigned i = 0; i < held->count; i++) {
-        if (!follows(movement_of_process(trial, held->processes[i].pid), trial->bytes))
+        if (!follows(movement_of_process(test, held->processes[i].pid), test->bytes))
             continue;
         if (found && *pid != held->processes[i].pid)
             return false;
@@ -230,14 +230,14 @@ static bool find_follower(const struct trial *trial, unsigned *pid)
 }
 
 /* `settled` is false if another round may say more. */
-static enum verdict judge_nvml(const struct trial *trial, struct buffer *text, bool *settled)
+static enum verdict judge_nvml(const struct self_test *test, struct buffer *text, bool *settled)
 {
-    struct movement own = movement_of_process(trial, (unsigned)getpid());
-    struct movement whole = movement_of_device(trial);
+    struct movement own = movement_of_process(test, (unsigned)getpid());
+    struct movement whole = movement_of_device(test);
     unsigned pid;
 
-    if ((*settled = find_follower(trial, &pid))) {
-        describe_movement(movement_of_process(trial, pid), text);
+    if ((*settled = find_own_pid(test, &pid))) {
+        describe_movement(movement_of_process(test, pid), text);
         buffer_add_text(text, " for this process");
         if (pid != (unsigned)getpid())
             buffer_format(text, ", listed under pid %u: the host's pid in a container, or MPS's",
@@ -249,10 +249,10 @@ static enum verdict judge_nvml(const struct trial *trial, struct buffer *text, b
         buffer_add_text(text, " for this process, which is WRONG");
         return VERDICT_NVML_WRONG;
     }
-    *settled = !whole.known || follows(whole, trial->bytes);
+    *settled = !whole.known || follows(whole, test->bytes);
     if (!whole.known) {
         buffer_add_text(text,
-                        trial->nvml ? "NVML gave no figure" : "NVML cannot be asked (see above)");
+                        test->nvml ? "NVML gave no figure" : "NVML cannot be asked (see above)");
         return VERDICT_NO_OWN_FIGURE;
     }
     describe_movement(whole, text);
@@ -260,9 +260,9 @@ static enum verdict judge_nvml(const struct trial *trial, struct buffer *text, b
     return whole.rise || whole.fall ? VERDICT_NO_OWN_FIGURE : VERDICT_NVML_WRONG;
 }
 
-void trial_enter_if_child(void)
+void self_test_enter_if_child(void)
 {
-    static struct trial trial;
+    static struct self_test test;
     const char *ordinal = getenv(DEVICE_VARIABLE);
     const struct memtrack_api *api;
     enum verdict verdict = VERDICT_SEEN;
@@ -273,25 +273,25 @@ void trial_enter_if_child(void)
         return;
     setvbuf(stdout, NULL, _IONBF, 0);
     if ((api = dlsym(RTLD_DEFAULT, "memtrack_api_table")))
-        trial.stats = api->stats;
-    if (!(trial.driver = dlopen(DRIVER_NAME, RTLD_NOW))) {
+        test.stats = api->stats;
+    if (!(test.driver = dlopen(DRIVER_NAME, RTLD_NOW))) {
         printf("not tried: %s\n", dlerror());
         conclude(VERDICT_NOT_TRIED);
     }
-    if (!getenv(SETTING_PREFIX "NVML") && (trial.nvml = dlopen(NVML_NAME, RTLD_LAZY)))
-        CALL(trial.nvml, nvmlInit_v2, void)();
-    open_device(&trial, (int)strtol(ordinal, NULL, 10));
+    if (!getenv(SETTING_PREFIX "NVML") && (test.nvml = dlopen(NVML_NAME, RTLD_LAZY)))
+        CALL(test.nvml, nvmlInit_v2, void)();
+    open_device(&test, (int)strtol(ordinal, NULL, 10));
     /* NVML may lag, and a neighbour may move at the same time. */
     for (uint64_t round = 0; round < ROUNDS && !settled; round++) {
-        allocate_and_free(&trial, round * 100 * MILLISECOND);
+        allocate_and_free(&test, round * 100 * MILLISECOND);
         if (!round)
-            counted = tell_count(&trial);
+            counted = tell_count(&test);
         buffer_truncate(&text, 0);
-        verdict = judge_nvml(&trial, &text, &settled);
+        verdict = judge_nvml(&test, &text, &settled);
     }
     printf("; %s\n", buffer_text(&text));
     buffer_free(&text);
-    CALL(trial.driver, cuDevicePrimaryCtxRelease, int)(trial.device);
+    CALL(test.driver, cuDevicePrimaryCtxRelease, int)(test.device);
     conclude(counted ? verdict : VERDICT_MEMTRACK_WRONG);
 }
 
@@ -323,7 +323,7 @@ static enum verdict attempt(const char *library, struct buffer *said)
     return verdict >= 0 && verdict < VERDICTS ? (enum verdict)verdict : VERDICTS;
 }
 
-enum verdict trial_run(int ordinal, const char *library, bool with_nvml, struct buffer *said)
+enum verdict self_test_run(int ordinal, const char *library, bool with_nvml, struct buffer *said)
 {
     struct buffer unheard = {0};
     enum verdict verdict;

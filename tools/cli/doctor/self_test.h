@@ -1,4 +1,4 @@
-/* The doctor's trial of one device: known amounts are allocated and freed under the library. */
+/* The self-test of one device: known amounts are allocated and freed under the library. */
 #ifndef TOOLS_CLI_DOCTOR_SELF_TEST_H
 #define TOOLS_CLI_DOCTOR_SELF_TEST_H
 
@@ -15,9 +15,9 @@ enum verdict {
 };
 
 /* Runs it in a child, and adds what was found to `said`. `library` is NULL if it does not load. */
-enum verdict trial_run(int ordinal, const char *library, bool with_nvml, struct buffer *said);
+enum verdict self_test_run(int ordinal, const char *library, bool with_nvml, struct buffer *said);
 
-/* In that child, which is this command started again, it makes the trial and exits. */
-void trial_enter_if_child(void);
+/* In that child, which is this command started again, it runs the test and exits. */
+void self_test_enter_if_child(void);
 
 #endif

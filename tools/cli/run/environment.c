@@ -14,7 +14,7 @@ enum {
     MOST_OPEN_FOLDERS = 8
 };
 
-void launch_set(const char *setting, const char *value)
+void environment_set(const char *setting, const char *value)
 {
     char name[64];
 
@@ -68,7 +68,7 @@ static void set_pattern(const char *setting, const char *pattern)
     struct buffer path = {0};
 
     make_absolute(&path, pattern, true);
-    launch_set(setting, buffer_text(&path));
+    environment_set(setting, buffer_text(&path));
     buffer_free(&path);
 }
 
@@ -88,15 +88,16 @@ static bool make_plain(struct buffer *plain, const char *pattern)
 }
 
 /* A pattern that tells processes apart is left to them. */
-static void direct_report(struct launch *launch)
+static void direct_report(struct environment *environment)
 {
-    struct report_setting *report = &launch->settings.report;
-    bool has_one_folder =
-        !*launch->settings.output || make_plain(&launch->traces, launch->settings.output);
+    struct report_setting *report = &environment->settings.report;
+    bool has_one_folder = !*environment->settings.output ||
+                          make_plain(&environment->traces, environment->settings.output);
 
     if (has_one_folder)
-        launch_set("REPORT", report->to == TO_NOWHERE ? "off" : "alerts");
-    if (report->to == TO_FILE && !(has_one_folder && make_plain(&launch->report, report->pattern)))
+        environment_set("REPORT", report->to == TO_NOWHERE ? "off" : "alerts");
+    if (report->to == TO_FILE &&
+        !(has_one_folder && make_plain(&environment->report, report->pattern)))
         set_pattern("REPORT", report->pattern);
     if (!has_one_folder && (report->to == TO_STDERR || report->to == TO_FILE)) {
         fail("the traces go to several folders, so each process reports for itself");
@@ -104,51 +105,51 @@ static void direct_report(struct launch *launch)
     }
 }
 
-static bool need_temporary(struct launch *launch)
+static bool need_temporary(struct environment *environment)
 {
     const char *parent = getenv("TMPDIR");
 
-    if (launch->temporary.length)
+    if (environment->temporary.length)
         return true;
     if (!parent || *parent != '/' || strpbrk(parent, UNFIT_FOR_PRELOAD))
         parent = "/tmp";
-    buffer_format(&launch->temporary, "%s/memtrack-XXXXXX", parent);
-    if (mkdtemp(or_die(launch->temporary.data)))
+    buffer_format(&environment->temporary, "%s/memtrack-XXXXXX", parent);
+    if (mkdtemp(or_die(environment->temporary.data)))
         return true;
     fail("cannot make a folder in %s: %s; set TMPDIR", parent, strerror(errno));
-    buffer_free(&launch->temporary);
+    buffer_free(&environment->temporary);
     return false;
 }
 
-static bool direct_traces(struct launch *launch)
+static bool direct_traces(struct environment *environment)
 {
     struct buffer pattern = {0};
 
-    if (*launch->settings.output) {
-        set_pattern("OUTPUT", launch->settings.output);
+    if (*environment->settings.output) {
+        set_pattern("OUTPUT", environment->settings.output);
         return true;
     }
-    if (launch->settings.report.to == TO_NOWHERE)
+    if (environment->settings.report.to == TO_NOWHERE)
         return true;
-    if (!need_temporary(launch))
+    if (!need_temporary(environment))
         return false;
-    buffer_add_text(&launch->traces, launch->temporary.data);
-    add_literally(&pattern, launch->temporary.data, true);
-    launch_set("OUTPUT", buffer_text(&pattern));
+    buffer_add_text(&environment->traces, environment->temporary.data);
+    add_literally(&pattern, environment->temporary.data, true);
+    environment_set("OUTPUT", buffer_text(&pattern));
     buffer_free(&pattern);
     return true;
 }
 
-static bool add_link(struct launch *launch, const char *library, struct buffer *preload)
+static bool add_link(struct environment *environment, const char *library, struct buffer *preload)
 {
     size_t start = preload->length;
 
-    if (!need_temporary(launch))
+    if (!need_temporary(environment))
         return false;
-    buffer_format(preload, "%s/" LIBRARY_NAME, launch->temporary.data);
+    buffer_format(preload, "%s/" LIBRARY_NAME, environment->temporary.data);
     if (symlink(library, buffer_text(preload) + start) == 0)
         return true;
-    fail("cannot link to the library from %s: %s", launch->temporary.data, strerror(errno));
+    fail("cannot link to the library from %s: %s", environment->temporary.data, strerror(errno));
     return false;
 }
 
@@ -164,7 +165,7 @@ static void allow_sanitizer(void)
 }
 
 /* Ours goes last, since a sanitizer's runtime prefers to be first. */
-static bool add_preload(struct launch *launch)
+static bool add_preload(struct environment *environment)
 {
     const char *library = library_path(), *others = getenv("LD_PRELOAD");
     struct buffer preload = {0};
@@ -179,7 +180,7 @@ static bool add_preload(struct launch *launch)
     if (others && *others)
         buffer_format(&preload, "%s:", others);
     if (strpbrk(library, UNFIT_FOR_PRELOAD))
-        added = add_link(launch, library, &preload);
+        added = add_link(environment, library, &preload);
     else
         buffer_add_text(&preload, library);
     setenv("LD_PRELOAD", buffer_text(&preload), 1);
@@ -187,14 +188,14 @@ static bool add_preload(struct launch *launch)
     return added;
 }
 
-bool launch_prepare(struct launch *launch)
+bool environment_prepare(struct environment *environment)
 {
-    read_settings(&launch->settings);
-    direct_report(launch);
-    if (*launch->settings.metrics)
-        set_pattern("METRICS", launch->settings.metrics);
+    read_settings(&environment->settings);
+    direct_report(environment);
+    if (*environment->settings.metrics)
+        set_pattern("METRICS", environment->settings.metrics);
     allow_sanitizer();
-    return add_preload(launch) && direct_traces(launch);
+    return add_preload(environment) && direct_traces(environment);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -204,11 +205,11 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
-void launch_free(struct launch *launch)
+void environment_free(struct environment *environment)
 {
-    if (launch->temporary.length && !launch->keeps_temporary)
-        nftw(launch->temporary.data, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    buffer_free(&launch->temporary);
-    buffer_free(&launch->report);
-    buffer_free(&launch->traces);
+    if (environment->temporary.length && !environment->keeps_temporary)
+        nftw(environment->temporary.data, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    buffer_free(&environment->temporary);
+    buffer_free(&environment->report);
+    buffer_free(&environment->traces);
 }

@@ -5,7 +5,7 @@
 #include "tracker/base/settings.h"
 
 /* Starts as all zeros. A path is absolute, or empty when there is no such thing. */
-struct launch {
+struct environment {
     struct settings settings; /* as the user gave them */
     struct buffer traces;     /* the folder */
     struct buffer report;     /* the merged report's file */
@@ -13,11 +13,11 @@ struct launch {
     bool keeps_temporary;     /* a process still writes its trace there */
 };
 
-void launch_set(const char *setting, const char *value);
+void environment_set(const char *setting, const char *value);
 /* Reads the settings from our environment, and changes it into the job's. False, with a message,
  * if that cannot be done. */
-bool launch_prepare(struct launch *launch);
+bool environment_prepare(struct environment *environment);
 /* Also removes the private folder, unless it is to be kept. */
-void launch_free(struct launch *launch);
+void environment_free(struct environment *environment);
 
 #endif

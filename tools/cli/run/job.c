@@ -75,7 +75,7 @@ bool job_start(struct job *job, char *const *command)
     int error = spawn(job, command);
 
     if (!error) {
-        relay_start(&job->relay, job->pid);
+        forwarder_start(&job->forwarder, job->pid);
         return true;
     }
     fail("cannot run '%s': %s", *command,
@@ -87,7 +87,7 @@ bool job_start(struct job *job, char *const *command)
 bool job_await(struct job *job, int own_signal)
 {
     while (waitpid(job->pid, &job->status, WNOHANG) == 0) {
-        uint64_t rest = relay_rest(&job->relay);
+        uint64_t rest = forwarder_time_left(&job->forwarder);
         struct timespec span = {(time_t)(rest / SECOND), (long)(rest % SECOND)};
         siginfo_t info;
         int number = sigtimedwait(&job->held, &info, rest == FOREVER ? NULL : &span);
@@ -95,11 +95,11 @@ bool job_await(struct job *job, int own_signal)
         if (number == own_signal && !is_receipt(&info, job->pid))
             return false;
         if (number > 0)
-            relay_take(&job->relay, &info);
+            forwarder_take(&job->forwarder, &info);
         else if (errno == EAGAIN)
-            relay_pass_on(&job->relay);
+            forwarder_pass_on(&job->forwarder);
     }
-    relay_stop(&job->relay);
+    forwarder_stop(&job->forwarder);
     return true;
 }
 

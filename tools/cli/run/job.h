@@ -12,7 +12,7 @@ struct job {
     int status; /* as from waitpid, once it has ended or failed to start */
     sigset_t held, inherited_mask;
     struct sigaction inherited_child_action;
-    struct relay relay;
+    struct signal_forwarder forwarder;
 };
 
 /* From here on signals wait for job_await, so that none keeps us from cleaning up. */

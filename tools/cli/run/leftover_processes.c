@@ -8,7 +8,7 @@
 #include "tracker/trace/reader.h"
 
 /* A little more than the library takes for a last report. */
-#define STRAGGLER_TIMEOUT (3 * SECOND)
+#define LONGEST_WAIT (3 * SECOND)
 
 /* One on another machine is not ours to wait for. */
 static bool is_still_running(const struct process *process)
@@ -37,9 +37,9 @@ static bool await_writer(const char *path, struct timeout *timeout)
     return !runs;
 }
 
-bool stragglers_await(const struct trace_list *traces)
+bool leftover_processes_await(const struct trace_list *traces)
 {
-    struct timeout timeout = timeout_of(STRAGGLER_TIMEOUT);
+    struct timeout timeout = timeout_of(LONGEST_WAIT);
     bool all_ended = true;
 
     for (size_t i = 0; i < traces->count; i++)

@@ -13,18 +13,18 @@
 enum {
     BY_COMMAND = 1,
     BY_JOB = 2,
-    BY_WITNESS = 4
+    BY_CANARY = 4
 };
 
 /* It dies of what is sent to the whole group or cgroup, and so speaks for a job that can give no
  * receipt, such as a static program. It is another program, so that `pkill memtrack` spares it. */
-static void start_witness(struct relay *relay)
+static void start_canary(struct signal_forwarder *forwarder)
 {
     pid_t parent = getpid();
     sigset_t none;
 
-    relay->witness = fork();
-    if (relay->witness)
+    forwarder->canary = fork();
+    if (forwarder->canary)
         return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* Unlike 0, a limit of 1 also keeps a core from a crash reporter's pipe. */
@@ -38,104 +38,105 @@ static void start_witness(struct relay *relay)
     _exit(0);
 }
 
-void relay_start(struct relay *relay, pid_t job)
+void forwarder_start(struct signal_forwarder *forwarder, pid_t job)
 {
-    relay->job = job;
-    start_witness(relay);
+    forwarder->job = job;
+    start_canary(forwarder);
 }
 
 /* Joins the oldest sending that `who` has not seen yet, or else is a new one. */
-static struct sending *see(struct relay *relay, int number, unsigned who)
+static struct sending *see(struct signal_forwarder *forwarder, int number, unsigned who)
 {
-    vector_each (sending, &relay->sendings) {
+    vector_each (sending, &forwarder->sendings) {
         if (sending->number == number && !(sending->seen_by & who)) {
             sending->seen_by |= who;
             return sending;
         }
     }
-    if (!vector_push(&relay->sendings, (struct sending){number, who, .due = clock_now() + GRACE}))
+    if (!vector_push(&forwarder->sendings,
+                     (struct sending){number, who, .due = clock_now() + GRACE}))
         return NULL;
-    return &relay->sendings.items[relay->sendings.count - 1];
+    return &forwarder->sendings.items[forwarder->sendings.count - 1];
 }
 
-static bool shares_our_group(const struct relay *relay)
+static bool shares_our_group(const struct signal_forwarder *forwarder)
 {
-    return getpgid(relay->job) == getpgrp();
+    return getpgid(forwarder->job) == getpgrp();
 }
 
-static void hear_witness(struct relay *relay)
+static void check_canary(struct signal_forwarder *forwarder)
 {
     int status;
 
-    if (relay->witness <= 0 || waitpid(relay->witness, &status, WNOHANG) <= 0)
+    if (forwarder->canary <= 0 || waitpid(forwarder->canary, &status, WNOHANG) <= 0)
         return;
-    relay->witness = 0;
+    forwarder->canary = 0;
     if (!WIFSIGNALED(status))
         return;
-    start_witness(relay);
-    if (!shares_our_group(relay))
+    start_canary(forwarder);
+    if (!shares_our_group(forwarder))
         return;
-    see(relay, WTERMSIG(status), BY_WITNESS);
+    see(forwarder, WTERMSIG(status), BY_CANARY);
     /* `timeout` signals its child and then the group, so fast that a job would take them as one. */
-    vector_each (sending, &relay->sendings) {
+    vector_each (sending, &forwarder->sendings) {
         if (sending->number == WTERMSIG(status))
-            sending->seen_by |= BY_WITNESS;
+            sending->seen_by |= BY_CANARY;
     }
 }
 
 /* A terminal signals its whole foreground group, but tells only the session's leader that it has
  * hung up. What the job itself sent is not sent back. */
-static bool may_need_passing_on(const struct relay *relay, const siginfo_t *info)
+static bool may_need_passing_on(const struct signal_forwarder *forwarder, const siginfo_t *info)
 {
     if (info->si_code != SI_KERNEL)
-        return info->si_pid != relay->job && info->si_pid != getpid();
-    return !shares_our_group(relay) || info->si_signo == SIGALRM ||
+        return info->si_pid != forwarder->job && info->si_pid != getpid();
+    return !shares_our_group(forwarder) || info->si_signo == SIGALRM ||
            (info->si_signo == SIGHUP && getsid(0) == getpid());
 }
 
-void relay_take(struct relay *relay, const siginfo_t *info)
+void forwarder_take(struct signal_forwarder *forwarder, const siginfo_t *info)
 {
     struct sending *sending;
 
     if (info->si_signo == SIGCHLD) {
-        hear_witness(relay);
-    } else if (is_receipt(info, relay->job)) {
-        see(relay, info->si_value.sival_int, BY_JOB);
-    } else if (!may_need_passing_on(relay, info)) {
-        see(relay, info->si_signo, BY_COMMAND | BY_JOB);
-    } else if ((sending = see(relay, info->si_signo, BY_COMMAND))) {
+        check_canary(forwarder);
+    } else if (is_receipt(info, forwarder->job)) {
+        see(forwarder, info->si_value.sival_int, BY_JOB);
+    } else if (!may_need_passing_on(forwarder, info)) {
+        see(forwarder, info->si_signo, BY_COMMAND | BY_JOB);
+    } else if ((sending = see(forwarder, info->si_signo, BY_COMMAND))) {
         sending->has_value = info->si_code == SI_QUEUE;
         sending->value = info->si_value;
     } else {
-        kill(relay->job, info->si_signo);
+        kill(forwarder->job, info->si_signo);
     }
 }
 
-uint64_t relay_rest(const struct relay *relay)
+uint64_t forwarder_time_left(const struct signal_forwarder *forwarder)
 {
     uint64_t now = clock_now();
 
-    if (!relay->sendings.count)
+    if (!forwarder->sendings.count)
         return FOREVER;
-    return relay->sendings.items->due > now ? relay->sendings.items->due - now : 0;
+    return forwarder->sendings.items->due > now ? forwarder->sendings.items->due - now : 0;
 }
 
-void relay_pass_on(struct relay *relay)
+void forwarder_pass_on(struct signal_forwarder *forwarder)
 {
-    struct sending *oldest = relay->sendings.items;
+    struct sending *oldest = forwarder->sendings.items;
 
-    if (relay_rest(relay))
+    if (forwarder_time_left(forwarder))
         return;
     if (oldest->seen_by == BY_COMMAND && oldest->has_value)
-        sigqueue(relay->job, oldest->number, oldest->value);
+        sigqueue(forwarder->job, oldest->number, oldest->value);
     else if (oldest->seen_by == BY_COMMAND)
-        kill(relay->job, oldest->number);
-    memmove(oldest, oldest + 1, --relay->sendings.count * sizeof *oldest);
+        kill(forwarder->job, oldest->number);
+    memmove(oldest, oldest + 1, --forwarder->sendings.count * sizeof *oldest);
 }
 
-void relay_stop(struct relay *relay)
+void forwarder_stop(struct signal_forwarder *forwarder)
 {
-    if (relay->witness > 0 && !kill(relay->witness, SIGKILL))
-        waitpid(relay->witness, NULL, 0);
-    vector_free(&relay->sendings);
+    if (forwarder->canary > 0 && !kill(forwarder->canary, SIGKILL))
+        waitpid(forwarder->canary, NULL, 0);
+    vector_free(&forwarder->sendings);
 }

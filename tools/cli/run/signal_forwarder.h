@@ -21,19 +21,20 @@ struct sending {
 };
 
 /* Starts as all zeros. */
-struct relay {
-    pid_t job, witness;
+struct signal_forwarder {
+    pid_t job;
+    pid_t canary; /* an idle child, whose death shows that a signal went to the whole group */
     VECTOR(struct sending) sendings; /* oldest first */
 };
 
 /* All signals must be blocked. */
-void relay_start(struct relay *relay, pid_t job);
+void forwarder_start(struct signal_forwarder *forwarder, pid_t job);
 /* Takes any signal that has come to the command. */
-void relay_take(struct relay *relay, const siginfo_t *info);
-/* How long until relay_pass_on has something to do; it may be FOREVER. */
-uint64_t relay_rest(const struct relay *relay);
+void forwarder_take(struct signal_forwarder *forwarder, const siginfo_t *info);
+/* How long until forwarder_pass_on has something to do; it may be FOREVER. */
+uint64_t forwarder_time_left(const struct signal_forwarder *forwarder);
 /* Call it when no signal is pending, as one may be evidence. */
-void relay_pass_on(struct relay *relay);
-void relay_stop(struct relay *relay);
+void forwarder_pass_on(struct signal_forwarder *forwarder);
+void forwarder_stop(struct signal_forwarder *forwarder);
 
 #endif

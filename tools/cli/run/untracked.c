@@ -120,7 +120,7 @@ static void warn_of(pid_t pid)
     if (readlink(path, program, sizeof program - 1) <= 0)
         *program = '?';
     if (*traces)
-        gap_record(traces, pid, basename(program));
+        untracked_trace_write(traces, pid, basename(program));
     if (is_quiet)
         return;
     buffer_format(&text, "memtrack: pid %d (", pid);

@@ -30,7 +30,7 @@ static void add_note(struct buffer *out)
     chunk_end(out, start, CHUNK_EVENTS);
 }
 
-void gap_record(const char *folder, pid_t pid, const char *program)
+void untracked_trace_write(const char *folder, pid_t pid, const char *program)
 {
     struct process process = {.pid = pid, .rank = RANK_UNKNOWN};
     struct buffer trace = {0};

@@ -4,6 +4,6 @@
 
 #include <sys/types.h>
 
-void gap_record(const char *folder, pid_t pid, const char *program);
+void untracked_trace_write(const char *folder, pid_t pid, const char *program);
 
 #endif

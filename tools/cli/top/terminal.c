@@ -57,14 +57,14 @@ static void handle(int number, void (*handler)(int))
 }
 
 /* Only a stop comes back from the default action. */
-static void step_aside(int number)
+static void restore_and_raise(int number)
 {
     int saved = errno;
 
     leave();
     handle(number, SIG_DFL);
     raise(number);
-    handle(number, step_aside);
+    handle(number, restore_and_raise);
     enter();
     errno = saved;
 }
@@ -88,7 +88,7 @@ bool terminal_take(void)
         struct sigaction inherited;
 
         if (sigaction(ways_out[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
-            handle(ways_out[i], step_aside);
+            handle(ways_out[i], restore_and_raise);
     }
     handle(SIGWINCH, interrupt_wait);
     atexit(leave);

@@ -10,7 +10,7 @@ enum {
     ROOM_FOR_A_MARK = 1024
 };
 
-static void join(struct survey_span *span, const struct survey_span *next)
+static void join(struct track_span *span, const struct track_span *next)
 {
     span->last = next->last;
     if (next->lowest.bytes[ALLOCATED] < span->lowest.bytes[ALLOCATED])
@@ -21,7 +21,7 @@ static void join(struct survey_span *span, const struct survey_span *next)
     }
 }
 
-static bool belongs(const struct track *track, const struct survey_span *span, uint64_t number,
+static bool belongs(const struct track *track, const struct track_span *span, uint64_t number,
                     uint64_t time)
 {
     return !((span->number ^ number) >> track->change_bits) &&
@@ -51,7 +51,7 @@ static void fit_spans(struct track *track)
 static void keep_latest(struct track *track)
 {
     const struct instant *now = &track->latest;
-    struct survey_span alone = {track->changes++, *now, *now, *now, {*now, *now}};
+    struct track_span alone = {track->changes++, *now, *now, *now, {*now, *now}};
     size_t count = track->spans.count;
 
     if (count && belongs(track, &track->spans.items[count - 1], alone.number, now->time)) {
@@ -89,158 +89,158 @@ static void follow(struct track *track, const struct ledger *ledger)
 }
 
 /* A retry has made them good. */
-RARE static void drop_failures(struct survey *survey, const struct withdrawal *withdrawal)
+RARE static void drop_failures(struct first_pass *pass, const struct withdrawal *withdrawal)
 {
     size_t kept = 0;
 
-    vector_each (failure, &survey->failures) {
+    vector_each (failure, &pass->failures) {
         if (!withdrawal_covers(withdrawal, failure->number, failure->position))
-            survey->failures.items[kept++] = *failure;
+            pass->failures.items[kept++] = *failure;
     }
-    survey->failures.count = kept;
+    pass->failures.count = kept;
     if (!kept)
-        survey->failure_stride = 1;
+        pass->failure_stride = 1;
 }
 
 /* When there are too many, every other one goes. */
-RARE static void note_failure(struct survey *survey, const struct ledger *ledger,
+RARE static void note_failure(struct first_pass *pass, const struct ledger *ledger,
                               const struct event *event)
 {
     const struct device *device = ledger->devices[event->device];
-    struct survey_failure failure = {.time = ledger->time,
-                                     .bytes = event->size,
-                                     .number = incidents_failure_of_last_event(ledger),
-                                     .position = ledger->events,
-                                     .device = event->device};
+    struct failure_mark failure = {.time = ledger->time,
+                                   .bytes = event->size,
+                                   .number = incidents_failure_of_last_event(ledger),
+                                   .position = ledger->events,
+                                   .device = event->device};
 
     if (!device || event->device == DEVICE_PINNED || !failure.number ||
-        survey->failures_seen++ % survey->failure_stride)
+        pass->failures_seen++ % pass->failure_stride)
         return;
     failure.backend = device->backend;
     failure.index = device->index;
-    vector_each (track, &survey->tracks) {
+    vector_each (track, &pass->tracks) {
         if (track->device == event->device)
             failure.instant = track->latest;
     }
-    die_unless(vector_push(&survey->failures, failure));
-    if (survey->failures.count <= survey->most_marks)
+    die_unless(vector_push(&pass->failures, failure));
+    if (pass->failures.count <= pass->most_marks)
         return;
-    survey->failure_stride *= 2;
-    survey->failures.count = (survey->failures.count + 1) / 2;
-    for (size_t i = 1; i < survey->failures.count; i++)
-        survey->failures.items[i] = survey->failures.items[2 * i];
+    pass->failure_stride *= 2;
+    pass->failures.count = (pass->failures.count + 1) / 2;
+    for (size_t i = 1; i < pass->failures.count; i++)
+        pass->failures.items[i] = pass->failures.items[2 * i];
 }
 
 static int earliest_first(const void *first, const void *second)
 {
-    const struct survey_scope *a = first, *b = second;
+    const struct scope_mark *a = first, *b = second;
 
     return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->depth, b->depth);
 }
 
 static int longest_first(const void *first, const void *second)
 {
-    const struct survey_scope *a = first, *b = second;
+    const struct scope_mark *a = first, *b = second;
     int order = ORDER(b->end - b->start, a->end - a->start);
 
     return order ? order : earliest_first(a, b);
 }
 
-static void keep_longest_scopes(struct survey *survey)
+static void keep_longest_scopes(struct first_pass *pass)
 {
-    const struct survey_scope *dropped;
+    const struct scope_mark *dropped;
 
-    if (survey->scopes.count <= survey->most_marks)
+    if (pass->scopes.count <= pass->most_marks)
         return;
-    vector_sort(&survey->scopes, longest_first);
-    survey->scopes.count = survey->most_marks;
-    dropped = &survey->scopes.items[survey->most_marks];
-    survey->shortest_scope = dropped->end - dropped->start + 1;
+    vector_sort(&pass->scopes, longest_first);
+    pass->scopes.count = pass->most_marks;
+    dropped = &pass->scopes.items[pass->most_marks];
+    pass->shortest_scope = dropped->end - dropped->start + 1;
 }
 
-static void close_scopes(struct survey *survey, uint32_t depth)
+static void close_scopes(struct first_pass *pass, uint32_t depth)
 {
-    while (survey->open_count > depth) {
-        struct survey_scope scope = survey->open[--survey->open_count];
+    while (pass->open_count > depth) {
+        struct scope_mark scope = pass->open[--pass->open_count];
 
-        scope.end = survey->scope_seen;
-        if (scope.end - scope.start >= survey->shortest_scope)
-            die_unless(vector_push(&survey->scopes, scope));
-        if (survey->scopes.count >= 2 * survey->most_marks)
-            keep_longest_scopes(survey);
+        scope.end = pass->scope_seen;
+        if (scope.end - scope.start >= pass->shortest_scope)
+            die_unless(vector_push(&pass->scopes, scope));
+        if (pass->scopes.count >= 2 * pass->most_marks)
+            keep_longest_scopes(pass);
     }
 }
 
-static void enter_scope(struct survey *survey, const struct ledger *ledger, uint32_t scope)
+static void enter_scope(struct first_pass *pass, const struct ledger *ledger, uint32_t scope)
 {
     uint32_t path[8 * DEEPEST_SCOPE], length = 0;
 
-    survey->scope = scope;
+    pass->scope = scope;
     for (; scope && length < COUNT_OF(path); scope = catalog_scope(ledger->catalog, scope).parent)
         path[length++] = scope;
-    close_scopes(survey, length);
+    close_scopes(pass, length);
     for (uint32_t depth = 0; depth < length && depth < DEEPEST_SCOPE; depth++) {
         uint32_t id = path[length - 1 - depth];
 
-        if (depth < survey->open_count && survey->open[depth].id == id)
+        if (depth < pass->open_count && pass->open[depth].id == id)
             continue;
-        close_scopes(survey, depth);
-        survey->open[survey->open_count++] = (struct survey_scope){ledger->time, 0, id, depth};
+        close_scopes(pass, depth);
+        pass->open[pass->open_count++] = (struct scope_mark){ledger->time, 0, id, depth};
     }
 }
 
 static void see(void *argument, const struct ledger *ledger, const struct event *event)
 {
-    struct survey *survey = argument;
+    struct first_pass *pass = argument;
     const struct withdrawal *withdrawals;
 
-    survey->ledger = ledger;
+    pass->ledger = ledger;
     for (size_t i = incidents_withdrawn_by_last_event(ledger, &withdrawals); i--;)
-        drop_failures(survey, &withdrawals[i]);
-    if (!survey->is_tracked[event->device] && ledger->devices[event->device]) {
-        survey->is_tracked[event->device] = true;
-        die_unless(vector_push(&survey->tracks, (struct track){.device = event->device,
-                                                               .most_spans = survey->most_spans}));
+        drop_failures(pass, &withdrawals[i]);
+    if (!pass->is_tracked[event->device] && ledger->devices[event->device]) {
+        pass->is_tracked[event->device] = true;
+        die_unless(vector_push(&pass->tracks, (struct track){.device = event->device,
+                                                             .most_spans = pass->most_spans}));
     }
-    vector_each (track, &survey->tracks)
+    vector_each (track, &pass->tracks)
         follow(track, ledger);
     if (event->type == EVENT_ALLOC || event->type == EVENT_TENSOR) {
-        if (event->scope != survey->scope)
-            enter_scope(survey, ledger, event->scope);
-        survey->scope_seen = ledger->time;
+        if (event->scope != pass->scope)
+            enter_scope(pass, ledger, event->scope);
+        pass->scope_seen = ledger->time;
     } else if (event->type == EVENT_FAILED || event->type == EVENT_GAVE_UP ||
                event->type == EVENT_NO_ROOM) {
-        note_failure(survey, ledger, event);
+        note_failure(pass, ledger, event);
     }
 }
 
-static void drop_forgiven(struct survey *survey, const struct report *report)
+static void drop_forgiven(struct first_pass *pass, const struct report *report)
 {
-    vector_each (failure, &survey->ledger->incidents.failures) {
+    vector_each (failure, &pass->ledger->incidents.failures) {
         struct withdrawal tries = withdrawal_of_tries(failure);
 
         if (oom_forgives_tries(report, failure))
-            drop_failures(survey, &tries);
+            drop_failures(pass, &tries);
     }
 }
 
-bool survey_load(struct survey *survey, struct loaded *loaded, const char *path, size_t room)
+bool first_pass_load(struct first_pass *pass, struct loaded *loaded, const char *path, size_t room)
 {
     size_t marks = room / ROOM_FOR_A_MARK + 2, spans = room / MOMENT_BYTES + 1;
 
-    *survey = (struct survey){.most_marks = marks < MOST_MARKS ? marks : MOST_MARKS,
-                              .most_spans = spans < MOST_SPANS ? spans : MOST_SPANS,
-                              .is_tracked[DEVICE_PINNED] = true,
-                              .failure_stride = 1};
-    if (!load_watching(loaded, path, (struct trace_watcher){see, survey}, ADD_LINES_AND_FUNCTIONS))
+    *pass = (struct first_pass){.most_marks = marks < MOST_MARKS ? marks : MOST_MARKS,
+                                .most_spans = spans < MOST_SPANS ? spans : MOST_SPANS,
+                                .is_tracked[DEVICE_PINNED] = true,
+                                .failure_stride = 1};
+    if (!load_watching(loaded, path, (struct trace_watcher){see, pass}, ADD_LINES_AND_FUNCTIONS))
         return false;
-    if (survey->ledger)
-        drop_forgiven(survey, &loaded->report);
-    vector_each (track, &survey->tracks)
+    if (pass->ledger)
+        drop_forgiven(pass, &loaded->report);
+    vector_each (track, &pass->tracks)
         keep_latest(track);
-    close_scopes(survey, 0);
-    keep_longest_scopes(survey);
-    vector_sort(&survey->scopes, earliest_first);
+    close_scopes(pass, 0);
+    keep_longest_scopes(pass);
+    vector_sort(&pass->scopes, earliest_first);
     return true;
 }
 
@@ -251,19 +251,19 @@ static int by_position(const void *first, const void *second)
 }
 
 /* Both ends of a rest are kept, or the high before it would seem to last. */
-static bool rests_between(const struct track *track, const struct survey_span *span,
-                          const struct survey_span *next)
+static bool rests_between(const struct track *track, const struct track_span *span,
+                          const struct track_span *next)
 {
     return next->first.time - span->last.time >= UINT64_C(1) << track->time_bits >> 1;
 }
 
-void survey_choose(struct track *track, uint64_t most_spans, struct instants *chosen)
+void track_choose_instants(struct track *track, uint64_t most_spans, struct instants *chosen)
 {
     track->most_spans = most_spans;
     fit_spans(track);
     chosen->list.count = 0;
     for (size_t i = 0; i < track->spans.count; i++) {
-        const struct survey_span *span = &track->spans.items[i];
+        const struct track_span *span = &track->spans.items[i];
         struct instant few[5] = {span->lowest, span->highest[ALLOCATED]};
         size_t count = 2;
 
@@ -280,11 +280,11 @@ void survey_choose(struct track *track, uint64_t most_spans, struct instants *ch
     }
 }
 
-void survey_free(struct survey *survey)
+void first_pass_free(struct first_pass *pass)
 {
-    vector_each (track, &survey->tracks)
+    vector_each (track, &pass->tracks)
         vector_free(&track->spans);
-    vector_free(&survey->tracks);
-    vector_free(&survey->failures);
-    vector_free(&survey->scopes);
+    vector_free(&pass->tracks);
+    vector_free(&pass->failures);
+    vector_free(&pass->scopes);
 }

@@ -1,4 +1,4 @@
-/* The page's first reading of a trace. It keeps, in bounded memory, each device's highs and lows,
+/* The page's first pass over a trace. It keeps, in bounded memory, each device's highs and lows,
  * and the failures and scopes. Time in which nothing changes takes no span. */
 #ifndef TOOLS_EXPORT_HTML_FIRST_PASS_H
 #define TOOLS_EXPORT_HTML_FIRST_PASS_H
@@ -12,7 +12,7 @@ struct instant {
     uint64_t bytes[MEASURES];
 };
 
-struct survey_span {
+struct track_span {
     uint64_t number; /* of its first change */
     struct instant first, last, lowest, highest[MEASURES];
 };
@@ -23,10 +23,10 @@ struct track {
     struct instant latest, reserved_peak;
     uint64_t changes, most_spans;
     unsigned change_bits, time_bits;
-    VECTOR(struct survey_span) spans;
+    VECTOR(struct track_span) spans;
 };
 
-struct survey_failure {
+struct failure_mark {
     struct instant instant; /* the totals that it met, which may be much older than it */
     uint64_t time;
     uint64_t bytes;
@@ -36,7 +36,7 @@ struct survey_failure {
     uint8_t device;
 };
 
-struct survey_scope {
+struct scope_mark {
     uint64_t start, end;
     uint32_t id, depth;
 };
@@ -46,15 +46,15 @@ enum {
     MOMENT_BYTES = 64 /* the most that a moment's JSON takes, without its bands and sites */
 };
 
-struct survey {
+struct first_pass {
     const struct ledger *ledger; /* NULL before the first event */
     size_t most_marks, most_spans;
     VECTOR(struct track) tracks;
     bool is_tracked[MAX_DEVICES];
-    VECTOR(struct survey_failure) failures;
+    VECTOR(struct failure_mark) failures;
     uint64_t failures_seen, failure_stride;
-    VECTOR(struct survey_scope) scopes; /* the longest, in order of time once finished */
-    struct survey_scope open[DEEPEST_SCOPE];
+    VECTOR(struct scope_mark) scopes; /* the longest, in order of time once finished */
+    struct scope_mark open[DEEPEST_SCOPE];
     uint32_t open_count, scope;
     uint64_t scope_seen, shortest_scope;
 };
@@ -63,10 +63,10 @@ struct instants {
     VECTOR(struct instant) list;
 };
 
-/* As `load`. Free the survey either way. */
-bool survey_load(struct survey *survey, struct loaded *loaded, const char *path, size_t room);
+/* As `load`. Free the pass either way. */
+bool first_pass_load(struct first_pass *pass, struct loaded *loaded, const char *path, size_t room);
 /* The track's highs, lows and rests, in order, from no more than about `most_spans` spans. */
-void survey_choose(struct track *track, uint64_t most_spans, struct instants *chosen);
-void survey_free(struct survey *survey);
+void track_choose_instants(struct track *track, uint64_t most_spans, struct instants *chosen);
+void first_pass_free(struct first_pass *pass);
 
 #endif

@@ -32,38 +32,38 @@ static bool fits(const struct track *track, const struct report_device *device, 
 }
 
 /* What is above a peak is something that the ledger took back, such as a probe of how much fits. */
-static void add_instant(struct plan *plan, const struct report_device *device,
+static void add_instant(struct moment_list *list, const struct report_device *device,
                         struct instant instant)
 {
     if (instant.bytes[RESERVED] <= device->gauges[RESERVED].peak &&
         instant.bytes[ALLOCATED] <= device->gauges[ALLOCATED].peak)
-        die_unless(vector_push(&plan->moments, (struct planned){instant, FROM_LEDGER}));
+        die_unless(vector_push(&list->moments, (struct chosen_moment){instant, FROM_LEDGER}));
 }
 
-static void add_track(struct plan *plan, const struct survey *survey, struct track *track,
+static void add_track(struct moment_list *list, const struct first_pass *pass, struct track *track,
                       const struct report_device *device, size_t room)
 {
     struct instants chosen = {0};
 
     for (uint64_t spans = track->most_spans;; spans /= 2) {
-        survey_choose(track, spans, &chosen);
+        track_choose_instants(track, spans, &chosen);
         if (spans <= 1 || fits(track, device, chosen.list.count, room))
             break;
     }
     vector_each (instant, &chosen.list)
-        add_instant(plan, device, *instant);
+        add_instant(list, device, *instant);
     vector_free(&chosen.list);
     if (track->reserved_peak.bytes[RESERVED] == device->gauges[RESERVED].peak)
-        add_instant(plan, device, track->reserved_peak);
-    vector_each (failure, &survey->failures) {
+        add_instant(list, device, track->reserved_peak);
+    vector_each (failure, &pass->failures) {
         if (failure->device == track->device)
-            add_instant(plan, device, failure->instant);
+            add_instant(list, device, failure->instant);
     }
 }
 
 /* A summary has only the highest totals of each span. Its moments are put in order by time. */
-static void add_timeline(struct plan *plan, const struct report_device *device, uint64_t duration,
-                         size_t room)
+static void add_timeline(struct moment_list *list, const struct report_device *device,
+                         uint64_t duration, size_t room)
 {
     const struct timeline *timeline = &device->timeline;
     uint64_t spans = least(timeline->last + 1, TIMELINE_SPANS);
@@ -82,19 +82,20 @@ static void add_timeline(struct plan *plan, const struct report_device *device, 
                     instant.bytes[measure] = bytes;
             }
         }
-        die_unless(vector_push(&plan->moments, (struct planned){instant, FROM_TIMELINE}));
+        die_unless(vector_push(&list->moments, (struct chosen_moment){instant, FROM_TIMELINE}));
     }
 }
 
-static void add_reported(struct plan *plan, enum moment moment, uint64_t position, uint64_t time)
+static void add_reported(struct moment_list *list, enum moment moment, uint64_t position,
+                         uint64_t time)
 {
-    die_unless(vector_push(&plan->moments,
-                           (struct planned){{.position = position, .time = time}, moment}));
+    die_unless(vector_push(&list->moments,
+                           (struct chosen_moment){{.position = position, .time = time}, moment}));
 }
 
 static int in_order(const void *first, const void *second)
 {
-    const struct planned *a = first, *b = second;
+    const struct chosen_moment *a = first, *b = second;
 
     if (a->instant.position != b->instant.position)
         return ORDER(a->instant.position, b->instant.position);
@@ -102,26 +103,27 @@ static int in_order(const void *first, const void *second)
                                   : ORDER(a->instant.time, b->instant.time);
 }
 
-void plan_make(struct plan *plan, struct survey *survey, const struct loaded *loaded,
-               const struct report_device *device, size_t room)
+void moment_list_choose(struct moment_list *list, struct first_pass *pass,
+                        const struct loaded *loaded, const struct report_device *device,
+                        size_t room)
 {
     uint64_t duration = loaded->report.process.duration, time = 0;
     const struct gauge *gauges = device->gauges;
 
     if (trace_is_summary(loaded->trace)) {
-        add_timeline(plan, device, duration, room);
+        add_timeline(list, device, duration, room);
         for (enum moment peak = 0; peak < MOMENTS; peak++)
-            add_reported(plan, peak, gauges[peak].peak_time + 1, gauges[peak].peak_time);
+            add_reported(list, peak, gauges[peak].peak_time + 1, gauges[peak].peak_time);
     } else {
-        vector_each (track, &survey->tracks) {
+        vector_each (track, &pass->tracks) {
             if (device->accounts.count && device->accounts.items->key.device == track->device)
-                add_track(plan, survey, track, device, room);
+                add_track(list, pass, track, device, room);
         }
-        add_reported(plan, AT_ALLOCATED_PEAK, device->peak_position, gauges[ALLOCATED].peak_time);
+        add_reported(list, AT_ALLOCATED_PEAK, device->peak_position, gauges[ALLOCATED].peak_time);
     }
-    add_reported(plan, NOW, UINT64_MAX, duration);
-    vector_sort(&plan->moments, in_order);
-    vector_each (moment, &plan->moments)
+    add_reported(list, NOW, UINT64_MAX, duration);
+    vector_sort(&list->moments, in_order);
+    vector_each (moment, &list->moments)
         time = moment->instant.time = moment->instant.time > time ? moment->instant.time : time;
-    plan->room_for_sites = room - least(room, plan->moments.count * bytes_of_a_moment(device));
+    list->room_for_sites = room - least(room, list->moments.count * bytes_of_a_moment(device));
 }

@@ -15,17 +15,18 @@ enum {
     REMOVAL_BYTES = 10
 };
 
-struct planned {
+struct chosen_moment {
     struct instant instant;
     unsigned source; /* one of the above, or a moment of the report */
 };
 
-struct plan {
-    VECTOR(struct planned) moments;
+struct moment_list {
+    VECTOR(struct chosen_moment) moments;
     size_t room_for_sites;
 };
 
-void plan_make(struct plan *plan, struct survey *survey, const struct loaded *loaded,
-               const struct report_device *device, size_t room);
+void moment_list_choose(struct moment_list *list, struct first_pass *pass,
+                        const struct loaded *loaded, const struct report_device *device,
+                        size_t room);
 
 #endif

@@ -117,7 +117,7 @@ static void write_steps(struct json *json, const struct step_times *times, size_
 }
 
 static void write_failure(struct json *json, const struct catalog *catalog,
-                          const struct survey_failure *failure)
+                          const struct failure_mark *failure)
 {
     json_open(json, NULL, '{', JSON_ONE_LINE);
     json_seconds(json, "time", failure->time);
@@ -128,29 +128,29 @@ static void write_failure(struct json *json, const struct catalog *catalog,
 
 /* A summary knows the time of its first failure alone. */
 static void write_failures(struct json *json, const struct report *report,
-                           const struct survey *survey)
+                           const struct first_pass *pass)
 {
     json_open(json, "failures", '[', JSON_ONE_LINE);
-    vector_each (failure, &survey->failures)
+    vector_each (failure, &pass->failures)
         write_failure(json, report->catalog, failure);
     vector_each (finding, &report->findings) {
         const struct report_device *view = oom_view(report, finding);
 
-        if (view && !survey->failures.count)
+        if (view && !pass->failures.count)
             write_failure(json, report->catalog,
-                          &(struct survey_failure){.time = view->gauges[ALLOCATED].peak_time,
-                                                   .bytes = finding->bytes,
-                                                   .backend = finding->backend,
-                                                   .index = finding->index});
+                          &(struct failure_mark){.time = view->gauges[ALLOCATED].peak_time,
+                                                 .bytes = finding->bytes,
+                                                 .backend = finding->backend,
+                                                 .index = finding->index});
     }
     json_close(json, ']');
 }
 
 static void write_scopes(struct json *json, const struct catalog *catalog,
-                         const struct survey *survey, size_t room)
+                         const struct first_pass *pass, size_t room)
 {
     json_open(json, "scopes", '[', JSON_ONE_LINE);
-    vector_each (scope, &survey->scopes) {
+    vector_each (scope, &pass->scopes) {
         const char *name = catalog_name(catalog, catalog_scope(catalog, scope->id).name);
         size_t start = json->out->length;
 
@@ -265,7 +265,7 @@ static bool write_devices(struct json *json, struct html_reading *reading, size_
         start_device(&(struct json){.out = &texts[i]}, report, &report->devices.items[i]);
         taken += page_json_size(&texts[i], 0) + BAND_NAMES_BYTES;
     }
-    is_whole = html_add_moments(texts, reading, room > taken ? room - taken : 0);
+    is_whole = second_pass_add_moments(texts, reading, room > taken ? room - taken : 0);
     json_open(json, "devices", '[', JSON_ONE_LINE);
     for (size_t i = 0; i < count; i++) {
         buffer_format(json->out, "%s%s}", i ? "," : "", buffer_text(&texts[i]));
@@ -300,11 +300,11 @@ void html_write_process(struct html_process *process, struct html_quota quota, s
     struct json *json = &(struct json){.out = &process->text};
     struct html_reading reading = {process->path, .quota = quota};
     const struct report *report = &reading.loaded.report;
-    struct survey *survey = &reading.survey;
+    struct first_pass *pass = &reading.first_pass;
 
-    if (!survey_load(survey, &reading.loaded, process->path, room)) {
+    if (!first_pass_load(pass, &reading.loaded, process->path, room)) {
         refuse(process, reading.loaded.error);
-        survey_free(survey);
+        first_pass_free(pass);
         return;
     }
     reading.loaded.report.shows_native_lines = true;
@@ -313,15 +313,15 @@ void html_write_process(struct html_process *process, struct html_quota quota, s
     json_open(json, NULL, '{', JSON_ONE_LINE);
     write_facts(json, &reading.loaded);
     write_notes(json, report, write_findings(json, report, room / 4));
-    write_steps(json, &report->step_times, survey->most_marks);
-    write_failures(json, report, survey);
-    write_scopes(json, report->catalog, survey, room / 8);
+    write_steps(json, &report->step_times, pass->most_marks);
+    write_failures(json, report, pass);
+    write_scopes(json, report->catalog, pass, room / 8);
     if (write_devices(json, &reading, room))
         json_close(json, '}');
     else if (memory_ran_short())
         refuse(process, "out of memory");
     else
         refuse(process, "it was replaced or cut while it was being read; try again");
-    survey_free(survey);
+    first_pass_free(pass);
     loaded_free(&reading.loaded);
 }

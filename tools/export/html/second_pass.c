@@ -5,7 +5,7 @@
 
 struct replay {
     VECTOR(struct series *) series;
-    uint64_t due; /* the next position at which a moment is planned */
+    uint64_t due; /* the next position at which a moment is due */
 };
 
 static void take_due(struct replay *replay, const struct ledger *ledger)
@@ -41,7 +41,7 @@ static void read_again(struct replay *replay, const char *path)
     trace_close(trace);
 }
 
-bool html_add_moments(struct buffer *texts, struct html_reading *reading, size_t room)
+bool second_pass_add_moments(struct buffer *texts, struct html_reading *reading, size_t room)
 {
     const struct report *report = &reading->loaded.report;
     struct replay replay = {0};

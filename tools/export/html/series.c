@@ -52,7 +52,7 @@ struct series {
     const struct catalog *catalog;
     struct html_quota *quota;
     bool is_summary;
-    struct plan plan;
+    struct moment_list chosen;
     size_t next, peak, room_for_peak;
     size_t room_for_names; /* the quota's, once the peak has had its share */
     uint32_t owners[MOST_OWNERS], owner_count;
@@ -146,19 +146,19 @@ static void add_highest(struct series *series, struct split *split, const uint64
 }
 
 /* Fills in the bands, and each site's `live`. */
-static void gather(struct series *series, const struct planned *planned,
+static void gather(struct series *series, const struct chosen_moment *chosen,
                    const struct ledger *ledger, struct moment_taken *moment)
 {
     struct split splits[OWNERS] = {{0}};
 
     vector_each (site, &series->sites)
         site->live = (struct amount){0};
-    if (planned->source == FROM_TIMELINE)
-        add_highest(series, splits, planned->instant.bytes);
-    else if (planned->source == FROM_LEDGER && ledger)
+    if (chosen->source == FROM_TIMELINE)
+        add_highest(series, splits, chosen->instant.bytes);
+    else if (chosen->source == FROM_LEDGER && ledger)
         add_ledger(series, splits, ledger);
-    for (size_t i = 0; planned->source <= NOW && i < series->routes.count; i++)
-        add_holding(series, splits, i, &series->device->accounts.items[i].at[planned->source]);
+    for (size_t i = 0; chosen->source <= NOW && i < series->routes.count; i++)
+        add_holding(series, splits, i, &series->device->accounts.items[i].at[chosen->source]);
     for (size_t owner = 0; owner < OWNERS; owner++) {
         const struct split *split = &splits[owner];
         uint64_t inner =
@@ -257,22 +257,22 @@ static bool repeats_last(const struct series *series, const struct moment_taken 
 
 static void take_next(struct series *series, const struct ledger *ledger)
 {
-    struct plan *plan = &series->plan;
-    size_t left = plan->moments.count - series->next;
-    const struct planned *planned = &plan->moments.items[series->next++];
-    struct moment_taken moment = {.time = planned->instant.time};
-    size_t room = plan->room_for_sites / left;
+    struct moment_list *list = &series->chosen;
+    size_t left = list->moments.count - series->next;
+    const struct chosen_moment *chosen = &list->moments.items[series->next++];
+    struct moment_taken moment = {.time = chosen->instant.time};
+    size_t room = list->room_for_sites / left;
 
-    gather(series, planned, ledger, &moment);
-    if (planned->source == AT_ALLOCATED_PEAK) {
+    gather(series, chosen, ledger, &moment);
+    if (chosen->source == AT_ALLOCATED_PEAK) {
         series->peak = series->moments.count;
-        plan->room_for_sites += series->room_for_peak;
+        list->room_for_sites += series->room_for_peak;
         room += series->room_for_peak;
     } else if (repeats_last(series, &moment)) {
         return;
     }
-    series->quota->kept_back = series->room_for_names * (left - 1) / plan->moments.count;
-    plan->room_for_sites -= merge_smallest(series, room);
+    series->quota->kept_back = series->room_for_names * (left - 1) / list->moments.count;
+    list->room_for_sites -= merge_smallest(series, room);
     write_changes(series);
     moment.changes_end = series->changes.length;
     die_unless(vector_push(&series->moments, moment));
@@ -283,10 +283,10 @@ static void provide_for_peak(struct series *series)
 {
     struct moment_taken unused;
 
-    gather(series, &(struct planned){.source = AT_ALLOCATED_PEAK}, NULL, &unused);
+    gather(series, &(struct chosen_moment){.source = AT_ALLOCATED_PEAK}, NULL, &unused);
     series->quota->kept_back = series->quota->own_room / 2;
-    series->room_for_peak = merge_smallest(series, series->plan.room_for_sites);
-    series->plan.room_for_sites -= series->room_for_peak;
+    series->room_for_peak = merge_smallest(series, series->chosen.room_for_sites);
+    series->chosen.room_for_sites -= series->room_for_peak;
     series->room_for_names = series->quota->own_room;
 }
 
@@ -297,7 +297,7 @@ struct series *series_new(struct html_reading *reading, const struct report_devi
 
     *series = (struct series){device, reading->loaded.report.catalog, &reading->quota,
                               .is_summary = trace_is_summary(reading->loaded.trace)};
-    plan_make(&series->plan, &reading->survey, &reading->loaded, device, room);
+    moment_list_choose(&series->chosen, &reading->first_pass, &reading->loaded, device, room);
     choose_owners(series);
     make_routes(series);
     provide_for_peak(series);
@@ -306,12 +306,12 @@ struct series *series_new(struct html_reading *reading, const struct report_devi
 
 uint64_t series_take_due(struct series *series, const struct ledger *ledger)
 {
-    while (series->next < series->plan.moments.count) {
-        const struct planned *planned = &series->plan.moments.items[series->next];
+    while (series->next < series->chosen.moments.count) {
+        const struct chosen_moment *chosen = &series->chosen.moments.items[series->next];
 
-        if (planned->source == FROM_LEDGER &&
-            planned->instant.position > (ledger ? ledger->events : 0))
-            return planned->instant.position;
+        if (chosen->source == FROM_LEDGER &&
+            chosen->instant.position > (ledger ? ledger->events : 0))
+            return chosen->instant.position;
         take_next(series, ledger);
     }
     return NOTHING_DUE;
@@ -373,7 +373,7 @@ void series_write(const struct series *series, struct buffer *out)
 
 void series_free(struct series *series)
 {
-    vector_free(&series->plan.moments);
+    vector_free(&series->chosen.moments);
     vector_free(&series->routes);
     vector_free(&series->sites);
     vector_free(&series->live);

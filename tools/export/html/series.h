@@ -9,7 +9,7 @@
 struct html_reading {
     const char *path;
     struct loaded loaded;
-    struct survey survey;
+    struct first_pass first_pass;
     struct html_quota quota;
 };
 

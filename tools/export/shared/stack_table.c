@@ -18,22 +18,23 @@ static const char *kind_of(const struct account_key *key)
     return is_tensor ? "tensor" : kind_names[key->kind];
 }
 
-static struct holder holder_for(const struct catalog *catalog, const struct report_account *account)
+static struct stack_row empty_row(const struct catalog *catalog,
+                                  const struct report_account *account)
 {
-    struct holder holder = {
+    struct stack_row row = {
         .stack = account->key.stack, .owner = account->owner, .kind = kind_of(&account->key)};
     struct buffer scope = {0};
 
     if (account->key.scope)
         scope_write_path(&scope, catalog, account->key.scope);
-    holder.scope = text_keep(buffer_text(&scope));
+    row.scope = text_keep(buffer_text(&scope));
     buffer_free(&scope);
-    return holder;
+    return row;
 }
 
 static int most_in_use_first(const void *first, const void *second)
 {
-    const struct holder *a = first, *b = second;
+    const struct stack_row *a = first, *b = second;
 
     if (a->in_use != b->in_use)
         return ORDER(b->in_use, a->in_use);
@@ -42,18 +43,18 @@ static int most_in_use_first(const void *first, const void *second)
     return a->stack != b->stack ? ORDER(a->stack, b->stack) : strcmp(a->scope, b->scope);
 }
 
-static void gather(struct holders *holders, const struct report_device *device, enum moment moment)
+static void gather(struct stack_table *table, const struct report_device *device,
+                   enum moment moment)
 {
     struct intern seen = {.bytes = 0};
 
     vector_each (account, &device->accounts) {
         const struct holding *then = &account->at[moment];
-        struct holder blank = holder_for(holders->report->catalog, account), *row;
+        struct stack_row blank = empty_row(table->report->catalog, account), *row;
         uint32_t number = intern_add(&seen, &blank, sizeof blank, SIZE_MAX);
-        bool is_there =
-            number && (number <= holders->rows.count || vector_push(&holders->rows, blank));
+        bool is_there = number && (number <= table->rows.count || vector_push(&table->rows, blank));
 
-        row = or_die(is_there ? &holders->rows.items[number - 1] : NULL);
+        row = or_die(is_there ? &table->rows.items[number - 1] : NULL);
         row->in_use += then->bytes[ALLOCATED];
         row->blocks += then->bytes[ALLOCATED] ? then->blocks : 0;
         row->reserved += then->bytes[RESERVED];
@@ -61,33 +62,33 @@ static void gather(struct holders *holders, const struct report_device *device, 
         row->turnover += account->turnover;
     }
     intern_free(&seen);
-    vector_sort(&holders->rows, most_in_use_first);
+    vector_sort(&table->rows, most_in_use_first);
 }
 
 /* Returns whether anything was in use. */
-static bool visit_devices(const struct report *report, enum moment moment, holders_visitor *visit,
-                          void *argument)
+static bool visit_devices(const struct report *report, enum moment moment,
+                          stack_table_visitor *visit, void *argument)
 {
     bool any = false;
 
     vector_each (device, &report->devices) {
-        struct holders holders = {.report = report};
+        struct stack_table table = {.report = report};
         struct buffer name = {0};
 
         name_device(&name, report->catalog, device);
-        holders.device = buffer_text(&name);
-        holders.time =
-            moment == NOW ? report->process.duration : device->gauges[ALLOCATED].peak_time;
-        gather(&holders, device, moment);
-        any |= holders.rows.count && holders.rows.items->in_use;
-        visit(argument, &holders);
-        vector_free(&holders.rows);
+        table.device = buffer_text(&name);
+        table.time = moment == NOW ? report->process.duration : device->gauges[ALLOCATED].peak_time;
+        gather(&table, device, moment);
+        any |= table.rows.count && table.rows.items->in_use;
+        visit(argument, &table);
+        vector_free(&table.rows);
         buffer_free(&name);
     }
     return any;
 }
 
-bool holders_visit(const struct export_request *request, holders_visitor *visit, void *argument)
+bool stack_tables_visit(const struct export_request *request, stack_table_visitor *visit,
+                        void *argument)
 {
     struct when when = request->when;
     bool complete = true, any = false;
@@ -115,15 +116,15 @@ bool holders_visit(const struct export_request *request, holders_visitor *visit,
     return complete;
 }
 
-struct holder_frames holder_frames(const struct catalog *catalog, const struct holder *holder)
+struct row_frames stack_row_frames(const struct catalog *catalog, const struct stack_row *row)
 {
-    const struct stack *stack = catalog_stack(catalog, holder->stack);
+    const struct stack *stack = catalog_stack(catalog, row->stack);
     uint32_t skipped = stack->vendor_frames < stack->count ? stack->vendor_frames : 0;
 
-    return (struct holder_frames){stack->frames + skipped, stack->count - skipped};
+    return (struct row_frames){stack->frames + skipped, stack->count - skipped};
 }
 
-void holder_add_name(struct buffer *out, const char *name)
+void fold_name(struct buffer *out, const char *name)
 {
     struct buffer line = {0};
 
@@ -151,10 +152,9 @@ static void add_frame(struct buffer *text, const struct catalog *catalog, struct
         buffer_add_text(text, frame.function || frame.offset ? " (?)" : " (frames left out)");
 }
 
-void holder_add_stack(struct buffer *out, const struct catalog *catalog,
-                      const struct holder *holder)
+void stack_row_fold(struct buffer *out, const struct catalog *catalog, const struct stack_row *row)
 {
-    struct holder_frames frames = holder_frames(catalog, holder);
+    struct row_frames frames = stack_row_frames(catalog, row);
     struct buffer text = {0};
 
     if (!frames.count)
@@ -162,7 +162,7 @@ void holder_add_stack(struct buffer *out, const struct catalog *catalog,
     while (frames.count--) {
         buffer_truncate(&text, 0);
         add_frame(&text, catalog, catalog_frame(catalog, frames.ids[frames.count]));
-        holder_add_name(out, buffer_text(&text));
+        fold_name(out, buffer_text(&text));
         buffer_add_text(out, frames.count ? ";" : "");
     }
     buffer_free(&text);

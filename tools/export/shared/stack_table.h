@@ -5,7 +5,7 @@
 #include "tools/export/export.h"
 
 /* The blocks of one stack, owner, scope and kind. Texts are the host's own bytes. */
-struct holder {
+struct stack_row {
     uint32_t stack, owner;
     const char *scope; /* "outer/inner", or empty */
     const char *kind;  /* "tensor", or the kind of the vendor's block */
@@ -13,31 +13,31 @@ struct holder {
     uint64_t allocations, turnover; /* in all that was read of the trace */
 };
 
-struct holders {
+struct stack_table {
     const struct report *report;
     const char *device; /* "cuda:0" */
     uint64_t time;
-    VECTOR(struct holder) rows; /* most in use first; some hold nothing at this moment */
+    VECTOR(struct stack_row) rows; /* most in use first; some hold nothing at this moment */
 };
 
-typedef void holders_visitor(void *argument, const struct holders *holders);
+typedef void stack_table_visitor(void *argument, const struct stack_table *table);
 
 /* Visits each device of each trace, at its peak of memory in use or at the request's moment.
  * False once it has named every trace that cannot be read. */
-bool holders_visit(const struct export_request *request, holders_visitor *visit, void *argument);
+bool stack_tables_visit(const struct export_request *request, stack_table_visitor *visit,
+                        void *argument);
 
 /* Less the driver's own frames. Innermost first. */
-struct holder_frames {
+struct row_frames {
     const uint32_t *ids;
     uint32_t count;
 };
-struct holder_frames holder_frames(const struct catalog *catalog, const struct holder *holder);
+struct row_frames stack_row_frames(const struct catalog *catalog, const struct stack_row *row);
 
 /* One line of valid UTF-8: "outer (train.py:4);inner (libc10.so)". It always ends with a bracket.
  */
-void holder_add_stack(struct buffer *out, const struct catalog *catalog,
-                      const struct holder *holder);
+void stack_row_fold(struct buffer *out, const struct catalog *catalog, const struct stack_row *row);
 /* The same for a name that goes between semicolons. */
-void holder_add_name(struct buffer *out, const char *name);
+void fold_name(struct buffer *out, const char *name);
 
 #endif
