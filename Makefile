@@ -28,7 +28,7 @@ SHIM_OBJECTS := $(filter-out $(TRACKER_OBJECTS),$(call objects_of,shim))
 .PHONY: all check check-all check-slow quick-programs layers lint clean
 all: $(LIBRARY)
 
--include tools/rules.mk
+include tools/rules.mk
 
 # Initial-exec thread-local storage and eager binding keep the loader, with its locks and its calls
 # to malloc, out of the wrappers and out of our threads. Under a packager's -flto, gcc would merge

@@ -9,4 +9,4 @@ $(COMMAND): $(COMMAND_OBJECTS) $(TRACKER_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed -pthread -ldl
 
 -include $(COMMAND_OBJECTS:.o=.d)
--include tools/html/rules.mk tools/packaging/install.mk
+include tools/html/rules.mk tools/packaging/install.mk

@@ -33,7 +33,8 @@ class MakeHook(BuildHookInterface):  # type: ignore[type-arg]
         for name in ("Makefile", "shim", "tests", "tools", "tracker"):
             Path(self.scratch.name, name).symlink_to(Path(self.root, name))
         command = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", "install", "PREFIX="]
-        command += ["BUILD=build", "DESTDIR=stage"]
+        # CC, CPPFLAGS and LDFLAGS reach make through the environment. WERROR must not.
+        command += ["BUILD=build", "DESTDIR=stage", "WERROR="]
         if flags := os.environ.get("CFLAGS"):  # as with other packages, they add to the default
             command.append(f"CFLAGS=-O2 {flags}")
         if subprocess.run(command, cwd=self.scratch.name).returncode:
