@@ -67,19 +67,15 @@ static int write_help(const struct command *command)
 }
 
 static int refuse_option(const struct arguments *arguments, const struct option *table,
-                         const char *word)
+                         const char *flag)
 {
-    char *flag = or_die(strndup(word, strcspn(word, "=")));
-    struct suggestion suggestion = {.typed = flag + strspn(flag, "-")};
+    struct suggestion meant = {.typed = flag + strspn(flag, "-")};
 
     for (; table->name; table++)
-        suggestion_offer(&suggestion, table->name);
-    if (suggestion.best)
-        fail_usage(arguments, "unknown option '%s'; did you mean '--%s'?", flag, suggestion.best);
-    else
-        fail_usage(arguments, "unknown option '%s'", flag);
-    free(flag);
-    return STATUS_BAD_INPUT;
+        suggestion_offer(&meant, table->name);
+    if (meant.best)
+        return fail_usage(arguments, "unknown option '%s'; did you mean '--%s'?", flag, meant.best);
+    return fail_usage(arguments, "unknown option '%s'", flag);
 }
 
 static int keep_value(struct arguments *arguments, size_t position, const char *value)
@@ -102,48 +98,47 @@ static int keep_value(struct arguments *arguments, size_t position, const char *
 
 /* Abbreviations are refused, so that a new option never breaks a script. "-output" is a slip for
  * "--output", and not a file named "utput". */
-static bool is_spelt_right(const char *word, const struct option *option)
+static bool is_spelt_right(const char *flag, const struct option *option)
 {
-    size_t length = strcspn(word, "=");
-
-    if (word[1] == '-')
-        return length == strlen("--") + strlen(option->name);
-    return length == strlen("-o") ||
-           (option->val == 'o' && strncmp(word + 1, option->name, length - 1) != 0);
+    if (!strncmp(flag, "--", 2))
+        return !strcmp(flag + 2, option->name);
+    return strlen(flag) == 2 || (option->val == 'o' && !strstr("-output", flag));
 }
 
 /* `code` is what getopt_long made of the first of the words. */
 static int take_option(struct arguments *arguments, const struct option *table, int code,
                        char *const *words)
 {
-    const struct option *found = table;
+    const char *flag = strndupa(*words, strcspn(*words, "=")), *placeholder;
+    size_t i = 0;
 
-    while (found->name && found->val != (code == ':' ? optopt : code))
-        found++;
-    if (!found->name || !is_spelt_right(*words, found))
-        return refuse_option(arguments, table, *words);
+    while (table[i].name && table[i].val != (code == ':' ? optopt : code))
+        i++;
+    if (!table[i].name || !is_spelt_right(flag, &table[i]))
+        return refuse_option(arguments, table, flag);
     if (code == 'h')
         return write_help(arguments->command);
     if (code == VERSION) {
         puts(VERSION_LINE);
         return STATUS_FINE;
     }
-    if (found->has_arg != required_argument)
-        return optarg ? fail_usage(arguments, "--%s takes no value", found->name)
-                      : keep_value(arguments, found - table, "");
-    if (!optarg || (optarg == words[1] && !strncmp(optarg, "--", 2)))
-        return fail_usage(arguments, "%s needs a value: %s %s", *words, *words,
-                          arguments->command->options[found - table].value);
-    return keep_value(arguments, found - table, optarg + !strncmp(*words, "-o=", 3));
+    placeholder = arguments->command->options[i].value;
+    if (!placeholder && optarg)
+        return fail_usage(arguments, "%s takes no value", flag);
+    if (placeholder && (!optarg || (optarg == words[1] && !strncmp(optarg, "--", 2))))
+        return fail_usage(arguments, "%s needs a value: %s %s", flag, flag, placeholder);
+    return keep_value(arguments, i, optarg ? optarg + !strncmp(*words, "-o=", 3) : "");
 }
 
 /* A flag's value is optional here, so that "--json=yes" gets its own message. */
 static void fill_table(struct option *table, const struct command_option *options)
 {
-    for (int i = 0; options && options[i].name && i < MOST_OPTIONS; i++)
-        *table++ = (struct option){options[i].name,
-                                   options[i].value ? required_argument : optional_argument, NULL,
-                                   strcmp(options[i].name, "output") ? FIRST_OPTION + i : 'o'};
+    for (int i = 0; options && options[i].name && i < MOST_OPTIONS; i++) {
+        int has_arg = options[i].value ? required_argument : optional_argument;
+        int code = strcmp(options[i].name, "output") ? FIRST_OPTION + i : 'o';
+
+        *table++ = (struct option){options[i].name, has_arg, NULL, code};
+    }
     table[0] = (struct option){"help", optional_argument, NULL, 'h'};
     table[1] = (struct option){"version", optional_argument, NULL, VERSION};
 }
@@ -159,13 +154,13 @@ int command_execute(const struct command *command, int argc, char **argv)
     if (command->prepare)
         command->prepare();
     fill_table(table, command->options);
-    for (int at = 1, code;
-         status == GO_ON && (code = getopt_long(argc, argv, letters, table, NULL)) != -1;
-         at = optind) {
-        if (code == OPERAND)
+    for (int code = 0; code != -1 && status == GO_ON;) {
+        char **words = argv + optind;
+
+        if ((code = getopt_long(argc, argv, letters, table, NULL)) == OPERAND)
             arguments.operands[arguments.count++] = optarg;
-        else
-            status = take_option(&arguments, table, code, argv + at);
+        else if (code != -1)
+            status = take_option(&arguments, table, code, words);
     }
     if (status == GO_ON) {
         while ((arguments.operands[arguments.count] = argv[optind++]))
