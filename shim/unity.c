@@ -4,7 +4,7 @@
 #include "shim/calls/call.c"
 #include "shim/calls/caller_kind.c"
 #include "shim/vendors/cuda/contexts.c"
-#include "shim/vendors/cuda/memory.c"
-#include "shim/vendors/cuda/pools.c"
+#include "shim/vendors/cuda/memory/plain.c"
+#include "shim/vendors/cuda/memory/pools.c"
 #include "shim/vendors/cuda/queries.c"
 // NOLINTEND(bugprone-suspicious-include)

@@ -5,11 +5,11 @@
 
 #include "shim/calls/call.h"
 #include "shim/calls/caller_kind.h"
-#include "shim/calls/holds.h"
 #include "shim/calls/launches.h"
 #include "shim/core/devices.h"
 #include "shim/core/export.h"
-#include "shim/vendors/backend.h"
+#include "shim/core/handle_holds.h"
+#include "shim/loader/vendor.h"
 #define MEMTRACK_IMPLEMENTATION
 #include "shim/core/scopes.h"
 #include "shim/core/session.h"

@@ -4,11 +4,11 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "shim/calls/holds.h"
 #include "shim/core/export.h"
+#include "shim/core/handle_holds.h"
 #include "shim/core/own_stack.h"
 #include "shim/core/session.h"
-#include "shim/output/deliver.h"
+#include "shim/output/report_writer.h"
 #include "tracker/base/units.h"
 #include "tracker/ledger/watcher.h"
 #include "tracker/render/breakdown.h"
@@ -171,7 +171,7 @@ static void judge(struct verdict *verdict, struct report *report, struct report_
         if (!watch.excesses[id][measure].peak)
             continue;
         if (verdict->outcome != OVER)
-            deliver_name_frames();
+            report_writer_name_frames();
         verdict->outcome = OVER;
         write_excess(&(struct printer){.out = &verdict->text}, report, device, id, measure);
     }

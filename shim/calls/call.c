@@ -33,7 +33,7 @@ void call_forget(void)
     for (size_t device = 0; device < MAX_DEVICES; device++)
         spaces[device] = SPACE_POINTERS;
     holds_forget();
-    shortage_forget();
+    oom_forget();
 }
 
 RARE void call_start_timing(struct call *call)
@@ -110,13 +110,13 @@ static void publish_request(const struct call *call, const struct allocation *re
     }
     /* An allocator's retry ends with its tensor, not with the segment. */
     if (type == EVENT_ALLOC && !(event.flags & FLAG_FRAMEWORK))
-        shortage_note_granted(&event);
+        oom_note_granted(&event);
     if (!(flags & FLAG_OUT_OF_MEMORY)) {
         publish(call, &event);
         return;
     }
-    shortage_publish(&event, allocator && event.flags & FLAG_TENSOR &&
-                                 allocator->is_for_a_tensor(event.stack));
+    oom_publish(&event,
+                allocator && event.flags & FLAG_TENSOR && allocator->is_for_a_tensor(event.stack));
 }
 
 HOT void call_allocated(const struct call *call, const struct allocation *allocation)
@@ -127,7 +127,7 @@ HOT void call_allocated(const struct call *call, const struct allocation *alloca
 RARE void call_failed(const struct call *call, const struct allocation *request, bool out_of_memory)
 {
     /* A runtime's request fails too when the context that it makes on the way does. */
-    out_of_memory &= call->limit || !shortage_was_told(call->began);
+    out_of_memory &= call->limit || !oom_was_told(call->began);
     if (request->device == DEVICE_PINNED && !out_of_memory)
         return;
     publish_request(call, request, EVENT_FAILED, out_of_memory ? FLAG_OUT_OF_MEMORY : 0);

@@ -7,9 +7,9 @@
 
 #include <errno.h>
 
-#include "shim/calls/holds.h"
-#include "shim/calls/shortage.h"
+#include "shim/calls/oom.h"
 #include "shim/core/devices.h"
+#include "shim/core/handle_holds.h"
 #include "shim/core/session.h"
 #include "shim/loader/hooks.h"
 #include "tracker/base/inlining.h"
@@ -98,8 +98,8 @@ __attribute__((always_inline)) static inline int call_finish(const struct call *
 {
     /* First, so that a launch need not touch errno at all. */
     call_end(call, result);
-    if (shortage_may_concern(hook->effect, result) && !call->limit)
-        shortage_review(call_attempt(call), result);
+    if (oom_may_concern(hook->effect, result) && !call->limit)
+        oom_review(call_attempt(call), result);
     return result;
 }
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "shim/calls/limit.h"
+#include "shim/core/limit.h"
 #include "shim/core/notes.h"
 #include "shim/core/session.h"
 
@@ -10,32 +10,32 @@ static struct {
     pthread_mutex_t lock;
     _Atomic int count;
     struct {
-        const char *backend;         /* the catalog's copy */
+        const char *vendor;          /* the catalog's copy */
         const char *_Atomic literal; /* an equal string that never changes, or NULL */
         int index;
         _Atomic bool described;
     } items[MAX_DEVICES]; /* by id, from 1 */
 } devices;
 
-int devices_find(const char *backend, int index)
+int devices_find(const char *vendor, int index)
 {
     for (int id = 1, count = devices.count; id <= count; id++) {
-        if (devices.items[id].index == index && !strcmp(devices.items[id].backend, backend))
+        if (devices.items[id].index == index && !strcmp(devices.items[id].vendor, vendor))
             return id;
     }
     return NO_DEVICE;
 }
 
-int devices_find_literal(const char *backend, int index)
+int devices_find_literal(const char *vendor, int index)
 {
     int found;
 
     for (int id = 1, count = devices.count; id <= count; id++) {
-        if (devices.items[id].index == index && devices.items[id].literal == backend)
+        if (devices.items[id].index == index && devices.items[id].literal == vendor)
             return id;
     }
-    if ((found = devices_find(backend, index)) != NO_DEVICE)
-        devices.items[found].literal = backend;
+    if ((found = devices_find(vendor, index)) != NO_DEVICE)
+        devices.items[found].literal = vendor;
     return found;
 }
 
@@ -45,13 +45,13 @@ static uint32_t name_id(const char *text)
 }
 
 /* Describes a device that is known, or a new one for NO_DEVICE. */
-static int publish(int id, const char *backend, int index, const struct device_facts *facts)
+static int publish(int id, const char *vendor, int index, const struct device_facts *facts)
 {
     struct event event = {
         .type = EVENT_DEVICE,
         .index = index,
         .size = facts->capacity,
-        .backend = catalog_add_name(&session.catalog, backend),
+        .backend = catalog_add_name(&session.catalog, vendor),
         .name = name_id(facts->name),
         .uuid = name_id(facts->uuid),
     };
@@ -61,7 +61,7 @@ static int publish(int id, const char *backend, int index, const struct device_f
         id = devices.count + 1;
         if (id >= MAX_DEVICES || !event.backend)
             return NO_DEVICE;
-        devices.items[id].backend = catalog_name(&session.catalog, event.backend);
+        devices.items[id].vendor = catalog_name(&session.catalog, event.backend);
         devices.items[id].literal = NULL;
         devices.items[id].index = index;
         devices.items[id].described = false;
@@ -73,16 +73,16 @@ static int publish(int id, const char *backend, int index, const struct device_f
     return id;
 }
 
-/* memtrack_alloc may name a device before its vendor's backend has met it. */
+/* memtrack_alloc may name a device before its vendor has met it. */
 static bool needs_describing(int id, bool can_describe)
 {
     return id == NO_DEVICE || (can_describe && !devices.items[id].described);
 }
 
-int devices_prepare(const char *backend, int index,
+int devices_prepare(const char *vendor, int index,
                     void (*describe)(int index, struct device_facts *facts))
 {
-    int id = devices_find(backend, index);
+    int id = devices_find(vendor, index);
     struct device_facts facts;
     bool is_first;
 
@@ -92,9 +92,9 @@ int devices_prepare(const char *backend, int index,
     if (describe && index != INDEX_UNKNOWN)
         describe(index, &facts);
     pthread_mutex_lock(&devices.lock);
-    id = devices_find(backend, index);
+    id = devices_find(vendor, index);
     is_first = needs_describing(id, describe);
-    if (is_first && (id = publish(id, backend, index, &facts)) != NO_DEVICE)
+    if (is_first && (id = publish(id, vendor, index, &facts)) != NO_DEVICE)
         devices.items[id].described = describe;
     pthread_mutex_unlock(&devices.lock);
     if (id == NO_DEVICE)
@@ -105,14 +105,14 @@ int devices_prepare(const char *backend, int index,
         note(NOTE_ONLY,
              SETTING_PREFIX "LIMIT caps %s:%d at %s reserved. That leaves out the context's "
                             "overhead, which a card of that size would have to hold too",
-             backend, index, format_size(facts.limit).text);
+             vendor, index, format_size(facts.limit).text);
     return id;
 }
 
-int devices_open(const char *backend, int index,
+int devices_open(const char *vendor, int index,
                  void (*describe)(int index, struct device_facts *facts))
 {
-    return session_start() ? devices_prepare(backend, index, describe) : NO_DEVICE;
+    return session_start() ? devices_prepare(vendor, index, describe) : NO_DEVICE;
 }
 
 void devices_forget(void)

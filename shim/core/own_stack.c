@@ -12,7 +12,7 @@ enum {
     HEADROOM = 64
 };
 
-/* In aside_entry.S. */
+/* In own_stack_entry.S. */
 __attribute__((visibility("hidden"))) void call_on_stack(void *argument, void (*work)(void *),
                                                          void *top);
 

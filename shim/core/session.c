@@ -11,14 +11,14 @@
 #include "shim/core/notes.h"
 #include "shim/core/own_stack.h"
 #include "shim/output/console.h"
-#include "shim/output/deliver.h"
-#include "shim/output/fatal.h"
 #include "shim/output/file_thread.h"
-#include "shim/output/timer.h"
+#include "shim/output/report_writer.h"
 #include "shim/output/trace_writer.h"
 #include "shim/process/last_thread.h"
 #include "shim/process/process.h"
-#include "shim/vendors/cuda/nvml.h"
+#include "shim/process/signals/fatal.h"
+#include "shim/process/timer.h"
+#include "shim/vendors/cuda/nvml/sampler.h"
 
 enum {
     REPORTING = 1,
@@ -53,7 +53,7 @@ static void outlive_main_thread(void)
         stop_threads();
 }
 
-/* Without the first there would be none: the loader is jammed, or the process is at a limit. */
+/* Without the first there would be none: the loader is blocked, or the process is at a limit. */
 static void start_threads(void *unused)
 {
     (void)unused;
@@ -163,7 +163,7 @@ static void report(void *end)
     if (!process_is_exiting())
         nvml_hurry();
     pthread_mutex_lock(&late_start);
-    deliver_report(*(enum process_end *)end, WITH_TEXT);
+    report_writer_write(*(enum process_end *)end, WITH_TEXT);
     pthread_mutex_unlock(&late_start);
 }
 
@@ -208,7 +208,7 @@ bool session_before_exec(void)
 
     if (is_first) {
         run_on_own_stack(report, &(enum process_end){END_EXEC});
-        fatal_stand_aside();
+        fatal_suspend();
     }
     return is_first;
 }
@@ -217,7 +217,7 @@ static void resume(void *unused)
 {
     (void)unused;
     fatal_resume();
-    deliver_resume();
+    report_writer_resume();
 }
 
 void session_after_failed_exec(void)

@@ -5,9 +5,9 @@
 #include "shim/core/at_load.h"
 #include "shim/core/export.h"
 #include "shim/core/notes.h"
+#include "shim/loader/got_slots.h"
 #include "shim/loader/next.h"
-#include "shim/loader/slots.h"
-#include "shim/vendors/backend.h"
+#include "shim/loader/vendor.h"
 #include "tracker/base/table.h"
 
 /* In dlsym_entry.S. */
@@ -61,11 +61,11 @@ static void *replacement_for(const struct module_list *list, const struct module
 
     if (!owner || owner == list->self)
         return NULL;
-    for (const struct backend *const *backend = backends; *backend; backend++) {
-        const struct hook *hook = backend_hook(*backend, slot->name);
+    for (const struct vendor *const *vendor = vendors; *vendor; vendor++) {
+        const struct hook *hook = vendor_hook(*vendor, slot->name);
 
         if (hook)
-            return hook_wrap_if_genuine(*backend, hook, target);
+            return hook_wrap_if_genuine(*vendor, hook, target);
     }
     /* Our other exports choose their own target, so a private copy of a function is left alone. */
     if (owner >= list->items + list->initial &&

@@ -7,7 +7,7 @@
 #include "shim/core/export.h"
 #include "shim/loader/libc.h"
 #include "shim/loader/next.h"
-#include "shim/vendors/backend.h"
+#include "shim/loader/vendor.h"
 
 /* The linker's names for where this library starts and for a table that follows its code. */
 extern const char library_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
@@ -21,8 +21,8 @@ static const void *beneath_export(const void *address, const void *caller)
 
     if (!NEXT(dladdr)(address, &info) || info.dli_saddr != address || !info.dli_sname)
         return address;
-    for (const struct backend *const *backend = backends; !target && *backend; backend++) {
-        if (backend_hook(*backend, info.dli_sname))
+    for (const struct vendor *const *vendor = vendors; !target && *vendor; vendor++) {
+        if (vendor_hook(*vendor, info.dli_sname))
             target = next_binding(info.dli_sname, NULL, caller);
     }
     errno = saved;

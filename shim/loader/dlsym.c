@@ -9,7 +9,7 @@
 #include "shim/loader/next.h"
 #include "shim/loader/rebind.h"
 #include "shim/loader/unloads.h"
-#include "shim/vendors/backend.h"
+#include "shim/loader/vendor.h"
 
 /* Returned in two registers. With no answer, dlsym_entry.S jumps to `next`. */
 struct route {
@@ -69,10 +69,10 @@ UNINSTRUMENTED static void learn_name(const char *name)
 
 UNINSTRUMENTED static void learn_names(void)
 {
-    for (const struct backend *const *backend = backends; *backend; backend++) {
-        for (size_t i = 0; i < (*backend)->hook_count; i++)
-            learn_name((*backend)->hooks[i].symbol);
-        learn_name((*backend)->plugin_entry);
+    for (const struct vendor *const *vendor = vendors; *vendor; vendor++) {
+        for (size_t i = 0; i < (*vendor)->hook_count; i++)
+            learn_name((*vendor)->hooks[i].symbol);
+        learn_name((*vendor)->plugin_entry);
     }
     ready = next_dlsym();
 }
@@ -89,21 +89,21 @@ UNINSTRUMENTED static inline bool may_be_ours(const char *name)
     return true;
 }
 
-UNINSTRUMENTED static void *answer(const struct backend *backend, void *handle, const char *name,
+UNINSTRUMENTED static void *answer(const struct vendor *vendor, void *handle, const char *name,
                                    struct caller caller)
 {
-    const struct hook *hook = backend_hook(backend, name);
+    const struct hook *hook = vendor_hook(vendor, name);
     int saved = errno;
     void *found = NULL;
 
     if (hook && (found = next_lookup(handle, name, caller)))
-        found = hook_wrap_if_genuine(backend, hook, found);
-    else if (backend->plugin_entry && !strcmp(name, backend->plugin_entry) &&
+        found = hook_wrap_if_genuine(vendor, hook, found);
+    else if (vendor->plugin_entry && !strcmp(name, vendor->plugin_entry) &&
              (found = next_lookup(handle, name, caller)))
-        found = backend->wrap_plugin_entry(found);
-    else if (!hook && backend->is_unknown_variant && backend->is_unknown_variant(name) &&
+        found = vendor->wrap_plugin_entry(found);
+    else if (!hook && vendor->is_unknown_variant && vendor->is_unknown_variant(name) &&
              (found = next_lookup(handle, name, caller)))
-        backend_note_unknown_variant(name);
+        vendor_note_unknown_variant(name);
     errno = saved;
     return found;
 }
@@ -146,11 +146,11 @@ find_route(void **handle, const char *name, struct caller caller)
         learn_names();
     if (!is_met(*handle))
         meet(*handle);
-    for (const struct backend *const *backend = backends; name && *backend; backend++) {
-        if (name[0] != (*backend)->prefix[0] || name[1] != (*backend)->prefix[1])
+    for (const struct vendor *const *vendor = vendors; name && *vendor; vendor++) {
+        if (name[0] != (*vendor)->prefix[0] || name[1] != (*vendor)->prefix[1])
             continue;
-        route.answer = answer(*backend, *handle, name, caller);
-        if (!route.answer && *handle == RTLD_NEXT && backend_hook(*backend, name))
+        route.answer = answer(*vendor, *handle, name, caller);
+        if (!route.answer && *handle == RTLD_NEXT && vendor_hook(*vendor, name))
             hide_export(&route, handle, name, caller.address);
     }
     return route;

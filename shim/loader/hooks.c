@@ -7,7 +7,7 @@
 #include "shim/loader/modules.h"
 #include "shim/loader/next.h"
 #include "shim/loader/unloads.h"
-#include "shim/vendors/backend.h"
+#include "shim/loader/vendor.h"
 
 struct binding hook_bindings[BINDINGS][BINDING_WAYS];
 
@@ -53,9 +53,9 @@ void *hook_wrap(const struct hook *hook, void *target)
     return target;
 }
 
-void *hook_wrap_if_genuine(const struct backend *backend, const struct hook *hook, void *target)
+void *hook_wrap_if_genuine(const struct vendor *vendor, const struct hook *hook, void *target)
 {
-    return !backend->is_genuine || backend->is_genuine(target) ? hook_wrap(hook, target) : target;
+    return !vendor->is_genuine || vendor->is_genuine(target) ? hook_wrap(hook, target) : target;
 }
 
 static void remember(struct binding *binding, uint32_t era, const void *caller, uintptr_t export,
@@ -88,10 +88,10 @@ void *hook_bind_anew(const struct hook *hook, const char *version, const void *c
 
 void *hook_unwrap(const void *function)
 {
-    for (const struct backend *const *backend = backends; *backend; backend++) {
-        const struct hook *hooks = (*backend)->hooks;
+    for (const struct vendor *const *vendor = vendors; *vendor; vendor++) {
+        const struct hook *hooks = (*vendor)->hooks;
 
-        for (size_t at = 0; at < (*backend)->hook_count * HOOK_SLOTS; at++) {
+        for (size_t at = 0; at < (*vendor)->hook_count * HOOK_SLOTS; at++) {
             if (hooks[at / HOOK_SLOTS].wrappers[at % HOOK_SLOTS] == function)
                 return hooks[at / HOOK_SLOTS].targets[at % HOOK_SLOTS];
         }

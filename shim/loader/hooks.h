@@ -46,8 +46,8 @@ void *hook_wrap(const struct hook *hook, void *target);
 /* The same, but NULL when every wrapper is taken. */
 void *hook_try_wrap(const struct hook *hook, void *target);
 /* The same as hook_wrap, but another library's function of that name is left as it is. */
-struct backend;
-void *hook_wrap_if_genuine(const struct backend *backend, const struct hook *hook, void *target);
+struct vendor;
+void *hook_wrap_if_genuine(const struct vendor *vendor, const struct hook *hook, void *target);
 /* The target of a wrapper that has been handed out; NULL for any other address. */
 void *hook_unwrap(const void *function);
 

@@ -11,7 +11,7 @@
 #include "tracker/base/os.h"
 
 #define FORK_TIMEOUT SECOND
-#define JAM_TIMEOUT (250 * MILLISECOND)
+#define BLOCKED_TIMEOUT (250 * MILLISECOND)
 #define SETTLING (20 * MILLISECOND)
 
 enum {
@@ -28,7 +28,7 @@ struct locks {
 AT_LOAD static struct locks *_Atomic locks;
 AT_LOAD static _Atomic unsigned listing, opening, forks;
 AT_LOAD _Atomic bool loader_may_lock_thread_start;
-static _Atomic bool is_jammed; /* when a thread was last to be started */
+static _Atomic bool is_blocked; /* when a thread was last to be started */
 
 static bool is_recursive(const pthread_mutex_t *mutex)
 {
@@ -96,17 +96,17 @@ static bool is_free(const pthread_mutex_t *mutex)
     return !owner_of(mutex);
 }
 
-/* A jam costs the host one wait. */
+/* A blocked loader costs the host one wait. */
 static bool gives_up(struct timeout *timeout)
 {
-    if (!is_jammed && !timeout_remains(timeout))
-        is_jammed = true;
-    return is_jammed;
+    if (!is_blocked && !timeout_remains(timeout))
+        is_blocked = true;
+    return is_blocked;
 }
 
 /* A forked child may have inherited the list's lock for good, and then only a dlopen is in the way.
  */
-static bool may_jam(void)
+static bool may_block(void)
 {
     pid_t owner = owner_of(&locks->list);
 
@@ -117,11 +117,11 @@ static bool may_jam(void)
  * none. While nobody holds the list's lock, no dlopen is stuck behind it. */
 static bool list_comes_free(void)
 {
-    for (struct timeout timeout = timeout_of(JAM_TIMEOUT); may_jam(); nap(MILLISECOND / 10)) {
+    for (struct timeout timeout = timeout_of(BLOCKED_TIMEOUT); may_block(); nap(MILLISECOND / 10)) {
         if (gives_up(&timeout))
             return false;
     }
-    is_jammed = false;
+    is_blocked = false;
     return true;
 }
 
@@ -130,7 +130,7 @@ static bool list_comes_free(void)
  * running constructors, which may be waiting for us. */
 static bool guard_thread_start(bool (*start)(void *), void *argument)
 {
-    struct timeout jam = timeout_of(JAM_TIMEOUT), constructors = timeout_of(SETTLING);
+    struct timeout blocked = timeout_of(BLOCKED_TIMEOUT), constructors = timeout_of(SETTLING);
     bool has_lock, started;
 
     if (!loader_may_lock_thread_start)
@@ -140,13 +140,13 @@ static bool guard_thread_start(bool (*start)(void *), void *argument)
             constructors = timeout_of(SETTLING);
         if (is_free(&locks->tls) || is_free(&locks->list) ||
             owner_of(&locks->list) == owner_of(&locks->tls)) {
-            jam = timeout_of(JAM_TIMEOUT);
-        } else if (gives_up(&jam)) {
+            blocked = timeout_of(BLOCKED_TIMEOUT);
+        } else if (gives_up(&blocked)) {
             return false;
         }
         nap(MILLISECOND / 10);
     }
-    is_jammed = false;
+    is_blocked = false;
     started = start(argument);
     if (has_lock)
         pthread_mutex_unlock(&locks->load);

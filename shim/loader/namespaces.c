@@ -9,9 +9,9 @@
 #include "shim/core/notes.h"
 #include "shim/core/own_stack.h"
 #include "shim/core/session.h"
+#include "shim/loader/maps.h"
 #include "shim/loader/modules.h"
 #include "shim/stacks/native/libraries.h"
-#include "shim/stacks/native/maps.h"
 
 /* The process that called dlmopen, until a copy has been found. */
 AT_LOAD static _Atomic pid_t opener;

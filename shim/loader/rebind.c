@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
+#include "shim/loader/got_slots.h"
 #include "shim/loader/next.h"
-#include "shim/loader/slots.h"
-#include "shim/vendors/backend.h"
+#include "shim/loader/vendor.h"
 #include "tracker/base/memory.h"
 
 struct reference {
@@ -17,24 +17,24 @@ struct reference {
 
 struct plugin {
     const struct link_map *map;
-    const struct backend *backend;
+    const struct vendor *vendor;
     VECTOR(struct reference) references;
 };
 
-static bool is_copy(const char *name, const struct backend *backend)
+static bool is_copy(const char *name, const struct vendor *vendor)
 {
-    return !strncmp(name, backend->copied_library, strlen(backend->copied_library));
+    return !strncmp(name, vendor->copied_library, strlen(vendor->copied_library));
 }
 
 /* Reads only the handle's own object, so that a look-up in any other takes no lock of ours. */
-static bool needs_library(const struct link_map *map, const struct backend *backend)
+static bool needs_library(const struct link_map *map, const struct vendor *vendor)
 {
     const struct module module = {
         .base = map->l_addr, .start = map->l_addr, .end = UINTPTR_MAX, .dynamic = map->l_ld};
     const char *strings = module_table(&module, DT_STRTAB);
 
     for (const ElfW(Dyn) *entry = map->l_ld; strings && entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_NEEDED && is_copy(basename(strings + entry->d_un.d_val), backend))
+        if (entry->d_tag == DT_NEEDED && is_copy(basename(strings + entry->d_un.d_val), vendor))
             return true;
     }
     return false;
@@ -47,9 +47,9 @@ static void *find_references(const struct module_list *list, void *argument)
     size_t copies = 0, cursor = 0;
 
     for (size_t i = list->initial; i < list->count; i++)
-        copies += is_copy(list->items[i].name, plugin->backend);
+        copies += is_copy(list->items[i].name, plugin->vendor);
     for (struct slot slot; module && copies > 1 && slots_next(module, &cursor, &slot);) {
-        const struct hook *hook = slot.is_import ? backend_hook(plugin->backend, slot.name) : NULL;
+        const struct hook *hook = slot.is_import ? vendor_hook(plugin->vendor, slot.name) : NULL;
         const struct module *bound = hook ? modules_containing(list, *slot.address) : NULL;
         struct reference reference = {hook, slot_version(module, &slot), slot.address, NULL};
 
@@ -76,10 +76,10 @@ void rebind_plugin(void *handle)
 {
     int saved = errno;
 
-    for (const struct backend *const *backend = backends; *backend; backend++) {
-        struct plugin plugin = {.map = handle, .backend = *backend};
+    for (const struct vendor *const *vendor = vendors; *vendor; vendor++) {
+        struct plugin plugin = {.map = handle, .vendor = *vendor};
 
-        if (plugin.backend->copied_library && needs_library(plugin.map, plugin.backend))
+        if (plugin.vendor->copied_library && needs_library(plugin.map, plugin.vendor))
             modules_visit(find_references, &plugin);
         vector_each (reference, &plugin.references) {
             void *target = next_binding_by_loader(reference->hook->symbol, reference->version,

@@ -2,9 +2,9 @@
 
 #include "shim/core/own_stack.h"
 #include "shim/core/session.h"
-#include "shim/output/deliver.h"
-#include "shim/output/fatal.h"
+#include "shim/output/report_writer.h"
 #include "shim/process/process.h"
+#include "shim/process/signals/fatal.h"
 
 #define TIME_TO_RETRY (500 * MILLISECOND)
 #define LONGEST_WAIT (10 * SECOND)
@@ -77,7 +77,7 @@ static void check(void *argument)
     alerts += is_due;
     reporter_unlock(&session.reporter);
     if (is_due)
-        deliver_alert();
+        report_writer_alert();
 }
 
 void alert_now(void)

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "shim/output/standard.h"
-#include "shim/output/writing.h"
+#include "shim/output/safe_write.h"
+#include "shim/output/std_streams.h"
 #include "tracker/base/escape.h"
 #include "tracker/base/filenames.h"
 #include "tracker/base/os.h"
@@ -24,7 +24,7 @@ static struct {
 
 void console_remember(void)
 {
-    standard_remember();
+    std_streams_remember();
 }
 
 void console_forget(void)
@@ -34,7 +34,7 @@ void console_forget(void)
         memset(&console, 0, sizeof console);
     else
         pthread_mutex_unlock(&console.lock);
-    standard_after_fork();
+    std_streams_after_fork();
 }
 
 void console_set_last(bool is_last)
@@ -44,7 +44,7 @@ void console_set_last(bool is_last)
 
 bool console_is_terminal(void)
 {
-    return isatty(standard_find(STDERR_FILENO, console.is_last));
+    return isatty(std_streams_find(STDERR_FILENO, console.is_last));
 }
 
 /* The descriptor is found each time, since the job may close it while we wait. */
@@ -52,7 +52,7 @@ static void send_kept(void)
 {
     struct buffer *kept = &console.kept;
 
-    if (!kept->length || write_now(standard_find(STDERR_FILENO, console.is_last), kept->data,
+    if (!kept->length || write_now(std_streams_find(STDERR_FILENO, console.is_last), kept->data,
                                    kept->length, &console.sent) != EAGAIN) {
         buffer_free(kept);
         console.sent = 0;
@@ -65,7 +65,7 @@ static void add(const char *text, size_t length)
 
     send_kept();
     if (!console.kept.length &&
-        write_now(standard_find(STDERR_FILENO, console.is_last), text, length, &sent) != EAGAIN)
+        write_now(std_streams_find(STDERR_FILENO, console.is_last), text, length, &sent) != EAGAIN)
         return;
     if (console.is_last || console.kept.length < MOST_KEPT)
         buffer_add(&console.kept, text + sent, length - sent);
@@ -108,7 +108,7 @@ static size_t retry(bool is_thread)
 
 void console_flush(void)
 {
-    while (retry(false) && await_reader(standard_find(STDERR_FILENO, console.is_last)))
+    while (retry(false) && await_reader(std_streams_find(STDERR_FILENO, console.is_last)))
         continue;
 }
 

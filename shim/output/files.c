@@ -9,8 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "shim/output/reserve.h"
-#include "shim/output/writing.h"
+#include "shim/output/disk_space.h"
+#include "shim/output/safe_write.h"
 #include "tracker/base/filenames.h"
 #include "tracker/base/os.h"
 
@@ -133,12 +133,12 @@ static void hold(struct owned_file *file, int descriptor)
 static int save_in(int folder, struct owned_file *file, void (*fill)(struct draft *, const void *),
                    const void *source)
 {
-    struct draft draft = {.allowance = reserve_allowance(folder, (uint64_t)file->made.st_size)};
+    struct draft draft = {.allowance = disk_space_allowance(folder, (uint64_t)file->made.st_size)};
     char name[DRAFT_NAME_BYTES];
     struct stat made = {0};
     int copy, error;
 
-    if (!reserve_allows_new_file(folder))
+    if (!disk_space_allows_new_file(folder))
         return ERROR_RESERVE;
     if ((draft.descriptor = create_draft(folder, name)) < 0)
         return -draft.descriptor;
@@ -241,7 +241,7 @@ int files_append(struct owned_file *file, const struct buffer *contents)
     if ((descriptor = reopen(file)) < 0)
         return -descriptor;
     if (looks) {
-        uint64_t allowance = reserve_allowance(descriptor, held);
+        uint64_t allowance = disk_space_allowance(descriptor, held);
 
         if (size > allowance)
             return close_after(descriptor, ERROR_RESERVE);
@@ -258,7 +258,7 @@ uint64_t files_allowance(struct owned_file *file)
 
     if (descriptor < 0 && (descriptor = open_folder_above(buffer_text(&file->path))) < 0)
         return UINT64_MAX;
-    allowance = reserve_allowance(descriptor, (uint64_t)file->made.st_size);
+    allowance = disk_space_allowance(descriptor, (uint64_t)file->made.st_size);
     close(descriptor);
     return allowance;
 }

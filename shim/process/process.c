@@ -18,16 +18,16 @@
 #include "shim/loader/libc.h"
 #include "shim/loader/locks.h"
 #include "shim/loader/namespaces.h"
+#include "shim/loader/vendor.h"
 #include "shim/output/alert.h"
 #include "shim/output/console.h"
-#include "shim/output/deliver.h"
 #include "shim/output/file_thread.h"
+#include "shim/output/report_writer.h"
 #include "shim/output/trace_writer.h"
-#include "shim/process/dispositions.h"
+#include "shim/process/signals/dispositions.h"
 #include "shim/stacks/stacks.h"
-#include "shim/vendors/backend.h"
-#include "shim/vendors/cuda/nvml.h"
-#include "shim/vendors/cuda/nvtx.h"
+#include "shim/vendors/cuda/nvml/sampler.h"
+#include "shim/vendors/cuda/nvtx/ranges.h"
 
 #define REGISTRATION_TIMEOUT (100 * MILLISECOND)
 
@@ -129,16 +129,16 @@ static void after_fork_in_child(void)
     file_thread_forget();
     trace_writer_forget();
     alert_forget();
-    deliver_forget();
+    report_writer_forget();
     devices_forget();
     notes_forget();
     api_forget();
     nvml_forget();
     scopes_after_fork();
     stacks_after_fork();
-    for (const struct backend *const *backend = backends; *backend; backend++) {
-        if ((*backend)->forget)
-            (*backend)->forget();
+    for (const struct vendor *const *vendor = vendors; *vendor; vendor++) {
+        if ((*vendor)->forget)
+            (*vendor)->forget();
     }
 }
 

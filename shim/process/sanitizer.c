@@ -3,7 +3,7 @@
 
 #include "shim/core/export.h"
 #include "shim/core/session.h"
-#include "shim/loader/slots.h"
+#include "shim/loader/got_slots.h"
 #include "shim/process/process.h"
 
 __attribute__((weak)) void __lsan_do_leak_check(void);

@@ -8,7 +8,7 @@ struct python_frame {
     /* Equal for two frames only if their function, file and line are, whenever they were taken. */
     uint64_t identity[2];
     const void *code;  /* NULL for the marker of frames that were left out */
-    uintptr_t anchor;  /* for python_place */
+    uintptr_t anchor;  /* for python_interleave */
     intptr_t position; /* in the bytecode, in bytes; for the marker, how many were left out */
 };
 
@@ -31,8 +31,8 @@ struct python_print python_identify(size_t most);
 uint32_t python_describe(const struct python_frame *frame);
 
 /* Likewise: for each Python frame, how many of the native frames lie further in than it does. */
-void python_place(const struct python_frame *frames, size_t count,
-                  const struct native_frame *native, size_t native_count, size_t *places);
+void python_interleave(const struct python_frame *frames, size_t count,
+                       const struct native_frame *native, size_t native_count, size_t *places);
 
 enum {
     PYTHON_ENDING_BYTES = 48

@@ -75,7 +75,7 @@ static void merge(struct stack *stack, const struct raw_stack *raw, size_t nativ
     if (native_count)
         native_describe(raw->native, native_count, ids, is_interpreter);
     if (raw->python_count)
-        python_place(raw->python, raw->python_count, raw->native, raw->native_count, places);
+        python_interleave(raw->python, raw->python_count, raw->native, raw->native_count, places);
     for (size_t native = 0; native <= native_count; native++) {
         while (python < raw->python_count && (places[python] <= native || native == native_count))
             stack->frames[stack->count++] = python_describe(&raw->python[python++]);

@@ -5,10 +5,10 @@
 #include <sys/auxv.h>
 
 #include "shim/core/session.h"
+#include "shim/loader/maps.h"
 #include "shim/loader/modules.h"
 #include "shim/stacks/native.h"
 #include "shim/stacks/native/cache.h"
-#include "shim/stacks/native/maps.h"
 #include "tracker/base/table.h"
 
 #define NO_FILE "[anonymous]"

@@ -4,7 +4,7 @@
 
 #include <link.h>
 
-#include "shim/stacks/native/input.h"
+#include "shim/core/input_file.h"
 #include "tracker/events/catalog.h"
 
 /* The binary and the offset, for an address on the caller's own stack. */

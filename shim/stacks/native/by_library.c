@@ -5,9 +5,9 @@
 #include <ucontext.h>
 #include <unwind.h>
 
+#include "shim/loader/got_slots.h"
 #include "shim/loader/libc.h"
 #include "shim/loader/next.h"
-#include "shim/loader/slots.h"
 #include "shim/stacks/native/walk.h"
 #include "tracker/base/os.h"
 

@@ -3,7 +3,7 @@
 #include "shim/stacks/python.h"
 #include "shim/stacks/python/builds.h"
 #include "shim/stacks/python/code.h"
-#include "shim/stacks/python/known.h"
+#include "shim/stacks/python/code_cache.h"
 #include "tracker/base/memory.h"
 
 #define INLINE __attribute__((always_inline)) static inline
@@ -192,7 +192,7 @@ INLINE const char *mix_frames(const struct interpreter *python, const struct pyt
         if (!read_position(python, layout, frame, &read))
             continue;
         fingerprint = use_known
-                          ? known_code_fingerprint(python, read.code,
+                          ? code_cache_fingerprint(python, read.code,
                                                    FIELD(uintptr_t, read.code, layout->code.file))
                           : python_fingerprint(python, read.code);
         mix(print, fingerprint + (uint64_t)read.position);
@@ -232,7 +232,7 @@ INLINE struct python_print identify_as(const struct interpreter *python,
 
     if (!frame)
         return print;
-    if (!known_codes_are_current(python))
+    if (!code_cache_is_current(python))
         return identify_ends(python, false, most);
     if (mix_frames(python, layout, true, frame, most, &print))
         return identify_ends(python, true, most);

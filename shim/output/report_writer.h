@@ -1,0 +1,22 @@
+/* Makes a report and sends it where the settings say. */
+#ifndef SHIM_OUTPUT_REPORT_WRITER_H
+#define SHIM_OUTPUT_REPORT_WRITER_H
+
+#include "tracker/analysis/report.h"
+
+enum delivery {
+    WITHOUT_TEXT,
+    WITH_TEXT
+};
+
+/* Call it with signals blocked. Any end but END_RUNNING makes it the last. */
+void report_writer_write(enum process_end end, enum delivery delivery);
+/* After END_EXEC, when the exec has failed: the trace and the reports go on. */
+void report_writer_resume(void);
+/* Prints the out-of-memory findings and saves the files. */
+void report_writer_alert(void);
+/* For text that goes elsewhere. */
+void report_writer_name_frames(void);
+void report_writer_forget(void);
+
+#endif
