@@ -11,6 +11,7 @@
 #include "shim/core/handle_holds.h"
 #include "shim/loader/vendor.h"
 #define MEMTRACK_IMPLEMENTATION
+#include "shim/core/fork.h"
 #include "shim/core/scopes.h"
 #include "shim/core/session.h"
 #include "shim/memtrack.h"
@@ -28,11 +29,11 @@ void api_publish_steps(void)
         session_publish(&(struct event){.type = EVENT_STEP, .size = steps});
 }
 
-void api_forget(void)
+static void forget_steps(void)
 {
     unpublished_steps = 0;
-    call_forget();
 }
+AFTER_FORK(forget_steps);
 
 static int find_device(const char *backend, int index)
 {

@@ -4,6 +4,5 @@
 
 /* Steps are not events by themselves: those before the first event wait for it. */
 void api_publish_steps(void);
-void api_forget(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "shim/core/export.h"
+#include "shim/core/fork.h"
 #include "shim/core/handle_holds.h"
 #include "shim/core/own_stack.h"
 #include "shim/core/session.h"
@@ -47,20 +48,17 @@ static struct {
     struct excess excesses[MAX_DEVICES][MEASURES];
 } watch;
 
-bool watch_is_on(void)
-{
-    return is_on;
-}
-
-/* The parent's shares may have been half way through a change, so they are dropped, not freed. */
-void watch_forget(void)
+/* A watch takes the ledger's lock even in a process that has no session. */
+static void forget_watch(void)
 {
     if (!is_on)
         return;
+    session_drop_books();
     memset(&watch, 0, sizeof watch);
     device_watcher = NULL;
     is_on = false;
 }
+AFTER_FORK(forget_watch);
 
 static void take_shares(struct excess *excess, const struct ledger *ledger, size_t id)
 {

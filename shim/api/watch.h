@@ -13,8 +13,4 @@ int memtrack_watch_begin(const char *reserved, const char *allocated);
  * cut to fit. */
 int memtrack_watch_end(char *text, size_t size);
 
-/* A watch takes the ledger's lock even in a process that has no session. */
-bool watch_is_on(void);
-void watch_forget(void);
-
 #endif

@@ -1,6 +1,7 @@
 #include "shim/calls/call.h"
 
 #include "shim/calls/caller_kind.h"
+#include "shim/core/fork.h"
 #include "shim/core/scopes.h"
 #include "shim/output/trace_writer.h"
 #include "shim/process/process.h"
@@ -28,13 +29,12 @@ uint16_t call_space_of(int device)
     return spaces[device];
 }
 
-void call_forget(void)
+static void forget_spaces(void)
 {
     for (size_t device = 0; device < MAX_DEVICES; device++)
         spaces[device] = SPACE_POINTERS;
-    holds_forget();
-    oom_forget();
 }
+AFTER_FORK(forget_spaces);
 
 RARE void call_start_timing(struct call *call)
 {

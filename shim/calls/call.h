@@ -133,6 +133,5 @@ void call_publish(const struct call *call, struct event *event);
 
 /* The space in which a device's vendor last gave out addresses; SPACE_POINTERS before that. */
 uint16_t call_space_of(int device);
-void call_forget(void);
 
 #endif

@@ -1,6 +1,7 @@
 #include "shim/calls/launches.h"
 
 #include "shim/core/devices.h"
+#include "shim/core/fork.h"
 #include "shim/core/session.h"
 #include "shim/output/trace_writer.h"
 #include "shim/stacks/stacks.h"
@@ -23,12 +24,13 @@ void launches_start(void)
         &(struct event){.type = EVENT_KEEP_LAUNCHES, .size = process_setup.settings.kernels});
 }
 
-void launches_forget(void)
+static void forget_faults(void)
 {
     for (size_t device = 0; device < MAX_DEVICES; device++)
         faulted[device] = false;
     reported = false;
 }
+AFTER_FORK(forget_faults);
 
 void launches_add_buffer(struct launch_buffer buffer, bool vendor_knows)
 {

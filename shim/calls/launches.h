@@ -12,7 +12,6 @@ static inline bool launches_are_recorded(void)
 
 /* When the session starts. */
 void launches_start(void);
-void launches_forget(void);
 
 /* Sends a buffer of the launch that this thread sends next. Both need a running session. */
 void launches_add_buffer(struct launch_buffer buffer, bool vendor_knows);

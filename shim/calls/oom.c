@@ -5,6 +5,7 @@
 
 #include "shim/calls/caller_kind.h"
 #include "shim/core/devices.h"
+#include "shim/core/fork.h"
 #include "shim/core/session.h"
 #include "shim/loader/vendor.h"
 #include "shim/output/alert.h"
@@ -208,7 +209,7 @@ void oom_review(struct attempt attempt, int result)
     errno = saved;
 }
 
-void oom_forget(void)
+static void forget_refusals(void)
 {
     for (enum effect effect = 0; effect < EFFECTS; effect++) {
         oom_awaited[effect] = 0;
@@ -219,3 +220,4 @@ void oom_forget(void)
     last_told.head = 0;
     last_told.hook = NULL;
 }
+AFTER_FORK(forget_refusals);

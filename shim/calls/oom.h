@@ -48,6 +48,4 @@ static inline void oom_note_granted(const struct event *granted)
         oom_tell_granted(granted);
 }
 
-void oom_forget(void);
-
 #endif

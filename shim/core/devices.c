@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "shim/core/fork.h"
 #include "shim/core/limit.h"
 #include "shim/core/notes.h"
 #include "shim/core/session.h"
@@ -115,8 +116,9 @@ int devices_open(const char *vendor, int index,
     return session_start() ? devices_prepare(vendor, index, describe) : NO_DEVICE;
 }
 
-void devices_forget(void)
+static void forget_devices(void)
 {
     devices.count = 0;
     pthread_mutex_init(&devices.lock, NULL);
 }
+AFTER_FORK(forget_devices);

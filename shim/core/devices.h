@@ -27,6 +27,5 @@ int devices_prepare(const char *vendor, int index,
 int devices_find(const char *vendor, int index);
 /* The same for a name that is a constant of ours; it compares no text after the first time. */
 int devices_find_literal(const char *vendor, int index);
-void devices_forget(void);
 
 #endif

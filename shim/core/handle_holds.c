@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "shim/calls/call.h"
+#include "shim/core/fork.h"
 #include "shim/core/notes.h"
 
 /* Above any vendor's handle, and still a file offset. */
@@ -233,8 +234,9 @@ void holds_end_closed(void)
     errno = saved;
 }
 
-void holds_forget(void)
+static void forget_exports(void)
 {
     memset(&exports, 0, sizeof exports);
     holds_watched = 0;
 }
+AFTER_FORK(forget_exports);

@@ -30,6 +30,4 @@ static inline void holds_check(void)
         holds_end_closed();
 }
 
-void holds_forget(void);
-
 #endif

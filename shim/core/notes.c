@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "shim/core/fork.h"
 #include "shim/core/session.h"
 
 enum {
@@ -75,7 +76,7 @@ void note_blind_spot(const char *format, ...)
     va_end(arguments);
 }
 
-void notes_forget(void)
+static void forget_notes(void)
 {
     size_t kept = 0;
 
@@ -87,3 +88,4 @@ void notes_forget(void)
     notes.published = 0;
     pthread_mutex_init(&notes.lock, NULL);
 }
+AFTER_FORK(forget_notes);

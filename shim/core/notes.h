@@ -10,7 +10,6 @@ enum note_weight {
 /* The same text counts once. */
 __attribute__((format(printf, 2, 3))) void note(enum note_weight weight, const char *format, ...);
 void notes_publish(void);
-void notes_forget(void);
 
 /* For notes that hold in a forked child too: those about a look-up. */
 __attribute__((format(printf, 1, 2))) void note_blind_spot(const char *format, ...);

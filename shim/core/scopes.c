@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "shim/core/fork.h"
 #include "shim/core/notes.h"
 #include "shim/core/session.h"
 
@@ -86,9 +87,10 @@ uint32_t scopes_current(void)
     return own.depth ? own.scope : atomic_load_explicit(&main_scope, memory_order_acquire);
 }
 
-void scopes_after_fork(void)
+static void become_main_thread(void)
 {
     noted = false;
     own.sort = THREAD_MAIN;
     main_scope = own.scope;
 }
+AFTER_FORK(become_main_thread);

@@ -10,6 +10,5 @@ int scopes_pop(void);
 
 /* The calling thread's scope in the catalog; with none of its own, the main thread's. */
 uint32_t scopes_current(void);
-void scopes_after_fork(void);
 
 #endif

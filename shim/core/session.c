@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "shim/api/api.h"
-#include "shim/api/watch.h"
 #include "shim/calls/launches.h"
+#include "shim/core/fork.h"
 #include "shim/core/identity.h"
 #include "shim/core/notes.h"
 #include "shim/core/own_stack.h"
@@ -232,11 +232,15 @@ void session_lose_main_thread(void)
     outlive_main_thread();
 }
 
-/* The parent's tables may have been half way through a change, so they are dropped, not freed. */
-void session_forget(void)
+void session_drop_books(void)
 {
-    if (session.state != SESSION_IDLE || watch_is_on())
-        memset(&session.reporter, 0, sizeof session.reporter);
+    memset(&session.reporter, 0, sizeof session.reporter);
+}
+
+static void forget_session(void)
+{
+    if (session.state != SESSION_IDLE)
+        session_drop_books();
     session.state = SESSION_IDLE;
     session.ending = 0;
     session.has_failed = false;
@@ -244,10 +248,8 @@ void session_forget(void)
     session.has_threads = main_thread_is_gone = is_watched = is_replacing = lacks_threads = false;
     pthread_mutex_init(&late_start, NULL);
     own_threads_forget();
-    launches_forget();
-    fatal_forget();
-    watch_forget();
 }
+AFTER_FORK(forget_session);
 
 void session_publish(struct event *event)
 {

@@ -48,7 +48,8 @@ bool session_before_exec(void);
 void session_after_failed_exec(void);
 /* The main thread has called pthread_exit. */
 void session_lose_main_thread(void);
-void session_forget(void);
+/* In a forked child, for whoever used them with no session. */
+void session_drop_books(void);
 
 /* Publishes an event that belongs to no vendor call. The session must be ready or running. */
 void session_publish(struct event *event);

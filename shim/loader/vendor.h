@@ -26,8 +26,6 @@ struct vendor {
      * may be NULL. */
     const char *plugin_entry;
     void *(*wrap_plugin_entry)(void *target);
-    /* Drops the parent's state in a forked child. May be NULL. */
-    void (*forget)(void);
 };
 
 /* Address spaces for events. A vendor has one for each kind of name that it gives out. */

@@ -1,5 +1,6 @@
 #include "shim/output/alert.h"
 
+#include "shim/core/fork.h"
 #include "shim/core/own_stack.h"
 #include "shim/core/session.h"
 #include "shim/output/report_writer.h"
@@ -116,9 +117,10 @@ void alert_soon(void)
         run_on_own_stack(start_waiting, NULL);
 }
 
-void alert_forget(void)
+static void forget_alerts(void)
 {
     alerts = 0;
     told_of[0] = told_of[1] = 0;
     unchecked = 0;
 }
+AFTER_FORK(forget_alerts);

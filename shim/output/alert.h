@@ -8,6 +8,5 @@ void alert_now(void);
 void alert_soon(void);
 /* At a fatal signal, a failure that still waits for its retry will get none. */
 void alert_before_death(void);
-void alert_forget(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "shim/core/fork.h"
 #include "shim/output/safe_write.h"
 #include "shim/output/std_streams.h"
 #include "tracker/base/escape.h"
@@ -27,15 +28,15 @@ void console_remember(void)
     std_streams_remember();
 }
 
-void console_forget(void)
+static void forget_console(void)
 {
     if (console.kept.data || console.is_last || console.has_thread ||
         pthread_mutex_trylock(&console.lock))
         memset(&console, 0, sizeof console);
     else
         pthread_mutex_unlock(&console.lock);
-    std_streams_after_fork();
 }
+AFTER_FORK(forget_console);
 
 void console_set_last(bool is_last)
 {

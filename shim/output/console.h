@@ -7,7 +7,6 @@
 
 /* Called at load. */
 void console_remember(void);
-void console_forget(void);
 
 /* From the last report on, text must outlive the process. */
 void console_set_last(bool is_last);

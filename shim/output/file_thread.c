@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "shim/core/fork.h"
 #include "shim/output/files.h"
 #include "shim/process/process.h"
 #include "tracker/base/os.h"
@@ -76,10 +77,11 @@ void file_thread_stop(void)
     change_state(FILE_THREAD_IDLE, FILE_THREAD_ABSENT);
 }
 
-void file_thread_forget(void)
+static void forget_thread(void)
 {
     memset(&file_thread, 0, sizeof file_thread);
 }
+AFTER_FORK(forget_thread);
 
 bool file_thread_is_busy(void)
 {

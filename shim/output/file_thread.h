@@ -7,7 +7,6 @@
 
 void file_thread_start(void);
 void file_thread_stop(void);
-void file_thread_forget(void);
 
 /* Has the file thread run `task`, or runs it here when there is no file thread. False when it did
  * not finish in time: it may then go on at any moment, and what it uses must be left alone. One

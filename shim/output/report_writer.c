@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "shim/core/fork.h"
 #include "shim/core/handle_holds.h"
 #include "shim/core/identity.h"
 #include "shim/core/session.h"
@@ -385,8 +386,8 @@ void report_writer_name_frames(void)
     pthread_mutex_unlock(&files.lock);
 }
 
-void report_writer_forget(void)
+static void forget_files(void)
 {
     memset(&files, 0, sizeof files);
-    console_forget();
 }
+AFTER_FORK(forget_files);

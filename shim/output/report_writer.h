@@ -17,6 +17,5 @@ void report_writer_resume(void);
 void report_writer_alert(void);
 /* For text that goes elsewhere. */
 void report_writer_name_frames(void);
-void report_writer_forget(void);
 
 #endif

@@ -12,6 +12,7 @@
 
 #include "shim/core/at_load.h"
 #include "shim/core/export.h"
+#include "shim/core/fork.h"
 #include "shim/loader/libc.h"
 
 enum {
@@ -78,10 +79,11 @@ void std_streams_remember(void)
     owner = getpid();
 }
 
-void std_streams_after_fork(void)
+static void take_ownership(void)
 {
     owner = getpid();
 }
+AFTER_FORK(take_ownership);
 
 /* Whoever captures a stream keeps a copy of the first one, to put it back. */
 static int find_original(int descriptor)

@@ -7,7 +7,6 @@
 
 /* The first call, at load, takes the two descriptors as they are. */
 void std_streams_remember(void);
-void std_streams_after_fork(void);
 
 /* Where to write what is meant for `descriptor`, or -1 for nowhere. Any but 1 and 2 is itself.
  * `is_last` says that the process will not live to read a capture of its own. */

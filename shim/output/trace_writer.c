@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "shim/core/fork.h"
 #include "shim/core/identity.h"
 #include "shim/core/session.h"
 #include "shim/output/console.h"
@@ -312,11 +313,12 @@ void trace_writer_stop(void)
     ask();
 }
 
-void trace_writer_forget(void)
+static void forget_trace(void)
 {
     if (is_wanted())
         memset(&trace_writer, 0, sizeof trace_writer);
 }
+AFTER_FORK(forget_trace);
 
 void trace_writer_flush(void)
 {

@@ -7,7 +7,6 @@
 
 void trace_writer_start(void);
 void trace_writer_stop(void);
-void trace_writer_forget(void);
 
 /* Has it write now, and does not wait. */
 void trace_writer_hurry(void);

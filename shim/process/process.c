@@ -11,6 +11,7 @@
 #include "shim/core/at_load.h"
 #include "shim/core/devices.h"
 #include "shim/core/export.h"
+#include "shim/core/fork.h"
 #include "shim/core/identity.h"
 #include "shim/core/notes.h"
 #include "shim/core/scopes.h"
@@ -24,6 +25,7 @@
 #include "shim/output/file_thread.h"
 #include "shim/output/report_writer.h"
 #include "shim/output/trace_writer.h"
+#include "shim/process/fork.h"
 #include "shim/process/signals/dispositions.h"
 #include "shim/stacks/stacks.h"
 #include "shim/vendors/cuda/nvml/sampler.h"
@@ -125,22 +127,8 @@ static void after_fork_in_child(void)
     registrations = 0;
     start_clock();
     mark_main_thread();
-    session_forget();
-    file_thread_forget();
-    trace_writer_forget();
-    alert_forget();
-    report_writer_forget();
-    devices_forget();
-    notes_forget();
-    api_forget();
-    nvml_forget();
-    scopes_after_fork();
-    stacks_after_fork();
-    for (const struct vendor *const *vendor = vendors; *vendor; vendor++) {
-        if ((*vendor)->forget)
-            (*vendor)->forget();
-    }
 }
+AFTER_FORK(after_fork_in_child);
 
 static void report_at_exit(int status, void *unused)
 {
@@ -184,7 +172,7 @@ static void prepare(void)
     if (*settings->output || *settings->metrics || settings->report.to == TO_FILE)
         remember_folders();
     loader_find_locks();
-    pthread_atfork(nvml_before_fork, nvml_after_fork_in_parent, after_fork_in_child);
+    fork_install_handlers();
     /* Unlike our own destructor, this runs after every library's. */
     lacks_exit_handler = on_exit(report_at_exit, NULL) != 0;
     at_quick_exit((void (*)(void))report_at_quick_exit);

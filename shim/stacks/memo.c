@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "shim/core/fork.h"
 #include "shim/loader/unloads.h"
 
 enum {
@@ -140,3 +141,4 @@ void memo_after_fork(void)
         writer = 0;
     }
 }
+AFTER_FORK(memo_after_fork);

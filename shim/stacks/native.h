@@ -13,8 +13,6 @@ struct native_frame {
     uintptr_t stack;   /* the frame's stack pointer: its locals lie between this and the next's */
 };
 
-void native_after_fork(void);
-
 /* Gives at most `most` frames, innermost first, leaving out this library's. `record` is the frame
  * address of one of the callers. */
 size_t native_unwind(const uintptr_t *record, struct native_frame *frames, size_t most,
@@ -22,7 +20,7 @@ size_t native_unwind(const uintptr_t *record, struct native_frame *frames, size_
 
 struct native_origin {
     uint32_t owner;       /* a name in the catalog */
-    uint32_t caller;       /* the binary of the frame after the vendor's */
+    uint32_t caller;      /* the binary of the frame after the vendor's */
     size_t vendor_frames; /* how many, innermost, are the driver's or a runtime's */
 };
 

@@ -2,6 +2,7 @@
 
 #include <alloca.h>
 
+#include "shim/core/fork.h"
 #include "shim/core/notes.h"
 #include "shim/core/own_stack.h"
 #include "shim/core/session.h"
@@ -183,10 +184,9 @@ uint32_t stacks_take(enum owner_depth owner_depth)
     return id ? id : walk(&query);
 }
 
-void stacks_after_fork(void)
+static void mend_after_fork(void)
 {
     intern_after_fork(&seen);
     noted = false;
-    memo_after_fork();
-    native_after_fork();
 }
+AFTER_FORK(mend_after_fork);

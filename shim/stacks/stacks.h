@@ -13,6 +13,5 @@ enum owner_depth {
 
 /* It may change errno. */
 uint32_t stacks_take(enum owner_depth owner_depth);
-void stacks_after_fork(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "shim/core/export.h"
+#include "shim/core/fork.h"
 #include "shim/loader/libc.h"
 #include "shim/process/signals/receipts.h"
 #include "tracker/base/fatal_signals.h"
@@ -132,13 +133,14 @@ bool dispositions_is_ours(int number)
            action.sa_flags & SA_SIGINFO;
 }
 
-void dispositions_forget(void)
+void dispositions_give_all_back(void)
 {
     for (int number = 1; number < STANDARD_SIGNALS; number++) {
         if (atomic_exchange(&signals[number].is_taken, false) && dispositions_is_ours(number))
             next_sigaction(number, &signals[number].shown, NULL);
     }
 }
+AFTER_FORK(dispositions_give_all_back);
 
 EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {

@@ -35,6 +35,7 @@ void dispositions_take_again(int number);
 void dispositions_give_back(int number);
 /* Whether the kernel calls our handler itself, with all three arguments. */
 bool dispositions_is_ours(int number);
-void dispositions_forget(void);
+/* Puts back every default as it was found. */
+void dispositions_give_all_back(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "shim/core/fork.h"
 #include "shim/core/session.h"
 #include "shim/process/signals/dispositions.h"
 #include "shim/process/signals/idle_worker.h"
@@ -150,7 +151,7 @@ void fatal_let_signal_win(void)
 void fatal_suspend(void)
 {
     if (watched == getpid())
-        dispositions_forget();
+        dispositions_give_all_back();
     fatal_let_signal_win();
 }
 
@@ -160,9 +161,9 @@ void fatal_resume(void)
         fatal_start();
 }
 
-void fatal_forget(void)
+static void forget_signal(void)
 {
     watched = first_signal = taken_over = 0;
     released = false;
-    dispositions_forget();
 }
+AFTER_FORK(forget_signal);

@@ -21,6 +21,5 @@ void fatal_let_signal_win(void);
 /* Round an exec, which would end a thread in our handler and so lose its signal. */
 void fatal_suspend(void);
 void fatal_resume(void);
-void fatal_forget(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include <ucontext.h>
 #include <unwind.h>
 
+#include "shim/core/fork.h"
 #include "shim/loader/got_slots.h"
 #include "shim/loader/libc.h"
 #include "shim/loader/next.h"
@@ -286,10 +287,11 @@ void walk_by_library(struct walk *walk)
 }
 
 /* A walk that was cut off by the fork may have left a lock of the unwinder's held. */
-void walk_after_fork(void)
+static void mend_after_fork(void)
 {
     if (is_unwinding)
         unwinder = NULL;
     if (state != LOADED)
         state = NOT_LOADED;
 }
+AFTER_FORK(mend_after_fork);

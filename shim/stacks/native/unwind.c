@@ -10,11 +10,6 @@
 extern const char own_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 extern const char own_end[] __asm__("_DYNAMIC") __attribute__((visibility("hidden")));
 
-void native_after_fork(void)
-{
-    walk_after_fork();
-}
-
 size_t native_unwind(const uintptr_t *record, struct native_frame *frames, size_t most,
                      struct trail *trail)
 {

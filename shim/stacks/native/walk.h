@@ -33,6 +33,5 @@ bool walk_by_rules(struct walk *walk, const uintptr_t *record, struct trail *tra
 
 /* Starts again with libunwind, or else libgcc. With neither, it leaves the walk as it is. */
 void walk_by_library(struct walk *walk);
-void walk_after_fork(void);
 
 #endif
