@@ -9,7 +9,7 @@
 #include "shim/core/devices.h"
 #include "shim/core/export.h"
 #include "shim/core/handle_holds.h"
-#include "shim/loader/vendor.h"
+#include "shim/vendors/vendors.h"
 #define MEMTRACK_IMPLEMENTATION
 #include "shim/core/fork.h"
 #include "shim/core/scopes.h"

@@ -10,6 +10,7 @@
 #include "shim/calls/oom.h"
 #include "shim/core/devices.h"
 #include "shim/core/handle_holds.h"
+#include "shim/core/limit.h"
 #include "shim/core/session.h"
 #include "shim/loader/hooks.h"
 #include "tracker/base/inlining.h"
@@ -107,6 +108,19 @@ __attribute__((always_inline)) static inline int call_finish(const struct call *
 #define FORWARD(call, symbol, ...) \
     (call_enter_vendor(call),      \
      call_leave_vendor(call, ((type_of_##symbol *)(call)->target)(__VA_ARGS__)))
+
+/* When this is false the call must fail unforwarded; call_failed then blames the limit. */
+static inline bool call_admit(struct call *call, struct limit_request request)
+{
+    call->limit = limit_claim(request);
+    return !call->limit;
+}
+
+/* As FORWARD, but gives `refusal` in its place unless `admitted`, which is evaluated only under a
+ * limit. */
+#define FORWARD_IF(admitted, refusal, call, ...)                \
+    (!limit_is_set() || (admitted) ? FORWARD(call, __VA_ARGS__) \
+                                   : (call_enter_vendor(call), call_leave_vendor(call, refusal)))
 
 struct allocation {
     uint64_t address, size;

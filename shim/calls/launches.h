@@ -2,7 +2,7 @@
 #ifndef SHIM_CALLS_LAUNCHES_H
 #define SHIM_CALLS_LAUNCHES_H
 
-#include "shim/process/process.h"
+#include "shim/core/setup.h"
 #include "tracker/events/launch.h"
 
 static inline bool launches_are_recorded(void)

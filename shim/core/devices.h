@@ -4,9 +4,7 @@
 
 #include <stdint.h>
 
-enum {
-    NO_DEVICE = -1
-};
+#include "shim/core/device_id.h"
 
 /* What is not known stays empty. */
 struct device_facts {

@@ -4,6 +4,7 @@
 #include "shim/core/handle_holds.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,9 +13,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "shim/calls/call.h"
 #include "shim/core/fork.h"
 #include "shim/core/notes.h"
+#include "shim/core/session.h"
 
 /* Above any vendor's handle, and still a file offset. */
 #define FIRST_NAME (UINT64_C(1) << 62)
@@ -50,12 +51,18 @@ static uint64_t new_name(void)
     return FIRST_NAME | (++exports.last_name * HOLD_NAMES) % FIRST_NAME;
 }
 
-uint64_t holds_begin(const struct call *call, uint16_t space, uint64_t held, uint64_t bytes)
+static void publish(uint64_t began, struct event *event)
+{
+    if (session_is_running())
+        session_publish_since(event, began);
+}
+
+uint64_t holds_begin(uint64_t began, uint16_t space, uint64_t held, uint64_t bytes)
 {
     uint64_t name = new_name();
 
-    call_publish(
-        call,
+    publish(
+        began,
         &(struct event){
             .type = EVENT_HOLD, .space = space, .address = name, .handle = held, .size = bytes});
     return name;
@@ -149,18 +156,18 @@ static void leave(const struct signal_guard *signal_guard)
     signal_guard_leave(signal_guard);
 }
 
-void holds_exported(const struct call *call, uint16_t space, uint64_t handle, int descriptor)
+void holds_exported(uint64_t began, uint16_t space, uint64_t handle, int descriptor)
 {
     struct exported entry = {.handle = handle, .descriptor = descriptor, .space = space};
     struct signal_guard signal_guard;
     struct stat status = {0};
     struct flock mark;
 
-    if (!call->innermost || !session_is_running())
+    if (!session_is_running())
         return;
     enter(&signal_guard);
     end_closed(space, &handle, false); /* so that exporting in a loop costs no memory */
-    entry.name = holds_begin(call, space, handle, 0);
+    entry.name = holds_begin(began, space, handle, 0);
     mark = mark_of(&entry, F_RDLCK);
     entry.is_marked = !fstat(descriptor, &status) && !fcntl(descriptor, F_OFD_SETLK, &mark);
     entry.filesystem = status.st_dev;
@@ -192,7 +199,7 @@ static uint64_t read_mark(int descriptor)
 }
 
 /* Another process's mark is a name that the ledger does not know, so its memory stays its own. */
-void holds_imported(const struct call *call, uint16_t space, uint64_t handle, int descriptor)
+void holds_imported(uint64_t began, uint16_t space, uint64_t handle, int descriptor)
 {
     struct event event = {.type = EVENT_HOLD, .space = space, .address = handle, .handle = NO_NAME};
     struct signal_guard signal_guard;
@@ -202,7 +209,7 @@ void holds_imported(const struct call *call, uint16_t space, uint64_t handle, in
         event.handle = read_mark(descriptor);
         signal_guard_leave(&signal_guard);
     }
-    call_publish(call, &event);
+    publish(began, &event);
 }
 
 void holds_released(uint16_t space, uint64_t handle)

@@ -9,15 +9,15 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-struct call;
+/* Only a call's innermost wrapper records one, and `began` is that call's. */
 
 /* A hold on a handle or, with `bytes`, on those that are mapped there. Returns its name. */
-uint64_t holds_begin(const struct call *call, uint16_t space, uint64_t held, uint64_t bytes);
+uint64_t holds_begin(uint64_t began, uint16_t space, uint64_t held, uint64_t bytes);
 void holds_end(uint16_t space, uint64_t name);
 
 /* For calls that succeeded. */
-void holds_exported(const struct call *call, uint16_t space, uint64_t handle, int descriptor);
-void holds_imported(const struct call *call, uint16_t space, uint64_t handle, int descriptor);
+void holds_exported(uint64_t began, uint16_t space, uint64_t handle, int descriptor);
+void holds_imported(uint64_t began, uint16_t space, uint64_t handle, int descriptor);
 void holds_released(uint16_t space, uint64_t handle);
 
 extern __attribute__((visibility("hidden"))) _Atomic uint32_t holds_watched;

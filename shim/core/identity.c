@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "shim/core/at_load.h"
-#include "shim/process/process.h"
+#include "shim/core/setup.h"
 #include "tracker/analysis/framework.h"
 #include "tracker/base/units.h"
 

@@ -1,5 +1,8 @@
 #include "shim/core/limit.h"
 
+#include "shim/core/device_id.h"
+#include "shim/core/handle_holds.h"
+#include "shim/core/session.h"
 #include "tracker/ledger/pools.h"
 
 /* Past this, the calls that a request is waiting for are taken to succeed. */
@@ -92,7 +95,7 @@ static enum decision decide(struct budget *budget, const struct limit_request *r
     return decision;
 }
 
-bool limit_admit(struct call *call, struct limit_request request)
+uint64_t limit_claim(struct limit_request request)
 {
     struct timeout timeout = timeout_of(CLAIM_TIMEOUT);
     struct signal_guard signal_guard;
@@ -100,7 +103,7 @@ bool limit_admit(struct call *call, struct limit_request request)
     enum decision decision;
 
     if (request.device == NO_DEVICE || !request.bytes || !budgets[request.device].cap)
-        return true;
+        return 0;
     budget = &budgets[request.device];
     limit_drop_claim();
     holds_check();
@@ -110,11 +113,9 @@ bool limit_admit(struct call *call, struct limit_request request)
     if (decision == FITS) {
         claim.budget = budget;
         claim.bytes = request.bytes;
-    } else {
-        call->limit = budget->cap;
     }
     signal_guard_leave(&signal_guard);
-    return decision == FITS;
+    return decision == FITS ? 0 : budget->cap;
 }
 
 void limit_drop_claim(void)

@@ -5,8 +5,8 @@
 #ifndef SHIM_CORE_LIMIT_H
 #define SHIM_CORE_LIMIT_H
 
-#include "shim/calls/call.h"
-#include "shim/process/process.h"
+#include "shim/core/setup.h"
+#include "tracker/events/event.h"
 
 struct limit_request {
     int device;
@@ -27,8 +27,8 @@ void limit_open(int device, uint64_t cap);
 void limit_exempt(int device, enum memory_kind kind);
 uint64_t limit_reserved(int device);
 
-/* When this is false the call must fail unforwarded; call_failed then blames the limit. */
-bool limit_admit(struct call *call, struct limit_request request);
+/* 0 if the request is admitted, and else the cap that it does not fit under. */
+uint64_t limit_claim(struct limit_request request);
 void limit_drop_claim(void);
 
 /* Call it once the outcome of an admitted call has been published. */
@@ -38,11 +38,5 @@ static inline int limit_settle(int result)
         limit_drop_claim();
     return result;
 }
-
-/* As FORWARD, but gives `refusal` in its place unless `admitted`, which is evaluated only under a
- * limit. */
-#define FORWARD_IF(admitted, refusal, call, ...)                \
-    (!limit_is_set() || (admitted) ? FORWARD(call, __VA_ARGS__) \
-                                   : (call_enter_vendor(call), call_leave_vendor(call, refusal)))
 
 #endif

@@ -14,13 +14,18 @@ enum session_state {
     SESSION_FAILED
 };
 
+enum {
+    SIGNAL_TO_IDLE_WORKER =
+        1 << 8 /* a SIGTERM from the process that it works for, as a pool closes */
+};
+
 struct session {
     struct reporter reporter;
     struct catalog catalog; /* usable with no session, and kept across fork */
     _Atomic uint32_t state;
-    _Atomic bool has_threads;
-    _Atomic uint32_t ending; /* 1 while the last report is made, then 2 */
-    _Atomic bool has_failed; /* it is exiting with a status other than 0 */
+    _Atomic bool lacks_threads; /* ours could not be started */
+    _Atomic bool has_failed;    /* it is exiting with a status other than 0 */
+    _Atomic int fatal_signal;   /* the first one's number, perhaps with SIGNAL_TO_IDLE_WORKER */
 };
 
 extern struct session session;
@@ -28,6 +33,12 @@ extern struct session session;
 static inline bool session_is_running(void)
 {
     return atomic_load_explicit(&session.state, memory_order_acquire) == SESSION_RUNNING;
+}
+
+/* The signal that the process is dying of, or 0. */
+static inline int session_fatal_signal(void)
+{
+    return session.fatal_signal & ~SIGNAL_TO_IDLE_WORKER;
 }
 
 /* Opens the books ahead of a first use that may yet fail; false when it cannot. */
@@ -39,19 +50,12 @@ void session_retry_threads(void);
 /* False in a child of vfork, which shares our memory and must not write to it. */
 bool session_owns_books(void);
 void session_report(void);
-/* Makes the last report, once, and only in the process that owns the books. */
-void session_end(void);
-/* The same, where the exit status is known. */
-void session_exit(int status);
-/* Makes a report that is the last unless the exec fails. If true, say when it has. */
-bool session_before_exec(void);
-void session_after_failed_exec(void);
-/* The main thread has called pthread_exit. */
-void session_lose_main_thread(void);
 /* In a forked child, for whoever used them with no session. */
 void session_drop_books(void);
 
 /* Publishes an event that belongs to no vendor call. The session must be ready or running. */
 void session_publish(struct event *event);
+/* The same for the outcome of something that began when the ring's head was at `began`. */
+void session_publish_since(struct event *event, uint64_t began);
 
 #endif

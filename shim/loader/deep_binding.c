@@ -6,12 +6,8 @@
 #include "shim/core/export.h"
 #include "shim/core/notes.h"
 #include "shim/loader/got_slots.h"
-#include "shim/loader/next.h"
 #include "shim/loader/vendor.h"
 #include "tracker/base/table.h"
-
-/* In dlsym_entry.S. */
-__attribute__((visibility("hidden"))) dlsym_function deep_bound_dlsym;
 
 enum {
     MOST_OPENINGS = 32
@@ -32,6 +28,7 @@ static struct opening {
 } openings[MOST_OPENINGS];
 AT_LOAD static _Atomic uint32_t pending; /* a bit for each */
 static _Thread_local bool is_opening;    /* its address stands for the thread */
+static dlsym_function *_Atomic dlsym_for_them;
 
 static uint64_t hash_of_name(const char *path)
 {
@@ -61,17 +58,17 @@ static void *replacement_for(const struct module_list *list, const struct module
 
     if (!owner || owner == list->self)
         return NULL;
-    for (const struct vendor *const *vendor = vendors; *vendor; vendor++) {
+    for (const struct vendor *const *vendor = wiring.vendors; *vendor; vendor++) {
         const struct hook *hook = vendor_hook(*vendor, slot->name);
 
         if (hook)
-            return hook_wrap_if_genuine(*vendor, hook, target);
+            return vendor_wrap_if_genuine(*vendor, hook, target);
     }
     /* Our other exports choose their own target, so a private copy of a function is left alone. */
     if (owner >= list->items + list->initial &&
         target != next_binding(slot->name, NULL, slot->address))
         return NULL;
-    return strcmp(slot->name, "dlsym") ? ours : (void *)deep_bound_dlsym;
+    return strcmp(slot->name, "dlsym") ? ours : (void *)dlsym_for_them;
 }
 
 /* What one dlopen brought in lies at the end of the list, from the object that it was called for.
@@ -162,8 +159,10 @@ static void *begin(const struct module_list *list, void *path)
     return NULL;
 }
 
-void deep_binding_expect(const char *path)
+void deep_binding_expect(const char *path, dlsym_function *their_dlsym)
 {
+    if (path)
+        dlsym_for_them = their_dlsym;
     if (path || is_opening)
         modules_visit(begin, (void *)path);
 }

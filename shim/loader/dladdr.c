@@ -21,7 +21,7 @@ static const void *beneath_export(const void *address, const void *caller)
 
     if (!NEXT(dladdr)(address, &info) || info.dli_saddr != address || !info.dli_sname)
         return address;
-    for (const struct vendor *const *vendor = vendors; !target && *vendor; vendor++) {
+    for (const struct vendor *const *vendor = wiring.vendors; !target && *vendor; vendor++) {
         if (vendor_hook(*vendor, info.dli_sname))
             target = next_binding(info.dli_sname, NULL, caller);
     }
@@ -36,7 +36,7 @@ UNINSTRUMENTED static const void *meant_by(const void *address, const void *call
     if ((uintptr_t)address < (uintptr_t)library_start ||
         (uintptr_t)address >= (uintptr_t)after_code)
         return address;
-    target = hook_unwrap(address);
+    target = vendor_unwrap(address);
     return target ? target : beneath_export(address, caller);
 }
 

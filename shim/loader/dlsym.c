@@ -69,7 +69,7 @@ UNINSTRUMENTED static void learn_name(const char *name)
 
 UNINSTRUMENTED static void learn_names(void)
 {
-    for (const struct vendor *const *vendor = vendors; *vendor; vendor++) {
+    for (const struct vendor *const *vendor = wiring.vendors; *vendor; vendor++) {
         for (size_t i = 0; i < (*vendor)->hook_count; i++)
             learn_name((*vendor)->hooks[i].symbol);
         learn_name((*vendor)->plugin_entry);
@@ -97,7 +97,7 @@ UNINSTRUMENTED static void *answer(const struct vendor *vendor, void *handle, co
     void *found = NULL;
 
     if (hook && (found = next_lookup(handle, name, caller)))
-        found = hook_wrap_if_genuine(vendor, hook, found);
+        found = vendor_wrap_if_genuine(vendor, hook, found);
     else if (vendor->plugin_entry && !strcmp(name, vendor->plugin_entry) &&
              (found = next_lookup(handle, name, caller)))
         found = vendor->wrap_plugin_entry(found);
@@ -146,7 +146,7 @@ find_route(void **handle, const char *name, struct caller caller)
         learn_names();
     if (!is_met(*handle))
         meet(*handle);
-    for (const struct vendor *const *vendor = vendors; name && *vendor; vendor++) {
+    for (const struct vendor *const *vendor = wiring.vendors; name && *vendor; vendor++) {
         if (name[0] != (*vendor)->prefix[0] || name[1] != (*vendor)->prefix[1])
             continue;
         route.answer = answer(*vendor, *handle, name, caller);

@@ -2,12 +2,10 @@
 
 #include <errno.h>
 
-#include "shim/core/export.h"
 #include "shim/core/notes.h"
 #include "shim/loader/modules.h"
 #include "shim/loader/next.h"
 #include "shim/loader/unloads.h"
-#include "shim/loader/vendor.h"
 
 struct binding hook_bindings[BINDINGS][BINDING_WAYS];
 
@@ -53,11 +51,6 @@ void *hook_wrap(const struct hook *hook, void *target)
     return target;
 }
 
-void *hook_wrap_if_genuine(const struct vendor *vendor, const struct hook *hook, void *target)
-{
-    return !vendor->is_genuine || vendor->is_genuine(target) ? hook_wrap(hook, target) : target;
-}
-
 static void remember(struct binding *binding, uint32_t era, const void *caller, uintptr_t export,
                      void *target)
 {
@@ -84,25 +77,4 @@ void *hook_bind_anew(const struct hook *hook, const char *version, const void *c
         remember(&ways[ways->era == era], era, caller, export, target);
     errno = saved;
     return target;
-}
-
-void *hook_unwrap(const void *function)
-{
-    for (const struct vendor *const *vendor = vendors; *vendor; vendor++) {
-        const struct hook *hooks = (*vendor)->hooks;
-
-        for (size_t at = 0; at < (*vendor)->hook_count * HOOK_SLOTS; at++) {
-            if (hooks[at / HOOK_SLOTS].wrappers[at % HOOK_SLOTS] == function)
-                return hooks[at / HOOK_SLOTS].targets[at % HOOK_SLOTS];
-        }
-    }
-    return NULL;
-}
-
-/* For tests and debuggers: the function behind one of our wrappers, else the argument. */
-EXPORT void *memtrack_unwrap(void *function)
-{
-    void *target = hook_unwrap(function);
-
-    return target ? target : function;
 }

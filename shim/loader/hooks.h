@@ -45,12 +45,6 @@ struct hook {
 void *hook_wrap(const struct hook *hook, void *target);
 /* The same, but NULL when every wrapper is taken. */
 void *hook_try_wrap(const struct hook *hook, void *target);
-/* The same as hook_wrap, but another library's function of that name is left as it is. */
-struct vendor;
-void *hook_wrap_if_genuine(const struct vendor *vendor, const struct hook *hook, void *target);
-/* The target of a wrapper that has been handed out; NULL for any other address. */
-void *hook_unwrap(const void *function);
-
 /* `sequence` is odd while an entry is written; a reader that sees it change has missed. */
 struct binding {
     _Atomic uint32_t sequence, era;

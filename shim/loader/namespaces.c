@@ -11,7 +11,7 @@
 #include "shim/core/session.h"
 #include "shim/loader/maps.h"
 #include "shim/loader/modules.h"
-#include "shim/stacks/native/libraries.h"
+#include "shim/loader/vendor.h"
 
 /* The process that called dlmopen, until a copy has been found. */
 AT_LOAD static _Atomic pid_t opener;
@@ -24,9 +24,8 @@ void namespaces_expect(void)
 static bool is_foreign_vendor(const struct mapping *mapping, void *found)
 {
     struct module module;
-    bool alone;
 
-    if (!mapping->is_code || library_of_path(mapping->path, &alone) != LIBRARY_VENDOR ||
+    if (!mapping->is_code || !vendor_owns_file(mapping->path) ||
         modules_describe((const void *)mapping->start, &module))
         return false;
     note_blind_spot("%s was loaded with dlmopen, where calls to it cannot be tracked",

@@ -76,7 +76,7 @@ void rebind_plugin(void *handle)
 {
     int saved = errno;
 
-    for (const struct vendor *const *vendor = vendors; *vendor; vendor++) {
+    for (const struct vendor *const *vendor = wiring.vendors; *vendor; vendor++) {
         struct plugin plugin = {.map = handle, .vendor = *vendor};
 
         if (plugin.vendor->copied_library && needs_library(plugin.map, plugin.vendor))

@@ -2,8 +2,10 @@
 #ifndef SHIM_LOADER_VENDOR_H
 #define SHIM_LOADER_VENDOR_H
 
-#include "shim/calls/oom.h"
-#include "tracker/events/event.h"
+#include "shim/core/wiring.h"
+#include "shim/loader/hooks.h"
+
+struct attempt;
 
 struct vendor {
     char prefix[3]; /* every hooked name starts with these two letters */
@@ -15,6 +17,8 @@ struct vendor {
     int (*device_of)(const struct attempt *attempt);
     /* What all processes take of a device, or 0. May be NULL. */
     uint64_t (*taken_of)(int device);
+    /* The names of its driver and runtimes, up to the first dot or hyphen, with spaces between. */
+    const char *libraries;
     /* How the name starts of a library that a process may hold several copies of, or NULL. */
     const char *copied_library;
     /* For a name with no hook: is it a form of a hooked function that is newer than we are?
@@ -26,34 +30,36 @@ struct vendor {
      * may be NULL. */
     const char *plugin_entry;
     void *(*wrap_plugin_entry)(void *target);
+
+    /* Each of the rest may be NULL. In our constructor, once the settings are read: */
+    void (*on_load)(void);
+    /* For a vendor with a thread that samples used memory. Before a report; it waits only briefly.
+     */
+    void (*sample_now)(void);
+    /* That thread ends and never starts again. */
+    void (*stop_sampling)(void);
+    /* On the main thread, as it calls exit or ends. */
+    void (*before_exit_handlers)(void);
 };
 
-/* Address spaces for events. A vendor has one for each kind of name that it gives out. */
-enum space {
-    SPACE_CUDA_REGISTERED = SPACE_POINTERS + 1,
-    SPACE_CUDA_ARRAYS,
-    SPACE_CUDA_MIPMAPS,
-    SPACE_CUDA_HANDLES,
-    SPACE_PYTORCH_TENSORS,
-    SPACE_HIP_REGISTERED,
-    SPACE_HIP_ARRAYS,
-    SPACE_HIP_HANDLES,
-    SPACE_XPU_HOST,
-    SPACE_XPU_REGISTERED,
-    SPACE_ASCEND_POINTERS,
-    SPACE_ASCEND_HANDLES,
-    SPACE_PADDLE_HOST,
-    SPACE_ASCEND_REGISTERED,
-    /* Plus a device's id, for addresses that are unique only on it: those given to memtrack_alloc,
-     * and a vendor's own. */
-    SPACE_OF_DEVICES,
-    SPACE_OF_DEVICE_BLOCKS = SPACE_OF_DEVICES + MAX_DEVICES,
-};
-
-/* Ends with NULL. */
-extern const struct vendor *const vendors[];
+/* Calls a member of every vendor that has it. */
+#define TELL_VENDORS(member)                                                           \
+    do {                                                                               \
+        for (const struct vendor *const *vendor = wiring.vendors; *vendor; vendor++) { \
+            if ((*vendor)->member)                                                     \
+                (*vendor)->member();                                                   \
+        }                                                                              \
+    } while (0)
 
 const struct hook *vendor_hook(const struct vendor *vendor, const char *symbol);
 void vendor_note_unknown_variant(const char *name);
+
+/* Is this the path of a driver or of a runtime? */
+bool vendor_owns_file(const char *path);
+
+/* As hook_wrap, but another library's function of that name is left as it is. */
+void *vendor_wrap_if_genuine(const struct vendor *vendor, const struct hook *hook, void *target);
+/* The target of a wrapper that has been handed out; NULL for any other address. */
+void *vendor_unwrap(const void *function);
 
 #endif

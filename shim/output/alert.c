@@ -3,9 +3,8 @@
 #include "shim/core/fork.h"
 #include "shim/core/own_stack.h"
 #include "shim/core/session.h"
+#include "shim/core/setup.h"
 #include "shim/output/report_writer.h"
-#include "shim/process/process.h"
-#include "shim/process/signals/fatal.h"
 
 #define TIME_TO_RETRY (500 * MILLISECOND)
 #define LONGEST_WAIT (10 * SECOND)
@@ -52,8 +51,8 @@ static enum verdict judge(const struct incidents *incidents, bool is_pinned, boo
         if (failure->time + 1 == told_of[is_pinned])
             return NOTHING_NEW;
         is_waiting = true;
-        if (!due &&
-            ((is_urgent && failure->finality == FINAL) || fatal_signal() || has_waited(failure)))
+        if (!due && ((is_urgent && failure->finality == FINAL) || session_fatal_signal() ||
+                     has_waited(failure)))
             due = failure;
     }
     if (!due)

@@ -23,11 +23,6 @@ static struct {
     _Atomic bool is_last, has_thread;
 } console;
 
-void console_remember(void)
-{
-    std_streams_remember();
-}
-
 static void forget_console(void)
 {
     if (console.kept.data || console.is_last || console.has_thread ||

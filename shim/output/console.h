@@ -5,9 +5,6 @@
 
 #include "tracker/base/buffer.h"
 
-/* Called at load. */
-void console_remember(void);
-
 /* From the last report on, text must outlive the process. */
 void console_set_last(bool is_last);
 bool console_is_terminal(void);

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "shim/core/fork.h"
-#include "shim/output/files.h"
-#include "shim/process/process.h"
+#include "shim/core/setup.h"
+#include "shim/output/own_descriptors.h"
 #include "tracker/base/os.h"
 
 #define TASK_TIMEOUT (2 * SECOND)
@@ -45,7 +45,7 @@ static void do_nothing(void)
 
 static void *run(void *unused)
 {
-    files_unshare_descriptors(writes_files());
+    own_descriptors_start(writes_files());
     for (uint32_t state; (state = file_thread.state) != FILE_THREAD_ABSENT;) {
         if (state == FILE_THREAD_BUSY) {
             file_thread.task();

@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "shim/output/disk_space.h"
+#include "shim/output/own_descriptors.h"
 #include "shim/output/safe_write.h"
 #include "tracker/base/filenames.h"
 #include "tracker/base/os.h"
@@ -19,15 +19,7 @@ enum {
     MOST_DRAFTS = 100,
     DRAFT_NAME_BYTES = 64
 };
-#ifndef SYS_close_range
-#define SYS_close_range 436
-#endif
-enum {
-    CLOSE_AND_UNSHARE = 2
-};
 #define LOOK_INTERVAL (250 * MILLISECOND)
-
-static _Thread_local bool has_own_table;
 
 static int write_buffer(int descriptor, const struct buffer *contents)
 {
@@ -42,7 +34,7 @@ static int close_after(int descriptor, int error)
 
 static bool is_held(const struct owned_file *file)
 {
-    return file->holder == &has_own_table;
+    return file->holder == &has_own_descriptors;
 }
 
 /* Some file systems have no hard links; there the name is taken first and filled after. */
@@ -127,7 +119,7 @@ static void hold(struct owned_file *file, int descriptor)
     if (is_held(file))
         close(file->descriptor);
     file->descriptor = descriptor;
-    file->holder = descriptor < 0 ? NULL : &has_own_table;
+    file->holder = descriptor < 0 ? NULL : &has_own_descriptors;
 }
 
 static int save_in(int folder, struct owned_file *file, void (*fill)(struct draft *, const void *),
@@ -144,7 +136,7 @@ static int save_in(int folder, struct owned_file *file, void (*fill)(struct draf
         return -draft.descriptor;
     fill(&draft, source);
     fstat(draft.descriptor, &made);
-    copy = file->stays_open && has_own_table ? dup(draft.descriptor) : -1;
+    copy = file->stays_open && has_own_descriptors ? dup(draft.descriptor) : -1;
     error = close_after(draft.descriptor, draft.error);
     if (!error && file->name.length)
         error = renameat(folder, name, folder, basename(file->name.data)) ? errno : 0;
@@ -293,13 +285,6 @@ int files_replace(struct owned_file *file, const struct buffer *contents)
     if (!error || (descriptor = reopen(file)) < 0)
         return error;
     return close_after(descriptor, overwrite(file, descriptor, contents)) ? error : 0;
-}
-
-void files_unshare_descriptors(bool writes_files)
-{
-    has_own_table = !syscall(SYS_close_range, 0, ~0U, CLOSE_AND_UNSHARE);
-    if (has_own_table && writes_files)
-        keep_root();
 }
 
 bool files_is_stream(const char *path)

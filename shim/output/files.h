@@ -41,10 +41,6 @@ uint64_t files_allowance(struct owned_file *file);
 /* For what must be written: whatever the reserve, and in place if no second file can be made. */
 int files_replace(struct owned_file *file, const struct buffer *contents);
 
-/* For a thread of ours. With a table of descriptors to itself it cannot have one closed and reused
- * under it. Where the kernel refuses, no descriptor is kept open for long either. */
-void files_unshare_descriptors(bool writes_files);
-
 /* A terminal, /dev/null or the user's own named pipe: written to, not created. */
 bool files_is_stream(const char *path);
 int files_append_to_stream(const char *path, const struct buffer *contents);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "shim/process/process.h"
+#include "shim/core/setup.h"
 #include "tracker/base/filenames.h"
 
 /* Adds what the path is relative to, and returns the rest. A shell leaves ~ alone in quotes. */

@@ -8,6 +8,7 @@
 #include "shim/core/handle_holds.h"
 #include "shim/core/identity.h"
 #include "shim/core/session.h"
+#include "shim/core/setup.h"
 #include "shim/loader/deep_binding.h"
 #include "shim/loader/namespaces.h"
 #include "shim/output/console.h"
@@ -17,8 +18,6 @@
 #include "shim/output/safe_write.h"
 #include "shim/output/std_streams.h"
 #include "shim/output/trace_writer.h"
-#include "shim/process/process.h"
-#include "shim/process/signals/fatal.h"
 #include "shim/stacks/native.h"
 #include "tracker/base/filenames.h"
 #include "tracker/base/json.h"
@@ -62,8 +61,8 @@ static bool has_time(uint64_t limit)
 {
     uint64_t unknown = 0, now = clock_now();
 
-    return !fatal_signal() || atomic_compare_exchange_strong(&files.signalled, &unknown, now) ||
-           now < unknown + limit;
+    return !session_fatal_signal() ||
+           atomic_compare_exchange_strong(&files.signalled, &unknown, now) || now < unknown + limit;
 }
 
 static const char *pattern_of(enum output output)
@@ -249,8 +248,8 @@ static void take_report(struct report *report, enum process_end end)
         deep_binding_check_at_end();
     ledger = reporter_lock(&session.reporter, UNFILLED_SLOT_TIMEOUT);
     identity_describe(&process, end);
-    process.signal = end == END_SIGNAL ? (uint8_t)fatal_signal() : 0;
-    process.is_dismissed = end == END_SIGNAL && fatal_is_dismissal();
+    process.signal = end == END_SIGNAL ? (uint8_t)session_fatal_signal() : 0;
+    process.is_dismissed = end == END_SIGNAL && session.fatal_signal & SIGNAL_TO_IDLE_WORKER;
     process.has_failed = end == END_EXIT && session.has_failed;
     if (end != END_RUNNING)
         trace_writer_mark_end(ledger, &process);

@@ -7,8 +7,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "shim/core/session.h"
 #include "shim/output/file_thread.h"
-#include "shim/process/signals/fatal.h"
 #include "tracker/base/fatal_signals.h"
 #include "tracker/base/memory.h"
 #include "tracker/base/os.h"
@@ -99,7 +99,7 @@ static bool fatal_signal_waits(void)
             action.sa_handler == SIG_DFL)
             return true;
     }
-    return fatal_signal();
+    return session_fatal_signal();
 }
 
 bool await_reader(int descriptor)

@@ -7,11 +7,12 @@
 #include "shim/core/fork.h"
 #include "shim/core/identity.h"
 #include "shim/core/session.h"
+#include "shim/core/setup.h"
 #include "shim/output/console.h"
 #include "shim/output/file_thread.h"
 #include "shim/output/files.h"
+#include "shim/output/own_descriptors.h"
 #include "shim/output/paths.h"
-#include "shim/process/process.h"
 #include "shim/stacks/native.h"
 #include "tracker/trace/entries.h"
 #include "tracker/trace/format.h"
@@ -237,7 +238,7 @@ static void *run(void *unused)
 {
     uint32_t frames_named = 0;
 
-    files_unshare_descriptors(true);
+    own_descriptors_start(true);
     while (!trace_writer.dismissed) {
         uint32_t frames = catalog_count(&session.catalog, CATALOG_FRAMES), asked;
         bool awaits_names = frames != frames_named || file_thread_is_busy();

@@ -14,6 +14,7 @@
 #include "shim/core/export.h"
 #include "shim/core/session.h"
 #include "shim/loader/libc.h"
+#include "shim/process/lifecycle.h"
 
 int execveat(int folder, const char *path, char *const words[], char *const variables[], int flags);
 
@@ -47,7 +48,7 @@ static bool report_first(int folder, const char *path, bool searches)
 {
     return session_owns_books() &&
            (searches && !strchr(path, '/') ? is_on_path(path) : is_program(folder, path)) &&
-           session_before_exec();
+           lifecycle_before_exec();
 }
 
 static int go_on(bool has_reported, int result)
@@ -55,7 +56,7 @@ static int go_on(bool has_reported, int result)
     int saved = errno;
 
     if (has_reported)
-        session_after_failed_exec();
+        lifecycle_after_failed_exec();
     errno = saved;
     return result;
 }
@@ -148,6 +149,6 @@ DEFINE_LISTED(execle, NULL)
 /* The process that calls it ends inside libc, where no handler runs. */
 EXPORT int daemon(int keeps_folder, int keeps_descriptors)
 {
-    session_end();
+    lifecycle_end();
     return NEXT(daemon)(keeps_folder, keeps_descriptors);
 }

@@ -1,10 +1,10 @@
 /* For hosts that were built with a sanitizer. Their own definitions and options still win. */
 #include <string.h>
 
+#include "shim/core/exiting.h"
 #include "shim/core/export.h"
-#include "shim/core/session.h"
 #include "shim/loader/got_slots.h"
-#include "shim/process/process.h"
+#include "shim/process/lifecycle.h"
 
 __attribute__((weak)) void __lsan_do_leak_check(void);
 __attribute__((weak)) void __sanitizer_set_death_callback(void (*callback)(void));
@@ -19,7 +19,7 @@ EXPORT UNINSTRUMENTED const char *__asan_default_options(void)
 static void report_if_exiting(void)
 {
     if (process_is_exiting())
-        session_end();
+        lifecycle_end();
 }
 
 static void *find_other_setter(const struct module_list *list, void *none)

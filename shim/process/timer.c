@@ -2,9 +2,10 @@
 
 #include <errno.h>
 
+#include "shim/core/session.h"
+#include "shim/core/setup.h"
 #include "shim/output/alert.h"
 #include "shim/output/report_writer.h"
-#include "shim/process/process.h"
 #include "shim/process/signals/fatal.h"
 
 #define METRICS_INTERVAL (15 * SECOND)
@@ -68,12 +69,12 @@ static void *run(void *unused)
 {
     uint64_t due = interval() ? clock_now() + interval() : FOREVER;
 
-    while (request != STOP && !fatal_signal()) {
+    while (request != STOP && !session_fatal_signal()) {
         uint32_t report = REPORT;
         uint64_t now = clock_now();
 
         if (atomic_compare_exchange_strong(&request, &report, NOTHING)) {
-            if (!fatal_signal())
+            if (!session_fatal_signal())
                 report_writer_write(END_RUNNING, WITH_TEXT);
         } else if (now >= due) {
             report_writer_write(END_RUNNING, WITHOUT_TEXT);
@@ -83,7 +84,7 @@ static void *run(void *unused)
             fatal_look_for_stuck();
         }
     }
-    if (fatal_signal()) {
+    if (session_fatal_signal()) {
         alert_before_death();
         report_writer_write(END_SIGNAL, WITH_TEXT);
     }
@@ -107,7 +108,7 @@ void timer_start(void)
         return;
     pthread_detach(thread);
     if (handles_fatal)
-        fatal_start();
+        fatal_start(timer_wake);
 }
 
 void timer_stop(void)

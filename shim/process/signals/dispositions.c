@@ -61,6 +61,17 @@ static void replace_default(int number)
     replace(number, &found, &action);
 }
 
+/* With SA_RESETHAND the kernel has just put the default back. */
+static void before_hosts_handler(int number, const siginfo_t *info)
+{
+    int saved = errno;
+
+    replace_default(number);
+    errno = saved;
+    if (has_details(number, info))
+        receipts_send(info);
+}
+
 static void wrap_handler(int number)
 {
     struct sigaction found, action;
@@ -70,7 +81,7 @@ static void wrap_handler(int number)
         (receipts_are_due(number) || found.sa_flags & SA_RESETHAND) &&
         found.sa_handler != SIG_DFL && found.sa_handler != SIG_IGN && !is_ours(&found)) {
         action = found;
-        if (receipts_wrap(&action))
+        if (handler_wrap(&action, before_hosts_handler))
             replace(number, &found, &action);
     }
     errno = saved;
@@ -89,7 +100,7 @@ static void show_as_set(int number, struct sigaction *action)
     if (number < STANDARD_SIGNALS && is_ours(action))
         *action = signals[number].shown;
     else
-        receipts_unwrap(action);
+        handler_unwrap(action);
 }
 
 void dispositions_prepare(void)
@@ -108,14 +119,6 @@ void dispositions_take(int number, signal_handler *handler)
     signals[number].is_taken = true;
     replace_default(number);
     wrap_handler(number);
-}
-
-void dispositions_take_again(int number)
-{
-    int saved = errno;
-
-    replace_default(number);
-    errno = saved;
 }
 
 void dispositions_give_back(int number)

@@ -3,7 +3,7 @@
  * Hosts act on what they find: Python raises KeyboardInterrupt only if it found the default, and a
  * JVM passes a crash on to the handler before its own. So `sigaction` and `signal` show ours as the
  * default, and a host that restores the default gets ours again. They hide the wrappers of
- * shim/process/signals/receipts.h in the same way. */
+ * handler_wrappers.h in the same way. */
 #ifndef SHIM_PROCESS_SIGNALS_DISPOSITIONS_H
 #define SHIM_PROCESS_SIGNALS_DISPOSITIONS_H
 
@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef void signal_handler(int number, siginfo_t *info, void *context);
+#include "shim/process/signals/handler_wrappers.h"
 
 enum {
     MOST_ABOVE_HANDLER = 16 << 10
@@ -25,12 +25,10 @@ static inline bool has_details(int number, const siginfo_t *info)
            info->si_signo == number;
 }
 
-/* Looks up libc's functions, which a signal handler could not do safely. */
+/* At load: where receipts are due, wraps the handlers that are set already. */
 void dispositions_prepare(void);
 /* From now on `handler` runs whenever the action is the default. All signals share one handler. */
 void dispositions_take(int number, signal_handler *handler);
-/* For a wrapper: with SA_RESETHAND the kernel has just put the default back. */
-void dispositions_take_again(int number);
 /* Sets the true default, for good. */
 void dispositions_give_back(int number);
 /* Whether the kernel calls our handler itself, with all three arguments. */

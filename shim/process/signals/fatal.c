@@ -10,18 +10,13 @@
 #include "shim/process/signals/dispositions.h"
 #include "shim/process/signals/idle_worker.h"
 #include "shim/process/signals/stuck_threads.h"
-#include "shim/process/timer.h"
 #include "tracker/base/fatal_signals.h"
 #include "tracker/base/memory.h"
 #include "tracker/base/os.h"
 
 #define REPORT_TIMEOUT (2 * SECOND)
 
-enum {
-    DISMISSAL = 1 << 8
-};
-
-static _Atomic int first_signal; /* its number, perhaps with DISMISSAL */
+static void (*_Atomic ask_for_report)(void);
 static _Atomic uint32_t released;
 static int taken_over;        /* from a thread that is stuck */
 static _Atomic pid_t watched; /* a child of vfork or clone has the handlers, but not the thread */
@@ -45,10 +40,10 @@ static void await_report(int number, const siginfo_t *info)
         return;
     if (number == SIGTERM && info && info->si_code == SI_USER &&
         idle_worker_is_dismissed(info->si_pid))
-        number |= DISMISSAL;
-    atomic_compare_exchange_strong(&first_signal, &none, number);
+        number |= SIGNAL_TO_IDLE_WORKER;
+    atomic_compare_exchange_strong(&session.fatal_signal, &none, number);
     session.reporter.is_dying = true;
-    timer_wake();
+    ask_for_report();
     for (struct timeout timeout = timeout_of(REPORT_TIMEOUT);
          !released && timeout_remains(&timeout);)
         futex_wait(&released, false, TIMEOUT_STEP);
@@ -97,12 +92,13 @@ static void on_signal(int number, siginfo_t *info, void *context)
     errno = saved;
 }
 
-void fatal_start(void)
+void fatal_start(void (*wake_timer)(void))
 {
 #define X(name) name,
     static const int signals[] = {FATAL_SIGNALS(X)};
 #undef X
 
+    ask_for_report = wake_timer;
     idle_worker_prepare();
     watched = getpid();
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
@@ -111,22 +107,12 @@ void fatal_start(void)
     }
 }
 
-int fatal_signal(void)
-{
-    return first_signal & ~DISMISSAL;
-}
-
-bool fatal_is_dismissal(void)
-{
-    return first_signal & DISMISSAL;
-}
-
 void fatal_look_for_stuck(void)
 {
     int none = 0;
 
     if (watched && (taken_over = stuck_threads_take_signal())) {
-        atomic_compare_exchange_strong(&first_signal, &none, taken_over);
+        atomic_compare_exchange_strong(&session.fatal_signal, &none, taken_over);
         session.reporter.is_dying = true;
     }
 }
@@ -144,7 +130,7 @@ void fatal_release(void)
 void fatal_let_signal_win(void)
 {
     for (struct timeout timeout = timeout_of(2 * REPORT_TIMEOUT);
-         first_signal && watched == getpid() && timeout_remains(&timeout);)
+         session.fatal_signal && watched == getpid() && timeout_remains(&timeout);)
         nap(TIMEOUT_STEP);
 }
 
@@ -158,12 +144,12 @@ void fatal_suspend(void)
 void fatal_resume(void)
 {
     if (watched == getpid())
-        fatal_start();
+        fatal_start(ask_for_report);
 }
 
 static void forget_signal(void)
 {
-    watched = first_signal = taken_over = 0;
+    watched = taken_over = 0;
     released = false;
 }
 AFTER_FORK(forget_signal);

@@ -6,12 +6,8 @@
 #include <stdbool.h>
 
 /* Handles the fatal signals whose action is the default. The timer's thread must be running. */
-void fatal_start(void);
-/* The signal that the process is dying of, or 0. */
-int fatal_signal(void);
-/* Whether that is a SIGTERM from the process that this one works for, as when a pool closes. */
-bool fatal_is_dismissal(void);
-/* For the timer's thread, which then ends the process in fatal_release: see stuck.h. */
+void fatal_start(void (*wake_timer)(void));
+/* For the timer's thread, which then ends the process in fatal_release: see stuck_threads.h. */
 void fatal_look_for_stuck(void);
 /* No signal waits any longer: the report has been made, or nobody is left to make it. */
 void fatal_release(void);

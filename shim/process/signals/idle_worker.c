@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "shim/core/at_load.h"
-#include "shim/process/process.h"
+#include "shim/core/setup.h"
 #include "shim/stacks/python.h"
 
 enum {

@@ -11,10 +11,4 @@ bool receipts_start(void);
 bool receipts_are_due(int number);
 void receipts_send(const siginfo_t *info);
 
-/* Changes an action with a host's handler, if it can, into one that first sends a receipt, and
- * takes back a default that SA_RESETHAND has restored. For that, any process may use it. */
-bool receipts_wrap(struct sigaction *action);
-/* Undoes that, and leaves any other action alone. */
-void receipts_unwrap(struct sigaction *action);
-
 #endif

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shim/core/exiting.h"
 #include "shim/core/session.h"
 #include "shim/loader/modules.h"
-#include "shim/process/process.h"
 #include "shim/stacks/native.h"
 #include "shim/stacks/native/symbols.h"
 #include "tracker/base/buffer.h"

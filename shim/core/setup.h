@@ -1,6 +1,6 @@
-/* The host process's life cycle: load, fork and exit. */
-#ifndef SHIM_PROCESS_PROCESS_H
-#define SHIM_PROCESS_PROCESS_H
+/* What is fixed as the process starts: its settings, its folders and the origin of its clock. */
+#ifndef SHIM_CORE_SETUP_H
+#define SHIM_CORE_SETUP_H
 
 #include "shim/core/clock.h"
 #include "tracker/base/os.h"
@@ -28,12 +28,5 @@ static inline uint64_t process_time(void)
 
     return now > process_setup.origin ? (now - process_setup.origin) / 1000 * 1000 : 0;
 }
-
-/* True once exit has been called: what a runtime tears down from then on was live at exit. */
-bool process_is_exiting(void);
-/* atexit, for a hook. */
-bool process_at_exit(void (*handler)(void));
-/* Gets ahead of the exit handlers that have been registered so far. */
-void process_watch_for_exit(void);
 
 #endif
