@@ -6,5 +6,6 @@
 #include "shim/vendors/cuda/contexts.c"
 #include "shim/vendors/cuda/memory/plain.c"
 #include "shim/vendors/cuda/memory/pools.c"
+#include "shim/vendors/cuda/pool_sizes.c"
 #include "shim/vendors/cuda/queries.c"
 // NOLINTEND(bugprone-suspicious-include)
