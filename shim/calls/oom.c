@@ -178,7 +178,7 @@ void oom_succeeded(const struct attempt *attempt, int device)
 
 static const struct vendor *vendor_of(const struct hook *hook)
 {
-    const struct vendor *const *vendor = wiring.vendors;
+    const struct vendor *const *vendor = &registry_at(vendors, 0);
 
     while ((uintptr_t)hook - (uintptr_t)(*vendor)->hooks >= (*vendor)->hook_count * sizeof *hook)
         vendor++;

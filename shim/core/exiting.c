@@ -26,7 +26,7 @@ bool process_is_exiting(void)
 void process_begin_exit(void)
 {
     if (!exiting && session_is_running())
-        wiring.take_last_sample();
+        wiring()->take_last_sample();
     exiting = true;
 }
 

@@ -4,16 +4,17 @@
 #ifndef SHIM_CORE_FORK_H
 #define SHIM_CORE_FORK_H
 
-#include "shim/core/section.h"
+#include "tracker/base/registry.h"
 
 typedef void fork_handler(void);
 
-#define FORK_HANDLER(moment, function) \
-    static fork_handler *const moment##_##function IN_SECTION(moment) = function
+REGISTRY(fork_handler, before_fork_handlers);
+REGISTRY(fork_handler, parent_fork_handlers);
+REGISTRY(fork_handler, child_fork_handlers);
 
-#define BEFORE_FORK(function) FORK_HANDLER(before_fork, function)
-#define AFTER_FORK_IN_PARENT(function) FORK_HANDLER(after_fork_in_parent, function)
+#define BEFORE_FORK(function) REGISTER(before_fork_handlers, function)
+#define AFTER_FORK_IN_PARENT(function) REGISTER(parent_fork_handlers, function)
 /* In the child. */
-#define AFTER_FORK(function) FORK_HANDLER(after_fork, function)
+#define AFTER_FORK(function) REGISTER(child_fork_handlers, function)
 
 #endif

@@ -11,12 +11,12 @@ struct session session;
 
 bool session_prepare(void)
 {
-    return session_is_running() || wiring.prepare_session();
+    return session_is_running() || wiring()->prepare_session();
 }
 
 bool session_start(void)
 {
-    return session_is_running() || wiring.start_session();
+    return session_is_running() || wiring()->start_session();
 }
 
 bool session_owns_books(void)
@@ -27,13 +27,13 @@ bool session_owns_books(void)
 void session_retry_threads(void)
 {
     if (session.lacks_threads && session_owns_books())
-        wiring.retry_threads();
+        wiring()->retry_threads();
 }
 
 void session_report(void)
 {
     if (session_owns_books())
-        wiring.report();
+        wiring()->report();
 }
 
 void session_publish_since(struct event *event, uint64_t began)

@@ -22,7 +22,7 @@ AFTER_FORK(restart_clock);
 static void prepare(void)
 {
     start_clock();
-    wiring.prepare_process();
+    wiring()->prepare_process();
 }
 
 void process_prepare(void)

@@ -1,15 +1,15 @@
-/* All that the lower layers are handed from above. shim/process/wiring.c fills it in. Nothing
- * on the hot path goes through it. */
+/* The functions that the lower layers are handed from above, by shim/process/wiring.c. They are
+ * static data, since another library's constructor may call us before ours has run. Nothing on the
+ * hot path goes through them. */
 #ifndef SHIM_CORE_WIRING_H
 #define SHIM_CORE_WIRING_H
 
 #include <stdbool.h>
 
-#include "shim/core/section.h"
+#include "tracker/base/registry.h"
 
+/* Reach these through setup.h, exiting.h and session.h. */
 struct wiring {
-    const struct vendor *const *vendors; /* ends with NULL */
-    /* Reach these through setup.h, exiting.h and session.h. */
     void (*prepare_process)(void);
     void (*take_last_sample)(void);
     bool (*prepare_session)(void);
@@ -18,6 +18,11 @@ struct wiring {
     void (*report)(void);
 };
 
-extern const struct wiring wiring SECTION_START(wiring);
+REGISTRY(const struct wiring, wirings);
+
+static inline const struct wiring *wiring(void)
+{
+    return registry_at(wirings, 0);
+}
 
 #endif

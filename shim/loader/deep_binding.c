@@ -58,7 +58,7 @@ static void *replacement_for(const struct module_list *list, const struct module
 
     if (!owner || owner == list->self)
         return NULL;
-    for (const struct vendor *const *vendor = wiring.vendors; *vendor; vendor++) {
+    registry_each (vendor, vendors) {
         const struct hook *hook = vendor_hook(*vendor, slot->name);
 
         if (hook)

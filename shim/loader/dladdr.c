@@ -21,8 +21,8 @@ static const void *beneath_export(const void *address, const void *caller)
 
     if (!NEXT(dladdr)(address, &info) || info.dli_saddr != address || !info.dli_sname)
         return address;
-    for (const struct vendor *const *vendor = wiring.vendors; !target && *vendor; vendor++) {
-        if (vendor_hook(*vendor, info.dli_sname))
+    registry_each (vendor, vendors) {
+        if (!target && vendor_hook(*vendor, info.dli_sname))
             target = next_binding(info.dli_sname, NULL, caller);
     }
     errno = saved;

@@ -69,7 +69,7 @@ UNINSTRUMENTED static void learn_name(const char *name)
 
 UNINSTRUMENTED static void learn_names(void)
 {
-    for (const struct vendor *const *vendor = wiring.vendors; *vendor; vendor++) {
+    registry_each (vendor, vendors) {
         for (size_t i = 0; i < (*vendor)->hook_count; i++)
             learn_name((*vendor)->hooks[i].symbol);
         learn_name((*vendor)->plugin_entry);
@@ -146,8 +146,8 @@ find_route(void **handle, const char *name, struct caller caller)
         learn_names();
     if (!is_met(*handle))
         meet(*handle);
-    for (const struct vendor *const *vendor = wiring.vendors; name && *vendor; vendor++) {
-        if (name[0] != (*vendor)->prefix[0] || name[1] != (*vendor)->prefix[1])
+    registry_each (vendor, vendors) {
+        if (!name || name[0] != (*vendor)->prefix[0] || name[1] != (*vendor)->prefix[1])
             continue;
         route.answer = answer(*vendor, *handle, name, caller);
         if (!route.answer && *handle == RTLD_NEXT && vendor_hook(*vendor, name))

@@ -76,7 +76,7 @@ void rebind_plugin(void *handle)
 {
     int saved = errno;
 
-    for (const struct vendor *const *vendor = wiring.vendors; *vendor; vendor++) {
+    registry_each (vendor, vendors) {
         struct plugin plugin = {.map = handle, .vendor = *vendor};
 
         if (plugin.vendor->copied_library && needs_library(plugin.map, plugin.vendor))

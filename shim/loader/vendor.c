@@ -26,7 +26,9 @@ bool vendor_owns_file(const char *path)
     const char *file = basename(path);
     size_t stem = strcspn(file, ".-");
 
-    for (const struct vendor *const *vendor = wiring.vendors; file[stem] && *vendor; vendor++) {
+    if (!file[stem])
+        return false;
+    registry_each (vendor, vendors) {
         for (const char *name = (*vendor)->libraries; name && *name; name += strspn(name, " ")) {
             size_t length = strcspn(name, " ");
 
@@ -45,7 +47,7 @@ void *vendor_wrap_if_genuine(const struct vendor *vendor, const struct hook *hoo
 
 void *vendor_unwrap(const void *function)
 {
-    for (const struct vendor *const *vendor = wiring.vendors; *vendor; vendor++) {
+    registry_each (vendor, vendors) {
         const struct hook *hooks = (*vendor)->hooks;
 
         for (size_t at = 0; at < (*vendor)->hook_count * HOOK_SLOTS; at++) {

@@ -2,8 +2,8 @@
 #ifndef SHIM_LOADER_VENDOR_H
 #define SHIM_LOADER_VENDOR_H
 
-#include "shim/core/wiring.h"
 #include "shim/loader/hooks.h"
+#include "tracker/base/registry.h"
 
 struct attempt;
 
@@ -42,13 +42,15 @@ struct vendor {
     void (*before_exit_handlers)(void);
 };
 
+REGISTRY(const struct vendor, vendors);
+
 /* Calls a member of every vendor that has it. */
-#define TELL_VENDORS(member)                                                           \
-    do {                                                                               \
-        for (const struct vendor *const *vendor = wiring.vendors; *vendor; vendor++) { \
-            if ((*vendor)->member)                                                     \
-                (*vendor)->member();                                                   \
-        }                                                                              \
+#define TELL_VENDORS(member)              \
+    do {                                  \
+        registry_each (vendor, vendors) { \
+            if ((*vendor)->member)        \
+                (*vendor)->member();      \
+        }                                 \
     } while (0)
 
 const struct hook *vendor_hook(const struct vendor *vendor, const char *symbol);

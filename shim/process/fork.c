@@ -4,20 +4,25 @@
 
 #include "shim/core/fork.h"
 
-#define DEFINE_RUNNER(moment)                                                                  \
-    extern fork_handler *const moment##_start[] SECTION_START(moment);                         \
-    extern fork_handler *const moment##_end[] SECTION_END(moment);                             \
-                                                                                               \
-    static void moment(void)                                                                   \
-    {                                                                                          \
-        for (fork_handler *const *handler = moment##_start; handler < moment##_end; handler++) \
-            (*handler)();                                                                      \
-    }
-DEFINE_RUNNER(before_fork)
-DEFINE_RUNNER(after_fork_in_parent)
-DEFINE_RUNNER(after_fork)
+static void before(void)
+{
+    registry_each (handler, before_fork_handlers)
+        (*handler)();
+}
+
+static void in_parent(void)
+{
+    registry_each (handler, parent_fork_handlers)
+        (*handler)();
+}
+
+static void in_child(void)
+{
+    registry_each (handler, child_fork_handlers)
+        (*handler)();
+}
 
 void fork_install_handlers(void)
 {
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork);
+    pthread_atfork(before, in_parent, in_child);
 }

@@ -5,16 +5,13 @@
 #include "shim/process/load.h"
 #include "shim/vendors/vendors.h"
 
-#define X(name) extern const struct vendor name##_vendor;
+#define X(name)                               \
+    extern const struct vendor name##_vendor; \
+    REGISTER(vendors, name##_vendor);
 VENDORS(X)
 #undef X
 
-#define X(name) &name##_vendor,
-static const struct vendor *const vendors[] = {VENDORS(X) NULL};
-#undef X
-
-static const struct wiring whole IN_SECTION(wiring) = {
-    .vendors = vendors,
+static const struct wiring functions = {
     .prepare_process = load_prepare,
     .take_last_sample = lifecycle_sample_devices,
     .prepare_session = lifecycle_prepare,
@@ -22,3 +19,4 @@ static const struct wiring whole IN_SECTION(wiring) = {
     .retry_threads = lifecycle_retry_threads,
     .report = lifecycle_report,
 };
+REGISTER(wirings, functions);
