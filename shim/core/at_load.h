@@ -1,3 +1,4 @@
+/* Keeps the start and the end of a process that uses no device cheap. */
 #ifndef SHIM_CORE_AT_LOAD_H
 #define SHIM_CORE_AT_LOAD_H
 

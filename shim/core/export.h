@@ -1,3 +1,4 @@
+/* Marks for the functions that others call by name. All else is hidden. */
 #ifndef SHIM_CORE_EXPORT_H
 #define SHIM_CORE_EXPORT_H
 

@@ -1,3 +1,4 @@
+/* The fast unwinder, which follows the cached rules of rules.h and leaves a trail for the memo. */
 #include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,3 +1,4 @@
+/* Unwinds the native stack: by our own reading of the unwind rules, or else by a library. */
 #include "shim/stacks/native/walk.h"
 
 #if defined(__x86_64__)
