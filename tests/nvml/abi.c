@@ -3,8 +3,8 @@
 #include <nvml.h>
 #include <nvtx3/nvToolsExt.h>
 
-#include "shim/vendors/cuda/nvml_abi.h"
-#include "shim/vendors/cuda/nvtx_abi.h"
+#include "shim/vendors/cuda/nvml/abi.h"
+#include "shim/vendors/cuda/nvtx/abi.h"
 
 #define SAME(ours, theirs) _Static_assert((ours) == (theirs), #ours " is not " #theirs);
 #define SAME_SIZE(ours, theirs) SAME(sizeof(struct ours), sizeof(theirs))

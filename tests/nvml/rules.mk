@@ -5,7 +5,7 @@ NVML_TESTS := $(BUILD)/nvml
 .PHONY: nvml-programs
 nvml-programs: sim $(addprefix $(NVML_TESTS)/,abi.o causes container endings sampled ranges)
 
-$(NVML_TESTS)/abi.o: tests/nvml/abi.c $(wildcard shim/vendors/cuda/nv*_abi.h) $(NVML_HEADERS)
+$(NVML_TESTS)/abi.o: tests/nvml/abi.c $(wildcard shim/vendors/cuda/nv*/abi.h) $(NVML_HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(NVML_CFLAGS) -c -o $@ $<
 

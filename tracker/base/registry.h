@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /* Without `retain`, lld's --gc-sections drops entries that only the list's bounds refer to. */
-#if __has_attribute(retain) && defined __clang__
+#if __has_attribute(retain)
 #define REGISTRY_KEPT used, retain
 #else
 #define REGISTRY_KEPT used

@@ -10,16 +10,16 @@
 #include "shim/core/export.h"
 #include "shim/core/scopes.h"
 #include "shim/core/session.h"
+#include "shim/core/setup.h"
 #include "shim/frameworks/pytorch/descriptor.h"
 #include "shim/frameworks/pytorch/phases.h"
 #include "shim/loader/modules.h"
 #include "shim/output/alert.h"
-#include "shim/process/process.h"
 #include "shim/stacks/python.h"
 #include "shim/stacks/stacks.h"
-#include "shim/vendors/backend.h"
 #include "shim/vendors/cuda/cuda.h"
 #include "shim/vendors/hip/capture.h"
+#include "shim/vendors/vendors.h"
 #include "tracker/analysis/topics/cache.h"
 
 /* c10::reportMemoryUsageToProfiler(void *, int64_t, size_t, size_t, c10::Device) */
@@ -161,7 +161,7 @@ static void record(void *address, int64_t change, size_t allocated, int index, c
     struct event event = {
         .type = change > 0 ? EVENT_TENSOR : EVENT_TENSOR_FREE,
         .device = (uint8_t)device,
-        .space = SPACE_PYTORCH_TENSORS,
+        .space = SPACE_FRAMEWORK_TENSORS,
         .address = (uintptr_t)address,
         .total = allocated,
         .flags = FLAG_FRAMEWORK | FLAG_TOTAL,
@@ -174,7 +174,7 @@ static void record(void *address, int64_t change, size_t allocated, int index, c
         event.size = (uint64_t)change;
         event.stack = stacks_take(OWNER_IS_CALLER);
         event.scope = scopes_current();
-        shortage_note_granted(&event);
+        oom_note_granted(&event);
     }
     event.marks = change > 0 ? phases_mark_birth(event.stack) : phases_mark_death();
     if (change < 0 && process_setup.settings.kernels)
@@ -233,7 +233,7 @@ static void record_failure(int64_t size, int index, const void *caller)
     publish_place(device, index, 0, event.size, caller);
     event.stack = stacks_take(OWNER_IS_CALLER);
     is_final = is_for_a_tensor(event.stack);
-    shortage_publish(&event, is_final);
+    oom_publish(&event, is_final);
     if (is_final)
         alert_now();
     errno = saved;

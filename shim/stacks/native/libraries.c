@@ -2,13 +2,11 @@
 
 #include <string.h>
 
+#include "shim/loader/vendor.h"
 #include "tracker/analysis/framework.h"
 
 static const struct library_signs known[FIRST_FRAMEWORK] = {
-    [LIBRARY_VENDOR] = {.own_files =
-                            "libcuda libcudart libamdhip64 libxpurt libruntime libascendcl "
-                            "libacl_rt",
-                        .symbols = "libcudart_static_ __cudart _ZN6cudart"},
+    [LIBRARY_VENDOR] = {.symbols = "libcudart_static_ __cudart _ZN6cudart"},
     [LIBRARY_NCCL] =
         {"nccl", .own_files = "libnccl", .functions = "pnccl",
          .families =
@@ -59,11 +57,6 @@ static bool is_capital(const char *rest)
 static bool ends_word(const char *rest)
 {
     return *rest < 'a' || *rest > 'z';
-}
-
-static bool ends_file_stem(const char *rest)
-{
-    return *rest == '.' || *rest == '-';
 }
 
 static bool starts_with(const char *text, const char *words, bool (*accepts)(const char *rest))
@@ -119,9 +112,10 @@ enum library library_of_path(const char *path, bool *alone)
 {
     const char *file = basename(path);
 
+    if ((*alone = vendor_owns_file(path)))
+        return LIBRARY_VENDOR;
     for (enum library library = 0; library < LIBRARIES; library++) {
-        *alone = starts_with(file, signs_of(library)->own_files,
-                             library == LIBRARY_VENDOR ? ends_file_stem : ends_word);
+        *alone = starts_with(file, signs_of(library)->own_files, ends_word);
         if (*alone || starts_with(file, signs_of(library)->files, ends_word))
             return library;
     }

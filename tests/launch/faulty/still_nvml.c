@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "shim/vendors/cuda/nvml_abi.h"
+#include "shim/vendors/cuda/nvml/abi.h"
 
 #define GIB (1ULL << 30)
 

@@ -23,5 +23,5 @@ $(BUILD)/planted.so: $(BUILD)/obj/tests/safety/platforms/planted.c.o
 
 # ThreadSanitizer calls sigaction before instrumented code can run, so its builds do not export ours.
 ifneq ($(findstring -fsanitize=thread,$(CFLAGS)),)
-$(BUILD)/obj/shim/process/dispositions.c.o: override BASE_CFLAGS += -DSHIM_EXPORT_H -DEXPORT= -DUNINSTRUMENTED=
+$(BUILD)/obj/shim/process/signals/dispositions.c.o: override BASE_CFLAGS += -DSHIM_CORE_EXPORT_H -DEXPORT= -DUNINSTRUMENTED=
 endif

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "shim/vendors/cuda/nvml_abi.h"
+#include "shim/vendors/cuda/nvml/abi.h"
 
 #define DRIVER_NAME "libcuda.so.1"
 #define NVML_NAME "libnvidia-ml.so.1"
