@@ -17,6 +17,6 @@ $(BUILD)/obj/html_assets.c: $(HTML_TEMPLATE) $(HTML_STYLES) $(HTML_SCRIPTS) tool
 	   $(call html_string,html_script,$(HTML_SCRIPTS)); } > $@.new && mv $@.new $@
 
 $(BUILD)/obj/html_assets.o: $(BUILD)/obj/html_assets.c Makefile
-	$(CC) $(BASE_CFLAGS) -fPIC $(CFLAGS) -c $< -o $@
+	$(CC) $(BASE_CFLAGS) -fPIC $(CFLAGS) -fno-lto -c $< -o $@
 
 $(COMMAND): $(BUILD)/obj/html_assets.o
