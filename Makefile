@@ -50,15 +50,15 @@ CUDA_CFLAGS := -isystem $(CACHE)/cuda13/nvidia/cu13/include
 $(CUDA_HEADERS):
 	@scripts/setup headers
 
-include tests/sim/rules.mk
-include $(filter-out tests/sim/%,$(wildcard tests/*/rules.mk))
+include tools/simulator/rules.mk
+include $(wildcard tests/support/rules.mk) $(filter-out tests/support/%,$(wildcard tests/*/rules.mk))
 
 # The set-up runs first, in a make of its own: the rules that follow ask pkg-config for its packages.
 SUB_MAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 PYTEST = TEST_BUILD=$(BUILD) scripts/pytest -q -n $(shell nproc) --maxprocesses 8
 SLOW_PARTS := nvidia torch hip paddle hosts pythons readers browser
 
-quick-programs: all sim abi-programs e2e-programs nvml-programs python-programs stack-programs \
+quick-programs: all sim abi-programs cuda-call-programs nvml-programs python-programs stack-programs \
     command-programs finding-programs limit-programs trace-programs $(DEMO)
 
 check:
@@ -72,16 +72,18 @@ check-all: check
 # What check-all adds to check.
 check-slow:
 	@scripts/setup headers check $(SLOW_PARTS)
-	@$(SUB_MAKE) -s quick-programs e2e-slow-programs framework-programs
+	@$(SUB_MAKE) -s quick-programs cuda-call-slow-programs framework-programs
 	@$(SUB_MAKE) -s fuzz
 	$(PYTEST) tests -m slow
 	@$(SUB_MAKE) -s variants
 
 # Each source by itself, since a unity.c would hide what its files ask of one another.
 LAYER_OBJECTS := $(patsubst %,$(BUILD)/layers/%.o,$(filter-out %/unity.c,$(call sources_in,shim tracker tools)))
-$(BUILD)/layers/%.o: % | $(CUDA_HEADERS)
+$(BUILD)/layers/%.o: % | $(CUDA_HEADERS) $(NEWEST_CUDA_HEADERS) $(NVML_HEADERS)
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(CUDA_CFLAGS) -w -MMD -MP -c $< -o $@
+	$(CC) $(BASE_CFLAGS) $(LAYER_CFLAGS) -w -MMD -MP -c $< -o $@
+$(BUILD)/layers/tools/simulator/%: LAYER_CFLAGS = $(NEWEST_CUDA_CFLAGS) $(CUDA_CFLAGS) $(NVML_CFLAGS) \
+    -DRUNTIME_VERSION=13020
 -include $(LAYER_OBJECTS:.o=.d)
 
 layers: $(LAYER_OBJECTS)

@@ -4,10 +4,10 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("export", "harness", "traces", "vendors.books", "stacks.sites")
+pytest.register_assert_rewrite("support", "integration")
 
-import variants  # noqa: E402
-from harness import ON_GPU, Runner  # noqa: E402
+from support import variants  # noqa: E402
+from support.harness import ON_GPU, Runner  # noqa: E402
 
 
 def pytest_configure():

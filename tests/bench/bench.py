@@ -12,9 +12,9 @@ from pathlib import Path
 from bench import events, native, page, python
 from bench.figures import AT_LEAST, AT_MOST, Figure
 from bench.streams import PROGRAMS, make_traces
-from frameworks.pytorch import counters, run_pytorch
-from harness import BUILD, MiB, Runner, device
-from traces import COMMAND, JOB, check_traces_match_reports, is_summary, read, trace_of
+from support.harness import BUILD, MiB, Runner, device
+from support.pytorch import counters, run_pytorch
+from support.traces import COMMAND, JOB, check_traces_match_reports, is_summary, read, trace_of
 
 Cost = namedtuple("Cost", "cpu wall mebibytes")
 
@@ -95,7 +95,7 @@ def lag(folder):
 
 def launch(folder):
     """With the recorder off, on a driver that does nothing."""
-    run, programs = Runner(folder), BUILD / "launches"
+    run, programs = Runner(folder), BUILD / "integration" / "kernel_launches"
     env = {"LD_LIBRARY_PATH": programs / "idle"}
     bare = run(programs / "cost", env=env, preload=()).stdout.split()
     ours = run(programs / "cost", env=env).stdout.split()

@@ -3,7 +3,7 @@
 import statistics
 
 from bench.figures import AT_MOST, Figure, added, interleave, ratio
-from harness import BUILD, LIBRARY, MiB, Runner, device
+from support.harness import BUILD, LIBRARY, MiB, Runner, device
 
 PROGRAMS = BUILD / "bench" / "events"
 ROUNDS = 7

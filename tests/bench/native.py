@@ -8,7 +8,7 @@ import sys
 from collections import namedtuple
 
 from bench.figures import AT_LEAST, added, interleave, ratio
-from harness import BUILD, LIBRARY, Runner, device
+from support.harness import BUILD, LIBRARY, Runner, device
 
 PROGRAMS = BUILD / "bench" / "native"
 PATHS, FRAMES, UNIT = 1024, 32, 16

@@ -8,10 +8,10 @@ import time
 
 from bench.figures import AT_MOST, Figure
 from bench.streams import make_traces
-from export.page_data import check_device, data_of
-from harness import GiB, MiB
-from page.browser import Browser
-from traces import COMMAND
+from integration.export.page_data import check_device, data_of
+from integration.web_page.browser import Browser
+from support.harness import GiB, MiB
+from support.traces import COMMAND
 
 EVENTS = 50_000_000
 SHAPES = [(1, 200), (1, 100_000), (16, 20_000), (1024, 200)]  # ranks, sites

@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path
 
 from bench.figures import AT_LEAST, AT_MOST, Figure, added, interleave, ratio
-from frameworks.pytorch import SCRIPTS, counters, python_lines, run_pytorch
-from harness import BUILD, CACHE, LIBRARY, Runner, device
+from support.harness import BUILD, CACHE, LIBRARY, Runner, device
+from support.pytorch import SCRIPTS, counters, python_lines, run_pytorch
 
 SOURCES = Path(__file__).resolve().parent / "python"
 PROGRAMS = BUILD / "bench" / "python"

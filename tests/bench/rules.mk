@@ -5,7 +5,7 @@ BENCH := $(BUILD)/bench
 .PHONY: bench bench-programs
 bench-programs: all sim trace-programs $(BENCH)/stream $(BENCH)/measure
 
-$(BENCH)/stream: $(BUILD)/obj/tests/trace/programs/writer.c.o $(TRACKER_OBJECTS)
+$(BENCH)/stream: $(TRACE_WRITER)
 $(BENCH)/stream $(BENCH)/measure: $(BENCH)/%: $(BUILD)/obj/tests/bench/%.c.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -pthread

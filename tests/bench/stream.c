@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/trace/programs/writer.h"
+#include "tests/support/writer.h"
 #include "tests/unit/events.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from harness import BUILD
+from support.harness import BUILD
 
 PROGRAMS = BUILD / "bench"
 

@@ -1,4 +1,4 @@
-# What runs the CUDA wheels of PyTorch and CuPy on the simulator; see docs/simulator.md.
+# What runs the CUDA wheels of PyTorch and CuPy on the simulator; see docs/internals/simulator.md.
 
 TORCH := $(CACHE)/torch
 STAND_INS := $(BUILD)/frameworks/stand-ins
@@ -17,31 +17,31 @@ frameworks-soak: all framework-programs
 $(TORCH)/.installed $(CACHE)/cupy/.installed:
 	@scripts/setup torch
 
-$(STAND_INS)/redirect.so: tests/frameworks/redirect.c
+$(STAND_INS)/redirect.so: tests/frameworks/stubs/redirect.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(CFLAGS) -fPIC -shared -Wl,-soname,$(@F) -o $@ $^ -ldl
 
 $(BUILD)/frameworks/libbeside.so: $(SIM)/libcudart_static.a
 
-$(BUILD)/frameworks/libsleeper.so: tests/frameworks/sleeper.c $(CUDA_HEADERS) | sim
+$(BUILD)/frameworks/libsleeper.so: tests/frameworks/libraries/sleeper.c $(CUDA_HEADERS) | sim
 	@mkdir -p $(@D)
-	$(CC) $(SIM_CFLAGS) -shared -o $@ $< $(SIM)/libcuda.so.1 -ldl
+	$(CC) $(SIM_CFLAGS) -shared -o $@ $< $(SIM_DRIVER) -ldl
 
-$(BUILD)/frameworks/lib%.so: tests/frameworks/%.c $(CUDA_HEADERS)
+$(BUILD)/frameworks/lib%.so: tests/frameworks/libraries/%.c $(CUDA_HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(SIM_CFLAGS) -shared -o $@ $(filter %.c %.a,$^) -pthread -ldl
 
-$(BUILD)/frameworks/answers.o: tests/frameworks/answers.c
+$(BUILD)/frameworks/answers.o: tests/frameworks/stubs/answers.c
 	@mkdir -p $(@D)
 	$(CC) $(SIM_CFLAGS) -c -o $@ $<
 
-$(STAND_INS)/.built: tests/frameworks/make_stubs.py $(BUILD)/frameworks/answers.o \
+$(STAND_INS)/.built: tests/frameworks/stubs/make_stubs.py $(BUILD)/frameworks/answers.o \
 		$(call sim_runtime_objects,13) $(TORCH)/.installed
 	@mkdir -p $(@D)
 	CC='$(CC)' $(TORCH)/bin/python $< $(TORCH) $(@D) $(filter %.o,$^)
 	touch $@
 
-$(BUILD)/frameworks/cupy/.built: tests/frameworks/make_cupy_stubs.py tests/frameworks/make_stubs.py \
+$(BUILD)/frameworks/cupy/.built: tests/frameworks/stubs/make_cupy_stubs.py tests/frameworks/stubs/make_stubs.py \
 		$(call sim_runtime_objects,12) $(CACHE)/cupy/.installed
 	@mkdir -p $(@D)
 	CC='$(CC)' $(CACHE)/cupy/bin/python -B $< $(CACHE)/cupy $(@D) $(filter %.o,$^)

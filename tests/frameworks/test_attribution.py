@@ -1,8 +1,8 @@
 """Which library, which tensor and which line, held against what PyTorch itself says."""
 
 import pytest
-from harness import BUILD, LIBRARY, MiB, device, named
-from pytorch import (
+from support.harness import BUILD, LIBRARY, MiB, device, named
+from support.pytorch import (
     ALLOCATORS,
     ASYNC,
     EXPANDABLE,

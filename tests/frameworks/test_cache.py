@@ -3,8 +3,16 @@
 import json
 
 import pytest
-from harness import BUILD, GiB, KiB, MiB, device
-from pytorch import ALLOCATORS, EXPANDABLE, SCRIPTS, counters, python_lines, run_pytorch, total
+from support.harness import BUILD, GiB, KiB, MiB, device
+from support.pytorch import (
+    ALLOCATORS,
+    EXPANDABLE,
+    SCRIPTS,
+    counters,
+    python_lines,
+    run_pytorch,
+    total,
+)
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from harness import BUILD, CACHE, SIM, device, named, require
-from pytorch import SCRIPTS, python_lines
+from support.harness import BUILD, CACHE, SIM, device, named, require
+from support.pytorch import SCRIPTS, python_lines
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 

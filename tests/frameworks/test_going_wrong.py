@@ -1,9 +1,9 @@
 """Faults planted in a real PyTorch script, on a device of 16 GiB."""
 
 import pytest
-from harness import BUILD, LIBRARY, GiB, MiB, device
-from pytorch import SCRIPTS, run_pytorch
-from traces import check_traces_match_reports
+from support.harness import BUILD, LIBRARY, GiB, MiB, device
+from support.pytorch import SCRIPTS, run_pytorch
+from support.traces import check_traces_match_reports
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 
@@ -12,7 +12,7 @@ MIG = {
     "env": {"CUDA_VISIBLE_DEVICES": "MIG-b0b0b0b0-b0b0-b0b0-b0b0-b0b0b0b0b0b0"},
     "preload": (BUILD / "frameworks" / "libunreport.so", LIBRARY),
 }
-EXTENSION = BUILD / "findings" / "libextension.so"
+EXTENSION = BUILD / "integration" / "findings" / "libextension.so"
 
 
 def planted(name):

@@ -1,7 +1,7 @@
 """Growth that is planted in real PyTorch jobs leads the report, with its line."""
 
 import pytest
-from pytorch import ALLOCATORS, EXPANDABLE, SCRIPTS, python_lines, run_pytorch
+from support.pytorch import ALLOCATORS, EXPANDABLE, SCRIPTS, python_lines, run_pytorch
 
 pytestmark = pytest.mark.slow
 

@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from harness import BUILD, CACHE, device, named, require
-from pytorch import ALLOCATORS, counters, run_pytorch
+from support.harness import BUILD, CACHE, device, named, require
+from support.pytorch import ALLOCATORS, counters, run_pytorch
 
 pytestmark = pytest.mark.slow
 

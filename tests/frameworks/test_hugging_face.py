@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
-from harness import CACHE, device, named, require
-from pytorch import check_sums, counters, python_lines, pytorch_peak, run_pytorch
+from support.harness import CACHE, device, named, require
+from support.pytorch import check_sums, counters, python_lines, pytorch_peak, run_pytorch
 
 pytestmark = pytest.mark.slow
 

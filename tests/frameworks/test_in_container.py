@@ -1,8 +1,8 @@
 """PyTorch in a container whose NVML lists the host's pids."""
 
 import pytest
-from harness import GiB, MiB, device
-from pytorch import ALLOCATORS, run_pytorch
+from support.harness import GiB, MiB, device
+from support.pytorch import ALLOCATORS, run_pytorch
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 

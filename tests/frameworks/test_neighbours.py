@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from launch.live import MEMTRACK, Background, context_mapping
-from pytorch import SCRIPTS, counters, run_pytorch
+from integration.run_command.live import MEMTRACK, Background, context_mapping
+from support.pytorch import SCRIPTS, counters, run_pytorch
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 

@@ -1,8 +1,8 @@
 """The overhead's causes in real PyTorch jobs, against the simulator's own books."""
 
 import pytest
-from harness import MiB, device
-from pytorch import SCRIPTS, python_lines, run_pytorch
+from support.harness import MiB, device
+from support.pytorch import SCRIPTS, python_lines, run_pytorch
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 

@@ -4,8 +4,8 @@ import json
 import re
 
 import pytest
-from harness import BUILD, device
-from pytorch import ALLOCATORS, SCRIPTS, counters, held_by_cublas, python_lines, run_pytorch
+from support.harness import BUILD, device
+from support.pytorch import ALLOCATORS, SCRIPTS, counters, held_by_cublas, python_lines, run_pytorch
 
 pytestmark = pytest.mark.slow
 

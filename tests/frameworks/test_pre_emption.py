@@ -8,9 +8,9 @@ import threading
 import time
 
 import pytest
-from harness import CACHE, device, require
-from launch.live import MEMTRACK
-from pytorch import check_sums, counters, pytorch_peak, run_pytorch
+from integration.run_command.live import MEMTRACK
+from support.harness import CACHE, device, require
+from support.pytorch import check_sums, counters, pytorch_peak, run_pytorch
 
 pytestmark = pytest.mark.slow
 

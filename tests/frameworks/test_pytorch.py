@@ -1,8 +1,15 @@
 """Unchanged PyTorch jobs, held against PyTorch's own counters and the simulator's books."""
 
 import pytest
-from harness import ON_GPU, device, named
-from pytorch import ALLOCATORS, EXPANDABLE, counters, held_by_cublas, pytorch_peak, run_pytorch
+from support.harness import ON_GPU, device, named
+from support.pytorch import (
+    ALLOCATORS,
+    EXPANDABLE,
+    counters,
+    held_by_cublas,
+    pytorch_peak,
+    run_pytorch,
+)
 
 pytestmark = pytest.mark.slow
 

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from harness import BUILD, GiB, MiB, device, named
-from pytorch import ALLOCATORS, counters, held_by_cublas, run_pytorch, total
+from support.harness import BUILD, GiB, MiB, device, named
+from support.pytorch import ALLOCATORS, counters, held_by_cublas, run_pytorch, total
 
 pytestmark = pytest.mark.slow
 

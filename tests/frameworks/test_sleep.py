@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from harness import BUILD, LIBRARY, MiB, device, named
-from launch.live import MEMTRACK
-from pytorch import EXPANDABLE, SCRIPTS, check_sums, python_lines, run_pytorch, total
+from integration.run_command.live import MEMTRACK
+from support.harness import BUILD, LIBRARY, MiB, device, named
+from support.pytorch import EXPANDABLE, SCRIPTS, check_sums, python_lines, run_pytorch, total
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 

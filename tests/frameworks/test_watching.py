@@ -7,9 +7,9 @@ import os
 import signal
 
 import pytest
-from harness import GiB, MiB
-from launch.live import MEMTRACK, PRELOAD, Background, Terminal, eventually, rows
-from pytorch import SCRIPTS, check_sums, counters, python_lines, pytorch_peak, run_pytorch
+from integration.run_command.live import MEMTRACK, PRELOAD, Background, Terminal, eventually, rows
+from support.harness import GiB, MiB
+from support.pytorch import SCRIPTS, check_sums, counters, python_lines, pytorch_peak, run_pytorch
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 

@@ -1,7 +1,7 @@
 """Holds a report against the figures that a job showed beside it."""
 
 from gpu.machine import NotRun, script
-from harness import MiB, device, named
+from support.harness import MiB, device, named
 
 ALLOCATORS = "", "expandable_segments:True", "backend:cudaMallocAsync"
 LEAST_EXPLAINED = 0.95

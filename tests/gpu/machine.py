@@ -12,7 +12,8 @@ from pathlib import Path
 
 import pytest
 from gpu.jobs.moments import EXIT_SKIP, nvidia_smi
-from harness import LIBRARY, ROOT, Runner
+from support.harness import LIBRARY, Runner
+from support.pytorch import SCRIPTS
 
 CONFIRMED, REFUTED, NOT_RUN = "confirmed", "refuted", "not run"
 JOBS = Path(__file__).resolve().parent / "jobs"
@@ -51,8 +52,7 @@ class Machine:
         self.neighbours = {pid for pid, _ in nvidia_smi() or ()}
         self.finished = {}
         self.variables = {
-            "PYTHONPATH": f"{ROOT}/tests/frameworks:{ROOT}/tests/frameworks/startup:"
-            + os.environ["PYTHONPATH"],
+            "PYTHONPATH": f"{SCRIPTS}:{SCRIPTS}/startup:{os.environ['PYTHONPATH']}",
             "PYTHONDONTWRITEBYTECODE": 1,
             "CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0],
         }

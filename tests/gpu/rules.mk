@@ -1,4 +1,4 @@
 # What `scripts/gpu-check --prepare` packs.
 .PHONY: gpu-check-programs
-gpu-check-programs: all e2e-programs e2e-slow-programs $(BUILD)/stacks/hide.so \
+gpu-check-programs: all cuda-call-programs cuda-call-slow-programs $(BUILD)/integration/native_stacks/hide.so \
     $(BUILD)/frameworks/libunhook.so

@@ -5,17 +5,16 @@ import sys
 from xml.etree import ElementTree
 
 from gpu.machine import NotRun, last_line, script
-from harness import ROOT
 
 MOST_WORKERS = 8
 
 
 def tests_pass(folder, names, machine, libraries=None):
-    results = machine.folder / f"{folder}-{names.split()[0]}"
+    results = machine.folder / f"{folder.name}-{names.split()[0]}"
     command = [sys.executable, "-m", "pytest", "-p", "xdist", "-q", "--tb=short"]
     command += ["-n", min(len(os.sched_getaffinity(0)), MOST_WORKERS), f"--basetemp={results}"]
     command += [f"--junitxml={results}.xml", "-o", "tmp_path_retention_policy=failed"]
-    command += [ROOT / "tests" / folder / f"test_{name}.py" for name in names.split()]
+    command += [folder / f"test_{name}.py" for name in names.split()]
     card = machine.attempt(*script("driver", "need_the_card"), preload=())
     variables = {
         "TEST_CARD_IS_FREE": 1 if card and card.status == 0 else None,

@@ -8,10 +8,10 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from e2e.support import EXIT_SKIP
-from frameworks.pytorch import REDIRECT, SCRIPTS, counters, run_pytorch
 from gpu.machine import JOBS
-from harness import BUILD, CACHE, ROOT, MiB, require
+from support.cases import EXIT_SKIP
+from support.harness import BUILD, CACHE, ROOT, MiB, require
+from support.pytorch import REDIRECT, SCRIPTS, counters, run_pytorch
 
 pytestmark = pytest.mark.simulator
 
@@ -24,7 +24,7 @@ NOT_RUN = (
 )
 # NVIDIA's runtime refuses the simulator, and jemalloc does not load beside LD_AUDIT. CI runs the
 # PyTorch tests anyway, so those that need a library from the kit stand for them.
-SOME_TESTS = "-k '(e2e and not (real or static_and_shared or jemalloc)) or missing_hook'"
+SOME_TESTS = "-k '(cuda_calls and not (real or static_and_shared or jemalloc)) or missing_hook'"
 
 
 def copy_of_the_checkout(folder):

@@ -5,7 +5,7 @@
 #include <stdalign.h>
 #include <unistd.h>
 
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 #include "tracker/base/os.h"
 
 enum {

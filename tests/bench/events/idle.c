@@ -1,7 +1,7 @@
 /* Allocates, then prints the share of a core that the process takes in each of a few rests. */
 #include <unistd.h>
 
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 #include "tracker/base/os.h"
 
 enum {

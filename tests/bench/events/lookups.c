@@ -1,6 +1,6 @@
 /* `lookups NAME` prints the nanoseconds that dlsym takes for it beyond libc's own dlsym. The two
  * take turns in one process, as the look-up itself varies by more than that from run to run. */
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 #include "tracker/base/os.h"
 
 enum {

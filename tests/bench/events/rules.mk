@@ -3,10 +3,10 @@
 EVENT_BENCH := $(BUILD)/bench/events
 EVENT_PROGRAMS := $(addprefix $(EVENT_BENCH)/,calls lookups starts idle)
 
-$(EVENT_PROGRAMS): $(EVENT_BENCH)/%: tests/bench/events/%.c tests/e2e/programs/case.h | sim
+$(EVENT_PROGRAMS): $(EVENT_BENCH)/%: tests/bench/events/%.c tests/support/case.h | sim
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(CUDA_CFLAGS) $(CFLAGS) -rdynamic -o $@ $< \
-	    -Wl,--as-needed $(SIM)/libcuda.so.1 -pthread -ldl
+	    -Wl,--as-needed $(SIM_DRIVER) -pthread -ldl
 
 $(EVENT_BENCH)/libcuda.so.1: tests/bench/events/driver.c $(CUDA_HEADERS)
 	@mkdir -p $(@D)

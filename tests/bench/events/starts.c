@@ -3,7 +3,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 #include "tracker/base/os.h"
 
 enum {

@@ -3,7 +3,7 @@
  * ends by keeping a block from each stack, whose size tells which. */
 #include <time.h>
 
-#include "tests/stacks/stacks.h"
+#include "tests/support/stacks.h"
 
 enum {
     PATHS = 1024,

@@ -6,5 +6,5 @@ $(BENCH)/native/libcuda.so.1: tests/bench/native/driver.c $(CUDA_HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(SIM_CFLAGS) -shared -Wl,-soname,$(@F) -o $@ $<
 
-$(BENCH)/native/paths: tests/bench/native/paths.c $(BENCH)/native/libcuda.so.1 tests/stacks/stacks.h
+$(BENCH)/native/paths: tests/bench/native/paths.c $(BENCH)/native/libcuda.so.1 tests/support/stacks.h
 	$(CC) $(BASE_CFLAGS) $(CUDA_CFLAGS) -O2 -fomit-frame-pointer -o $@ $(filter-out %.h,$^) -ldl

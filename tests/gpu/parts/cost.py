@@ -3,7 +3,7 @@
 from statistics import median
 
 from gpu.machine import NotRun, printed, script
-from harness import LIBRARY
+from support.harness import LIBRARY
 
 PAIRS, TARGET = 3, 0.05
 

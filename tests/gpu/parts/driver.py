@@ -5,7 +5,7 @@ import re
 
 from gpu.compare import equal, findings, mib, no_alarm, together, used
 from gpu.machine import JOBS, NotRun, printed, script
-from harness import BUILD, MiB, device
+from support.harness import BUILD, MiB, device
 
 
 def blocks(machine):

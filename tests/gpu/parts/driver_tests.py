@@ -3,15 +3,16 @@
 from functools import partial
 
 from gpu.suite import tests_pass
-from harness import BUILD, ROOT
+from support.harness import BUILD, ROOT
 
 ROUTES = "routes real_libraries local_scopes loader"
-ALL = {path.stem.removeprefix("test_") for path in (ROOT / "tests" / "e2e").glob("test_*.py")}
+TESTS = ROOT / "tests" / "integration" / "cuda_calls"
+ALL = {path.stem.removeprefix("test_") for path in TESTS.glob("test_*.py")}
 
 
 def end_to_end(names, machine):
     """Only these programs get the runtimes that were carried here: PyTorch keeps its own."""
-    return tests_pass("e2e", names, machine, str(BUILD / "runtimes"))
+    return tests_pass(TESTS, names, machine, str(BUILD / "runtimes"))
 
 
 ASSUMPTIONS = {

@@ -3,11 +3,11 @@
 import os
 import subprocess
 
-from frameworks.pytorch import pytorch_peak
 from gpu.compare import equal, findings, mib, no_alarm, together
 from gpu.jobs.moments import RAN_OUT
 from gpu.machine import NotRun, last_line, printed, script
-from harness import GiB, MiB, device
+from support.harness import GiB, MiB, device
+from support.pytorch import pytorch_peak
 
 
 def one_oom(report, memory="device"):

@@ -12,7 +12,7 @@ from gpu.compare import (
     used_and_explained,
 )
 from gpu.machine import NotRun, script
-from harness import device, named
+from support.harness import device, named
 
 
 def with_nvidia_smi(machine, moment, verdict):

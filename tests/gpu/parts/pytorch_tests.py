@@ -4,11 +4,12 @@ from functools import partial
 
 from gpu.machine import script
 from gpu.suite import tests_pass
+from support.harness import ROOT
 
 
 def with_pytorch(names, machine):
     machine.moment(*script("with_pytorch", "one_tensor"))  # else they would all fail
-    return tests_pass("frameworks", names, machine)
+    return tests_pass(ROOT / "tests" / "frameworks", names, machine)
 
 
 ASSUMPTIONS = {

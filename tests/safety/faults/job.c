@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "shim/memtrack.h"
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 
 void work(void);
 /* A name for the demangler. */

@@ -7,8 +7,8 @@ quick-programs: faults-programs
 faults-programs: $(addprefix $(FAULTS)/,job job.so inject.so stranger.so privileged)
 
 $(FAULTS)/job.so: FAULTS_KIND := -fPIC -shared
-$(FAULTS)/job $(FAULTS)/job.so: tests/safety/faults/job.c tests/e2e/programs/case.h \
-    $(BUILD)/sim/libcuda.so.1
+$(FAULTS)/job $(FAULTS)/job.so: tests/safety/faults/job.c tests/support/case.h \
+    $(SIM_DRIVER)
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(CUDA_CFLAGS) $(CFLAGS) $(FAULTS_KIND) -o $@ $(filter-out %.h,$^) \
 	    -pthread -ldl

@@ -6,9 +6,9 @@ import os
 import sys
 
 import pytest
-from e2e.support import check_books
-from harness import BUILD, LIBRARY
-from traces import report_command
+from support.cases import check_books
+from support.harness import BUILD, LIBRARY
+from support.traces import report_command
 
 pytestmark = pytest.mark.simulator
 

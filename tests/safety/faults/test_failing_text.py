@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from harness import BUILD, LIBRARY
+from support.harness import BUILD, LIBRARY
 
 PROGRAMS = BUILD / "safety" / "faults"
 

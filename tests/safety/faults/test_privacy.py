@@ -6,8 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from harness import BUILD
-from traces import COMMAND, report_command, trace_of
+from support.harness import BUILD
+from support.traces import COMMAND, report_command, trace_of
 
 pytestmark = pytest.mark.simulator
 

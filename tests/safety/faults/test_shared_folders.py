@@ -6,8 +6,8 @@ import stat
 import subprocess
 
 import pytest
-from harness import BUILD, LIBRARY, SIM, MiB, device
-from traces import COMMAND, read
+from support.harness import BUILD, LIBRARY, SIM, MiB, device
+from support.traces import COMMAND, read
 
 pytestmark = pytest.mark.simulator
 

@@ -1,7 +1,7 @@
 """Settings as people type them give the clean result, or a line that names the cause."""
 
 import pytest
-from harness import BUILD
+from support.harness import BUILD
 
 pytestmark = pytest.mark.simulator
 

@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 
 #ifdef OWN_DEFAULTS
 const char *__asan_default_options(void)

@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 
 __attribute__((noinline)) int twice(int number)
 {

@@ -1,5 +1,5 @@
 /* Allocates as it is loaded, so that a program which knows nothing of devices is being tracked. */
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 
 __attribute__((constructor)) static void hold(void)
 {

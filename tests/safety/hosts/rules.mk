@@ -1,6 +1,6 @@
 # Programs and libraries that stand for awkward hosts, or go inside real ones.
 
-HOSTS := $(BUILD)/hosts
+HOSTS := $(BUILD)/safety/hosts
 HOSTS_QUICK := $(addprefix $(HOSTS)/,habits libholder.so)
 HOSTS_SLOW := $(addprefix $(HOSTS)/,allocators allocators-asan allocators-asan-defaults \
     allocators-tsan debugged last_words.so)
@@ -11,29 +11,29 @@ framework-programs: host-slow-programs
 host-programs: $(HOSTS_QUICK)
 host-slow-programs: $(HOSTS_SLOW)
 
-$(HOSTS_QUICK) $(HOSTS_SLOW): $(E2E_HEADERS) tests/safety/hosts/rules.mk | sim
+$(HOSTS_QUICK) $(HOSTS_SLOW): $(PROGRAM_HEADERS) tests/safety/hosts/rules.mk | sim
 # A run path to the simulator: the hosts' children do not all inherit LD_LIBRARY_PATH.
-$(HOSTS_QUICK) $(HOSTS_SLOW): private E2E_LINK = $(e2e_driver) -lm -Wl,-rpath,'$$ORIGIN/../sim'
+$(HOSTS_QUICK) $(HOSTS_SLOW): private PROGRAM_LINK = $(SIM_DRIVER) -lm -Wl,-rpath,'$$ORIGIN/../../sim'
 
-$(HOSTS)/libholder.so: private E2E_FLAGS = -shared -Wl,-z,nodelete
+$(HOSTS)/libholder.so: private PROGRAM_FLAGS = -shared -Wl,-z,nodelete
 $(HOSTS)/libholder.so: tests/safety/hosts/holder.c
-	$(e2e_build)
+	$(build_program)
 
-$(HOSTS)/last_words.so: private E2E_FLAGS = -shared
+$(HOSTS)/last_words.so: private PROGRAM_FLAGS = -shared
 $(HOSTS)/last_words.so: tests/safety/hosts/last_words.c
-	$(e2e_build)
+	$(build_program)
 
-$(HOSTS)/debugged: private E2E_FLAGS = -g -O0 -U_FORTIFY_SOURCE
+$(HOSTS)/debugged: private PROGRAM_FLAGS = -g -O0 -U_FORTIFY_SOURCE
 $(HOSTS)/%: tests/safety/hosts/%.c
-	$(e2e_build)
+	$(build_program)
 
-$(HOSTS)/%-tsan: private E2E_FLAGS = -fsanitize=thread
+$(HOSTS)/%-tsan: private PROGRAM_FLAGS = -fsanitize=thread
 $(HOSTS)/%-tsan: tests/safety/hosts/%.c
-	$(e2e_build)
-$(HOSTS)/%-asan: private E2E_FLAGS = -fsanitize=address
+	$(build_program)
+$(HOSTS)/%-asan: private PROGRAM_FLAGS = -fsanitize=address
 $(HOSTS)/%-asan: tests/safety/hosts/%.c
-	$(e2e_build)
+	$(build_program)
 
-$(HOSTS)/allocators-asan-defaults: private E2E_FLAGS = -fsanitize=address -DOWN_DEFAULTS
+$(HOSTS)/allocators-asan-defaults: private PROGRAM_FLAGS = -fsanitize=address -DOWN_DEFAULTS
 $(HOSTS)/allocators-asan-defaults: tests/safety/hosts/allocators.c
-	$(e2e_build)
+	$(build_program)

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import pytest
-from harness import Runner, require
-from safety.hosts.support import HOLDER, TRACKING, check_tracked
+from safety.hosts.holder import HOLDER, TRACKING, check_tracked
+from support.harness import Runner, require
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 

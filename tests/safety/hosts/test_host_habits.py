@@ -1,9 +1,9 @@
 """Unusual places and states from which real hosts allocate."""
 
 import pytest
-from e2e.support import Holds, binutils, check_consistent, check_silent
-from harness import LIBRARY, device
-from safety.hosts.support import PROGRAMS
+from safety.hosts.holder import PROGRAMS
+from support.cases import Holds, binutils, check_consistent, check_silent
+from support.harness import LIBRARY, device
 
 pytestmark = pytest.mark.simulator
 

@@ -5,9 +5,9 @@ import signal
 from pathlib import Path
 
 import pytest
-from e2e.support import binutils
-from harness import LIBRARY, require
-from safety.hosts.support import HOLDER, PROGRAMS, TRACKING, check_tracked, installed
+from safety.hosts.holder import HOLDER, PROGRAMS, TRACKING, check_tracked, installed
+from support.cases import binutils
+from support.harness import LIBRARY, require
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 

@@ -1,7 +1,7 @@
 /* A library that is loaded apart from the program, and reaches the driver by every route. */
 #include <signal.h>
 
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 
 typedef __typeof__(cuMemAlloc) allocator;
 

@@ -5,8 +5,8 @@
 #include <semaphore.h>
 #include <sys/auxv.h>
 
-#include "tests/e2e/programs/case.h"
-#include "tests/e2e/programs/list_lock.h"
+#include "tests/support/case.h"
+#include "tests/support/list_lock.h"
 
 #define LOADER_SIZE (MiB / 4)
 

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tests/e2e/programs/list_lock.h"
-#include "tests/stacks/stacks.h"
+#include "tests/support/list_lock.h"
+#include "tests/support/stacks.h"
 
 enum {
     SETTLING_MS = 500, /* for another thread to get as far as it can */

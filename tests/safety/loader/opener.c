@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 
 static void *load_deep(void *path)
 {

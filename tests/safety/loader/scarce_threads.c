@@ -5,7 +5,7 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 
 static _Atomic long asked = -1;
 static long first, count;

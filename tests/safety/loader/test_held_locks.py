@@ -3,10 +3,10 @@
 from signal import SIGTERM
 
 import pytest
-from e2e.support import check_books, check_consistent
-from harness import BUILD, MiB, device
-from stacks.conftest import unwinder  # noqa: F401
-from stacks.sites import PROGRAMS, functions, site
+from integration.native_stacks.conftest import unwinder  # noqa: F401
+from integration.native_stacks.sites import PROGRAMS, functions, site
+from support.cases import check_books, check_consistent
+from support.harness import BUILD, MiB, device
 
 HOST = BUILD / "safety" / "loader" / "locks"
 PLUGIN = PROGRAMS / "twin-one.so"

@@ -4,8 +4,8 @@ import subprocess
 from signal import SIGTERM
 
 import pytest
-from e2e.support import Holds, check_report
-from harness import BUILD, LIBRARY, MiB, device
+from support.cases import Holds, check_report
+from support.harness import BUILD, LIBRARY, MiB, device
 
 FOLDER = BUILD / "safety" / "loader"
 ALL_OF_IT = Holds((100, 100), calls=(5, 0, 0))

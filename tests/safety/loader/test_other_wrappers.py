@@ -1,7 +1,7 @@
 """Our own pthread_create and dlopen cause no hang, whatever the host's wrappers of them do."""
 
 import pytest
-from harness import BUILD, MiB, device
+from support.harness import BUILD, MiB, device
 
 FOLDER = BUILD / "safety" / "loader"
 

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <pthread.h>
 
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 
 static int stop(struct dl_phdr_info *info, size_t size, void *unused)
 {

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 
 struct start {
     void *(*run)(void *);

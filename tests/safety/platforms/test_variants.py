@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from e2e.support import PLAIN, PROGRAMS, binutils, check_report
-from harness import BUILD, LIBRARY, ROOT, SIM, VARIANT
-from variants import take_reports
+from support.cases import PLAIN, PROGRAMS, binutils, check_report
+from support.harness import BUILD, LIBRARY, ROOT, SIM, VARIANT
+from support.variants import take_reports
 
 SUITES = sorted(path.stem.removeprefix("test_") for path in ROOT.glob("tests/unit/test_*.c"))
 THREADED_SUITES = ["intern", "reporter", "ring"]

@@ -1,7 +1,7 @@
 /* Hosts that find a handler by another route than `sigaction`, or leave it little room. */
 #include <sys/mman.h>
 
-#include "tests/safety/signals/host.h"
+#include "tests/support/host.h"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* sigset */
 

@@ -7,7 +7,7 @@
 #include <sys/signalfd.h>
 #include <sys/time.h>
 
-#include "tests/safety/signals/host.h"
+#include "tests/support/host.h"
 
 static struct sigaction previous;
 

@@ -1,7 +1,7 @@
 /* Hosts that replace their process, or try to. */
 #include <poll.h>
 
-#include "tests/safety/signals/host.h"
+#include "tests/support/host.h"
 
 #define SCRIPT "echo $0 $WORD; grep SigIgn /proc/self/status; kill $$"
 

@@ -3,8 +3,8 @@
 import resource
 
 import pytest
-from e2e.support import EXIT_SKIP, headlines
-from harness import BUILD
+from support.cases import EXIT_SKIP, headlines
+from support.harness import BUILD
 
 HOSTS = BUILD / "safety" / "signals"
 

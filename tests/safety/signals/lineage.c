@@ -2,7 +2,7 @@
 #include <spawn.h>
 #include <sys/stat.h>
 
-#include "tests/safety/signals/host.h"
+#include "tests/support/host.h"
 
 static int die_by_signal(void *unused)
 {

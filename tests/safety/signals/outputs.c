@@ -4,7 +4,7 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
-#include "tests/safety/signals/host.h"
+#include "tests/support/host.h"
 
 enum {
     PAIRS = 20000

@@ -3,17 +3,17 @@
 SIGNALS := $(BUILD)/safety/signals
 SIGNALS_HOSTS := $(addprefix $(SIGNALS)/,endings chains exec lineage outputs held_lock woken)
 
-$(SIGNALS_HOSTS): private E2E_LINK = $(BUILD)/sim/libcuda.so.1
-$(SIGNALS)/libhang.so: private E2E_FLAGS = -shared
+$(SIGNALS_HOSTS): private PROGRAM_LINK = $(SIM_DRIVER)
+$(SIGNALS)/libhang.so: private PROGRAM_FLAGS = -shared
 
-$(SIGNALS_HOSTS): $(SIGNALS)/%: tests/safety/signals/%.c tests/safety/signals/host.h \
-    tests/e2e/programs/case.h $(CUDA_HEADERS) | sim
-	$(e2e_build)
-$(SIGNALS)/counter-static: private E2E_FLAGS = -static
+$(SIGNALS_HOSTS): $(SIGNALS)/%: tests/safety/signals/%.c tests/support/host.h \
+    tests/support/case.h $(CUDA_HEADERS) | sim
+	$(build_program)
+$(SIGNALS)/counter-static: private PROGRAM_FLAGS = -static
 $(SIGNALS)/counter $(SIGNALS)/counter-static: tests/safety/signals/counter.c
-	$(e2e_build)
+	$(build_program)
 $(SIGNALS)/libhang.so: tests/safety/signals/hang.c
-	$(e2e_build)
+	$(build_program)
 
 .PHONY: signal-programs
 signal-programs: $(SIGNALS_HOSTS) $(addprefix $(SIGNALS)/,libhang.so counter counter-static)

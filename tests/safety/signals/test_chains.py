@@ -4,7 +4,7 @@ from signal import SIGTERM
 
 import pytest
 from safety.signals.hosts_that_end import HOSTS, check_totals_came, host
-from traces import COMMAND
+from support.traces import COMMAND
 
 
 @pytest.mark.parametrize("passed", ["details", "number", "restored"])

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from python.conftest import python  # noqa: F401
-from traces import COMMAND
+from integration.python.conftest import python  # noqa: F401
+from support.traces import COMMAND
 
 WORKERS = Path(__file__).with_name("workers.py")
 METHODS = ["fork", "spawn", "forkserver"]

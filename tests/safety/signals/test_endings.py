@@ -5,10 +5,10 @@ import sys
 from signal import SIGABRT, SIGINT, SIGKILL, SIGSEGV, SIGTERM, Signals
 
 import pytest
-import traces
-from e2e.support import PLAIN, Holds, check_consistent, headlines
-from harness import LIBRARY, MiB, device
 from safety.signals.hosts_that_end import HOSTS, check_totals_came, host
+from support import traces
+from support.cases import PLAIN, Holds, check_consistent, headlines
+from support.harness import LIBRARY, MiB, device
 
 FATAL = [
     "SEGV",

@@ -5,10 +5,10 @@ import sys
 from signal import SIGKILL, SIGTERM
 
 import pytest
-import traces
-from e2e.support import PLAIN, Holds, headlines
-from harness import BUILD, GiB, device
 from safety.signals.hosts_that_end import check_totals_came, host
+from support import traces
+from support.cases import PLAIN, Holds, headlines
+from support.harness import BUILD, GiB, device
 
 every_name = pytest.mark.parametrize(
     "name",

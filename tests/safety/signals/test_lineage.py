@@ -3,9 +3,9 @@
 from signal import SIGABRT, SIGTERM
 
 import pytest
-from e2e.support import PLAIN, Holds, check_consistent
-from harness import LIBRARY, device
 from safety.signals.hosts_that_end import check_totals_came, host, warnings
+from support.cases import PLAIN, Holds, check_consistent
+from support.harness import LIBRARY, device
 
 AFTER_TEN_PAIRS = Holds((24, 60), calls=(13, 11, 0))
 

@@ -3,10 +3,10 @@
 from signal import SIGTERM
 
 import pytest
-import traces
-from e2e.support import Holds, check_books, check_consistent
-from harness import LIBRARY, device
 from safety.signals.hosts_that_end import HOSTS, check_totals_came, host, warnings
+from support import traces
+from support.cases import Holds, check_books, check_consistent
+from support.harness import LIBRARY, device
 
 PAIRS = 20000
 ENDS = pytest.mark.parametrize(("end", "status"), [("exit", 0), ("signal", -SIGTERM)])

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <stdarg.h>
 
-#include "tests/safety/signals/host.h"
+#include "tests/support/host.h"
 
 /* The library's dlsym makes system calls itself, so this goes by dlvsym. */
 #ifdef __x86_64__

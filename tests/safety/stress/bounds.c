@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "shim/memtrack.h"
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 
 enum {
     BYTES = 512,

@@ -4,7 +4,7 @@ STRESS := $(BUILD)/safety/stress
 
 .PHONY: stress-programs stress-soak
 stress-programs: $(addprefix $(STRESS)/,stress bounds libmappings.so) \
-    $(patsubst %,$(BUILD)/e2e/plugin-%.so,12 13 static)
+    $(patsubst %,$(BUILD)/integration/cuda_calls/plugin-%.so,12 13 static)
 framework-programs: stress-programs
 soak: stress-soak
 
@@ -14,9 +14,9 @@ stress-soak: all framework-programs
 $(STRESS)/stress: $(addprefix tests/safety/stress/,stress.c driver.c host.c stress.h)
 $(STRESS)/bounds: tests/safety/stress/bounds.c
 
-$(STRESS)/stress $(STRESS)/bounds: tests/e2e/programs/case.h shim/memtrack.h $(SIM)/libcuda.so.1
+$(STRESS)/stress $(STRESS)/bounds: tests/support/case.h shim/memtrack.h $(SIM_DRIVER)
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(CUDA_CFLAGS) $(CFLAGS) -o $@ $(filter %.c,$^) $(SIM)/libcuda.so.1 -pthread -ldl
+	$(CC) $(BASE_CFLAGS) $(CUDA_CFLAGS) $(CFLAGS) -o $@ $(filter %.c,$^) $(SIM_DRIVER) -pthread -ldl
 
 $(STRESS)/libmappings.so: tests/safety/stress/mappings.c
 	@mkdir -p $(@D)

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "shim/memtrack.h"
-#include "tests/e2e/programs/case.h"
+#include "tests/support/case.h"
 
 /* Devices 0 and 1 take every kind of block from all threads at once. Where calls overlap, a peak
  * depends on their order, so one more device takes them in turn and has the simulator's peaks. */

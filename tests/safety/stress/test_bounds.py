@@ -2,14 +2,11 @@
 
 import json
 import os
-import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, LIBRARY, ROOT, KiB, MiB, device, named
-
-sys.path.insert(0, str(ROOT / "tests" / "frameworks"))
-from pytorch import run_pytorch  # noqa: E402
+from support.harness import BUILD, LIBRARY, KiB, MiB, device, named
+from support.pytorch import run_pytorch
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 

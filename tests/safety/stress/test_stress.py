@@ -5,12 +5,15 @@ import os
 import shutil
 
 import pytest
-from harness import BUILD, device
+from support.harness import BUILD, device
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 
 SEEDS, EVENTS = (200, 5_000_000) if os.environ.get("TEST_SOAK") else (6, 1_000_000)
-PLUGINS = [BUILD / "e2e" / f"plugin-{runtime}.so" for runtime in ("12", "13", "static")]
+PLUGINS = [
+    BUILD / "integration" / "cuda_calls" / f"plugin-{runtime}.so"
+    for runtime in ("12", "13", "static")
+]
 DEVICE_OF_TENSORS, DEVICE_IN_TURN = 2, 3
 CHILD_BYTES = sum(range(1501))
 
