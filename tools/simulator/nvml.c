@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sim.h"
+#include "tools/simulator/sim.h"
 
 enum {
     DRIVER_VERSION = 13020,

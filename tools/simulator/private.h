@@ -1,7 +1,7 @@
 /* What the simulated runtime gets from cuGetExportTable. Like the real private tables, it is out
  * of an interposer's sight, and its calls are neither counted nor made to fail. */
-#ifndef SIM_PRIVATE_H
-#define SIM_PRIVATE_H
+#ifndef TOOLS_SIMULATOR_PRIVATE_H
+#define TOOLS_SIMULATOR_PRIVATE_H
 
 #include <stdbool.h>
 

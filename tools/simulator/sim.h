@@ -1,11 +1,12 @@
 /* Controls of the simulated CUDA driver, exported by its libcuda.so.1. A program that must also run
- * on a real driver gets them with dlsym. docs/internals/simulator.md describes the variables and the model.
+ * on a real driver gets them with dlsym. docs/internals/simulator.md describes the variables and
+ * the model.
  *
  * A `symbol` is a function's exact exported name, such as "cuMemAlloc_v2" or
  * "cuMemAllocAsync_ptsz". A name that the driver does not have aborts the process, so that a
  * misspelt test cannot pass. Every control works before cuInit and after the driver shut down. */
-#ifndef SIM_H
-#define SIM_H
+#ifndef TOOLS_SIMULATOR_SIM_H
+#define TOOLS_SIMULATOR_SIM_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,11 +1,14 @@
-/* The gate, cuGetProcAddress, and the controls that act on calls. */
+#include "tools/simulator/driver/entry.h"
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "driver.h"
+#include "tools/simulator/driver/state/capture.h"
+#include "tools/simulator/driver/state/descriptor.h"
+#include "tools/simulator/private.h"
 
 extern struct entry *__start_entries[], *__stop_entries[];
 
@@ -18,6 +21,7 @@ enum {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static const struct entry *running;
+static CUresult fault;
 static uint64_t freed_address;
 static sim_free_callback *free_callback;
 static void *free_argument;
@@ -42,6 +46,17 @@ void driver_lock(void)
 void driver_unlock(void)
 {
     pthread_mutex_unlock(&lock);
+}
+
+/* What the running call returns because of sim_fault. */
+static CUresult kernel_fault(void)
+{
+    const char *symbol = running->symbol;
+
+    return fault && (strstr(symbol, "Launch") || strstr(symbol, "Synchronize") ||
+                     strstr(symbol, "cuFunc") || strstr(symbol, "cuKernel"))
+               ? fault
+               : CUDA_SUCCESS;
 }
 
 CUresult call_enter(struct entry *entry)
@@ -218,6 +233,13 @@ __attribute__((constructor)) static void read_failure(void)
              !strcmp(how, "hang")    ? HANGS
              : !strcmp(how, "crash") ? CRASHES
                                      : (int)strtol(how, NULL, 10));
+}
+
+void sim_fault(int code)
+{
+    driver_lock();
+    fault = code;
+    driver_unlock();
 }
 
 void sim_on_free(sim_free_callback *callback, void *argument)

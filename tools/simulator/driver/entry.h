@@ -1,14 +1,14 @@
 /* The gate that every exported function passes. It lists the function for cuGetProcAddress, counts
- * the call, refuses it if it is illegal, and holds the driver's one lock until it returns. */
-#ifndef SIM_ENTRY_H
-#define SIM_ENTRY_H
+ * the call, refuses it if it is illegal, and holds the driver's one lock until it returns.
+ * The functions are in api/, and what they work on is in state/; both are used under that lock.
+ * Work on a stream is done by the time its call returns. */
+#ifndef TOOLS_SIMULATOR_DRIVER_ENTRY_H
+#define TOOLS_SIMULATOR_DRIVER_ENTRY_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Declares every variant of a function under its exported name. */
-#define __CUDA_API_VERSION_INTERNAL
-#include <cuda.h>
+#include "tools/simulator/driver/state/books.h"
 
 enum needs {
     INITIALISED = 0,
@@ -36,15 +36,6 @@ void call_freed(uint64_t address);
 
 void driver_lock(void);
 void driver_unlock(void);
-
-#define CHECK(call)                  \
-    do {                             \
-        CUresult checked = (call);   \
-        if (checked != CUDA_SUCCESS) \
-            return checked;          \
-    } while (0)
-
-#define REQUIRE(condition, error) CHECK((condition) ? CUDA_SUCCESS : CUDA_ERROR_##error)
 
 #define GATE(name, since, what)                                                              \
     static struct entry entry = {                                                            \
@@ -79,9 +70,5 @@ void driver_unlock(void);
         CUresult result = refusal != CUDA_SUCCESS ? refusal : (work);    \
         return books_count_request(device, result);                      \
     }
-
-/* Ends a query: stores its answer, if there is somewhere to store it. */
-#define ANSWER(output, value) \
-    ((output) ? (*(output) = (value), CUDA_SUCCESS) : CUDA_ERROR_INVALID_VALUE)
 
 #endif

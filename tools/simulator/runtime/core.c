@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "runtime.h"
 #include "tools/simulator/private.h"
+#include "tools/simulator/runtime/runtime.h"
 #include "tools/simulator/sim.h"
 
 struct driver_functions simrt_drivers[2];

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "runtime.h"
+#include "tools/simulator/runtime/runtime.h"
 
 cudaError_t cudaGetDeviceCount(int *count)
 {

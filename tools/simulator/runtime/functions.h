@@ -1,7 +1,7 @@
 /* The driver functions that the runtime looks up: name, suffix of the variant that it gets, and the
  * version that it asks for. STREAM marks those that it asks for again with the per-thread flag. */
-#ifndef SIM_RUNTIME_FUNCTIONS_H
-#define SIM_RUNTIME_FUNCTIONS_H
+#ifndef TOOLS_SIMULATOR_RUNTIME_FUNCTIONS_H
+#define TOOLS_SIMULATOR_RUNTIME_FUNCTIONS_H
 
 #define DRIVER_FUNCTIONS(PLAIN, STREAM)                \
     PLAIN(cuGetProcAddress, , 11030)                   \

@@ -1,6 +1,6 @@
 /* Kernel launches, and the hooks that nvcc's generated code calls. A kernel's handle is the address
  * of its host function, so registering one has nothing to record. */
-#include "runtime.h"
+#include "tools/simulator/runtime/runtime.h"
 
 static _Thread_local cudaLaunchConfig_t pending;
 

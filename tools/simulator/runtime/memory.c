@@ -1,7 +1,7 @@
 /* Allocations, pools and copies. */
 #include <string.h>
 
-#include "runtime.h"
+#include "tools/simulator/runtime/runtime.h"
 
 #define IN(pointer) ((CUdeviceptr)(pointer))
 #define OUT(pointer) ((CUdeviceptr *)(pointer))

@@ -1,7 +1,7 @@
 /* The simulated runtime, built once for each RUNTIME_VERSION. Its error codes, handles and most of
  * its structures are the driver's own under other names, so most calls only pass through. */
-#ifndef SIM_RUNTIME_H
-#define SIM_RUNTIME_H
+#ifndef TOOLS_SIMULATOR_RUNTIME_RUNTIME_H
+#define TOOLS_SIMULATOR_RUNTIME_RUNTIME_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,7 +11,7 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
-#include "functions.h"
+#include "tools/simulator/runtime/functions.h"
 
 struct driver_functions {
 #define MEMBER(name, suffix, version) __typeof__(name##suffix) *name;

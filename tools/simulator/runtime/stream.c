@@ -1,5 +1,5 @@
 /* Streams, events, capture and graphs. */
-#include "runtime.h"
+#include "tools/simulator/runtime/runtime.h"
 
 DEFINE(cudaStreamCreate, (cudaStream_t * stream), CALL(cuStreamCreateWithPriority, stream, 0, 0))
 DEFINE(cudaStreamCreateWithFlags, (cudaStream_t * stream, unsigned flags),

@@ -1,0 +1,129 @@
+/* Copies, fills and kernels. Kernels do nothing, and large copies and fills move no data, so that
+ * device memory costs the host next to nothing. */
+#include <string.h>
+
+#include "tools/simulator/driver/api/graph.h"
+#include "tools/simulator/driver/api/kernel.h"
+#include "tools/simulator/driver/api/library.h"
+#include "tools/simulator/driver/api/stream.h"
+#include "tools/simulator/driver/entry.h"
+#include "tools/simulator/driver/state/overhead.h"
+
+enum {
+    LARGEST_MOVE = 1 << 20
+};
+
+static struct object_class module_class = {.size = sizeof(struct object)};
+
+/* Tells whether the work is to be done now; a capture records it instead. */
+static CUresult submit(CUstream handle, CUgraphNodeType type, bool *now)
+{
+    struct stream *stream;
+    struct graph *graph;
+
+    CHECK(stream_submit(handle, &stream, &graph));
+    *now = !graph;
+    return graph ? graph_record(graph, type) : CUDA_SUCCESS;
+}
+
+static CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    bool now;
+
+    REQUIRE(!bytes || (to && from), INVALID_VALUE);
+    CHECK(submit(stream, CU_GRAPH_NODE_TYPE_MEMCPY, &now));
+    if (now && bytes && bytes <= LARGEST_MOVE)
+        memmove((void *)to, (void *)from, bytes);
+    return CUDA_SUCCESS;
+}
+
+static CUresult fill(CUdeviceptr to, const void *pattern, size_t size, size_t count,
+                     CUstream stream)
+{
+    bool now;
+
+    REQUIRE(!count || block_around(to), INVALID_VALUE);
+    CHECK(submit(stream, CU_GRAPH_NODE_TYPE_MEMSET, &now));
+    if (now && count <= LARGEST_MOVE / size)
+        for (size_t i = 0; i < count; i++)
+            memcpy((char *)to + i * size, pattern, size);
+    return CUDA_SUCCESS;
+}
+
+static CUresult launch(CUfunction function, CUstream stream)
+{
+    bool now;
+
+    REQUIRE(function, INVALID_HANDLE);
+    CHECK(library_load_kernel(function));
+    CHECK(overhead_first_use(context_current(), function));
+    return submit(stream, CU_GRAPH_NODE_TYPE_KERNEL, &now);
+}
+
+static CUresult load_module(CUmodule *module, const void *image)
+{
+    REQUIRE(image, INVALID_VALUE);
+    REQUIRE(module, INVALID_VALUE);
+    void *loaded = object_new(&module_class);
+    if (overhead_charge(context_current(), SIM_MODULES, loaded) != CUDA_SUCCESS) {
+        object_delete(loaded);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    return ANSWER(module, loaded);
+}
+
+CUresult cuModuleUnload(CUmodule module)
+{
+    ENTER(cuModuleUnload, 2000, CONTEXT);
+    REQUIRE(object_find(&module_class, module), INVALID_HANDLE);
+    overhead_refund(module);
+    object_delete(module);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{
+    ENTER(cuModuleGetFunction, 2000, CONTEXT);
+    REQUIRE(object_find(&module_class, module), INVALID_HANDLE);
+    REQUIRE(name, INVALID_VALUE);
+    CHECK(overhead_first_use(context_current(), kernel_named(name)));
+    return ANSWER(function, kernel_named(name));
+}
+
+EXPORT(cuModuleLoadData, 2000, CONTEXT, (CUmodule * module, const void *image),
+       load_module(module, image))
+EXPORT_TWINS(cuLaunchKernel, _ptsz, 4000, CONTEXT,
+             (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+              unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+              CUstream stream, void **parameters, void **extra),
+             launch(function, stream))
+EXPORT_TWINS(cuLaunchKernelEx, _ptsz, 11060, CONTEXT,
+             (const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra),
+             config ? launch(function, config->hStream) : CUDA_ERROR_INVALID_VALUE)
+EXPORT_TWINS(cuLaunchCooperativeKernel, _ptsz, 9000, CONTEXT,
+             (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+              unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+              CUstream stream, void **parameters),
+             launch(function, stream))
+EXPORT_TWINS(cuMemcpy, _ptds, 4000, CONTEXT | UNSAFE,
+             (CUdeviceptr to, CUdeviceptr from, size_t bytes), copy(to, from, bytes, NULL))
+EXPORT_TWINS(cuMemcpyAsync, _ptsz, 4000, CONTEXT,
+             (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream),
+             copy(to, from, bytes, stream))
+EXPORT_TWINS(cuMemcpyHtoD_v2, _ptds, 3020, CONTEXT | UNSAFE,
+             (CUdeviceptr to, const void *from, size_t bytes),
+             copy(to, (uintptr_t)from, bytes, NULL))
+EXPORT_TWINS(cuMemcpyDtoH_v2, _ptds, 3020, CONTEXT | UNSAFE,
+             (void *to, CUdeviceptr from, size_t bytes), copy((uintptr_t)to, from, bytes, NULL))
+EXPORT_TWINS(cuMemsetD8_v2, _ptds, 3020, CONTEXT,
+             (CUdeviceptr to, unsigned char value, size_t count),
+             fill(to, &value, sizeof value, count, NULL))
+EXPORT_TWINS(cuMemsetD8Async, _ptsz, 3020, CONTEXT,
+             (CUdeviceptr to, unsigned char value, size_t count, CUstream stream),
+             fill(to, &value, sizeof value, count, stream))
+EXPORT_TWINS(cuMemsetD32Async, _ptsz, 3020, CONTEXT,
+             (CUdeviceptr to, unsigned value, size_t count, CUstream stream),
+             fill(to, &value, sizeof value, count, stream))
+EXPORT_TWINS(cuStreamWriteValue32_v2, _ptsz, 11070, CONTEXT,
+             (CUstream stream, CUdeviceptr to, cuuint32_t value, unsigned flags),
+             fill(to, &value, sizeof value, 1, stream))
