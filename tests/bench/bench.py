@@ -1,4 +1,4 @@
-"""Measures the figures of docs/performance.md. A miss or a wrong total gives status 1."""
+"""Measures the figures of docs/internals/performance.md. A miss or a wrong total gives status 1."""
 
 import json
 import re
