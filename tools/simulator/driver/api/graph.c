@@ -100,13 +100,13 @@ CUresult graph_record_alloc(struct graph *graph, struct device *device, uint64_t
     CHECK(block_new(
         (struct block){.kind = BLOCK_GRAPH, .bytes = bytes, .device = device, .unbacked = true},
         address));
-    append(graph, CU_GRAPH_NODE_TYPE_MEM_ALLOC, block_at(*address));
+    append(graph, CU_GRAPH_NODE_TYPE_MEM_ALLOC, block_find(*address));
     return CUDA_SUCCESS;
 }
 
 CUresult graph_record_free(struct graph *graph, CUdeviceptr address)
 {
-    struct block *block = block_at(address);
+    struct block *block = block_find(address);
 
     REQUIRE(block && block->kind == BLOCK_GRAPH, INVALID_VALUE);
     REQUIRE(!has_node(graph, CU_GRAPH_NODE_TYPE_MEM_FREE, block), INVALID_VALUE);

@@ -46,7 +46,7 @@ static CUresult allocate_low(CUdeviceptr_v1 *address, uint64_t bytes)
     REQUIRE(address, INVALID_VALUE);
     do
         model.range.start += 1 << MIN_ORDER;
-    while (block_at(model.range.start));
+    while (block_find(model.range.start));
     CHECK(block_new(model, &wide));
     return ANSWER(address, wide);
 }
@@ -83,7 +83,7 @@ static CUresult register_host(void *pointer, size_t bytes)
 CUresult cuMemHostUnregister(void *pointer)
 {
     ENTER(cuMemHostUnregister, 4000, CONTEXT | UNSAFE);
-    struct block *block = block_at((uintptr_t)pointer);
+    struct block *block = block_find((uintptr_t)pointer);
     REQUIRE(block && block->kind == BLOCK_REGISTERED, HOST_MEMORY_NOT_REGISTERED);
     block_delete(block);
     return CUDA_SUCCESS;
@@ -92,7 +92,7 @@ CUresult cuMemHostUnregister(void *pointer)
 CUresult cuMemFreeHost(void *pointer)
 {
     ENTER(cuMemFreeHost, 2000, CONTEXT | UNSAFE);
-    struct block *block = block_at((uintptr_t)pointer);
+    struct block *block = block_find((uintptr_t)pointer);
     if (!pointer)
         return CUDA_SUCCESS;
     REQUIRE(block && block->kind == BLOCK_PINNED, INVALID_VALUE);
@@ -103,7 +103,7 @@ CUresult cuMemFreeHost(void *pointer)
 
 static CUresult free_block(CUdeviceptr address)
 {
-    struct block *block = block_at(address);
+    struct block *block = block_find(address);
 
     if (!address)
         return CUDA_SUCCESS;

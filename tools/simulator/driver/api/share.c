@@ -108,7 +108,7 @@ EXPORT(cuIpcOpenMemHandle_v2, 11000, CONTEXT | UNSAFE,
 CUresult cuIpcCloseMemHandle(CUdeviceptr address)
 {
     ENTER(cuIpcCloseMemHandle, 4010, CONTEXT | UNSAFE);
-    struct block *block = block_at(address);
+    struct block *block = block_find(address);
     REQUIRE(block && block->kind == BLOCK_IPC, INVALID_VALUE);
     if (--block->references == 0)
         block_delete(block);
@@ -141,7 +141,7 @@ CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool *handle, void *descript
 CUresult cuMemPoolExportPointer(CUmemPoolPtrExportData *data, CUdeviceptr address)
 {
     ENTER(cuMemPoolExportPointer, 11020, INITIALISED);
-    const struct block *block = block_at(address);
+    const struct block *block = block_find(address);
     REQUIRE(block && block->kind == BLOCK_POOL && block->pool->handle_types, INVALID_VALUE);
     return export_block(data, sizeof *data, POOL_BLOCK, block);
 }

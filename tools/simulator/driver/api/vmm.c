@@ -93,7 +93,7 @@ CUresult cuMemAddressReserve(CUdeviceptr *address, size_t bytes, size_t alignmen
 CUresult cuMemAddressFree(CUdeviceptr address, size_t bytes)
 {
     ENTER(cuMemAddressFree, 10020, INITIALISED);
-    struct block *range = block_at(address);
+    struct block *range = block_find(address);
     REQUIRE(range && range->kind == BLOCK_RESERVATION && range->bytes == bytes &&
                 !range->references,
             INVALID_VALUE);

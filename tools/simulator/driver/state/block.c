@@ -43,7 +43,7 @@ void block_delete(struct block *block)
     object_delete(block);
 }
 
-struct block *block_at(CUdeviceptr address)
+struct block *block_find(CUdeviceptr address)
 {
     return hash_get(&blocks, address);
 }
@@ -66,7 +66,7 @@ static struct block *block_before(CUdeviceptr address)
 
     if (page_is_shared(address))
         for (uint64_t at = address / unit * unit; !block && at >= start; at -= unit)
-            block = block_at(at);
+            block = block_find(at);
     return block;
 }
 
@@ -77,7 +77,7 @@ struct block *block_around(CUdeviceptr address)
     if (small)
         return address - small->range.start < small->bytes ? small : NULL;
     for (int order = MIN_ORDER; order <= MAX_ORDER; order++) {
-        struct block *block = block_at(address >> order << order);
+        struct block *block = block_find(address >> order << order);
         if (block && address - block->range.start < block->bytes)
             return block;
     }

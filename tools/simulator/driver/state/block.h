@@ -37,7 +37,7 @@ extern struct object_class block_class;
 /* Takes an address and charges the books for a block like `model`. */
 CUresult block_new(struct block model, CUdeviceptr *address);
 void block_delete(struct block *block);
-struct block *block_at(CUdeviceptr address);
+struct block *block_find(CUdeviceptr address);
 struct block *block_around(CUdeviceptr address);
 struct block *registered_overlapping(CUdeviceptr address, uint64_t bytes);
 void blocks_release(const struct context *context);
