@@ -1,4 +1,4 @@
-# That a job is never harmed; see docs/safety.md. The long runs are `make soak`.
+# That a job is never harmed; see docs/reference/safety.md. The long runs are `make soak`.
 
 .PHONY: soak soak-setup
 soak: soak-setup

@@ -1,5 +1,6 @@
 /* The part of elfutils' libdw that is used, so that building needs none of its headers. None of it
- * asks a debuginfod server. tests/command/programs/libdw_abi.c holds it to the real header. */
+ * asks a debuginfod server. tests/integration/report_command/programs/libdw_abi.c holds it to the
+ * real header. */
 #ifndef TOOLS_COMMON_LIBDW_ABI_H
 #define TOOLS_COMMON_LIBDW_ABI_H
 

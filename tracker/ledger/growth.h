@@ -1,5 +1,5 @@
 /* Follows the accounts that keep passing their own highs. Which of those are at fault is for
- * tracker/analysis/findings/growth.c to judge; docs/growth.md has the whole rule. */
+ * tracker/analysis/findings/growth.c to judge. */
 #ifndef TRACKER_LEDGER_GROWTH_H
 #define TRACKER_LEDGER_GROWTH_H
 

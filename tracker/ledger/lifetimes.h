@@ -1,4 +1,4 @@
-/* Infers a tensor's role from when it was born and when it died. docs/training.md has the rules. */
+/* Infers a tensor's role from when it was born and when it died. */
 #ifndef TRACKER_LEDGER_LIFETIMES_H
 #define TRACKER_LEDGER_LIFETIMES_H
 

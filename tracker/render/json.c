@@ -1,4 +1,5 @@
-/* The JSON report. docs/json.md describes each key; released keys never change meaning. */
+/* The JSON report. docs/reference/json.md describes each key; released keys never change meaning.
+ */
 #include "tracker/base/json.h"
 
 #include <stdio.h>

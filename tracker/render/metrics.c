@@ -1,4 +1,5 @@
-/* Prometheus's text format. docs/running.md lists the metrics; released ones keep their meaning. */
+/* Prometheus's text format. docs/reference/commands.md lists the metrics; released ones keep their
+ * meaning. */
 #include "tracker/analysis/shares.h"
 #include "tracker/base/escape.h"
 

@@ -1,4 +1,4 @@
-/* The framing of a trace. docs/trace-format.md describes the whole format. */
+/* The framing of a trace. docs/internals/trace-format.md describes the whole format. */
 #ifndef TRACKER_TRACE_FORMAT_H
 #define TRACKER_TRACE_FORMAT_H
 

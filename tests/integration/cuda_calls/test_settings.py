@@ -248,5 +248,5 @@ def test_rank_set_by_the_running_program(run):
 def test_the_manual_lists_every_setting_and_no_other(run):
     job = run(PROGRAMS / "corners", "prints_and_allocates", env={"MEMTRACK_UNKNOWN": 1})
     known = re.findall(r"MEMTRACK_\w+", job.stderr.split("the settings are")[1].splitlines()[0])
-    manual = (ROOT / "docs" / "settings.md").read_text()
+    manual = (ROOT / "docs" / "reference" / "settings.md").read_text()
     assert sorted(re.findall(r"^\| `(MEMTRACK_\w+)`", manual, re.MULTILINE)) == sorted(known)

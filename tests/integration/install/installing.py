@@ -9,7 +9,7 @@ from support.harness import ROOT
 
 PROGRAMS = Path(__file__).parent / "programs"
 TRAIN = PROGRAMS / "train.py"
-(VERSION,) = re.findall(r'MEMTRACK_VERSION "(.*)"', (ROOT / "tools/cli/version.h").read_text())
+(VERSION,) = re.findall(r'MEMTRACK_VERSION "(.*)"', (ROOT / "tools/common/version.h").read_text())
 
 
 def call(*command, env=None, cwd=None, status=0):

@@ -33,8 +33,18 @@ def test_a_pool_is_marked_and_its_neighbour_is_not(run, tmp_path, file, owner, s
     assert switch in job.stderr and "8.0 MiB    nccl\n" in job.stderr
 
 
-ALLOCATORS = """libjax.so librmm.so libcupy.so libpaddle.so libtensorflow_cc.so.2 libonnxruntime.so
-    libmindspore.so libtorch_npu.so torch_memory_saver_hook.so cumem_allocator.abi3.so""".split()
+ALLOCATORS = [
+    "libjax.so",
+    "librmm.so",
+    "libcupy.so",
+    "libpaddle.so",
+    "libtensorflow_cc.so.2",
+    "libonnxruntime.so",
+    "libmindspore.so",
+    "libtorch_npu.so",
+    "torch_memory_saver_hook.so",
+    "cumem_allocator.abi3.so",
+]
 
 
 @pytest.mark.parametrize("file", [*ALLOCATORS, "libmine.so", "paddle_demo.so", "myjax.so"])

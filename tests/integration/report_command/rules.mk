@@ -11,7 +11,7 @@ $(COMMAND_JOBS): tests/integration/report_command/programs/job.c tests/support/c
 	$(CC) $(BASE_CFLAGS) $(CUDA_CFLAGS) -O0 -g $(if $(findstring moved,$(@F)),-DMOVED -no-pie) -o $@ $< \
 	    -Wl,--build-id,-rpath-link,$(SIM) $(SIM_DRIVER) -ldl
 
-$(COMMAND_TESTS)/libdw_abi.o: tests/integration/report_command/programs/libdw_abi.c tools/cli/libdw_abi.h
+$(COMMAND_TESTS)/libdw_abi.o: tests/integration/report_command/programs/libdw_abi.c tools/common/libdw_abi.h
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) -c -o $@ $<
 

@@ -30,6 +30,14 @@ def test_help_and_version(memtrack, command):
         ("check --max-reserve=1G x", "did you mean '--max-reserved'?"),
         ("report --json=yes x", "--json takes no value"),
         ("report x --at", "--at needs a value"),
+        ("report --at --json x", "--at needs a value"),
+        ("report --at -5 x", "'-5' is not a time"),
+        ("report --launch x", "unknown option '--launch'; did you mean '--launches'?"),
+        ("report -json x", "did you mean '--json'?"),
+        ("report -hx", "unknown option '-hx'"),
+        ("report -o a x", "unknown option '-o'"),
+        ("export --format csv -out a x", "did you mean '--output'?"),
+        ("export --format csv -oa -o=b x", "given twice, as 'a' and as 'b'"),
         ("report --at soon x", "'soon' is not a time"),
         ("check --max-allocated= x", "'' is not a size"),
         ("check --max-reserved 1G --max-reserved=2G x", "given twice, as '1G' and as '2G'"),
@@ -64,3 +72,12 @@ def test_run_adds_up_the_limits_of_different_devices(memtrack):
     command = ["--report=off", "printenv", "MEMTRACK_LIMIT"]
     assert memtrack("run", "--limit=0:2G", "--limit=1:1G", *command).stdout == "0:2G,1:1G\n"
     assert "'2G,1G'" in memtrack("run", "--limit=2G", "--limit=1G", *command, status=2).stderr
+
+
+def test_options_may_follow_operands(record):
+    command = [BUILD / "memtrack", "report", record("device 0 weights 4"), "--json"]
+    assert subprocess.check_output(command, env={"POSIXLY_CORRECT": "1"}).startswith(b"{")
+
+
+def test_run_leaves_the_jobs_options_alone(memtrack):
+    assert memtrack("run", "--report=off", "echo", "x", "--help", "--").stdout == "x --help --\n"

@@ -60,7 +60,7 @@ def test_metrics_at_exit(run):
     assert values(path, uuid=device(job.report, 1)["uuid"])["reserved_bytes"] == 8 * MiB
     assert (values(path)["exact"], values(path)["running"]) == (1, 0)
     assert sum(value for _, labels, value in samples(path) if "owner" in labels) == 32 * MiB
-    documented = (ROOT / "docs" / "running.md").read_text()
+    documented = (ROOT / "docs" / "reference" / "commands.md").read_text()
     for name, labels, _ in samples(path):
         assert (labels["pid"], labels["rank"]) == (str(job.pid), "5")
         assert labels["host"] == socket.gethostname()

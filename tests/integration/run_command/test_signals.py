@@ -47,15 +47,15 @@ class Counted(Background):
         super().__init__(folder, *launcher, MEMTRACK, "run", "--report=off", *JOBS[name])
         self.job = int(eventually(lambda: re.match(r"pid (\d+)\n", self.out()))[1])
         self.command = int(Path(f"/proc/{self.job}/stat").read_text().split()[3])
-        self.witness = None
+        self.canary = None
 
-    def await_witness(self):
-        """Waits for a new witness, as the last one has died of the last signal."""
+    def await_canary(self):
+        """Waits for a new canary, as the last one has died of the last signal."""
         deadline = time.monotonic() + 2
         while time.monotonic() < deadline:
             for pid in children(self.command):
-                if pid != self.witness and name_of(pid) == "sleep":
-                    self.witness = pid
+                if pid != self.canary and name_of(pid) == "sleep":
+                    self.canary = pid
                     return
 
     def got(self):
@@ -107,7 +107,7 @@ def test_a_signal_to_both_arrives_once(tmp_path, name, order):
 def test_a_signal_to_all_arrives_once(tmp_path, name, whom):
     with Counted(tmp_path, name) as job:
         for count, number in enumerate(NUMBERS, 1):
-            job.await_witness()
+            job.await_canary()
             send(number, *([-job.pid] if whom == "group" else [job.pid, *children(job.pid)]))
             job.has_got(count)
         assert job.finish() == lines(*NUMBERS)
@@ -116,7 +116,7 @@ def test_a_signal_to_all_arrives_once(tmp_path, name, whom):
 def test_timeout_sends_one_signal(tmp_path):
     """It signals the command, and then the group."""
     with Counted(tmp_path, "signal", ["timeout", "--preserve-status", 600]) as job:
-        job.await_witness()
+        job.await_canary()
         job.terminate()
         job.has_got(1)
         assert job.finish() == lines(SIGTERM)
@@ -124,7 +124,7 @@ def test_timeout_sends_one_signal(tmp_path):
 
 def test_a_job_that_left_the_group_still_gets_the_groups_signal(tmp_path):
     with Counted(tmp_path, "own group") as job:
-        job.await_witness()
+        job.await_canary()
         send(SIGTERM, -job.pid)
         job.has_got(1)
         assert job.finish() == lines(SIGTERM)
@@ -161,7 +161,7 @@ def test_an_old_signal_to_the_job_hides_no_later_one(tmp_path):
 
 def test_a_signal_to_the_commands_name_arrives(tmp_path):
     with Counted(tmp_path, "static") as job:
-        job.await_witness()
+        job.await_canary()
         subprocess.run(["pkill", "-s", str(job.pid), "-f", "memtrack run"], check=True)
         job.has_got(1)
         assert job.finish() == lines(SIGTERM)

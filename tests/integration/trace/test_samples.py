@@ -114,7 +114,7 @@ def test_what_is_written_today_reads_as_its_ledger(tmp_path, scene):
 
 
 def event_types(data):
-    """Reads the events as docs/trace-format.md says to."""
+    """Reads the events as docs/internals/trace-format.md says to."""
     guesses, s0, s1, n = {}, 0, 0, 0
     for payload in payloads(data, EVENTS):
         stream = io.BytesIO(payload)

@@ -1,4 +1,4 @@
-"""The host memory that the library adds stays under the bounds in docs/safety.md."""
+"""The host memory that the library adds stays under the bounds in docs/reference/safety.md."""
 
 import json
 import os

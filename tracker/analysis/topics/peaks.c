@@ -1,4 +1,4 @@
-/* Chooses the earlier peaks that stand out, and writes them. docs/peaks.md has the rule. */
+/* Chooses the earlier peaks that stand out, and writes them. */
 #include <string.h>
 
 #include "tracker/base/json.h"

@@ -4,7 +4,7 @@
 
 #define LIBDW_DIE Dwarf_Die
 #define LIBDW_COMMAND Dwarf_Cmd
-#include "tools/cli/libdw_abi.h"
+#include "tools/common/libdw_abi.h"
 
 #define X(result, name, parameters) \
     _Static_assert(__builtin_types_compatible_p(__typeof__(name), result parameters), #name);
