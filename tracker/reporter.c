@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "tracker/ledger/ledger.h"
+
 enum {
     BATCH = 1024
 };

@@ -10,7 +10,6 @@
 
 #include "tracker/base/os.h"
 #include "tracker/events/ring.h"
-#include "tracker/ledger/ledger.h"
 #include "tracker/trace/recorder.h"
 
 /* A producer that takes this long over one slot has died or jumped out of a signal handler.

@@ -1,12 +1,14 @@
 /* Every event passes through these files. They are compiled as one, so that any compiler can inline
  * across them; their static names must differ. */
 // NOLINTBEGIN(bugprone-suspicious-include)
-#include "tracker/analysis/topics/peaks.c"
 #include "tracker/base/table.c"
-#include "tracker/ledger/accounts.c"
-#include "tracker/ledger/blocks.c"
-#include "tracker/ledger/devices.c"
+#include "tracker/ledger/blocks/allocators.c"
+#include "tracker/ledger/blocks/blocks.c"
+#include "tracker/ledger/blocks/segments.c"
+#include "tracker/ledger/blocks/tensors.c"
 #include "tracker/ledger/ledger.c"
-#include "tracker/ledger/store.c"
-#include "tracker/ledger/tensors.c"
+#include "tracker/ledger/store/store.c"
+#include "tracker/ledger/totals/accounts.c"
+#include "tracker/ledger/totals/devices.c"
+#include "tracker/ledger/totals/peaks.c"
 // NOLINTEND(bugprone-suspicious-include)

@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* X(constant, number, name). Reports list them in this order, and traces store the number. */
+/* X(constant, id, name), where the name is that of a folder in findings/. Reports list them in this
+ * order, which may change. Traces store the id, which may not. */
 #define FINDING_KINDS(X)                         \
     X(FINDING_USE_AFTER_FREE, 0, use_after_free) \
     X(FINDING_DEVICE_ERROR, 1, device_error)     \
@@ -19,27 +20,31 @@
     X(FINDING_CHURN, 10, churn)
 
 enum finding_kind {
-#define X(constant, number, name) constant,
+#define X(constant, id, name) constant,
     FINDING_KINDS(X)
 #undef X
     FINDING_NUMBERS
 };
 
-static inline unsigned finding_number(enum finding_kind kind)
+static inline unsigned finding_id(enum finding_kind kind)
 {
-#define X(constant, number, name) number,
+#define X(constant, id, name) id,
     return (const uint8_t[]){FINDING_KINDS(X)}[kind];
 #undef X
 }
 
 /* FINDING_NUMBERS for one that a later release added. */
-static inline enum finding_kind finding_kind_numbered(uint64_t number)
+static inline enum finding_kind finding_kind_with_id(uint64_t stored)
 {
-    enum finding_kind kind = 0;
-
-    while (kind < FINDING_NUMBERS && finding_number(kind) != number)
-        kind++;
-    return kind;
+    switch (stored) {
+#define X(constant, id, name) \
+    case id:                  \
+        return constant;
+        FINDING_KINDS(X)
+#undef X
+    default:
+        return FINDING_NUMBERS;
+    }
 }
 
 enum {

@@ -6,8 +6,8 @@
 
 #include <stdbool.h>
 
-#include "tracker/analysis/topics/cache.h"
 #include "tracker/base/registry.h"
+#include "tracker/ledger/books/cache.h"
 
 /* How to tell a library's code. Each is a list of words with spaces between them. */
 struct library_signs {

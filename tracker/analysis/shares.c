@@ -140,6 +140,15 @@ struct shares shares_largest(const struct report_device *device, enum grouping g
     return shares;
 }
 
+uint64_t shares_total(const struct shares *shares)
+{
+    uint64_t sum = 0;
+
+    vector_each (row, &shares->rows)
+        sum += row->at_moment;
+    return sum;
+}
+
 const char *owner_name(const struct catalog *catalog, uint32_t owner)
 {
     const char *name = catalog_name(catalog, owner);

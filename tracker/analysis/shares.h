@@ -2,7 +2,9 @@
 #ifndef TRACKER_ANALYSIS_SHARES_H
 #define TRACKER_ANALYSIS_SHARES_H
 
-#include "tracker/analysis/report.h"
+#include "tracker/analysis/views/report_device.h"
+#include "tracker/base/buffer.h"
+#include "tracker/events/catalog.h"
 
 enum grouping {
     BY_KIND, /* these three share out reserved */
@@ -39,6 +41,8 @@ struct shares shares_unsorted(const struct report_device *device, enum grouping 
  * `most_empty` of them hold nothing at either moment. */
 struct shares shares_largest(const struct report_device *device, enum grouping grouping,
                              size_t most, size_t most_empty);
+/* At their moment. */
+uint64_t shares_total(const struct shares *shares);
 
 const char *owner_name(const struct catalog *catalog, uint32_t owner);
 /* "outer/inner" */

@@ -1,3 +1,4 @@
+/* Sorting that is safe inside a host process. */
 #ifndef TRACKER_BASE_SORT_H
 #define TRACKER_BASE_SORT_H
 

@@ -42,7 +42,7 @@ struct naming {
 
 struct stack {
     uint32_t owner;         /* a name */
-    uint32_t caller;         /* the binary of the innermost frame that is not the vendor's */
+    uint32_t caller;        /* the binary of the innermost frame that is not the vendor's */
     uint32_t vendor_frames; /* how many of the frames, innermost, are the driver's or a runtime's */
     uint32_t count;
     uint32_t frames[]; /* innermost first */

@@ -72,6 +72,32 @@ enum activity {
     ACTIVITIES = 10
 };
 
+/* What takes device memory of a size that only samples show. */
+enum cause {
+    CAUSE_OTHER = 0,
+    CAUSE_CONTEXT = 1,
+    CAUSE_MODULE = 2,
+    CAUSE_LIBRARY = 3,
+    CAUSE_KERNEL = 4, /* it has no handle, and ends with its module or library */
+    CAUSE_GRAPH = 5,
+    CAUSES = 6
+};
+
+enum place_bits {
+    PLACE_KNOWN = 1 << 0,    /* the stream is */
+    PLACE_CAPTURED = 1 << 1, /* into a graph, which has a pool of its own */
+    PLACE_SMALL = 1 << 2,    /* small requests and large ones never share a segment */
+};
+
+enum registration_step {
+    REGISTRATION_PREPARED = 0, /* the block was made in order to be registered */
+    REGISTRATION_REFUSED = 1,
+    REGISTRATION_GRANTED = 2,
+    /* The block is not itself registered, but is of use only during the target's registration. */
+    REGISTRATION_JOINED = 3,
+    REGISTRATION_ENDED = 4 /* it has no address */
+};
+
 /* A hold on a range takes up to this many names, from its own. */
 enum {
     HOLD_NAMES = 1 << 16

@@ -2,9 +2,21 @@
 
 #include <string.h>
 
-#include "tracker/ledger/blocks.h"
-#include "tracker/ledger/pools.h"
-#include "tracker/ledger/tensors.h"
+#include "tracker/ledger/blocks/allocators.h"
+#include "tracker/ledger/blocks/blocks.h"
+#include "tracker/ledger/cache/cache.h"
+#include "tracker/ledger/misuse/bad_frees.h"
+#include "tracker/ledger/misuse/gc_waits.h"
+#include "tracker/ledger/misuse/launch_log.h"
+#include "tracker/ledger/misuse/registrations.h"
+#include "tracker/ledger/oom/failures.h"
+#include "tracker/ledger/totals/devices.h"
+#include "tracker/ledger/totals/overhead.h"
+#include "tracker/ledger/totals/pools.h"
+#include "tracker/ledger/totals/samples.h"
+#include "tracker/ledger/totals/sleeps.h"
+#include "tracker/ledger/totals/steps.h"
+#include "tracker/ledger/training/phases.h"
 
 enum {
     MOST_NOTES = 256
@@ -67,7 +79,7 @@ static void (*const handlers[EVENT_TYPES])(struct ledger *, const struct event *
     [EVENT_WAITED] = flight_waited,
     [EVENT_STEP] = steps_count,
     [EVENT_RESET_PEAK] = devices_reset_peak,
-    [EVENT_BAD_FREE] = incidents_bad_free,
+    [EVENT_BAD_FREE] = bad_frees_add,
     [EVENT_GAVE_UP] = incidents_gave_up,
     [EVENT_PLACE] = cache_place,
     [EVENT_CAUSE] = overhead_note_cause,
@@ -92,16 +104,32 @@ void ledger_apply(struct ledger *ledger, const struct event *event)
     ledger->flight.acting_stack = event->stack;
     phases_observe(ledger, &ledger->phases, event);
     if (event->flags & FLAG_COLLECTED)
-        incidents_collected(ledger, event);
+        gc_waits_add(ledger, event);
     handlers[makes_sense(event) ? event->type : EVENT_LOST](ledger, event);
     ledger->events++;
+}
+
+static void free_device(struct device *device)
+{
+    if (!device)
+        return;
+    vector_free(&device->gone_since_peak);
+    table_free(&device->pages.filled);
+    cache_books_free(&device->cache);
+    sleeps_books_free(&device->sleeps);
+    overhead_books_free(&device->overhead);
+    memory_put(device, sizeof *device);
 }
 
 void ledger_free(struct ledger *ledger)
 {
     for (size_t id = 0; id < MAX_DEVICES; id++)
-        device_free(ledger->devices[id]);
-    incidents_free(&ledger->incidents);
+        free_device(ledger->devices[id]);
+    vector_free(&ledger->incidents.failures);
+    vector_free(&ledger->incidents.snapshot);
+    vector_free(&ledger->bad_frees);
+    vector_free(&ledger->gc_waits.sites);
+    table_free(&ledger->gc_waits.numbers);
     flight_free(&ledger->flight);
     registrations_free(&ledger->registrations);
     vector_free(&ledger->notes);

@@ -1,5 +1,5 @@
-/* Prometheus's text format. docs/reference/commands.md lists the metrics; released ones keep their
- * meaning. */
+#include "tracker/render/metrics.h"
+
 #include "tracker/analysis/shares.h"
 #include "tracker/base/escape.h"
 

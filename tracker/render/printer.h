@@ -3,7 +3,9 @@
 #ifndef TRACKER_RENDER_PRINTER_H
 #define TRACKER_RENDER_PRINTER_H
 
-#include "tracker/analysis/report.h"
+#include <stdint.h>
+
+#include "tracker/base/buffer.h"
 
 enum {
     TEXT_WIDTH = 100
@@ -17,6 +19,13 @@ enum colour {
     COLOUR_YELLOW = 33,
     COLOUR_CYAN = 36
 };
+
+struct text_style {
+    bool colour, unicode;
+};
+
+/* From NO_COLOR, TERM and the locale's variables. */
+struct text_style text_style_for(bool is_terminal);
 
 struct printer {
     struct buffer *out;

@@ -1,12 +1,12 @@
-/* The report that people read: one screen for each device. */
+#include "tracker/render/text.h"
+
 #include <string.h>
 
-#include "tracker/analysis/labels.h"
-#include "tracker/base/fatal_signals.h"
 #include "tracker/base/units.h"
 #include "tracker/render/breakdown.h"
-#include "tracker/render/headlines.h"
-#include "tracker/render/launches.h"
+#include "tracker/render/ending.h"
+#include "tracker/render/findings.h"
+#include "tracker/render/sections/sections.h"
 
 enum {
     MOST_LINES = 9,
@@ -36,23 +36,6 @@ static void write_heading(struct printer *printer, const struct report *report)
     printer_format(printer, "%s\n", buffer_text(&facts));
     buffer_free(&command);
     buffer_free(&facts);
-}
-
-static const char *end_in_words(const struct report *report)
-{
-    static const char *const ends[] = {[END_RUNNING] = "Now",
-                                       [END_EXIT] = "At exit",
-                                       [END_KILLED] = "When killed",
-                                       [END_SIGNAL] = "At a signal",
-                                       [END_EXEC] = "At exec"};
-#define X(name) [name] = "At " #name,
-    static const char *const signals[STANDARD_SIGNALS] = {FATAL_SIGNALS(X)};
-#undef X
-    const char *at_signal = signals[report->process.signal];
-
-    if (report->stops_early)
-        return "Then";
-    return at_signal ? at_signal : ends[report->process.end];
 }
 
 static void write_device_name(struct printer *printer, const struct report *report,
@@ -185,9 +168,7 @@ static void write_device(struct printer *printer, const struct report *report,
     if (device->calls.failed)
         printer_format(printer, "  Requests that failed: %s\n",
                        format_count(device->calls.failed).text);
-#define X(name) name##_write_text(printer, report, device);
-    TOPICS(X)
-#undef X
+    sections_write_text(printer, report, device);
 }
 
 static void write_notes(struct printer *printer, const struct report *report)
@@ -214,10 +195,6 @@ void report_write_text(const struct report *report, struct text_style style, str
     headlines_write(printer, report);
     vector_each (device, &report->devices)
         write_device(printer, report, device);
-    if (report->pinned.peak)
-        printer_format(printer, "\nPinned host memory: peak %s. %s: %s\n",
-                       format_size(report->pinned.peak).text, end_in_words(report),
-                       format_size(report->pinned.current).text);
-    launches_write_text(printer, report);
+    sections_write_text(printer, report, NULL);
     write_notes(printer, report);
 }

@@ -5,6 +5,10 @@
 #include <stdint.h>
 
 #include "tracker/base/buffer.h"
+#include "tracker/base/os.h"
+
+/* A running process adds to its trace at least this often. */
+#define TICK_INTERVAL (5 * SECOND)
 
 #define TRACE_EXTENSION "mtrace"
 #define TRACE_MAGIC "\x89MTRACE\n"

@@ -1,6 +1,5 @@
 #include "tracker/trace/recorder.h"
 
-#include "tracker/base/os.h"
 #include "tracker/trace/format.h"
 
 enum {

@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "tracker/ledger/ledger.h"
+#include "tracker/ledger/books/books.h"
 #include "tracker/trace/codec.h"
 
 struct recorder {

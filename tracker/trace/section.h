@@ -4,6 +4,7 @@
 #ifndef TRACKER_TRACE_SECTION_H
 #define TRACKER_TRACE_SECTION_H
 
+#include "tracker/base/memory.h"
 #include "tracker/trace/wire.h"
 
 enum {

@@ -1,9 +1,11 @@
 #include "tracker/trace/summary.h"
 
 #include "tracker/base/sort.h"
-#include "tracker/trace/entries.h"
+#include "tracker/trace/catalog_chunks.h"
 #include "tracker/trace/format.h"
-#include "tracker/trace/records.h"
+#include "tracker/trace/process_fields.h"
+#include "tracker/trace/report_fields.h"
+#include "tracker/trace/views/views.h"
 
 /* It is written again and again for the rest of the run. */
 enum {
@@ -67,9 +69,7 @@ static void want_device(struct wanted *wanted, const struct report_device *devic
     want(wanted, CATALOG_NAMES, device->uuid);
     for (size_t i = 0; i < MOST_CONTEXTS; i++)
         want_stack(wanted, device->contexts[i].stack);
-#define X(name) name##_visit_stacks(&device->name, want_stack, wanted);
-    TOPICS(X)
-#undef X
+    views_visit_stacks(device, want_stack, wanted);
     vector_each (owner, &device->owners)
         want(wanted, CATALOG_NAMES, owner->name);
     vector_each (account, &device->accounts) {
@@ -158,26 +158,13 @@ static bool are_alike(const struct report_account *a, const struct report_accoun
            a->key.class == b->key.class;
 }
 
-/* The rows are largest first. */
-static void merge_idle_sites(struct idle_sites *idle, size_t kept)
-{
-    for (; idle->rows.count > kept + 1; idle->rows.count--) {
-        struct idle_site *last = &idle->rows.items[idle->rows.count - 1];
-
-        last[-1] = (struct idle_site){.bytes = last[-1].bytes + last->bytes,
-                                      .segments = last[-1].segments + last->segments};
-    }
-}
-
 static void merge_small_sites(struct report_device *device, size_t kept)
 {
     struct report_account *accounts = device->accounts.items;
     size_t count = kept;
 
     device->tensors_at_peak.count = 0;
-    sleeps_keep_sites(&device->sleeps, kept);
-    merge_idle_sites(&device->cache.at_peak, kept);
-    merge_idle_sites(&device->cache.now, kept);
+    views_shrink(device, kept);
     for (size_t i = kept; i < MOST_CONTEXTS; i++)
         device->contexts[i].stack = 0;
     if (device->accounts.count <= kept)

@@ -5,7 +5,6 @@
 #include <stdint.h>
 
 #include "tracker/base/buffer.h"
-#include "tracker/base/memory.h"
 
 enum {
     LONGEST_VARINT = 10

@@ -1,101 +1,34 @@
 #include "tracker/analysis/findings/findings.h"
 
-#include "tracker/analysis/labels.h"
-#include "tracker/base/sort.h"
-
-enum {
-    MOST_OF_A_KIND = 20
-};
-
-static const struct kind {
+static const struct {
     const char *name;
-    void (*find)(struct report *, const struct ledger *);
-    void (*explain)(struct buffer *, const struct report *, const struct finding *);
-} kinds[FINDING_NUMBERS] = {
-#define X(constant, number, name) [constant] = {#name, name##_find, name##_explain},
+    const struct finding_descriptor *descriptor;
+} kinds[] = {
+#define X(constant, id, name) [constant] = {#name, &name##_descriptor},
     FINDING_KINDS(X)
 #undef X
 };
+
+const struct finding_descriptor *finding_descriptor_of(enum finding_kind kind)
+{
+    return kinds[kind].descriptor;
+}
 
 const char *finding_kind_name(unsigned kind)
 {
     return kind < FINDING_NUMBERS ? kinds[kind].name : NULL;
 }
 
-static int by_kind_and_bytes(const void *first, const void *second)
-{
-    const struct finding *a = first, *b = second;
-
-    if (a->kind != b->kind)
-        return ORDER(a->kind, b->kind);
-    if (a->bytes != b->bytes)
-        return ORDER(b->bytes, a->bytes);
-    return a->device != b->device ? ORDER(a->device, b->device) : ORDER(a->stack, b->stack);
-}
-
-/* NULL while the kind has room. Every site may have a finding, so the list is never let grow. */
-static struct finding *smallest_of_full_kind(struct report *report, unsigned kind)
-{
-    struct finding *smallest = NULL;
-    size_t count = 0;
-
-    vector_each (finding, &report->findings) {
-        if (finding->kind == kind && (!count++ || by_kind_and_bytes(finding, smallest) > 0))
-            smallest = finding;
-    }
-    return count < MOST_OF_A_KIND ? NULL : smallest;
-}
-
-void findings_add(struct report *report, const struct ledger *ledger, struct finding finding)
-{
-    const struct device *device = ledger->devices[finding.device];
-    struct finding *smallest = smallest_of_full_kind(report, finding.kind);
-
-    finding.backend = device ? device->backend : 0;
-    finding.index = device && device->backend ? device->index : INDEX_UNKNOWN;
-    if (!finding.owner)
-        finding.owner = catalog_stack(report->catalog, finding.stack)->owner;
-    if (smallest) {
-        report_add_note(report, "only the 20 largest findings of each kind are listed", false);
-        if (by_kind_and_bytes(&finding, smallest) < 0)
-            *smallest = finding;
-    } else if (!vector_push(&report->findings, finding)) {
-        report_add_note(report, "memtrack ran out of host memory and left findings out", false);
-    }
-}
-
-void findings_collect(struct report *report, const struct ledger *ledger)
-{
-    for (size_t kind = 0; kind < FINDING_NUMBERS; kind++) {
-        if (kinds[kind].find)
-            kinds[kind].find(report, ledger);
-    }
-    vector_sort(&report->findings, by_kind_and_bytes);
-}
-
 void finding_write_message(struct buffer *out, const struct report *report,
                            const struct finding *finding)
 {
-    kinds[finding->kind].explain(out, report, finding);
+    kinds[finding->kind].descriptor->explain(out, report, finding);
 }
 
-void finding_write_site(struct buffer *out, const struct report *report, uint32_t stack,
-                        uint32_t owner)
+const struct report_device *finding_live_then(const struct report *report,
+                                              const struct finding *finding)
 {
-    struct label label;
+    const struct finding_descriptor *descriptor = kinds[finding->kind].descriptor;
 
-    (report->shows_native_lines ? label_of : label_as_recorded)(
-        &label, report->catalog, stack,
-        owner ? owner : catalog_stack(report->catalog, stack)->owner);
-    buffer_format(out, *label.place ? "%s (%s)" : "%s", label.what, label.place);
-}
-
-void finding_write_device(struct buffer *out, const struct report *report,
-                          const struct finding *finding)
-{
-    const char *backend = catalog_name(report->catalog, finding->backend);
-
-    buffer_add_text(out, backend ? backend : "the device");
-    if (finding->index >= 0)
-        buffer_format(out, ":%d", finding->index);
+    return descriptor->live_then ? descriptor->live_then(report, finding) : NULL;
 }

@@ -1,0 +1,110 @@
+/* Says what grows, how fast, and what to do about it. */
+#include "tracker/analysis/findings/descriptor.h"
+#include "tracker/analysis/findings/growth/growth.h"
+#include "tracker/base/units.h"
+
+/* amount * times / over, rounded, and no more than can be printed. */
+static uint64_t scale(uint64_t amount, uint64_t times, uint64_t over)
+{
+    double result = (double)amount * (double)times / (double)(over ? over : 1) + 0.5;
+
+    return result < 0x1p63 ? (uint64_t)result : INT64_MAX;
+}
+
+static void write_outlook(struct buffer *out, const struct report *report,
+                          const struct finding *finding)
+{
+    const uint64_t *facts = finding->facts;
+    uint64_t span = facts[FACT_STEPS] ? facts[FACT_STEPS] : facts[FACT_TIME];
+    uint64_t left = scale(facts[FACT_ROOM], span, facts[FACT_GAIN]);
+
+    if (facts[FACT_ROOM] == UNKNOWN || !span)
+        return;
+    buffer_add_text(out, "; at that rate ");
+    finding_write_device(out, report, finding);
+    buffer_add_text(out, facts[FACT_ENDED] ? " would have been full in " : " is full in ");
+    if (facts[FACT_STEPS])
+        buffer_format(out, "%s more %s", format_count(left).text, report_step_word(report, true));
+    else
+        buffer_add_text(out, format_duration(left).text);
+}
+
+static void write_rate(struct buffer *out, const struct report *report, const uint64_t *facts)
+{
+    if (facts[FACT_STEPS])
+        buffer_format(out, "%s more every %s",
+                      format_size(scale(facts[FACT_GAIN], 1, facts[FACT_STEPS])).text,
+                      report_step_word(report, false));
+    else if (facts[FACT_TIME])
+        buffer_format(out, "%s more every second",
+                      format_size(scale(facts[FACT_GAIN], 1000000000, facts[FACT_TIME])).text);
+    else
+        buffer_add_text(out, "more and more");
+}
+
+static void explain_overhead(struct buffer *out, const struct report *report,
+                             const struct finding *finding)
+{
+    static const char *const remedies[CAUSES] = {
+        [CAUSE_OTHER] = "Look for streams, events or library handles that are never destroyed.",
+        [CAUSE_CONTEXT] = "Use one context again, or destroy each after its use.",
+        [CAUSE_MODULE] = "Look for code that is compiled again and again, as for each new shape.",
+        [CAUSE_GRAPH] = "Capture the graph once and replay it, or destroy the old ones.",
+    };
+    const uint64_t *facts = finding->facts;
+    uint64_t cause = facts[FACT_SHAPE] - MORE_OVERHEAD;
+
+    cause = cause < CAUSES ? cause : CAUSE_OTHER;
+    if (cause == CAUSE_OTHER)
+        buffer_add_text(out, "Something other than the calls seen");
+    else
+        finding_write_site(out, report, finding->stack, finding->owner);
+    buffer_add_text(out, facts[FACT_ENDED] ? " made the driver keep " : " makes the driver keep ");
+    write_rate(out, report, facts);
+    buffer_format(out, ": %s of overhead", format_size(finding->bytes).text);
+    if (cause_has_handles(cause))
+        buffer_format(out, " for %s %s", format_count(facts[FACT_BLOCKS]).text,
+                      cause_name(cause, facts[FACT_BLOCKS] != 1));
+    else if (cause == CAUSE_KERNEL)
+        buffer_add_text(out, " for kernels");
+    if (facts[FACT_OTHER_SITES])
+        buffer_add_text(out, " and what was made beside them");
+    buffer_add_text(out, facts[FACT_ENDED] ? " before it was freed" : " so far");
+    write_outlook(out, report, finding);
+    buffer_format(out, ". %s", remedies[remedies[cause] ? cause : CAUSE_MODULE]);
+}
+
+static void explain(struct buffer *out, const struct report *report, const struct finding *finding)
+{
+    const uint64_t *facts = finding->facts;
+    bool is_one_block = facts[FACT_SHAPE] == LARGER_BLOCK;
+
+    if (facts[FACT_SHAPE] >= MORE_OVERHEAD) {
+        explain_overhead(out, report, finding);
+        return;
+    }
+    finding_write_site(out, report, finding->stack, finding->owner);
+    if (facts[FACT_OTHER_SITES])
+        buffer_format(out, ", with %s more %s,", format_count(facts[FACT_OTHER_SITES]).text,
+                      facts[FACT_OTHER_SITES] == 1 ? "site" : "sites");
+    buffer_add_text(out, facts[FACT_ENDED] ? " kept " : " keeps ");
+    write_rate(out, report, facts);
+    buffer_format(out, ": %s in ", format_size(finding->bytes).text);
+    if (is_one_block)
+        buffer_add_text(out, "one growing block");
+    else
+        buffer_format(out, "%s %s", format_count(facts[FACT_BLOCKS]).text,
+                      facts[FACT_SHAPE] == MORE_TENSORS ? "tensors" : "blocks");
+    buffer_add_text(out, facts[FACT_ENDED] ? " before it was freed" : " so far");
+    write_outlook(out, report, finding);
+    if (is_one_block)
+        buffer_add_text(out, ". Collect the pieces on the host, and join them once.");
+    else if (facts[FACT_SHAPE] == MORE_TENSORS)
+        buffer_add_text(out, ". Find what holds them, such as a list, and keep .item() or "
+                             ".detach().cpu() instead.");
+    else
+        buffer_add_text(out, ". Free each block after its use, or use one again.");
+}
+
+const struct finding_descriptor growth_descriptor = {.severity = SEVERITY_WARNING,
+                                                     .explain = explain};

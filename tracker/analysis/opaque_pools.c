@@ -1,0 +1,29 @@
+#include "tracker/analysis/opaque_pools.h"
+
+#include "tracker/analysis/framework.h"
+
+const char *opaque_switch_of(const char *owner)
+{
+    const struct framework *framework = framework_of_owner(owner);
+
+    return framework ? framework->pool_switch : NULL;
+}
+
+bool opaque_may_be_pool(const struct report_account *account)
+{
+    enum memory_kind kind = account->key.kind;
+
+    return account->key.class == ACCOUNT_BLOCKS &&
+           (kind == KIND_DEVICE || kind == KIND_MANAGED || kind == KIND_VMM);
+}
+
+uint64_t opaque_bytes(const struct report_device *device, uint32_t owner, enum moment moment)
+{
+    uint64_t bytes = 0;
+
+    vector_each (account, &device->accounts) {
+        if (account->owner == owner && opaque_may_be_pool(account))
+            bytes += account->at[moment].bytes[ALLOCATED];
+    }
+    return bytes;
+}

@@ -1,0 +1,94 @@
+#include "tracker/ledger/blocks/allocators.h"
+
+#include "tracker/base/inlining.h"
+#include "tracker/ledger/blocks/blocks.h"
+#include "tracker/ledger/blocks/segments.h"
+#include "tracker/ledger/blocks/tensors.h"
+#include "tracker/ledger/store/store.h"
+
+static void check_total(struct ledger *ledger, const struct event *event)
+{
+    struct device *device = ledger->devices[event->device];
+
+    if (device && event->flags & FLAG_TOTAL && device->framework_bytes != event->total)
+        device->tensors_disagree = true;
+}
+
+static bool fits(const struct block *range, const struct event *event)
+{
+    return range->state & BLOCK_MAPPING ||
+           event->size <= range->size - (event->address - range->address);
+}
+
+/* The event's `handle` is the space of its device's blocks. Mappings lie among the process's
+ * pointers, where a device with a space of its own takes only its own vendor's memory. */
+static uint32_t find_vendors_range(struct ledger *ledger, const struct event *event,
+                                   uint16_t *space)
+{
+    const struct device *named = ledger->devices[event->device];
+    uint32_t range, memory;
+
+    *space = event->flags & FLAG_TOTAL ? SPACE_POINTERS : (uint16_t)event->handle;
+    range = store_find_range(ledger, *space, event->address);
+    if (*space == SPACE_POINTERS || range)
+        return range;
+    range = store_find_range(ledger, *space = SPACE_POINTERS, event->address);
+    memory = backing(ledger, range);
+    if (named && memory &&
+        ledger->devices[block_at(ledger, memory)->device]->backend != named->backend)
+        return 0;
+    return range;
+}
+
+/* Nobody says where a block of an unknown allocator lies. */
+RARE static void place_unknown(struct ledger *ledger, const struct event *event)
+{
+    uint16_t space = event->space;
+    uint32_t range = store_find_range(ledger, space, event->address);
+    const struct block *memory;
+
+    /* An address that is announced again with a larger size is a new block. */
+    if (range && block_at(ledger, range)->address == event->address &&
+        !fits(block_at(ledger, range), event))
+        range = 0;
+    else if (!range)
+        range = find_vendors_range(ledger, event, &space);
+    if (!range) {
+        blocks_alloc(ledger, event);
+        return;
+    }
+    /* Imported memory is not ours, and a part of a tensor is counted already. */
+    memory = backing(ledger, range) ? block_at(ledger, backing(ledger, range)) : NULL;
+    if (!memory || memory->state & (BLOCK_FRAMEWORK | BLOCK_TENSOR) ||
+        store_find_range(ledger, SPACE_OF_TENSORS_IN(space), event->address))
+        return;
+    if (fits(block_at(ledger, range), event))
+        tensors_add(ledger, event, range, space);
+    else
+        ledger->devices[memory->device]->tensors_disagree = true;
+}
+
+HOT void tensors_alloc(struct ledger *ledger, const struct event *event)
+{
+    uint32_t older = store_find(ledger, event->space, event->address, BLOCK_INNER);
+
+    if (older)
+        tensors_end(ledger, older);
+    if (event->flags & FLAG_FRAMEWORK)
+        tensors_add(ledger, event, store_find_range(ledger, SPACE_POINTERS, event->address),
+                    SPACE_POINTERS);
+    else
+        place_unknown(ledger, event);
+    check_total(ledger, event);
+}
+
+HOT void tensors_free(struct ledger *ledger, const struct event *event)
+{
+    uint32_t id = store_find(ledger, event->space, event->address, BLOCK_INNER);
+
+    if (id)
+        tensors_end(ledger, id);
+    else if (!(event->flags & FLAG_FRAMEWORK))
+        blocks_free(ledger, event);
+    check_total(ledger, event);
+}

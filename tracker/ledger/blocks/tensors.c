@@ -1,0 +1,79 @@
+#include "tracker/ledger/blocks/tensors.h"
+
+#include "tracker/base/inlining.h"
+#include "tracker/ledger/blocks/pauses.h"
+#include "tracker/ledger/blocks/peak_tensors.h"
+#include "tracker/ledger/blocks/segments.h"
+#include "tracker/ledger/store/store.h"
+#include "tracker/ledger/totals/account_move.h"
+#include "tracker/ledger/totals/accounts.h"
+#include "tracker/ledger/totals/sleeps.h"
+#include "tracker/ledger/training/lifetimes.h"
+
+void tensors_note_gone(struct ledger *ledger, const struct block *tensor)
+{
+    tensors_keep_for_peak(ledger, tensor, (uint8_t)lifetimes_end(ledger, tensor));
+}
+
+void tensors_end(struct ledger *ledger, uint32_t id)
+{
+    const struct block *tensor = block_at(ledger, id);
+    struct device *device = ledger->devices[tensor->device];
+
+    if (device->sleeps.is_deeper)
+        sleeps_settle(ledger, tensor->device);
+    device_settle(ledger, device);
+    tensors_note_gone(ledger, tensor);
+    if (!(tensor->state & BLOCK_PAUSED))
+        account_move(ledger, tensor->account, 0, -(int64_t)tensor->size, -1);
+    if (tensor->state & BLOCK_FRAMEWORK)
+        device->framework_bytes -= tensor->size;
+    if (tensor->link)
+        block_at(ledger, tensor->link)->tensors--;
+    else
+        pauses_remove(ledger, tensor);
+    store_discard(ledger, id);
+}
+
+RARE void tensors_free_inside(struct ledger *ledger, uint32_t segment)
+{
+    for (uint32_t id = 1; block_at(ledger, segment)->tensors && id < ledger->blocks.count; id++) {
+        if (block_at(ledger, id)->state & BLOCK_INNER && block_at(ledger, id)->link == segment)
+            tensors_end(ledger, id);
+    }
+}
+
+void tensors_add(struct ledger *ledger, const struct event *event, uint32_t range, uint16_t space)
+{
+    const struct block *memory =
+        backing(ledger, range) ? block_at(ledger, backing(ledger, range)) : NULL;
+    struct account_key key = {.stack = event->stack,
+                              .scope = event->scope,
+                              .device = memory ? memory->device : event->device,
+                              .kind = KIND_DEVICE,
+                              .class = ACCOUNT_INNER_TENSORS,
+                              .holder = tensors_holder(ledger, range)};
+    bool is_frameworks = event->flags & FLAG_FRAMEWORK;
+    uint16_t state = BLOCK_LIVE | BLOCK_INNER | (is_frameworks ? BLOCK_FRAMEWORK : BLOCK_RANGE);
+    uint32_t account = account_open(ledger, key);
+    struct block *tensor = account ? store_add(ledger, event, state, space) : NULL;
+
+    if (!tensor)
+        return;
+    tensor->account = account;
+    tensor->device = key.device;
+    if (ledger->devices[key.device]->sleeps.is_deeper)
+        sleeps_settle(ledger, key.device);
+    /* A tensor goes with a plain block, but outlives an unmap. */
+    if (range && range == backing(ledger, range)) {
+        tensor->link = range;
+        block_at(ledger, range)->tensors++;
+    }
+    tensors_make_segments(ledger, range, tensor);
+    if (tensor->link || !pauses_add(ledger, tensor, range))
+        account_move(ledger, account, 0, (int64_t)event->size, 1);
+    if (is_frameworks) {
+        ledger->devices[key.device]->framework_bytes += event->size;
+        ledger->devices[key.device]->has_tensors = true;
+    }
+}

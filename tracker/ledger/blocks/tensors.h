@@ -1,0 +1,16 @@
+/* The life of a tensor inside a segment. */
+#ifndef TRACKER_LEDGER_BLOCKS_TENSORS_H
+#define TRACKER_LEDGER_BLOCKS_TENSORS_H
+
+#include "tracker/ledger/books/books.h"
+
+/* `range` is where it starts, or 0, and `space` the one that it lies in. */
+void tensors_add(struct ledger *ledger, const struct event *event, uint32_t range, uint16_t space);
+void tensors_end(struct ledger *ledger, uint32_t id);
+
+/* For a segment that is going. */
+void tensors_free_inside(struct ledger *ledger, uint32_t segment);
+/* For a tensor of either sort that is going, once its device is settled. */
+void tensors_note_gone(struct ledger *ledger, const struct block *tensor);
+
+#endif

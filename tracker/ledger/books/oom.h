@@ -1,0 +1,108 @@
+/* The calls that ran out of memory, with what was so at the time. */
+#ifndef TRACKER_LEDGER_BOOKS_OOM_H
+#define TRACKER_LEDGER_BOOKS_OOM_H
+
+#include "tracker/ledger/books/accounts.h"
+#include "tracker/ledger/books/cache.h"
+
+enum {
+    MOST_FAILURES = 512
+};
+
+enum finality {
+    MAY_RETRY,
+    /* A framework's allocator empties its cache and retries. It says if it gives up, unless it
+     * fails on the way, as one does whose own query of the device gets no answer. */
+    ALLOCATOR_RETRIES,
+    FINAL
+};
+
+/* A smaller request has fitted, but it may be the next buffer of a program that checks later. The
+ * refusals count only if the job ends badly before it has shown that it went on working. */
+struct doubt {
+    uint64_t until; /* or 0 for no doubt */
+    uint64_t granted_size;
+    bool was_given_back;
+};
+
+/* The latest refusals of a failure: one request, asked for again or smaller. */
+struct tries {
+    uint64_t streak;          /* 0 once no further try can follow */
+    uint64_t first, position; /* in the stream, of the first try anywhere and of the last size */
+    uint64_t count;
+    uint64_t size, larger_size; /* the last, and the one before it or 0 */
+    uint64_t time;              /* when the size last fell */
+    uint64_t frees;             /* how many there had been by then */
+    double ratio_beside;        /* in hundredths: how another buffer has shrunk since, or 0 */
+    struct doubt doubt;
+    uint32_t stack;
+    uint8_t kind;
+    bool is_second; /* the allocator has emptied its cache, and was refused again */
+};
+
+/* A call that ran out of memory, and that no retry has made good. */
+struct failure {
+    uint64_t number; /* never 0, and never used again */
+    uint64_t size, time, last_time, count;
+    uint64_t reserved, cached;
+    struct pieces pieces;   /* the largest is UNKNOWN outside a framework's cache */
+    uint64_t limit, others; /* or 0 */
+    struct tries tries;
+    uint32_t stack;
+    uint32_t function, subject; /* as in EVENT_NO_ROOM */
+    uint16_t activity;
+    enum finality finality;
+    uint8_t device;
+    bool is_frameworks;    /* its allocator will say if it gives up */
+    bool may_be_unchecked; /* a library looks at each answer, but a program may not */
+    bool may_be_larger;
+    bool has_snapshot;
+};
+
+/* The allocator is emptying its cache, which waits for the device and may take any time. */
+static inline bool failure_awaits_second_try(const struct failure *failure)
+{
+    return failure->finality == ALLOCATOR_RETRIES && !failure->tries.is_second;
+}
+
+static inline bool failure_is_all_in_doubt(const struct failure *failure)
+{
+    return failure->tries.doubt.until && failure->count == failure->tries.count;
+}
+
+/* The refusals of a failure from a position on, which have turned out to be none. */
+struct withdrawal {
+    uint64_t failure, since, count;
+    uint8_t device;
+};
+
+static inline struct withdrawal withdrawal_of_tries(const struct failure *failure)
+{
+    return (struct withdrawal){failure->number, failure->tries.first, failure->tries.count,
+                               failure->device};
+}
+
+static inline bool withdrawal_covers(const struct withdrawal *withdrawal, uint64_t failure,
+                                     uint64_t events_applied)
+{
+    return failure == withdrawal->failure && events_applied > withdrawal->since;
+}
+
+struct account_snapshot {
+    uint32_t account;
+    struct holding holding;
+};
+
+struct incidents {
+    VECTOR(struct failure) failures;
+    VECTOR(struct account_snapshot) snapshot; /* at the one failure that has it */
+    uint64_t snapshot_overhead, snapshot_rounding;
+    struct {
+        uint64_t position, number;
+    } latest; /* the last refusal that was counted, and its failure */
+    struct withdrawal withdrawals[MOST_FAILURES];
+    uint64_t withdrawal_count, withdrawn_at;
+    bool has_doubts;
+};
+
+#endif

@@ -1,0 +1,86 @@
+/* A device's totals: now, at their peaks, over time, and as the driver sees them. */
+#ifndef TRACKER_LEDGER_BOOKS_TOTALS_H
+#define TRACKER_LEDGER_BOOKS_TOTALS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum measure {
+    RESERVED,
+    ALLOCATED,
+    MEASURES
+};
+
+/* The first moments are the peaks of the measures, in the same order. */
+enum moment {
+    AT_RESERVED_PEAK,
+    AT_ALLOCATED_PEAK,
+    MOMENTS,
+    NOW = MOMENTS
+};
+
+struct gauge {
+    uint64_t current, peak;
+    uint64_t peak_time, peak_step, rise_time;
+    uint64_t recent_peak; /* since the host last reset it */
+};
+
+struct calls {
+    uint64_t alloc, free, failed;
+};
+
+/* The highest totals in each span of time. When the run outgrows it, the spans double. */
+enum {
+    TIMELINE_SPANS = 128
+};
+struct timeline {
+    uint64_t span_length; /* 0 before the first change */
+    uint64_t last;        /* the span that is being filled */
+    uint64_t highest[TIMELINE_SPANS][MEASURES];
+};
+
+#define UNKNOWN UINT64_MAX
+
+/* Samples of what the driver says is taken. */
+struct usage {
+    uint64_t current, peak; /* or UNKNOWN */
+    bool device_wide;
+    uint64_t overhead[MOMENTS + 1]; /* or UNKNOWN; a moment's is from the first sample after it */
+    uint64_t rounding[MOMENTS + 1]; /* or UNKNOWN; it is a part of the overhead */
+    uint64_t sampled_rounding;      /* the part that it had in overhead[NOW], when that was taken */
+    bool awaits_sample[MOMENTS];
+};
+
+struct context_record {
+    uint64_t time;
+    uint32_t stack;
+};
+
+static inline bool gauge_is_above_peak(const struct gauge *gauge)
+{
+    return gauge->current > gauge->peak;
+}
+
+static inline uint64_t known_or_zero(uint64_t bytes)
+{
+    return bytes == UNKNOWN ? 0 : bytes;
+}
+
+/* What contexts and kernels take: a known overhead, less its rounding. */
+static inline uint64_t usage_drivers_own(const struct usage *usage, enum moment moment)
+{
+    uint64_t rounding =
+        moment == NOW ? usage->sampled_rounding : known_or_zero(usage->rounding[moment]);
+
+    return usage->overhead[moment] > rounding ? usage->overhead[moment] - rounding : 0;
+}
+
+/* For a view of one moment, which it calls NOW. */
+static inline struct usage usage_of_view(uint64_t overhead, uint64_t rounding)
+{
+    return (struct usage){.overhead[NOW] = overhead,
+                          .rounding[NOW] = rounding,
+                          .sampled_rounding = known_or_zero(rounding)};
+}
+
+#endif

@@ -1,0 +1,170 @@
+#include "tracker/ledger/misuse/registrations.h"
+
+#include "tracker/ledger/store/store.h"
+
+static uint32_t stack_of(const struct ledger *ledger, const struct block *block)
+{
+    return ledger->accounts.items[block->account].key.stack;
+}
+
+static struct strays *strays_of(struct ledger *ledger, const struct block *block)
+{
+    struct registrations *registrations = &ledger->registrations;
+    struct strays fresh = {
+        .stack = stack_of(ledger, block), .device = block->device, .reason = block->stray};
+
+    if (block->stray == NOT_STRAY)
+        return NULL;
+    vector_each (known, &registrations->strays) {
+        if (known->stack == fresh.stack && known->device == fresh.device &&
+            known->reason == fresh.reason)
+            return known;
+    }
+    if (vector_push(&registrations->strays, fresh))
+        return &registrations->strays.items[registrations->strays.count - 1];
+    ledger->detail_lost = true;
+    return NULL;
+}
+
+static void clear_stray(struct ledger *ledger, struct block *block, bool is_forgiven)
+{
+    struct strays *strays = strays_of(ledger, block);
+
+    block->stray = NOT_STRAY;
+    if (!strays)
+        return;
+    strays->live_bytes -= block->size;
+    strays->live_blocks--;
+    strays->bytes -= is_forgiven ? block->size : 0;
+    strays->blocks -= is_forgiven;
+}
+
+static bool has_open_registration(const struct registrations *registrations, uint32_t id)
+{
+    vector_each (registration, &registrations->open) {
+        if (registration->block == id)
+            return true;
+    }
+    return false;
+}
+
+/* A block may be lent to several borrowers at once. */
+static void mark_stray(struct ledger *ledger, uint32_t id, enum stray_reason reason)
+{
+    struct block *block = block_at(ledger, id);
+    struct strays *strays;
+
+    if (has_open_registration(&ledger->registrations, id))
+        return;
+    clear_stray(ledger, block, true);
+    block->stray = reason;
+    if (!(strays = strays_of(ledger, block))) {
+        block->stray = NOT_STRAY;
+        return;
+    }
+    strays->bytes += block->size;
+    strays->blocks++;
+    strays->live_bytes += block->size;
+    strays->live_blocks++;
+}
+
+static bool is_borrowers(const struct registration *registration, const struct event *event)
+{
+    return registration->borrower == event->handle && registration->space == event->space;
+}
+
+static void close_registrations(struct ledger *ledger, const struct event *event)
+{
+    struct registrations *registrations = &ledger->registrations;
+
+    for (size_t at = registrations->open.count; at--;) {
+        struct registration registration = registrations->open.items[at];
+
+        /* A destroyed borrower's name may have gone to a new one while the call ran. */
+        if (!is_borrowers(&registration, event) || registration.born + event->lag >= ledger->events)
+            continue;
+        registrations->open.items[at] = registrations->open.items[--registrations->open.count];
+        mark_stray(ledger, registration.block,
+                   registration.is_repeated ? STRAY_AFTER_REPEAT : STRAY_AFTER_END);
+    }
+}
+
+static void note_offer(struct registrations *registrations, const struct event *event, uint32_t id)
+{
+    vector_each (registration, &registrations->open)
+        registration->is_repeated |= is_borrowers(registration, event) && registration->block != id;
+}
+
+static void open_registration(struct ledger *ledger, const struct event *event, uint32_t id)
+{
+    clear_stray(ledger, block_at(ledger, id), true);
+    ledger->detail_lost |=
+        !vector_push(&ledger->registrations.open,
+                     (struct registration){.borrower = event->handle,
+                                           .born = ledger->events,
+                                           .block = id,
+                                           .space = event->space,
+                                           .is_lent = event->size == REGISTRATION_GRANTED});
+}
+
+void registrations_apply(struct ledger *ledger, const struct event *event)
+{
+    uint32_t id = store_find(ledger, event->space, event->address, 0);
+
+    if (event->size == REGISTRATION_GRANTED || event->size == REGISTRATION_REFUSED)
+        note_offer(&ledger->registrations, event, id);
+    if (event->size == REGISTRATION_GRANTED || event->size == REGISTRATION_ENDED)
+        close_registrations(ledger, event);
+    /* An allocator's segment only starts where the lent buffer does. */
+    if (!id || event->size >= REGISTRATION_ENDED || block_at(ledger, id)->state & BLOCK_SEGMENT)
+        return;
+    block_at(ledger, id)->state |= BLOCK_IN_REGISTRATION;
+    if (event->size == REGISTRATION_GRANTED || event->size == REGISTRATION_JOINED)
+        open_registration(ledger, event, id);
+    else
+        mark_stray(ledger, id, STRAY_HALF_WAY);
+}
+
+static void add_early_free(struct ledger *ledger, const struct block *block, uint32_t stack)
+{
+    vector_each (known, &ledger->registrations.early_frees) {
+        if (known->freed_by == stack && known->device == block->device) {
+            known->count++;
+            return;
+        }
+    }
+    ledger->detail_lost |=
+        !vector_push(&ledger->registrations.early_frees,
+                     (struct early_free){block->address, block->size, 1, stack_of(ledger, block),
+                                         stack, block->device});
+}
+
+void registrations_note_free(struct ledger *ledger, uint32_t id, uint32_t stack)
+{
+    vector_each (registration, &ledger->registrations.open) {
+        if (registration->block == id && registration->is_lent) {
+            add_early_free(ledger, block_at(ledger, id), stack);
+            break;
+        }
+    }
+    registrations_drop_block(ledger, id, true);
+}
+
+void registrations_drop_block(struct ledger *ledger, uint32_t id, bool was_freed)
+{
+    struct registrations *registrations = &ledger->registrations;
+
+    for (size_t at = registrations->open.count; at--;) {
+        if (registrations->open.items[at].block == id)
+            registrations->open.items[at] = registrations->open.items[--registrations->open.count];
+    }
+    clear_stray(ledger, block_at(ledger, id), was_freed);
+    block_at(ledger, id)->state &= (uint16_t)~BLOCK_IN_REGISTRATION;
+}
+
+void registrations_free(struct registrations *registrations)
+{
+    vector_free(&registrations->open);
+    vector_free(&registrations->strays);
+    vector_free(&registrations->early_frees);
+}

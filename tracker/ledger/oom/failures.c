@@ -1,0 +1,448 @@
+#include "tracker/ledger/oom/failures.h"
+
+#include "tracker/ledger/cache/cache.h"
+#include "tracker/ledger/cache/free_pieces.h"
+#include "tracker/ledger/oom/retries.h"
+#include "tracker/ledger/totals/devices.h"
+#include "tracker/ledger/training/roles.h"
+
+/* What a context and its kernels may take, where that was not measured. */
+#define GENEROUS_OVERHEAD (UINT64_C(2) << 30)
+
+/* A job that lasts this many nanoseconds more has gone on working. */
+#define LONGEST_DOUBT (5 * LONGEST_RETRY)
+
+/* Past the first number of records a site's sizes share one, and past the second its threads do.
+ * The rest are kept for new sites. */
+enum {
+    MOST_BY_SIZE = 64,
+    MOST_BY_THREAD = MOST_FAILURES - 64
+};
+
+static uint64_t less(uint64_t whole, uint64_t part)
+{
+    return whole > part ? whole - part : 0;
+}
+
+/* Less what other pools hold idle, which its requests could not have used. */
+static uint64_t cached_by_framework(const struct ledger *ledger, uint8_t device)
+{
+    uint64_t segments = 0, tensors = 0;
+
+    vector_each (block, &ledger->blocks) {
+        if (!(block->state & BLOCK_FRAMEWORK) || block->device != device)
+            continue;
+        if (block->state & BLOCK_SEGMENT)
+            segments += block->size;
+        else if (!(block->state & BLOCK_PAUSED))
+            tensors += block->size;
+    }
+    return less(segments, tensors);
+}
+
+static void take_snapshot(struct ledger *ledger, struct failure *failure)
+{
+    struct incidents *incidents = &ledger->incidents;
+
+    vector_each (other, &incidents->failures) {
+        other->has_snapshot &= !failure_is_all_in_doubt(other);
+        if (other->has_snapshot)
+            return;
+    }
+    failure->has_snapshot = true;
+    roles_note_failure(ledger, failure->device);
+    cache_note_failure(ledger, failure->device);
+    incidents->snapshot.count = 0;
+    incidents->snapshot_overhead = device_overhead(ledger->devices[failure->device]);
+    incidents->snapshot_rounding = device_rounding(ledger->devices[failure->device]);
+    for (uint32_t id = 1; id < ledger->accounts.count; id++) {
+        const struct account *account = &ledger->accounts.items[id];
+        const uint64_t *bytes = account->now.bytes;
+
+        if (account->key.device == failure->device && (bytes[RESERVED] || bytes[ALLOCATED]))
+            failure->has_snapshot &=
+                vector_push(&incidents->snapshot, (struct account_snapshot){id, account->now});
+    }
+}
+
+/* A library often retries from another line of its own. */
+static bool is_librarys_retry(const struct ledger *ledger, const struct failure *known,
+                              const struct event *event, bool is_step)
+{
+    return known->finality != FINAL && event->flags >> CALLER_SHIFT != CALLER_PROGRAM &&
+           (is_step || known->size == event->size ||
+            (known->tries.size == event->size && known->tries.streak == event->address &&
+             event->address)) &&
+           ledger->catalog &&
+           catalog_stack(ledger->catalog, known->stack)->owner ==
+               catalog_stack(ledger->catalog, event->stack)->owner;
+}
+
+/* The failure whose request this refused one is a smaller try at, or NULL. */
+static struct failure *stepped_down_from(struct ledger *ledger, const struct failure *failure,
+                                         const struct event *event)
+{
+    struct failure *latest = NULL;
+
+    vector_each (known, &ledger->incidents.failures) {
+        if (known->device == event->device && known->finality == failure->finality &&
+            known->tries.streak == event->address &&
+            (!latest || known->tries.position > latest->tries.position))
+            latest = known;
+    }
+    return latest && !failure->activity && retries_step_down(ledger, latest, event) ? latest : NULL;
+}
+
+/* A record keeps one series of tries, and its last may yet be withdrawn. */
+static bool is_in_use(const struct ledger *ledger, const struct failure *known,
+                      const struct event *event)
+{
+    return known->tries.doubt.until || (!known->activity && known->tries.streak != event->address &&
+                                        retries_may_follow(ledger, known));
+}
+
+/* The earlier failure that this one is counted with, or NULL. */
+static struct failure *find_same(struct ledger *ledger, const struct failure *failure,
+                                 const struct event *event, struct failure *above)
+{
+    bool is_full = ledger->incidents.failures.count >= MOST_BY_SIZE;
+    struct failure *in_use = NULL;
+
+    if (above && (above->tries.stack == event->stack || is_full ||
+                  is_librarys_retry(ledger, above, event, true)))
+        return above;
+    vector_each (known, &ledger->incidents.failures) {
+        bool is_alike = known->subject == failure->subject &&
+                        (known->size == failure->size ||
+                         (known->tries.size == failure->size && known->tries.streak &&
+                          known->tries.streak == event->address));
+
+        if (known->device == event->device && known->activity == failure->activity &&
+            known->finality == failure->finality &&
+            ((!failure->activity && is_librarys_retry(ledger, known, event, false)) ||
+             (known->stack == event->stack && (is_alike || known->finality == FINAL || is_full)))) {
+            if (!is_in_use(ledger, known, event))
+                return known;
+            in_use = known;
+        }
+    }
+    return ledger->incidents.failures.count >= MOST_BY_THREAD ? in_use : NULL;
+}
+
+static void count_again(struct ledger *ledger, struct failure *known, struct tries tries)
+{
+    bool is_repeat = tries.size == known->tries.size && tries.streak == known->tries.streak &&
+                     !tries.larger_size;
+
+    if (is_repeat) {
+        known->tries.count++;
+    } else {
+        tries.count += tries.first == known->tries.first ? known->tries.count : 0;
+        known->tries = tries;
+    }
+    known->count++;
+    known->last_time = ledger->time;
+}
+
+/* A request of unknown origin may be the program's. */
+static bool is_programs(const struct ledger *ledger, const struct event *event)
+{
+    return event->flags >> CALLER_SHIFT == CALLER_PROGRAM || !ledger->catalog ||
+           !catalog_stack(ledger->catalog, event->stack)->owner;
+}
+
+static void add_failure(struct ledger *ledger, const struct event *event, enum finality finality,
+                        uint64_t time, bool is_second)
+{
+    struct incidents *incidents = &ledger->incidents;
+    const struct device *device = ledger->devices[event->device];
+    uint64_t reserved = device->gauges[RESERVED].current,
+             allocated = device->gauges[ALLOCATED].current;
+    bool is_request = event->type != EVENT_NO_ROOM, is_pinned = event->device == DEVICE_PINNED;
+    /* An allocator's first refusal is common, and examining takes time for each block. */
+    bool is_examined = finality != ALLOCATOR_RETRIES || is_second;
+    struct failure failure = {
+        .number = ledger->events + 1,
+        .size = event->size,
+        .time = time,
+        .last_time = ledger->time,
+        .count = 1,
+        .reserved = reserved,
+        .cached = is_pinned ? 0 : less(reserved, allocated),
+        .pieces.largest = UNKNOWN,
+        .limit = device->refusal.limit,
+        .others = device->refusal.others,
+        .tries = {.streak = event->address,
+                  .first = ledger->events,
+                  .position = ledger->events,
+                  .count = 1,
+                  .size = event->size,
+                  .time = ledger->time,
+                  .frees = ledger->recent_frees.count,
+                  .stack = event->stack,
+                  .kind = event->kind,
+                  .is_second = is_second},
+        .stack = event->stack,
+        .function = is_request ? 0 : event->name,
+        .subject = is_request ? 0 : event->parent,
+        .activity = is_request     ? ACTIVITY_REQUEST
+                    : event->space ? event->space
+                                   : ACTIVITY_OTHER,
+        .finality = finality,
+        .device = event->device,
+        .is_frameworks = finality != MAY_RETRY || event->flags & (FLAG_FRAMEWORK | FLAG_TENSOR),
+        .may_be_unchecked = finality == MAY_RETRY && is_programs(ledger, event),
+        .may_be_larger = finality == ALLOCATOR_RETRIES && event->flags & FLAG_HANDLE,
+    };
+    struct failure *above = stepped_down_from(ledger, &failure, event);
+    struct failure *same = find_same(ledger, &failure, event, above);
+
+    if (above) {
+        failure.tries.first = above->tries.first;
+        failure.tries.larger_size = above->tries.size;
+        /* It is not to be told while the tries go on. */
+        vector_each (known, &incidents->failures)
+            known->tries.time =
+                known->tries.first == failure.tries.first ? ledger->time : known->tries.time;
+    }
+    incidents->latest.position = ledger->events + 1;
+    incidents->latest.number = same ? same->number : failure.number;
+    if (same) {
+        count_again(ledger, same, failure.tries);
+        return;
+    }
+    if (incidents->failures.count >= MOST_FAILURES)
+        return;
+    if (finality != MAY_RETRY && device->has_tensors && is_examined) {
+        if (!failure.may_be_larger)
+            failure.pieces = cache_find_pieces(ledger, event->device, event->size);
+        failure.cached = cached_by_framework(ledger, event->device);
+    }
+    /* The pages that the request itself has got are about to go back. */
+    if (failure.may_be_larger) {
+        failure.reserved = less(failure.reserved, device->never_mapped_bytes);
+        failure.cached = less(failure.cached, device->never_mapped_bytes);
+    }
+    if (!is_pinned && is_examined)
+        take_snapshot(ledger, &failure);
+    ledger->out_of_memory |= !vector_push(&incidents->failures, failure);
+}
+
+/* `taken` is all that the driver says is gone from the device. */
+static uint64_t held_by_others(const struct device *device, uint64_t taken)
+{
+    uint64_t overhead = device->context_count ? device_overhead(device) : 0;
+    uint64_t own = device->gauges[RESERVED].current +
+                   known_or_zero(overhead == UNKNOWN ? device_rounding(device) : overhead);
+    uint64_t doubt = device->capacity / 20 + (overhead == UNKNOWN ? GENEROUS_OVERHEAD : 0);
+
+    return taken > own + doubt ? taken - own : 0;
+}
+
+/* Takes back the last `count` of a failure's refusals, which began at a position. */
+static void withdraw(struct ledger *ledger, struct failure *failure, uint64_t count, uint64_t since)
+{
+    struct incidents *incidents = &ledger->incidents;
+
+    if (incidents->withdrawn_at != ledger->events + 1)
+        incidents->withdrawal_count = 0;
+    incidents->withdrawn_at = ledger->events + 1;
+    if (incidents->withdrawal_count < MOST_FAILURES)
+        incidents->withdrawals[incidents->withdrawal_count++] =
+            (struct withdrawal){failure->number, since, count, failure->device};
+    failure->count -= count;
+    failure->tries = (struct tries){.first = UNKNOWN};
+}
+
+/* Keeps the order, so that the first failure stays first. */
+static void drop_withdrawn(struct incidents *incidents)
+{
+    size_t kept = 0;
+
+    incidents->has_doubts = false;
+    vector_each (failure, &incidents->failures) {
+        incidents->has_doubts |= failure->tries.doubt.until != 0;
+        if (failure->count)
+            incidents->failures.items[kept++] = *failure;
+    }
+    incidents->failures.count = kept;
+}
+
+static void withdraw_tries(struct ledger *ledger, struct failure *failure)
+{
+    withdraw(ledger, failure, failure->tries.count, failure->tries.first);
+}
+
+static void settle_doubts(struct ledger *ledger)
+{
+    vector_each (failure, &ledger->incidents.failures) {
+        if (failure->tries.doubt.until)
+            withdraw_tries(ledger, failure);
+    }
+    drop_withdrawn(&ledger->incidents);
+}
+
+/* Each try of the allocator's at one request takes the place of the one before. */
+static void refuse_allocator(struct ledger *ledger, struct event event)
+{
+    uint64_t pages = ledger->devices[event.device]->never_mapped_bytes, time = ledger->time;
+    bool is_second = false;
+
+    /* An expandable segment is refused one page: what it got first is all that shows of the
+     * request. */
+    if (event.flags & FLAG_HANDLE && pages)
+        event.size = pages;
+    vector_each (failure, &ledger->incidents.failures) {
+        if (failure->finality == ALLOCATOR_RETRIES && failure->tries.streak == event.address &&
+            failure->device == event.device &&
+            (!failure->tries.is_second || failure->tries.size == event.size)) {
+            time = failure->tries.is_second ? failure->time : time;
+            is_second = true;
+            withdraw_tries(ledger, failure);
+        }
+    }
+    drop_withdrawn(&ledger->incidents);
+    add_failure(ledger, &event, ALLOCATOR_RETRIES, time, is_second);
+}
+
+void incidents_failed(struct ledger *ledger, const struct event *event)
+{
+    struct device *device = device_open(ledger, event->device);
+    bool for_limit = event->flags & FLAG_LIMIT;
+
+    if (!device || !(event->flags & FLAG_OUT_OF_MEMORY))
+        return;
+    if (ledger->incidents.failures.count >= MOST_BY_THREAD)
+        settle_doubts(ledger);
+    device->refusal.limit = for_limit ? event->total : 0;
+    device->refusal.others = for_limit ? 0 : held_by_others(device, event->total);
+    if (!(event->flags & FLAG_FRAMEWORK && device->has_tensors))
+        add_failure(ledger, event, MAY_RETRY, ledger->time, false);
+    else if (event->address)
+        refuse_allocator(ledger, *event);
+}
+
+void incidents_succeeded(struct ledger *ledger, const struct event *event)
+{
+    bool by_framework = event->flags & (FLAG_FRAMEWORK | FLAG_TENSOR);
+
+    vector_each (failure, &ledger->incidents.failures) {
+        const struct doubt *doubt = &failure->tries.doubt;
+
+        /* A job that is cleaning up after an error frees, but does not allocate again. */
+        if (doubt->until && (doubt->was_given_back || ledger->time > doubt->until))
+            withdraw_tries(ledger, failure);
+        if (failure->count && failure->device == event->device && failure->finality == MAY_RETRY &&
+            !failure->activity && failure->size == event->size &&
+            failure->is_frameworks == by_framework &&
+            (failure->stack == event->stack || ledger->time - failure->last_time <= LONGEST_RETRY))
+            withdraw(ledger, failure, failure->count, 0);
+    }
+    drop_withdrawn(&ledger->incidents);
+}
+
+/* A context on another device counts once it is used: a guard that only restores the current device
+ * can make one too. */
+static bool moved_elsewhere(const struct ledger *ledger, const struct failure *failure,
+                            const struct event *event)
+{
+    const struct device *other = ledger->devices[event->device];
+
+    return failure->activity == ACTIVITY_CONTEXT && event->device != DEVICE_PINNED && other &&
+           !other->calls.alloc && other->backend == ledger->devices[failure->device]->backend &&
+           (!other->context_count || other->contexts[0].time >= failure->time);
+}
+
+static void make_good(struct ledger *ledger, const struct failure *latest, const struct event *fit)
+{
+    bool is_sure = !latest->may_be_unchecked || retries_are_a_loop(ledger, latest, fit);
+    uint64_t first = latest->tries.first;
+
+    vector_each (failure, &ledger->incidents.failures) {
+        if (failure->tries.first != first)
+            continue;
+        if (is_sure)
+            withdraw_tries(ledger, failure);
+        else
+            failure->tries.doubt = (struct doubt){ledger->time + LONGEST_DOUBT, fit->size, false};
+    }
+}
+
+static void judge_grant(struct ledger *ledger, const struct event *event)
+{
+    struct failure *latest = NULL;
+
+    vector_each (failure, &ledger->incidents.failures) {
+        if (failure->tries.streak != event->address)
+            continue;
+        if (moved_elsewhere(ledger, failure, event) || retries_served(ledger, failure, event))
+            withdraw_tries(ledger, failure);
+        else if (!failure->activity && failure->device == event->device &&
+                 (!latest || failure->tries.position > latest->tries.position))
+            latest = failure;
+    }
+    if (latest && retries_fit(ledger, latest, event))
+        make_good(ledger, latest, event);
+    else if (latest &&
+             (latest->tries.ratio_beside = retries_ratio_beside(ledger, latest, event)) > 0)
+        return;
+    vector_each (failure, &ledger->incidents.failures) {
+        if (failure->tries.streak == event->address)
+            failure->tries.streak = 0;
+    }
+}
+
+void incidents_retried(struct ledger *ledger, const struct event *event)
+{
+    vector_each (failure, &ledger->incidents.failures) {
+        if (event->space && failure->activity == event->space &&
+            failure->subject == event->parent && failure->device == event->device)
+            withdraw(ledger, failure, failure->count, 0);
+    }
+    if (!event->space && event->address)
+        judge_grant(ledger, event);
+    else if (!event->space)
+        settle_doubts(ledger);
+    drop_withdrawn(&ledger->incidents);
+}
+
+void incidents_gave_up(struct ledger *ledger, const struct event *event)
+{
+    uint64_t time = ledger->time;
+
+    if (!device_open(ledger, event->device))
+        return;
+    vector_each (failure, &ledger->incidents.failures) {
+        if (failure->device != event->device || !failure->is_frameworks ||
+            failure->finality == FINAL)
+            continue;
+        /* An alert knows a failure by its time, and may have told of this one. */
+        time = failure->tries.is_second ? failure->time : time;
+        withdraw(ledger, failure, failure->count, 0);
+    }
+    drop_withdrawn(&ledger->incidents);
+    add_failure(ledger, event, FINAL, time, false);
+}
+
+bool incidents_ran_out_on(const struct ledger *ledger, uint8_t device)
+{
+    vector_each (failure, &ledger->incidents.failures) {
+        if (failure->device == device)
+            return true;
+    }
+    return false;
+}
+
+uint64_t incidents_failure_of_last_event(const struct ledger *ledger)
+{
+    return ledger->incidents.latest.position == ledger->events ? ledger->incidents.latest.number
+                                                               : 0;
+}
+
+size_t incidents_withdrawn_by_last_event(const struct ledger *ledger,
+                                         const struct withdrawal **list)
+{
+    *list = ledger->incidents.withdrawals;
+    return ledger->incidents.withdrawn_at == ledger->events ? ledger->incidents.withdrawal_count
+                                                            : 0;
+}

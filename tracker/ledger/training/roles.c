@@ -1,0 +1,32 @@
+#include "tracker/ledger/training/roles.h"
+
+#include "tracker/ledger/training/lifetimes.h"
+#include "tracker/ledger/training/phases.h"
+
+enum role roles_of_live(const struct ledger *ledger, const struct block *tensor)
+{
+    return phases_show_training(&ledger->phases) ? lifetimes_role_so_far(ledger, tensor)
+                                                 : ROLE_UNKNOWN;
+}
+
+enum role roles_of_gone(const struct ledger *ledger, enum role role)
+{
+    return phases_show_training(&ledger->phases) ? role : ROLE_UNKNOWN;
+}
+
+struct role_sums roles_sum_live(const struct ledger *ledger, uint8_t device, uint64_t awake_before)
+{
+    struct role_sums sums = {{0}};
+
+    vector_each (block, &ledger->blocks) {
+        if (block->state & (BLOCK_INNER | BLOCK_TENSOR) && block->device == device &&
+            pauses_awake_since(ledger, block) < awake_before)
+            sums.bytes[roles_of_live(ledger, block)] += block->size;
+    }
+    return sums;
+}
+
+void roles_note_failure(struct ledger *ledger, uint8_t device)
+{
+    ledger->devices[device]->roles_at_failure = roles_sum_live(ledger, device, UINT64_MAX);
+}

@@ -1,0 +1,56 @@
+#include "tracker/render/roles.h"
+
+#include "tracker/base/units.h"
+
+/* For the role that takes most. */
+static const char *const remedies[ROLES] = {
+    [ROLE_WEIGHTS] = "try a 16-bit or quantised model, or shard it with FSDP",
+    [ROLE_GRADIENTS] = "train fewer weights (LoRA), or shard them with FSDP",
+    [ROLE_OPTIMIZER] = "try an 8-bit optimizer or Adafactor, or shard it with FSDP",
+    [ROLE_ACTIVATIONS] = "try gradient checkpointing, or smaller batches with accumulation",
+    [ROLE_TEMPORARIES] = "try smaller batches, or split up the largest lines above",
+};
+
+static enum role largest_of(const struct role_sums *sums)
+{
+    enum role largest = ROLE_UNKNOWN;
+
+    for (enum role role = 0; role < ROLES; role++)
+        largest = sums->bytes[role] > sums->bytes[largest] ? role : largest;
+    return largest;
+}
+
+void roles_write_split(struct printer *printer, const struct report_device *device, unsigned moment)
+{
+    struct role_sums sums = roles_at(device, moment);
+    enum role first = largest_of(&sums);
+    uint64_t whole = 0;
+
+    for (enum role role = 0; role < ROLES; role++)
+        whole += sums.bytes[role];
+    if (sums.bytes[ROLE_UNKNOWN] == whole) {
+        printer_format(
+            printer, "  %12s      roles unknown: they follow from a finished training step\n", "");
+        return;
+    }
+    /* What is under half a percent would only show as 0%. */
+    for (enum role role = first; sums.bytes[role] > whole / 200; role = largest_of(&sums)) {
+        printer_format(printer, "  %12s      %-11s %3u%%", format_size(sums.bytes[role]).text,
+                       role_names[role], percentage(sums.bytes[role], whole));
+        printer_format(printer, "%s\n", role == first ? "  (roles are inferred)" : "");
+        sums.bytes[role] = 0;
+    }
+}
+
+void roles_write_remedy(struct printer *printer, const struct report_device *device,
+                        unsigned moment)
+{
+    struct role_sums sums = roles_at(device, moment);
+    enum role largest = largest_of(&sums);
+    const char *remedy = remedies[largest];
+
+    if (largest == ROLE_ACTIVATIONS && device->roles.recomputes)
+        remedy = "try smaller batches with accumulation; checkpointing is already on";
+    if (remedy)
+        printer_format(printer, "  To need less for %s, %s.\n", role_names[largest], remedy);
+}

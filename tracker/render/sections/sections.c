@@ -1,0 +1,31 @@
+#include "tracker/render/sections/sections.h"
+
+#include "tracker/render/sections/section.h"
+
+static const struct report_section *const sections[] = {
+#define X(name) &name##_section,
+    REPORT_SECTIONS(X)
+#undef X
+};
+
+void sections_write_text(struct printer *printer, const struct report *report,
+                         const struct report_device *device)
+{
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        if (device && sections[i]->device_text)
+            sections[i]->device_text(printer, report, device);
+        else if (!device && sections[i]->process_text)
+            sections[i]->process_text(printer, report);
+    }
+}
+
+void sections_write_json(struct json *json, const struct report *report,
+                         const struct report_device *device)
+{
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        if (device && sections[i]->device_json)
+            sections[i]->device_json(json, report, device);
+        else if (!device && sections[i]->process_json)
+            sections[i]->process_json(json, report);
+    }
+}
