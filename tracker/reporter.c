@@ -52,7 +52,7 @@ static bool drain(struct reporter *reporter, uint64_t timeout)
         position++;
     }
     ring_release(ring, position);
-    recorder_ring(&reporter->recorder);
+    recorder_notify(&reporter->recorder);
     return true;
 }
 

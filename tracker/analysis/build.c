@@ -60,7 +60,7 @@ static bool add_device(struct report *report, const struct ledger *ledger, uint8
 
     /* A name that was only ever given for blocks inside another device's. */
     if (!device.context_count && !device.calls.alloc && !device.calls.failed && !device.clock &&
-        !pinned_share(ledger, id).is_known && !incidents_ran_out_on(ledger, id))
+        !pinned_share(ledger, id).is_known && !failures_ran_out_on(ledger, id))
         return true;
     memcpy(row.contexts, device.contexts, sizeof row.contexts);
     add_device_notes(report, &device);
@@ -102,7 +102,8 @@ void report_build(struct report *report, const struct ledger *ledger, const stru
     }
     vector_sort(&report->devices, by_backend_and_index);
     findings_collect(report, ledger);
-    complete &= launch_record_copy(&report->flight, &ledger->flight.record, ledger->flight.kept);
+    complete &= launch_record_copy(&report->launch_record, &ledger->launch_log.record,
+                                   ledger->launch_log.kept);
 
     vector_each (note, &ledger->notes)
         report_add_note(report, catalog_name(catalog, note->text), note->inexact);

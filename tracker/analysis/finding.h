@@ -23,7 +23,7 @@ enum finding_kind {
 #define X(constant, id, name) constant,
     FINDING_KINDS(X)
 #undef X
-    FINDING_NUMBERS
+    FINDING_KIND_COUNT
 };
 
 static inline unsigned finding_id(enum finding_kind kind)
@@ -33,7 +33,7 @@ static inline unsigned finding_id(enum finding_kind kind)
 #undef X
 }
 
-/* FINDING_NUMBERS for one that a later release added. */
+/* FINDING_KIND_COUNT for one that a later release added. */
 static inline enum finding_kind finding_kind_with_id(uint64_t stored)
 {
     switch (stored) {
@@ -43,7 +43,7 @@ static inline enum finding_kind finding_kind_with_id(uint64_t stored)
         FINDING_KINDS(X)
 #undef X
     default:
-        return FINDING_NUMBERS;
+        return FINDING_KIND_COUNT;
     }
 }
 

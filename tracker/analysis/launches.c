@@ -13,11 +13,11 @@ const char *launch_name(const struct report *report, const struct launch *launch
 /* In a job that marks no steps, a name that comes again starts one. */
 size_t launches_last_step(const struct report *report)
 {
-    const struct launch *launches = report->flight.launches.items;
+    const struct launch *launches = report->launch_record.launches.items;
     struct table step_of_name = {0};
     uint32_t start = 0;
 
-    for (uint32_t i = 0; i < report->flight.launches.count; i++) {
+    for (uint32_t i = 0; i < report->launch_record.launches.count; i++) {
         if (report->steps ? launches[i].step != launches[start].step
                           : table_get(&step_of_name, launches[i].name, 0) == start + 1)
             start = i;

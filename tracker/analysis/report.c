@@ -62,6 +62,6 @@ void report_free(struct report *report)
         free_device(view);
     vector_free(&report->failure_views);
     vector_free(&report->devices);
-    launch_record_free(&report->flight);
+    launch_record_free(&report->launch_record);
     vector_free(&report->findings);
 }

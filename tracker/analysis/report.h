@@ -21,7 +21,7 @@ struct report {
     VECTOR(struct report_device) devices;
     struct gauge pinned;
     VECTOR(struct finding) findings;
-    struct launch_record flight;
+    struct launch_record launch_record;
     VECTOR(struct report_device) failure_views; /* at most one: what was live at a failure */
     bool shows_native_lines; /* in its sentences: not in the JSON, which is as the job wrote it */
     bool stops_early; /* `current` and the duration are as of a chosen moment before the end */

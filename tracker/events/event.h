@@ -29,7 +29,7 @@ enum event_type {
     EVENT_RESET_PEAK = 18,  /* device */
     EVENT_BAD_FREE = 19,    /* device, space, address, stack: the vendor refused the address */
     EVENT_GAVE_UP = 20,     /* device, size, stack: a framework's allocator raised its error */
-    /* size: how many the flight recorder keeps */
+    /* size: how many the launch log keeps */
     EVENT_KEEP_LAUNCHES = 21,
     EVENT_ARGUMENT = 22, /* parent (a thread), address, size, scope (its index), space (its role) */
     /* parent (a thread), device, stack, name, handle (stream), space (its form) */

@@ -1,4 +1,4 @@
-/* The flight record: kernel launches and operators, with the buffers that each was given. */
+/* A record of kernel launches and operators, with the buffers that each was given. */
 #ifndef TRACKER_EVENTS_LAUNCH_H
 #define TRACKER_EVENTS_LAUNCH_H
 

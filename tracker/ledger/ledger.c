@@ -58,7 +58,7 @@ static void (*const handlers[EVENT_TYPES])(struct ledger *, const struct event *
     [EVENT_LOST] = count_lost,
     [EVENT_NOTE] = add_note,
     [EVENT_DEVICE] = devices_describe,
-    [EVENT_CONTEXT] = devices_add_context,
+    [EVENT_CONTEXT] = samples_add_context,
     [EVENT_ALLOC] = blocks_alloc,
     [EVENT_FAILED] = blocks_failed,
     [EVENT_FREE] = blocks_free,
@@ -69,24 +69,24 @@ static void (*const handlers[EVENT_TYPES])(struct ledger *, const struct event *
     [EVENT_POOL_END] = pools_end,
     [EVENT_GROUP_END] = blocks_end_group,
     [EVENT_DEFERRED] = count_deferred,
-    [EVENT_USED] = devices_sample,
-    [EVENT_TENSOR] = tensors_alloc,
-    [EVENT_TENSOR_FREE] = tensors_free,
-    [EVENT_KEEP_LAUNCHES] = flight_start,
-    [EVENT_ARGUMENT] = flight_argument,
-    [EVENT_LAUNCH] = flight_launch,
-    [EVENT_FAULT] = flight_fault,
-    [EVENT_WAITED] = flight_waited,
+    [EVENT_USED] = samples_add,
+    [EVENT_TENSOR] = allocators_alloc,
+    [EVENT_TENSOR_FREE] = allocators_free,
+    [EVENT_KEEP_LAUNCHES] = launch_log_start,
+    [EVENT_ARGUMENT] = launch_log_argument,
+    [EVENT_LAUNCH] = launch_log_launch,
+    [EVENT_FAULT] = launch_log_fault,
+    [EVENT_WAITED] = launch_log_waited,
     [EVENT_STEP] = steps_count,
     [EVENT_RESET_PEAK] = devices_reset_peak,
     [EVENT_BAD_FREE] = bad_frees_add,
-    [EVENT_GAVE_UP] = incidents_gave_up,
+    [EVENT_GAVE_UP] = failures_gave_up,
     [EVENT_PLACE] = cache_place,
     [EVENT_CAUSE] = overhead_note_cause,
     [EVENT_REGISTRATION] = registrations_apply,
     [EVENT_HOLD] = blocks_hold,
-    [EVENT_NO_ROOM] = incidents_failed,
-    [EVENT_RETRIED] = incidents_retried,
+    [EVENT_NO_ROOM] = failures_add,
+    [EVENT_RETRIED] = failures_retried,
 };
 
 static bool makes_sense(const struct event *event)
@@ -101,7 +101,7 @@ void ledger_apply(struct ledger *ledger, const struct event *event)
     /* Threads read the clock before they claim a slot, so times arrive slightly out of order. */
     if (event->time > ledger->time)
         ledger->time = event->time;
-    ledger->flight.acting_stack = event->stack;
+    ledger->launch_log.acting_stack = event->stack;
     phases_observe(ledger, &ledger->phases, event);
     if (event->flags & FLAG_COLLECTED)
         gc_waits_add(ledger, event);
@@ -125,12 +125,12 @@ void ledger_free(struct ledger *ledger)
 {
     for (size_t id = 0; id < MAX_DEVICES; id++)
         free_device(ledger->devices[id]);
-    vector_free(&ledger->incidents.failures);
-    vector_free(&ledger->incidents.snapshot);
+    vector_free(&ledger->oom.failures);
+    vector_free(&ledger->oom.snapshot);
     vector_free(&ledger->bad_frees);
     vector_free(&ledger->gc_waits.sites);
     table_free(&ledger->gc_waits.numbers);
-    flight_free(&ledger->flight);
+    launch_log_free(&ledger->launch_log);
     registrations_free(&ledger->registrations);
     vector_free(&ledger->notes);
     vector_free(&ledger->accounts);

@@ -42,9 +42,9 @@ static void write_one(struct printer *printer, const struct report *report,
     cache_write_failure(printer, report, view, finding->bytes);
 }
 
-void headlines_write(struct printer *printer, const struct report *report)
+void findings_write_text(struct printer *printer, const struct report *report)
 {
-    size_t counts[FINDING_NUMBERS] = {0}, hidden = 0;
+    size_t counts[FINDING_KIND_COUNT] = {0}, hidden = 0;
 
     vector_each (finding, &report->findings) {
         if (counts[finding->kind]++ >= MOST_SHOWN) {
@@ -58,9 +58,9 @@ void headlines_write(struct printer *printer, const struct report *report)
         printer_format(printer, "\n%zu smaller findings are in the JSON.\n", hidden);
 }
 
-void headlines_write_alert(struct printer *printer, const struct report *report)
+void findings_write_alert(struct printer *printer, const struct report *report)
 {
-    size_t counts[FINDING_NUMBERS] = {0}, shown = 0;
+    size_t counts[FINDING_KIND_COUNT] = {0}, shown = 0;
 
     vector_each (finding, &report->findings) {
         const struct finding_descriptor *descriptor = finding_descriptor_of(finding->kind);
@@ -110,15 +110,15 @@ void findings_write_json(struct json *json, const struct report *report)
         json_number_or_null(json, "device", (uint64_t)finding->index, finding->index >= 0);
         json_number(json, "bytes", finding->bytes);
         json_string(json, "message", buffer_text(&message));
-        report_write_stack(json, "frames", report->catalog, finding->stack);
+        json_write_stack(json, "frames", report->catalog, finding->stack);
         if (descriptor->write_json)
             descriptor->write_json(json, finding);
         if (view)
             write_live_json(json, report, view);
         if (finding->allocated_by)
-            report_write_stack(json, "allocated_frames", report->catalog, finding->allocated_by);
+            json_write_stack(json, "allocated_frames", report->catalog, finding->allocated_by);
         if (finding->freed_by)
-            report_write_stack(json, "freed_frames", report->catalog, finding->freed_by);
+            json_write_stack(json, "freed_frames", report->catalog, finding->freed_by);
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -7,9 +7,9 @@
 #include "tracker/render/printer.h"
 
 /* The largest few of each kind. */
-void headlines_write(struct printer *printer, const struct report *report);
+void findings_write_text(struct printer *printer, const struct report *report);
 /* Only those of running out of memory, under a heading of their own. */
-void headlines_write_alert(struct printer *printer, const struct report *report);
+void findings_write_alert(struct printer *printer, const struct report *report);
 void findings_write_json(struct json *json, const struct report *report);
 
 #endif

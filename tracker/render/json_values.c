@@ -2,13 +2,13 @@
 
 #include "tracker/ledger/books/totals.h"
 
-void report_write_bytes(struct json *json, const char *key, uint64_t bytes)
+void json_write_bytes(struct json *json, const char *key, uint64_t bytes)
 {
     json_number_or_null(json, key, bytes, bytes != UNKNOWN);
 }
 
-void report_write_stack(struct json *json, const char *key, const struct catalog *catalog,
-                        uint32_t id)
+void json_write_stack(struct json *json, const char *key, const struct catalog *catalog,
+                      uint32_t id)
 {
     const struct stack *stack = catalog_stack(catalog, id);
 

@@ -6,9 +6,9 @@
 #include "tracker/events/catalog.h"
 
 /* Null for UNKNOWN. */
-void report_write_bytes(struct json *json, const char *key, uint64_t bytes);
+void json_write_bytes(struct json *json, const char *key, uint64_t bytes);
 
-void report_write_stack(struct json *json, const char *key, const struct catalog *catalog,
-                        uint32_t id);
+void json_write_stack(struct json *json, const char *key, const struct catalog *catalog,
+                      uint32_t id);
 
 #endif

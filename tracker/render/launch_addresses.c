@@ -14,7 +14,7 @@ static enum buffer_role listed_role(const struct launch_buffer *buffer)
 static void write_role(struct buffer *out, const struct report *report, const struct launch *launch,
                        size_t first, enum buffer_role role)
 {
-    const struct launch_buffer *all = report->flight.buffers.items;
+    const struct launch_buffer *all = report->launch_record.buffers.items;
     size_t count = 0, end = first + launch->buffer_count;
 
     for (size_t i = first; i < end; i++)
@@ -31,8 +31,8 @@ void launches_write_addresses(struct buffer *out, const struct report *report)
 {
     size_t start = launches_last_step(report), first = 0;
 
-    vector_each (launch, &report->flight.launches) {
-        if (launch >= report->flight.launches.items + start) {
+    vector_each (launch, &report->launch_record.launches) {
+        if (launch >= report->launch_record.launches.items + start) {
             escape_terminal(out, launch_name(report, launch), true);
             buffer_add_text(out, "\n");
             for (enum buffer_role role = ROLE_INPUT; role <= ROLE_OUTPUT; role++)

@@ -1,4 +1,5 @@
-/* The report in Prometheus's text format. Released metrics keep their meaning. */
+/* The report in Prometheus's text format. docs/reference/commands.md lists the metrics;
+ * released ones keep their meaning. */
 #ifndef TRACKER_RENDER_METRICS_H
 #define TRACKER_RENDER_METRICS_H
 

@@ -192,7 +192,7 @@ void report_write_text(const struct report *report, struct text_style style, str
     struct printer *printer = &(struct printer){.out = out, .style = style};
 
     write_heading(printer, report);
-    headlines_write(printer, report);
+    findings_write_text(printer, report);
     vector_each (device, &report->devices)
         write_device(printer, report, device);
     sections_write_text(printer, report, NULL);

@@ -67,8 +67,8 @@ static uint32_t write_chunk(struct buffer *out, const struct catalog *catalog,
     return id;
 }
 
-void entries_write(struct buffer *out, const struct catalog *catalog, struct catalog_cursor *cursor,
-                   const struct table *wanted)
+void catalog_chunks_write(struct buffer *out, const struct catalog *catalog,
+                          struct catalog_cursor *cursor, const struct table *wanted)
 {
     struct catalog_cursor now;
 
@@ -151,7 +151,7 @@ static bool read_table(struct wire *wire, struct catalog *catalog, enum catalog_
     return fits;
 }
 
-bool entries_read(struct wire *wire, struct catalog *catalog)
+bool catalog_chunks_read(struct wire *wire, struct catalog *catalog)
 {
     uint64_t table = wire_get(wire);
 

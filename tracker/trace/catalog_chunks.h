@@ -13,10 +13,10 @@ struct catalog_cursor {
 
 /* Adds chunks for the entries past the cursor, and moves it. With `wanted`, whose keys are ids and
  * whose tags are tables, the others are left as holes. */
-void entries_write(struct buffer *out, const struct catalog *catalog, struct catalog_cursor *cursor,
-                   const struct table *wanted);
+void catalog_chunks_write(struct buffer *out, const struct catalog *catalog,
+                          struct catalog_cursor *cursor, const struct table *wanted);
 
 /* Reads one chunk. False when it goes past the catalog's limits. */
-bool entries_read(struct wire *wire, struct catalog *catalog);
+bool catalog_chunks_read(struct wire *wire, struct catalog *catalog);
 
 #endif

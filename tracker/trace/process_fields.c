@@ -58,7 +58,7 @@ void wire_process(struct wire *wire, struct process *process)
     section_end(&section);
 }
 
-void records_add_process(struct buffer *out, struct process process, bool only_tick)
+void trace_add_process(struct buffer *out, struct process process, bool only_tick)
 {
     size_t start = chunk_begin(out);
 

@@ -10,6 +10,6 @@ void wire_process(struct wire *wire, struct process *process);
 void wire_tick(struct wire *wire, struct process *process);
 
 /* Adds a CHUNK_PROCESS or a CHUNK_TICK. */
-void records_add_process(struct buffer *out, struct process process, bool only_tick);
+void trace_add_process(struct buffer *out, struct process process, bool only_tick);
 
 #endif

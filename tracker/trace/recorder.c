@@ -53,7 +53,7 @@ void recorder_add(struct recorder *recorder, const struct ledger *ledger, const 
         recorder->hurry();
 }
 
-void recorder_ring(struct recorder *recorder)
+void recorder_notify(struct recorder *recorder)
 {
     if (!recorder->bell && !atomic_exchange(&recorder->bell, 1))
         futex_wake(&recorder->bell);

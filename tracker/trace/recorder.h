@@ -22,6 +22,6 @@ void recorder_stop(struct recorder *recorder);
 /* Call it once the ledger has applied the event, if the recorder is on. */
 void recorder_add(struct recorder *recorder, const struct ledger *ledger,
                   const struct event *event);
-void recorder_ring(struct recorder *recorder);
+void recorder_notify(struct recorder *recorder);
 
 #endif

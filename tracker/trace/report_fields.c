@@ -195,7 +195,7 @@ static void wire_launch_buffer(struct section *section, struct launch_buffer *bu
     WIRE_UP_TO(section, 10, buffer->is_tensor, 1);
 }
 
-static void wire_flight(struct section *section, struct launch_record *record)
+static void wire_launch_record(struct section *section, struct launch_record *record)
 {
     WIRE_VECTOR(section, 1, &record->launches, MOST_LAUNCHES, wire_launch)
     WIRE_VECTOR(section, 2, &record->buffers, MOST_RECORDED_BUFFERS, wire_launch_buffer)
@@ -239,6 +239,6 @@ void wire_report(struct wire *wire, struct report *report)
     WIRE_VECTOR(&section, 9, &report->devices, MAX_DEVICES, wire_device)
     (wire->out ? write_findings : read_findings)(&section, 10, report);
     WIRE_VECTOR(&section, 11, &report->failure_views, 1, wire_device)
-    WIRE_SECTION(&section, 12, &report->flight, wire_flight);
+    WIRE_SECTION(&section, 12, &report->launch_record, wire_launch_record);
     section_end(&section);
 }

@@ -81,7 +81,7 @@ static void want_device(struct wanted *wanted, const struct report_device *devic
     }
 }
 
-static void want_flight(struct wanted *wanted, const struct launch_record *record)
+static void want_launches(struct wanted *wanted, const struct launch_record *record)
 {
     vector_each (launch, &record->launches) {
         want(wanted, CATALOG_NAMES, launch->name);
@@ -109,17 +109,17 @@ static void write_whole(struct buffer *out, struct report *report)
         want_stack(&wanted, finding->freed_by);
         want(&wanted, CATALOG_NAMES, finding->name);
     }
-    want_flight(&wanted, &report->flight);
+    want_launches(&wanted, &report->launch_record);
     buffer_truncate(out, 0);
     trace_add_header(out);
     process.end = END_RUNNING;
-    records_add_process(out, process, false);
-    entries_write(out, report->catalog, &(struct catalog_cursor){{0}}, &wanted.ids);
+    trace_add_process(out, process, false);
+    catalog_chunks_write(out, report->catalog, &(struct catalog_cursor){{0}}, &wanted.ids);
     start = chunk_begin(out);
     wire_report(&(struct wire){.out = out}, report);
     chunk_end(out, start, CHUNK_SUMMARY);
     if (report->process.end != END_RUNNING)
-        records_add_process(out, report->process, false);
+        trace_add_process(out, report->process, false);
     out->failed |= wanted.failed;
     table_free(&wanted.ids);
 }
@@ -251,10 +251,10 @@ void summary_write(struct buffer *out, struct report *report, uint64_t most_byte
     most_bytes = most_bytes < LARGEST_SUMMARY ? most_bytes : LARGEST_SUMMARY;
     summary_trim(report);
     write_whole(out, report);
-    while (out->length > most_bytes && report->flight.launches.count > 1) {
+    while (out->length > most_bytes && report->launch_record.launches.count > 1) {
         report_add_note(report, "to fit the trace's summary, the oldest launches are left out",
                         false);
-        launch_record_trim(&report->flight, report->flight.launches.count / 2);
+        launch_record_trim(&report->launch_record, report->launch_record.launches.count / 2);
         write_whole(out, report);
     }
     for (bool can_shrink = true; out->length > most_bytes && can_shrink; kept /= 2) {

@@ -16,7 +16,7 @@ const struct finding_descriptor *finding_descriptor_of(enum finding_kind kind)
 
 const char *finding_kind_name(unsigned kind)
 {
-    return kind < FINDING_NUMBERS ? kinds[kind].name : NULL;
+    return kind < FINDING_KIND_COUNT ? kinds[kind].name : NULL;
 }
 
 void finding_write_message(struct buffer *out, const struct report *report,

@@ -33,7 +33,7 @@ static uint32_t find_vendors_range(struct ledger *ledger, const struct event *ev
     if (*space == SPACE_POINTERS || range)
         return range;
     range = store_find_range(ledger, *space = SPACE_POINTERS, event->address);
-    memory = backing(ledger, range);
+    memory = memory_behind(ledger, range);
     if (named && memory &&
         ledger->devices[block_at(ledger, memory)->device]->backend != named->backend)
         return 0;
@@ -58,7 +58,7 @@ RARE static void place_unknown(struct ledger *ledger, const struct event *event)
         return;
     }
     /* Imported memory is not ours, and a part of a tensor is counted already. */
-    memory = backing(ledger, range) ? block_at(ledger, backing(ledger, range)) : NULL;
+    memory = memory_behind(ledger, range) ? block_at(ledger, memory_behind(ledger, range)) : NULL;
     if (!memory || memory->state & (BLOCK_FRAMEWORK | BLOCK_TENSOR) ||
         store_find_range(ledger, SPACE_OF_TENSORS_IN(space), event->address))
         return;
@@ -68,7 +68,7 @@ RARE static void place_unknown(struct ledger *ledger, const struct event *event)
         ledger->devices[memory->device]->tensors_disagree = true;
 }
 
-HOT void tensors_alloc(struct ledger *ledger, const struct event *event)
+HOT void allocators_alloc(struct ledger *ledger, const struct event *event)
 {
     uint32_t older = store_find(ledger, event->space, event->address, BLOCK_INNER);
 
@@ -82,7 +82,7 @@ HOT void tensors_alloc(struct ledger *ledger, const struct event *event)
     check_total(ledger, event);
 }
 
-HOT void tensors_free(struct ledger *ledger, const struct event *event)
+HOT void allocators_free(struct ledger *ledger, const struct event *event)
 {
     uint32_t id = store_find(ledger, event->space, event->address, BLOCK_INNER);
 

@@ -5,7 +5,7 @@
 
 #include "tracker/ledger/books/books.h"
 
-void tensors_alloc(struct ledger *ledger, const struct event *event);
-void tensors_free(struct ledger *ledger, const struct event *event);
+void allocators_alloc(struct ledger *ledger, const struct event *event);
+void allocators_free(struct ledger *ledger, const struct event *event);
 
 #endif

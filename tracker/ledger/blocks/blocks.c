@@ -107,7 +107,7 @@ RARE static void displace(struct ledger *ledger, uint32_t id)
 static void remember_free(struct ledger *ledger, struct freed_block block)
 {
     ledger->recent_frees.blocks[ledger->recent_frees.count++ % REMEMBERED_FREES] = block;
-    failures_note_free(&ledger->incidents, &block);
+    failures_note_free(&ledger->oom, &block);
 }
 
 RARE static void count_late_free(struct ledger *ledger, const struct event *event)
@@ -172,8 +172,8 @@ static void note_request(struct ledger *ledger, struct account *account, const s
     account->vendor_time += event->vendor_time * 1000;
     device->has_allocator |= account->caller == CALLER_ALLOCATOR;
     device->refusal.limit = device->refusal.others = 0;
-    if (ledger->incidents.failures.count)
-        incidents_succeeded(ledger, event);
+    if (ledger->oom.failures.count)
+        failures_succeeded(ledger, event);
 }
 
 static void note_free(struct ledger *ledger, const struct block *block, const struct event *event)
@@ -236,7 +236,7 @@ void blocks_failed(struct ledger *ledger, const struct event *event)
     if (!device)
         return;
     device->calls.failed++;
-    incidents_failed(ledger, event);
+    failures_add(ledger, event);
     device->handle_refused |= event->flags & FLAG_HANDLE && event->flags & FLAG_OUT_OF_MEMORY;
 }
 
@@ -416,5 +416,5 @@ void blocks_end_group(struct ledger *ledger, const struct event *event)
             end_if_unused(ledger, id);
         }
     }
-    devices_end_context(ledger);
+    samples_end_context(ledger);
 }

@@ -75,7 +75,7 @@ static void pause_tensor(struct ledger *ledger, struct block *tensor)
     if (tensor->state & BLOCK_PAUSED)
         return;
     device_settle(ledger, device);
-    tensors_keep_for_peak(ledger, tensor, roles_of_live(ledger, tensor));
+    peak_tensors_keep(ledger, tensor, roles_of_live(ledger, tensor));
     count_in_mappings(ledger, tensor, -1);
     move_tensor(ledger, tensor, -1);
     tensor->state |= BLOCK_PAUSED;
@@ -99,9 +99,9 @@ static void wake_tensor(struct ledger *ledger, struct block *tensor)
     books->woken.count = id < books->woken.count ? books->woken.count : id + 1;
     books->woken.items[id] = ledger->events;
     sleeps_settle(ledger, tensor->device);
-    tensors_make_segments(ledger, first, tensor);
+    segments_make_under(ledger, first, tensor);
     /* The new memory may be another owner's. */
-    key.holder = tensors_holder(ledger, first);
+    key.holder = segments_holder(ledger, first);
     if ((account = account_open(ledger, key)))
         tensor->account = account;
     count_in_mappings(ledger, tensor, 1);
@@ -201,7 +201,7 @@ void pauses_after_map(struct ledger *ledger, uint32_t id)
         table_remove(&books->vacated, mapping->address, owner);
     /* A segment that slept is one again, even with no tensor to show it. */
     if (entry && entry >> 1 <= books->list.count)
-        tensors_make_segment(ledger, handle, entry & 1 ? BLOCK_FRAMEWORK : 0);
+        segments_make(ledger, handle, entry & 1 ? BLOCK_FRAMEWORK : 0);
     if (books->paused)
         visit_tensors(ledger, mapping, handle->device, wake_tensor);
 }

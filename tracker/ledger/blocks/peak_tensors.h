@@ -5,8 +5,8 @@
 #include "tracker/ledger/books/books.h"
 
 /* For a tensor that stops being allocated, once its device is settled. */
-static inline void tensors_keep_for_peak(struct ledger *ledger, const struct block *tensor,
-                                         uint8_t role)
+static inline void peak_tensors_keep(struct ledger *ledger, const struct block *tensor,
+                                     uint8_t role)
 {
     struct device *device = ledger->devices[tensor->device];
 

@@ -6,17 +6,17 @@
 #include "tracker/ledger/books/books.h"
 
 /* The memory that is behind a range: the block itself, or a mapping's handle. May be 0. */
-static inline uint32_t backing(const struct ledger *ledger, uint32_t range)
+static inline uint32_t memory_behind(const struct ledger *ledger, uint32_t range)
 {
     return range && block_at(ledger, range)->state & BLOCK_MAPPING ? block_at(ledger, range)->link
                                                                    : range;
 }
 
 /* `framework` is BLOCK_FRAMEWORK or 0. */
-void tensors_make_segment(struct ledger *ledger, struct block *block, unsigned framework);
+void segments_make(struct ledger *ledger, struct block *block, unsigned framework);
 /* Of all the memory under a tensor that starts in `range`. */
-void tensors_make_segments(struct ledger *ledger, uint32_t range, const struct block *tensor);
+void segments_make_under(struct ledger *ledger, uint32_t range, const struct block *tensor);
 /* For the key of the account of a tensor that starts in `range`. */
-uint16_t tensors_holder(const struct ledger *ledger, uint32_t range);
+uint16_t segments_holder(const struct ledger *ledger, uint32_t range);
 
 #endif

@@ -12,7 +12,7 @@
 
 void tensors_note_gone(struct ledger *ledger, const struct block *tensor)
 {
-    tensors_keep_for_peak(ledger, tensor, (uint8_t)lifetimes_end(ledger, tensor));
+    peak_tensors_keep(ledger, tensor, (uint8_t)lifetimes_end(ledger, tensor));
 }
 
 void tensors_end(struct ledger *ledger, uint32_t id)
@@ -46,13 +46,13 @@ RARE void tensors_free_inside(struct ledger *ledger, uint32_t segment)
 void tensors_add(struct ledger *ledger, const struct event *event, uint32_t range, uint16_t space)
 {
     const struct block *memory =
-        backing(ledger, range) ? block_at(ledger, backing(ledger, range)) : NULL;
+        memory_behind(ledger, range) ? block_at(ledger, memory_behind(ledger, range)) : NULL;
     struct account_key key = {.stack = event->stack,
                               .scope = event->scope,
                               .device = memory ? memory->device : event->device,
                               .kind = KIND_DEVICE,
                               .class = ACCOUNT_INNER_TENSORS,
-                              .holder = tensors_holder(ledger, range)};
+                              .holder = segments_holder(ledger, range)};
     bool is_frameworks = event->flags & FLAG_FRAMEWORK;
     uint16_t state = BLOCK_LIVE | BLOCK_INNER | (is_frameworks ? BLOCK_FRAMEWORK : BLOCK_RANGE);
     uint32_t account = account_open(ledger, key);
@@ -65,11 +65,11 @@ void tensors_add(struct ledger *ledger, const struct event *event, uint32_t rang
     if (ledger->devices[key.device]->sleeps.is_deeper)
         sleeps_settle(ledger, key.device);
     /* A tensor goes with a plain block, but outlives an unmap. */
-    if (range && range == backing(ledger, range)) {
+    if (range && range == memory_behind(ledger, range)) {
         tensor->link = range;
         block_at(ledger, range)->tensors++;
     }
-    tensors_make_segments(ledger, range, tensor);
+    segments_make_under(ledger, range, tensor);
     if (tensor->link || !pauses_add(ledger, tensor, range))
         account_move(ledger, account, 0, (int64_t)event->size, 1);
     if (is_frameworks) {

@@ -17,8 +17,8 @@ struct block {
     uint16_t space;
     uint16_t state; /* enum block_state */
     uint8_t device;
-    uint8_t marks; /* its event's */
-    uint8_t stray; /* enum stray_reason */
+    uint8_t marks;    /* its event's */
+    uint8_t leftover; /* enum leftover_reason */
 };
 
 enum block_state {

@@ -53,10 +53,10 @@ struct ledger {
     uint32_t trims, last_pool_end; /* trims are numbered across pools, and an end counts as one */
     struct table pool_ids;
 
-    struct flight flight;
+    struct launch_log launch_log;
     struct registrations registrations;
 
-    struct incidents incidents;
+    struct oom_books oom;
     struct recent_frees recent_frees;
     VECTOR(struct bad_free) bad_frees;
     struct gc_waits gc_waits;

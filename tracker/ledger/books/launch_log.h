@@ -41,8 +41,8 @@ struct fault {
     uint8_t device;
 };
 
-struct flight {
-    uint64_t kept;         /* how many launches; 0 while the recorder is off */
+struct launch_log {
+    uint64_t kept;         /* how many launches; 0 while the log is off */
     uint32_t acting_stack; /* of the event that is being applied */
     struct launch_record record;
     struct address_index address_index;

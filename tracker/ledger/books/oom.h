@@ -93,7 +93,7 @@ struct account_snapshot {
     struct holding holding;
 };
 
-struct incidents {
+struct oom_books {
     VECTOR(struct failure) failures;
     VECTOR(struct account_snapshot) snapshot; /* at the one failure that has it */
     uint64_t snapshot_overhead, snapshot_rounding;

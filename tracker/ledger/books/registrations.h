@@ -8,30 +8,31 @@
 #include "tracker/base/memory.h"
 
 /* Why a block that was meant for a registration is of no more use. */
-enum stray_reason {
-    NOT_STRAY = 0,
-    STRAY_AFTER_END = 1,
-    STRAY_AFTER_REPEAT = 2,
-    STRAY_HALF_WAY = 3
+enum leftover_reason {
+    NOT_LEFTOVER = 0,
+    LEFTOVER_AFTER_END = 1,
+    LEFTOVER_AFTER_REPEAT = 2,
+    LEFTOVER_HALF_WAY = 3
 };
 
 struct registration {
-    uint64_t borrower, born;
+    uint64_t target, born;
     uint32_t block;
     uint16_t space;
-    bool is_lent;     /* false for a block that joined */
-    bool is_repeated; /* the borrower has since been offered another block */
+    bool is_registered; /* false for a block that joined */
+    bool is_repeated;   /* the target has since been offered another block */
 };
 
-/* One site's stray blocks. Those that went with their group were never freed, and stay in here. */
-struct strays {
+/* One site's leftover blocks. Those that went with their group were never freed, and stay in here.
+ */
+struct leftovers {
     uint64_t bytes, blocks, live_bytes, live_blocks;
     uint32_t stack;
     uint8_t device;
-    enum stray_reason reason;
+    enum leftover_reason reason;
 };
 
-/* Frees from one site of blocks that were still lent, and the first such block. */
+/* Frees from one site of blocks that were still registered, and the first such block. */
 struct early_free {
     uint64_t address, size, count;
     uint32_t allocated_by, freed_by;
@@ -40,7 +41,7 @@ struct early_free {
 
 struct registrations {
     VECTOR(struct registration) open;
-    VECTOR(struct strays) strays;
+    VECTOR(struct leftovers) leftovers;
     VECTOR(struct early_free) early_frees;
 };
 

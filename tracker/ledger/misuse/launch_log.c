@@ -7,43 +7,43 @@ enum {
     MOST_MISUSES = 64
 };
 
-void flight_start(struct ledger *ledger, const struct event *event)
+void launch_log_start(struct ledger *ledger, const struct event *event)
 {
-    if (ledger->flight.kept || !event->size)
+    if (ledger->launch_log.kept || !event->size)
         return;
-    ledger->flight.kept = event->size < MOST_LAUNCHES ? event->size : MOST_LAUNCHES;
+    ledger->launch_log.kept = event->size < MOST_LAUNCHES ? event->size : MOST_LAUNCHES;
     for (uint32_t id = 1; id < ledger->blocks.count; id++) {
         if (block_at(ledger, id)->state)
             address_index_add(ledger, id);
     }
 }
 
-void flight_argument(struct ledger *ledger, const struct event *event)
+void launch_log_argument(struct ledger *ledger, const struct event *event)
 {
-    struct flight *flight = &ledger->flight;
+    struct launch_log *log = &ledger->launch_log;
     struct launch_buffer buffer = {.address = event->address,
                                    .bytes = event->size,
                                    .argument = event->scope,
                                    .role = (uint8_t)event->space};
 
-    if (!flight->kept || event->space >= BUFFER_ROLES)
+    if (!log->kept || event->space >= BUFFER_ROLES)
         return;
     address_index_resolve(ledger, &buffer, event->flags & FLAG_VENDOR_KNOWS);
     if (buffer.state == BUFFER_UNKNOWN &&
         (buffer.role == ROLE_PARAMETER || buffer.role == ROLE_MEMBER))
         return;
     /* They are left by threads that ended inside a launch. */
-    if (flight->pending.count >= MOST_PENDING)
-        flight->pending.count = 0;
+    if (log->pending.count >= MOST_PENDING)
+        log->pending.count = 0;
     ledger->out_of_memory |=
-        !vector_push(&flight->pending, (struct pending_buffer){buffer, event->parent});
+        !vector_push(&log->pending, (struct pending_buffer){buffer, event->parent});
 }
 
 static void add_misuse(struct ledger *ledger, struct misuse misuse)
 {
-    struct flight *flight = &ledger->flight;
+    struct launch_log *log = &ledger->launch_log;
 
-    vector_each (known, &flight->misuses) {
+    vector_each (known, &log->misuses) {
         if (known->launch.name == misuse.launch.name &&
             known->launch.stack == misuse.launch.stack &&
             known->buffer.allocated_by == misuse.buffer.allocated_by) {
@@ -51,8 +51,8 @@ static void add_misuse(struct ledger *ledger, struct misuse misuse)
             return;
         }
     }
-    if (flight->misuses.count < MOST_MISUSES)
-        ledger->out_of_memory |= !vector_push(&flight->misuses, misuse);
+    if (log->misuses.count < MOST_MISUSES)
+        ledger->out_of_memory |= !vector_push(&log->misuses, misuse);
 }
 
 /* The end of one buffer is often the start of the next, and a kernel may take both ends. */
@@ -82,7 +82,7 @@ static bool is_surely_used(const struct ledger *ledger, const struct launch_buff
 {
     const struct device *device = ledger->devices[freed->device];
 
-    if (freed->role == ROLE_MEMBER || ledger->flight.address_index.devices_share_addresses ||
+    if (freed->role == ROLE_MEMBER || ledger->launch_log.address_index.devices_share_addresses ||
         (freed->is_tensor && device && device->tensors_disagree))
         return false;
     return freed->role == ROLE_PARAMETER
@@ -93,7 +93,7 @@ static bool is_surely_used(const struct ledger *ledger, const struct launch_buff
 /* Its buffers start at `first` in the record. */
 static void judge(struct ledger *ledger, const struct launch *launch, size_t first, bool faulted)
 {
-    const struct launch_buffer *all = ledger->flight.record.buffers.items;
+    const struct launch_buffer *all = ledger->launch_log.record.buffers.items;
 
     for (size_t i = first; launch->form != LAUNCH_CAPTURED && i < first + launch->buffer_count;
          i++) {
@@ -104,27 +104,27 @@ static void judge(struct ledger *ledger, const struct launch *launch, size_t fir
 }
 
 /* Moves a thread's pending buffers into the record, `most` of them at most, and counts those. */
-static uint32_t take_pending(struct flight *flight, uint32_t thread, uint32_t most)
+static uint32_t take_pending(struct launch_log *log, uint32_t thread, uint32_t most)
 {
     size_t left = 0;
     uint32_t taken = 0;
 
-    vector_each (pending, &flight->pending) {
+    vector_each (pending, &log->pending) {
         if (pending->thread != thread)
-            flight->pending.items[left++] = *pending;
+            log->pending.items[left++] = *pending;
         else if (taken < most)
-            taken += vector_push(&flight->record.buffers, pending->buffer);
+            taken += vector_push(&log->record.buffers, pending->buffer);
     }
-    flight->pending.count = left;
+    log->pending.count = left;
     return taken;
 }
 
-void flight_launch(struct ledger *ledger, const struct event *event)
+void launch_log_launch(struct ledger *ledger, const struct event *event)
 {
-    struct flight *flight = &ledger->flight;
-    struct launch_record *record = &flight->record;
+    struct launch_log *log = &ledger->launch_log;
+    struct launch_record *record = &log->record;
     size_t first = record->buffers.count;
-    bool keeps = flight->kept && event->space < LAUNCH_REFUSED &&
+    bool keeps = log->kept && event->space < LAUNCH_REFUSED &&
                  vector_reserve(&record->launches, record->launches.count + 1);
     struct launch launch = {
         .time = ledger->time,
@@ -132,7 +132,7 @@ void flight_launch(struct ledger *ledger, const struct event *event)
         .stream = event->handle,
         .name = event->name,
         .stack = event->stack,
-        .buffer_count = take_pending(flight, event->parent, keeps ? MOST_ARGUMENTS : 0),
+        .buffer_count = take_pending(log, event->parent, keeps ? MOST_ARGUMENTS : 0),
         .form = (uint8_t)event->space,
         .device = event->device,
     };
@@ -142,14 +142,14 @@ void flight_launch(struct ledger *ledger, const struct event *event)
     record->launches.items[record->launches.count++] = launch;
     judge(ledger, &launch, first, false);
     /* In batches, so that a launch costs a constant time. */
-    if (record->launches.count >= 2 * flight->kept ||
+    if (record->launches.count >= 2 * log->kept ||
         record->buffers.count >= (size_t)2 * MOST_RECORDED_BUFFERS)
-        launch_record_trim(record, flight->kept);
+        launch_record_trim(record, log->kept);
 }
 
-void flight_waited(struct ledger *ledger, const struct event *event)
+void launch_log_waited(struct ledger *ledger, const struct event *event)
 {
-    struct launch_record *record = &ledger->flight.record;
+    struct launch_record *record = &ledger->launch_log.record;
 
     /* Another thread may have launched while the wait ran. */
     for (size_t i = record->launches.count; !event->lag && i-- > 0;) {
@@ -163,31 +163,31 @@ void flight_waited(struct ledger *ledger, const struct event *event)
     }
 }
 
-void flight_fault(struct ledger *ledger, const struct event *event)
+void launch_log_fault(struct ledger *ledger, const struct event *event)
 {
-    struct flight *flight = &ledger->flight;
+    struct launch_log *log = &ledger->launch_log;
     struct fault fault = {event->stack, event->name, event->device};
     size_t first = 0;
 
-    vector_each (known, &flight->faults) {
+    vector_each (known, &log->faults) {
         if (known->device == event->device)
             return;
     }
-    launch_record_trim(&flight->record, flight->kept);
-    vector_each (launch, &flight->record.launches) {
+    launch_record_trim(&log->record, log->kept);
+    vector_each (launch, &log->record.launches) {
         if (event->size && !launch->ended_well &&
             (!launch->device || !event->device || launch->device == event->device))
             judge(ledger, launch, first, true);
         first += launch->buffer_count;
     }
-    ledger->out_of_memory |= !vector_push(&flight->faults, fault);
+    ledger->out_of_memory |= !vector_push(&log->faults, fault);
 }
 
-void flight_free(struct flight *flight)
+void launch_log_free(struct launch_log *log)
 {
-    launch_record_free(&flight->record);
-    address_index_free(&flight->address_index);
-    vector_free(&flight->pending);
-    vector_free(&flight->misuses);
-    vector_free(&flight->faults);
+    launch_record_free(&log->record);
+    address_index_free(&log->address_index);
+    vector_free(&log->pending);
+    vector_free(&log->misuses);
+    vector_free(&log->faults);
 }

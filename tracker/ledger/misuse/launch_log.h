@@ -5,11 +5,11 @@
 
 #include "tracker/ledger/books/books.h"
 
-void flight_start(struct ledger *ledger, const struct event *event);
-void flight_argument(struct ledger *ledger, const struct event *event);
-void flight_launch(struct ledger *ledger, const struct event *event);
-void flight_waited(struct ledger *ledger, const struct event *event);
-void flight_fault(struct ledger *ledger, const struct event *event);
-void flight_free(struct flight *flight);
+void launch_log_start(struct ledger *ledger, const struct event *event);
+void launch_log_argument(struct ledger *ledger, const struct event *event);
+void launch_log_launch(struct ledger *ledger, const struct event *event);
+void launch_log_waited(struct ledger *ledger, const struct event *event);
+void launch_log_fault(struct ledger *ledger, const struct event *event);
+void launch_log_free(struct launch_log *log);
 
 #endif

@@ -7,36 +7,36 @@ static uint32_t stack_of(const struct ledger *ledger, const struct block *block)
     return ledger->accounts.items[block->account].key.stack;
 }
 
-static struct strays *strays_of(struct ledger *ledger, const struct block *block)
+static struct leftovers *leftovers_of(struct ledger *ledger, const struct block *block)
 {
     struct registrations *registrations = &ledger->registrations;
-    struct strays fresh = {
-        .stack = stack_of(ledger, block), .device = block->device, .reason = block->stray};
+    struct leftovers fresh = {
+        .stack = stack_of(ledger, block), .device = block->device, .reason = block->leftover};
 
-    if (block->stray == NOT_STRAY)
+    if (block->leftover == NOT_LEFTOVER)
         return NULL;
-    vector_each (known, &registrations->strays) {
+    vector_each (known, &registrations->leftovers) {
         if (known->stack == fresh.stack && known->device == fresh.device &&
             known->reason == fresh.reason)
             return known;
     }
-    if (vector_push(&registrations->strays, fresh))
-        return &registrations->strays.items[registrations->strays.count - 1];
+    if (vector_push(&registrations->leftovers, fresh))
+        return &registrations->leftovers.items[registrations->leftovers.count - 1];
     ledger->detail_lost = true;
     return NULL;
 }
 
-static void clear_stray(struct ledger *ledger, struct block *block, bool is_forgiven)
+static void clear_leftover(struct ledger *ledger, struct block *block, bool is_forgiven)
 {
-    struct strays *strays = strays_of(ledger, block);
+    struct leftovers *leftovers = leftovers_of(ledger, block);
 
-    block->stray = NOT_STRAY;
-    if (!strays)
+    block->leftover = NOT_LEFTOVER;
+    if (!leftovers)
         return;
-    strays->live_bytes -= block->size;
-    strays->live_blocks--;
-    strays->bytes -= is_forgiven ? block->size : 0;
-    strays->blocks -= is_forgiven;
+    leftovers->live_bytes -= block->size;
+    leftovers->live_blocks--;
+    leftovers->bytes -= is_forgiven ? block->size : 0;
+    leftovers->blocks -= is_forgiven;
 }
 
 static bool has_open_registration(const struct registrations *registrations, uint32_t id)
@@ -48,29 +48,29 @@ static bool has_open_registration(const struct registrations *registrations, uin
     return false;
 }
 
-/* A block may be lent to several borrowers at once. */
-static void mark_stray(struct ledger *ledger, uint32_t id, enum stray_reason reason)
+/* A block may be registered with several targets at once. */
+static void mark_leftover(struct ledger *ledger, uint32_t id, enum leftover_reason reason)
 {
     struct block *block = block_at(ledger, id);
-    struct strays *strays;
+    struct leftovers *leftovers;
 
     if (has_open_registration(&ledger->registrations, id))
         return;
-    clear_stray(ledger, block, true);
-    block->stray = reason;
-    if (!(strays = strays_of(ledger, block))) {
-        block->stray = NOT_STRAY;
+    clear_leftover(ledger, block, true);
+    block->leftover = reason;
+    if (!(leftovers = leftovers_of(ledger, block))) {
+        block->leftover = NOT_LEFTOVER;
         return;
     }
-    strays->bytes += block->size;
-    strays->blocks++;
-    strays->live_bytes += block->size;
-    strays->live_blocks++;
+    leftovers->bytes += block->size;
+    leftovers->blocks++;
+    leftovers->live_bytes += block->size;
+    leftovers->live_blocks++;
 }
 
-static bool is_borrowers(const struct registration *registration, const struct event *event)
+static bool is_targets(const struct registration *registration, const struct event *event)
 {
-    return registration->borrower == event->handle && registration->space == event->space;
+    return registration->target == event->handle && registration->space == event->space;
 }
 
 static void close_registrations(struct ledger *ledger, const struct event *event)
@@ -80,31 +80,31 @@ static void close_registrations(struct ledger *ledger, const struct event *event
     for (size_t at = registrations->open.count; at--;) {
         struct registration registration = registrations->open.items[at];
 
-        /* A destroyed borrower's name may have gone to a new one while the call ran. */
-        if (!is_borrowers(&registration, event) || registration.born + event->lag >= ledger->events)
+        /* A destroyed target's name may have gone to a new one while the call ran. */
+        if (!is_targets(&registration, event) || registration.born + event->lag >= ledger->events)
             continue;
         registrations->open.items[at] = registrations->open.items[--registrations->open.count];
-        mark_stray(ledger, registration.block,
-                   registration.is_repeated ? STRAY_AFTER_REPEAT : STRAY_AFTER_END);
+        mark_leftover(ledger, registration.block,
+                      registration.is_repeated ? LEFTOVER_AFTER_REPEAT : LEFTOVER_AFTER_END);
     }
 }
 
 static void note_offer(struct registrations *registrations, const struct event *event, uint32_t id)
 {
     vector_each (registration, &registrations->open)
-        registration->is_repeated |= is_borrowers(registration, event) && registration->block != id;
+        registration->is_repeated |= is_targets(registration, event) && registration->block != id;
 }
 
 static void open_registration(struct ledger *ledger, const struct event *event, uint32_t id)
 {
-    clear_stray(ledger, block_at(ledger, id), true);
+    clear_leftover(ledger, block_at(ledger, id), true);
     ledger->detail_lost |=
         !vector_push(&ledger->registrations.open,
-                     (struct registration){.borrower = event->handle,
+                     (struct registration){.target = event->handle,
                                            .born = ledger->events,
                                            .block = id,
                                            .space = event->space,
-                                           .is_lent = event->size == REGISTRATION_GRANTED});
+                                           .is_registered = event->size == REGISTRATION_GRANTED});
 }
 
 void registrations_apply(struct ledger *ledger, const struct event *event)
@@ -115,14 +115,14 @@ void registrations_apply(struct ledger *ledger, const struct event *event)
         note_offer(&ledger->registrations, event, id);
     if (event->size == REGISTRATION_GRANTED || event->size == REGISTRATION_ENDED)
         close_registrations(ledger, event);
-    /* An allocator's segment only starts where the lent buffer does. */
+    /* An allocator's segment only starts where the registered buffer does. */
     if (!id || event->size >= REGISTRATION_ENDED || block_at(ledger, id)->state & BLOCK_SEGMENT)
         return;
     block_at(ledger, id)->state |= BLOCK_IN_REGISTRATION;
     if (event->size == REGISTRATION_GRANTED || event->size == REGISTRATION_JOINED)
         open_registration(ledger, event, id);
     else
-        mark_stray(ledger, id, STRAY_HALF_WAY);
+        mark_leftover(ledger, id, LEFTOVER_HALF_WAY);
 }
 
 static void add_early_free(struct ledger *ledger, const struct block *block, uint32_t stack)
@@ -142,7 +142,7 @@ static void add_early_free(struct ledger *ledger, const struct block *block, uin
 void registrations_note_free(struct ledger *ledger, uint32_t id, uint32_t stack)
 {
     vector_each (registration, &ledger->registrations.open) {
-        if (registration->block == id && registration->is_lent) {
+        if (registration->block == id && registration->is_registered) {
             add_early_free(ledger, block_at(ledger, id), stack);
             break;
         }
@@ -158,13 +158,13 @@ void registrations_drop_block(struct ledger *ledger, uint32_t id, bool was_freed
         if (registrations->open.items[at].block == id)
             registrations->open.items[at] = registrations->open.items[--registrations->open.count];
     }
-    clear_stray(ledger, block_at(ledger, id), was_freed);
+    clear_leftover(ledger, block_at(ledger, id), was_freed);
     block_at(ledger, id)->state &= (uint16_t)~BLOCK_IN_REGISTRATION;
 }
 
 void registrations_free(struct registrations *registrations)
 {
     vector_free(&registrations->open);
-    vector_free(&registrations->strays);
+    vector_free(&registrations->leftovers);
     vector_free(&registrations->early_frees);
 }

@@ -42,9 +42,9 @@ static uint64_t cached_by_framework(const struct ledger *ledger, uint8_t device)
 
 static void take_snapshot(struct ledger *ledger, struct failure *failure)
 {
-    struct incidents *incidents = &ledger->incidents;
+    struct oom_books *oom = &ledger->oom;
 
-    vector_each (other, &incidents->failures) {
+    vector_each (other, &oom->failures) {
         other->has_snapshot &= !failure_is_all_in_doubt(other);
         if (other->has_snapshot)
             return;
@@ -52,16 +52,16 @@ static void take_snapshot(struct ledger *ledger, struct failure *failure)
     failure->has_snapshot = true;
     roles_note_failure(ledger, failure->device);
     cache_note_failure(ledger, failure->device);
-    incidents->snapshot.count = 0;
-    incidents->snapshot_overhead = device_overhead(ledger->devices[failure->device]);
-    incidents->snapshot_rounding = device_rounding(ledger->devices[failure->device]);
+    oom->snapshot.count = 0;
+    oom->snapshot_overhead = device_overhead(ledger->devices[failure->device]);
+    oom->snapshot_rounding = device_rounding(ledger->devices[failure->device]);
     for (uint32_t id = 1; id < ledger->accounts.count; id++) {
         const struct account *account = &ledger->accounts.items[id];
         const uint64_t *bytes = account->now.bytes;
 
         if (account->key.device == failure->device && (bytes[RESERVED] || bytes[ALLOCATED]))
             failure->has_snapshot &=
-                vector_push(&incidents->snapshot, (struct account_snapshot){id, account->now});
+                vector_push(&oom->snapshot, (struct account_snapshot){id, account->now});
     }
 }
 
@@ -84,7 +84,7 @@ static struct failure *stepped_down_from(struct ledger *ledger, const struct fai
 {
     struct failure *latest = NULL;
 
-    vector_each (known, &ledger->incidents.failures) {
+    vector_each (known, &ledger->oom.failures) {
         if (known->device == event->device && known->finality == failure->finality &&
             known->tries.streak == event->address &&
             (!latest || known->tries.position > latest->tries.position))
@@ -105,13 +105,13 @@ static bool is_in_use(const struct ledger *ledger, const struct failure *known,
 static struct failure *find_same(struct ledger *ledger, const struct failure *failure,
                                  const struct event *event, struct failure *above)
 {
-    bool is_full = ledger->incidents.failures.count >= MOST_BY_SIZE;
+    bool is_full = ledger->oom.failures.count >= MOST_BY_SIZE;
     struct failure *in_use = NULL;
 
     if (above && (above->tries.stack == event->stack || is_full ||
                   is_librarys_retry(ledger, above, event, true)))
         return above;
-    vector_each (known, &ledger->incidents.failures) {
+    vector_each (known, &ledger->oom.failures) {
         bool is_alike = known->subject == failure->subject &&
                         (known->size == failure->size ||
                          (known->tries.size == failure->size && known->tries.streak &&
@@ -126,7 +126,7 @@ static struct failure *find_same(struct ledger *ledger, const struct failure *fa
             in_use = known;
         }
     }
-    return ledger->incidents.failures.count >= MOST_BY_THREAD ? in_use : NULL;
+    return ledger->oom.failures.count >= MOST_BY_THREAD ? in_use : NULL;
 }
 
 static void count_again(struct ledger *ledger, struct failure *known, struct tries tries)
@@ -154,7 +154,7 @@ static bool is_programs(const struct ledger *ledger, const struct event *event)
 static void add_failure(struct ledger *ledger, const struct event *event, enum finality finality,
                         uint64_t time, bool is_second)
 {
-    struct incidents *incidents = &ledger->incidents;
+    struct oom_books *oom = &ledger->oom;
     const struct device *device = ledger->devices[event->device];
     uint64_t reserved = device->gauges[RESERVED].current,
              allocated = device->gauges[ALLOCATED].current;
@@ -201,17 +201,17 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
         failure.tries.first = above->tries.first;
         failure.tries.larger_size = above->tries.size;
         /* It is not to be told while the tries go on. */
-        vector_each (known, &incidents->failures)
+        vector_each (known, &oom->failures)
             known->tries.time =
                 known->tries.first == failure.tries.first ? ledger->time : known->tries.time;
     }
-    incidents->latest.position = ledger->events + 1;
-    incidents->latest.number = same ? same->number : failure.number;
+    oom->latest.position = ledger->events + 1;
+    oom->latest.number = same ? same->number : failure.number;
     if (same) {
         count_again(ledger, same, failure.tries);
         return;
     }
-    if (incidents->failures.count >= MOST_FAILURES)
+    if (oom->failures.count >= MOST_FAILURES)
         return;
     if (finality != MAY_RETRY && device->has_tensors && is_examined) {
         if (!failure.may_be_larger)
@@ -225,7 +225,7 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
     }
     if (!is_pinned && is_examined)
         take_snapshot(ledger, &failure);
-    ledger->out_of_memory |= !vector_push(&incidents->failures, failure);
+    ledger->out_of_memory |= !vector_push(&oom->failures, failure);
 }
 
 /* `taken` is all that the driver says is gone from the device. */
@@ -242,30 +242,30 @@ static uint64_t held_by_others(const struct device *device, uint64_t taken)
 /* Takes back the last `count` of a failure's refusals, which began at a position. */
 static void withdraw(struct ledger *ledger, struct failure *failure, uint64_t count, uint64_t since)
 {
-    struct incidents *incidents = &ledger->incidents;
+    struct oom_books *oom = &ledger->oom;
 
-    if (incidents->withdrawn_at != ledger->events + 1)
-        incidents->withdrawal_count = 0;
-    incidents->withdrawn_at = ledger->events + 1;
-    if (incidents->withdrawal_count < MOST_FAILURES)
-        incidents->withdrawals[incidents->withdrawal_count++] =
+    if (oom->withdrawn_at != ledger->events + 1)
+        oom->withdrawal_count = 0;
+    oom->withdrawn_at = ledger->events + 1;
+    if (oom->withdrawal_count < MOST_FAILURES)
+        oom->withdrawals[oom->withdrawal_count++] =
             (struct withdrawal){failure->number, since, count, failure->device};
     failure->count -= count;
     failure->tries = (struct tries){.first = UNKNOWN};
 }
 
 /* Keeps the order, so that the first failure stays first. */
-static void drop_withdrawn(struct incidents *incidents)
+static void drop_withdrawn(struct oom_books *oom)
 {
     size_t kept = 0;
 
-    incidents->has_doubts = false;
-    vector_each (failure, &incidents->failures) {
-        incidents->has_doubts |= failure->tries.doubt.until != 0;
+    oom->has_doubts = false;
+    vector_each (failure, &oom->failures) {
+        oom->has_doubts |= failure->tries.doubt.until != 0;
         if (failure->count)
-            incidents->failures.items[kept++] = *failure;
+            oom->failures.items[kept++] = *failure;
     }
-    incidents->failures.count = kept;
+    oom->failures.count = kept;
 }
 
 static void withdraw_tries(struct ledger *ledger, struct failure *failure)
@@ -275,11 +275,11 @@ static void withdraw_tries(struct ledger *ledger, struct failure *failure)
 
 static void settle_doubts(struct ledger *ledger)
 {
-    vector_each (failure, &ledger->incidents.failures) {
+    vector_each (failure, &ledger->oom.failures) {
         if (failure->tries.doubt.until)
             withdraw_tries(ledger, failure);
     }
-    drop_withdrawn(&ledger->incidents);
+    drop_withdrawn(&ledger->oom);
 }
 
 /* Each try of the allocator's at one request takes the place of the one before. */
@@ -292,7 +292,7 @@ static void refuse_allocator(struct ledger *ledger, struct event event)
      * request. */
     if (event.flags & FLAG_HANDLE && pages)
         event.size = pages;
-    vector_each (failure, &ledger->incidents.failures) {
+    vector_each (failure, &ledger->oom.failures) {
         if (failure->finality == ALLOCATOR_RETRIES && failure->tries.streak == event.address &&
             failure->device == event.device &&
             (!failure->tries.is_second || failure->tries.size == event.size)) {
@@ -301,18 +301,18 @@ static void refuse_allocator(struct ledger *ledger, struct event event)
             withdraw_tries(ledger, failure);
         }
     }
-    drop_withdrawn(&ledger->incidents);
+    drop_withdrawn(&ledger->oom);
     add_failure(ledger, &event, ALLOCATOR_RETRIES, time, is_second);
 }
 
-void incidents_failed(struct ledger *ledger, const struct event *event)
+void failures_add(struct ledger *ledger, const struct event *event)
 {
     struct device *device = device_open(ledger, event->device);
     bool for_limit = event->flags & FLAG_LIMIT;
 
     if (!device || !(event->flags & FLAG_OUT_OF_MEMORY))
         return;
-    if (ledger->incidents.failures.count >= MOST_BY_THREAD)
+    if (ledger->oom.failures.count >= MOST_BY_THREAD)
         settle_doubts(ledger);
     device->refusal.limit = for_limit ? event->total : 0;
     device->refusal.others = for_limit ? 0 : held_by_others(device, event->total);
@@ -322,11 +322,11 @@ void incidents_failed(struct ledger *ledger, const struct event *event)
         refuse_allocator(ledger, *event);
 }
 
-void incidents_succeeded(struct ledger *ledger, const struct event *event)
+void failures_succeeded(struct ledger *ledger, const struct event *event)
 {
     bool by_framework = event->flags & (FLAG_FRAMEWORK | FLAG_TENSOR);
 
-    vector_each (failure, &ledger->incidents.failures) {
+    vector_each (failure, &ledger->oom.failures) {
         const struct doubt *doubt = &failure->tries.doubt;
 
         /* A job that is cleaning up after an error frees, but does not allocate again. */
@@ -338,7 +338,7 @@ void incidents_succeeded(struct ledger *ledger, const struct event *event)
             (failure->stack == event->stack || ledger->time - failure->last_time <= LONGEST_RETRY))
             withdraw(ledger, failure, failure->count, 0);
     }
-    drop_withdrawn(&ledger->incidents);
+    drop_withdrawn(&ledger->oom);
 }
 
 /* A context on another device counts once it is used: a guard that only restores the current device
@@ -358,7 +358,7 @@ static void make_good(struct ledger *ledger, const struct failure *latest, const
     bool is_sure = !latest->may_be_unchecked || retries_are_a_loop(ledger, latest, fit);
     uint64_t first = latest->tries.first;
 
-    vector_each (failure, &ledger->incidents.failures) {
+    vector_each (failure, &ledger->oom.failures) {
         if (failure->tries.first != first)
             continue;
         if (is_sure)
@@ -372,7 +372,7 @@ static void judge_grant(struct ledger *ledger, const struct event *event)
 {
     struct failure *latest = NULL;
 
-    vector_each (failure, &ledger->incidents.failures) {
+    vector_each (failure, &ledger->oom.failures) {
         if (failure->tries.streak != event->address)
             continue;
         if (moved_elsewhere(ledger, failure, event) || retries_served(ledger, failure, event))
@@ -386,15 +386,15 @@ static void judge_grant(struct ledger *ledger, const struct event *event)
     else if (latest &&
              (latest->tries.ratio_beside = retries_ratio_beside(ledger, latest, event)) > 0)
         return;
-    vector_each (failure, &ledger->incidents.failures) {
+    vector_each (failure, &ledger->oom.failures) {
         if (failure->tries.streak == event->address)
             failure->tries.streak = 0;
     }
 }
 
-void incidents_retried(struct ledger *ledger, const struct event *event)
+void failures_retried(struct ledger *ledger, const struct event *event)
 {
-    vector_each (failure, &ledger->incidents.failures) {
+    vector_each (failure, &ledger->oom.failures) {
         if (event->space && failure->activity == event->space &&
             failure->subject == event->parent && failure->device == event->device)
             withdraw(ledger, failure, failure->count, 0);
@@ -403,16 +403,16 @@ void incidents_retried(struct ledger *ledger, const struct event *event)
         judge_grant(ledger, event);
     else if (!event->space)
         settle_doubts(ledger);
-    drop_withdrawn(&ledger->incidents);
+    drop_withdrawn(&ledger->oom);
 }
 
-void incidents_gave_up(struct ledger *ledger, const struct event *event)
+void failures_gave_up(struct ledger *ledger, const struct event *event)
 {
     uint64_t time = ledger->time;
 
     if (!device_open(ledger, event->device))
         return;
-    vector_each (failure, &ledger->incidents.failures) {
+    vector_each (failure, &ledger->oom.failures) {
         if (failure->device != event->device || !failure->is_frameworks ||
             failure->finality == FINAL)
             continue;
@@ -420,29 +420,26 @@ void incidents_gave_up(struct ledger *ledger, const struct event *event)
         time = failure->tries.is_second ? failure->time : time;
         withdraw(ledger, failure, failure->count, 0);
     }
-    drop_withdrawn(&ledger->incidents);
+    drop_withdrawn(&ledger->oom);
     add_failure(ledger, event, FINAL, time, false);
 }
 
-bool incidents_ran_out_on(const struct ledger *ledger, uint8_t device)
+bool failures_ran_out_on(const struct ledger *ledger, uint8_t device)
 {
-    vector_each (failure, &ledger->incidents.failures) {
+    vector_each (failure, &ledger->oom.failures) {
         if (failure->device == device)
             return true;
     }
     return false;
 }
 
-uint64_t incidents_failure_of_last_event(const struct ledger *ledger)
+uint64_t failures_number_of_last_event(const struct ledger *ledger)
 {
-    return ledger->incidents.latest.position == ledger->events ? ledger->incidents.latest.number
-                                                               : 0;
+    return ledger->oom.latest.position == ledger->events ? ledger->oom.latest.number : 0;
 }
 
-size_t incidents_withdrawn_by_last_event(const struct ledger *ledger,
-                                         const struct withdrawal **list)
+size_t failures_withdrawn_by_last_event(const struct ledger *ledger, const struct withdrawal **list)
 {
-    *list = ledger->incidents.withdrawals;
-    return ledger->incidents.withdrawn_at == ledger->events ? ledger->incidents.withdrawal_count
-                                                            : 0;
+    *list = ledger->oom.withdrawals;
+    return ledger->oom.withdrawn_at == ledger->events ? ledger->oom.withdrawal_count : 0;
 }

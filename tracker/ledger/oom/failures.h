@@ -4,22 +4,22 @@
 
 #include "tracker/ledger/books/books.h"
 
-void incidents_failed(struct ledger *ledger, const struct event *event);
+void failures_add(struct ledger *ledger, const struct event *event);
 /* For an allocation that succeeded while there are failures. */
-void incidents_succeeded(struct ledger *ledger, const struct event *event);
-void incidents_retried(struct ledger *ledger, const struct event *event);
-void incidents_gave_up(struct ledger *ledger, const struct event *event);
-bool incidents_ran_out_on(const struct ledger *ledger, uint8_t device);
+void failures_succeeded(struct ledger *ledger, const struct event *event);
+void failures_retried(struct ledger *ledger, const struct event *event);
+void failures_gave_up(struct ledger *ledger, const struct event *event);
+bool failures_ran_out_on(const struct ledger *ledger, uint8_t device);
 /* For one who watches a replay. The number of the failure that the event counted in, or 0. */
-uint64_t incidents_failure_of_last_event(const struct ledger *ledger);
-size_t incidents_withdrawn_by_last_event(const struct ledger *ledger,
-                                         const struct withdrawal **list);
+uint64_t failures_number_of_last_event(const struct ledger *ledger);
+size_t failures_withdrawn_by_last_event(const struct ledger *ledger,
+                                        const struct withdrawal **list);
 
-static inline void failures_note_free(struct incidents *incidents, const struct freed_block *block)
+static inline void failures_note_free(struct oom_books *oom, const struct freed_block *block)
 {
-    if (!incidents->has_doubts)
+    if (!oom->has_doubts)
         return;
-    vector_each (failure, &incidents->failures)
+    vector_each (failure, &oom->failures)
         failure->tries.doubt.was_given_back |=
             failure->tries.doubt.granted_size == block->size && failure->device == block->device;
 }

@@ -40,7 +40,7 @@ static bool has_addresses(const struct block *block)
 
 static const struct block *live_at(const struct ledger *ledger, uint16_t shelf, uint64_t address)
 {
-    uint32_t id = ranges_at_or_below(&ledger->flight.address_index.live, shelf, address);
+    uint32_t id = ranges_at_or_below(&ledger->launch_log.address_index.live, shelf, address);
     const struct block *block = id ? block_at(ledger, id) : NULL;
 
     return block && address - block->address < block->size ? block : NULL;
@@ -70,7 +70,7 @@ static void forget_overlaps(struct address_index *known, uint16_t shelf, const s
 
 void address_index_add(struct ledger *ledger, uint32_t id)
 {
-    struct address_index *known = &ledger->flight.address_index;
+    struct address_index *known = &ledger->launch_log.address_index;
     const struct block *block = block_at(ledger, id);
     uint16_t own = space_of(block);
     bool is_new_space = true;
@@ -110,7 +110,7 @@ static struct freed_range describe(const struct ledger *ledger, const struct blo
 
 void address_index_remove(struct ledger *ledger, uint32_t id)
 {
-    struct address_index *known = &ledger->flight.address_index;
+    struct address_index *known = &ledger->launch_log.address_index;
     const struct block *block = block_at(ledger, id);
     uint32_t slot = known->frees % MOST_FREED;
     struct freed_range *range;
@@ -125,7 +125,7 @@ void address_index_remove(struct ledger *ledger, uint32_t id)
         ranges_remove(&known->freed, range->shelf, range->address, slot + 1);
     forget_overlaps(known, shelf_of(block), block);
     *range = describe(ledger, block);
-    range->freed_by = ledger->flight.acting_stack;
+    range->freed_by = ledger->launch_log.acting_stack;
     range->number = known->frees;
     ledger->out_of_memory |= !ranges_put(&known->freed, range->shelf, range->address, slot + 1);
 }
@@ -144,7 +144,7 @@ static void fill(struct launch_buffer *buffer, struct freed_range range, enum bu
 static enum buffer_state find_in(const struct ledger *ledger, uint16_t space, uint64_t address,
                                  bool vendor_knows, struct freed_range *found)
 {
-    const struct address_index *known = &ledger->flight.address_index;
+    const struct address_index *known = &ledger->launch_log.address_index;
     const struct block *live = live_at(ledger, shelf_at(space, OF_ALLOCATOR), address);
     const struct freed_range *tensor, *block;
 
@@ -174,7 +174,7 @@ void address_index_resolve(const struct ledger *ledger, struct launch_buffer *bu
     enum buffer_state best_state = BUFFER_UNKNOWN;
     struct freed_range best = {0}, found = {0};
 
-    vector_each (space, &ledger->flight.address_index.spaces) {
+    vector_each (space, &ledger->launch_log.address_index.spaces) {
         enum buffer_state state = find_in(ledger, *space, buffer->address, vendor_knows, &found);
 
         if (state == BUFFER_LIVE && best_state == BUFFER_LIVE)

@@ -47,7 +47,7 @@ struct block *store_add(struct ledger *ledger, const struct event *event, uint16
                             .marks = event->marks};
     if (ledger->has_ranges && state & BLOCK_RANGE)
         index_range(ledger, id);
-    if (ledger->flight.kept)
+    if (ledger->launch_log.kept)
         address_index_add(ledger, id);
     return block;
 }
@@ -63,7 +63,7 @@ void store_discard(struct ledger *ledger, uint32_t id)
         table_remove_slot(&ledger->block_ids, slot);
     if (ledger->has_ranges && block->state & BLOCK_RANGE)
         ranges_remove(&ledger->ranges, range_space(block), block->address, id);
-    if (ledger->flight.kept)
+    if (ledger->launch_log.kept)
         address_index_remove(ledger, id);
     block->state = 0;
     block->link = ledger->free_block;

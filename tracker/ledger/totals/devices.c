@@ -6,7 +6,7 @@
 
 #define FIRST_SPAN_LENGTH UINT64_C(10000)
 
-void (*device_watcher)(const struct ledger *ledger, const struct device *device);
+void (*device_settle_hook)(const struct ledger *ledger, const struct device *device);
 
 struct device *device_open(struct ledger *ledger, uint8_t id)
 {
@@ -103,8 +103,8 @@ void device_settle(const struct ledger *ledger, struct device *device)
         return;
     device->has_risen = false;
     peaks_note_top(ledger, device);
-    if (device_watcher)
-        device_watcher(ledger, device);
+    if (device_settle_hook)
+        device_settle_hook(ledger, device);
     for (enum measure measure = 0; measure < MEASURES; measure++) {
         struct gauge *gauge = &device->gauges[measure];
 

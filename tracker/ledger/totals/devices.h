@@ -17,7 +17,7 @@ void device_settle(const struct ledger *ledger, struct device *device);
 
 /* If set, it is called as a device is settled, so it sees every top that the totals reach and not
  * only the highest. A report settles a copy of the ledger's device. */
-extern void (*device_watcher)(const struct ledger *ledger, const struct device *device);
+extern void (*device_settle_hook)(const struct ledger *ledger, const struct device *device);
 
 /* As of now, or UNKNOWN. The overhead is the last sample's, with the rounding brought up to date.
  */

@@ -3,7 +3,7 @@
 #include "tracker/ledger/totals/devices.h"
 #include "tracker/ledger/totals/overhead.h"
 
-void devices_add_context(struct ledger *ledger, const struct event *event)
+void samples_add_context(struct ledger *ledger, const struct event *event)
 {
     struct device *device = device_open(ledger, event->device);
 
@@ -62,7 +62,7 @@ static void add_late_sample(struct usage *usage, uint64_t peak, uint64_t drivers
     give_to_moments(usage, drivers_own ? drivers_own : UNKNOWN);
 }
 
-void devices_sample(struct ledger *ledger, const struct event *event)
+void samples_add(struct ledger *ledger, const struct event *event)
 {
     struct device *device = device_open(ledger, event->device);
     bool device_wide = event->flags & FLAG_DEVICE_WIDE;
@@ -102,7 +102,7 @@ void devices_sample(struct ledger *ledger, const struct event *event)
         overhead_note_sample(ledger, device, usage_drivers_own(usage, NOW));
 }
 
-void devices_end_context(struct ledger *ledger)
+void samples_end_context(struct ledger *ledger)
 {
     for (size_t id = 0; id < MAX_DEVICES; id++) {
         for (enum moment moment = 0; ledger->devices[id] && moment < MOMENTS; moment++)

@@ -4,9 +4,9 @@
 
 #include "tracker/ledger/books/books.h"
 
-void devices_add_context(struct ledger *ledger, const struct event *event);
+void samples_add_context(struct ledger *ledger, const struct event *event);
 /* A sample taken after a context has gone says little of the moments before. */
-void devices_end_context(struct ledger *ledger);
-void devices_sample(struct ledger *ledger, const struct event *event);
+void samples_end_context(struct ledger *ledger);
+void samples_add(struct ledger *ledger, const struct event *event);
 
 #endif

@@ -33,7 +33,7 @@ static void renumber(struct ledger *ledger, struct scale scale)
         rescale_stretch(&watch->current, scale);
         rescale_stretch(&watch->past, scale);
     }
-    vector_each (launch, &ledger->flight.record.launches)
+    vector_each (launch, &ledger->launch_log.record.launches)
         rescale(&launch->step, scale);
 }
 

@@ -35,7 +35,7 @@ static void write_sites(struct json *json, const char *key, const struct catalog
         json_string(json, "label", buffer_text(&text));
         json_number(json, "bytes", site->bytes);
         json_number(json, "segments", site->segments);
-        report_write_stack(json, "frames", catalog, site->stack);
+        json_write_stack(json, "frames", catalog, site->stack);
         json_close(json, '}');
     }
     if (rest.segments) {
@@ -44,7 +44,7 @@ static void write_sites(struct json *json, const char *key, const struct catalog
         json_number(json, "bytes", rest.bytes);
         json_number(json, "segments", rest.segments);
         json_number(json, "merged", idle->rows.count - MOST_SITES_LISTED);
-        report_write_stack(json, "frames", catalog, 0);
+        json_write_stack(json, "frames", catalog, 0);
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -54,7 +54,7 @@ static void write_json(struct json *json, const struct report *report)
     size_t next = 0;
 
     json_open(json, "launches", '[', JSON_LINES);
-    vector_each (launch, &report->flight.launches) {
+    vector_each (launch, &report->launch_record.launches) {
         json_open(json, NULL, '{', JSON_LINES);
         json_string(json, "name", catalog_name(report->catalog, launch->name));
         json_seconds(json, "time", launch->time);
@@ -66,9 +66,9 @@ static void write_json(struct json *json, const struct report *report)
         json_bool(json, "captured", launch->form == LAUNCH_CAPTURED);
         json_open(json, "buffers", '[', JSON_LINES);
         for (uint32_t i = 0; i < launch->buffer_count; i++)
-            write_buffer_json(json, report, &report->flight.buffers.items[next++], &text);
+            write_buffer_json(json, report, &report->launch_record.buffers.items[next++], &text);
         json_close(json, ']');
-        report_write_stack(json, "frames", report->catalog, launch->stack);
+        json_write_stack(json, "frames", report->catalog, launch->stack);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -119,7 +119,7 @@ static void write_launch_text(struct printer *printer, const struct report *repo
     printer_format(printer, "from ");
     end_line_with_site(printer, report, launch->stack);
     for (size_t i = 0; i < launch->buffer_count; i++) {
-        const struct launch_buffer *buffer = &report->flight.buffers.items[first + i];
+        const struct launch_buffer *buffer = &report->launch_record.buffers.items[first + i];
 
         if (i < LIVE_BUFFERS_SHOWN || buffer->state == BUFFER_FREED) {
             write_buffer_text(printer, report, buffer);
@@ -132,7 +132,7 @@ static void write_launch_text(struct printer *printer, const struct report *repo
 
 static void write_text(struct printer *printer, const struct report *report)
 {
-    size_t count = report->flight.launches.count, first = 0;
+    size_t count = report->launch_record.launches.count, first = 0;
     size_t shown = process_has_finished(&report->process) ? SHOWN_AT_EXIT : SHOWN_OTHERWISE;
 
     if (!count)
@@ -141,7 +141,7 @@ static void write_text(struct printer *printer, const struct report *report)
     if (shown < count)
         printer_format(printer, " (%zu of the %zu in the JSON)", shown, count);
     printer_format(printer, "\n");
-    vector_each (launch, &report->flight.launches) {
+    vector_each (launch, &report->launch_record.launches) {
         if (count-- <= shown)
             write_launch_text(printer, report, launch, first);
         first += launch->buffer_count;

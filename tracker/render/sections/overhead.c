@@ -13,8 +13,8 @@ enum {
 static void write_usage(struct json *json, const struct usage *usage)
 {
     json_open(json, "used", '{', JSON_ONE_LINE);
-    report_write_bytes(json, "current", usage->current);
-    report_write_bytes(json, "peak", usage->peak);
+    json_write_bytes(json, "current", usage->current);
+    json_write_bytes(json, "peak", usage->peak);
     json_string(json, "source", usage->device_wide ? "device" : "process");
     json_close(json, '}');
 }
@@ -34,7 +34,7 @@ static void write_expense(struct json *json, const struct catalog *catalog,
     json_close(json, ']');
     json_number(json, "made", expense->made);
     json_number_or_null(json, "live", expense->live, cause_has_handles(expense->cause));
-    report_write_stack(json, "frames", catalog, expense->stack);
+    json_write_stack(json, "frames", catalog, expense->stack);
     json_close(json, '}');
 }
 
@@ -49,7 +49,7 @@ static void write_contexts(struct json *json, const struct catalog *catalog,
         json_seconds(json, "time", device->contexts[i].time);
         json_number_or_null(json, "bytes", cost->bytes, cost->is_known);
         json_bool(json, "shared", cost->is_shared);
-        report_write_stack(json, "frames", catalog, device->contexts[i].stack);
+        json_write_stack(json, "frames", catalog, device->contexts[i].stack);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -60,11 +60,11 @@ static void write_json(struct json *json, const struct report *report,
 {
     write_usage(json, &device->usage);
     json_open(json, "overhead", '{', JSON_ONE_LINE);
-    report_write_bytes(json, "current", device->usage.overhead[NOW]);
+    json_write_bytes(json, "current", device->usage.overhead[NOW]);
     json_close(json, '}');
     json_open(json, "rounding", '{', JSON_ONE_LINE);
-    report_write_bytes(json, "current", device->usage.rounding[NOW]);
-    report_write_bytes(json, "at_peak", device->usage.rounding[AT_RESERVED_PEAK]);
+    json_write_bytes(json, "current", device->usage.rounding[NOW]);
+    json_write_bytes(json, "at_peak", device->usage.rounding[AT_RESERVED_PEAK]);
     json_close(json, '}');
     json_open(json, "overhead_causes", '[', JSON_LINES);
     vector_each (expense, &device->overhead.expenses)

@@ -35,7 +35,7 @@ static void write_site(struct json *json, const struct catalog *catalog, const s
     json_number(json, "blocks_at_peak", site->blocks_at_moment);
     if (site->merged)
         json_number(json, "merged", site->merged);
-    report_write_stack(json, "frames", catalog, site->id);
+    json_write_stack(json, "frames", catalog, site->id);
     json_close(json, '}');
 }
 

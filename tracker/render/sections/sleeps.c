@@ -26,7 +26,7 @@ static void write_held(struct json *json, const char *key, const struct catalog 
             json_string(json, "owner", owner_name(catalog, row->owner));
             json_number(json, "bytes", row->current);
             json_number(json, "blocks", row->blocks);
-            report_write_stack(json, "frames", catalog, row->id);
+            json_write_stack(json, "frames", catalog, row->id);
         }
         json_close(json, '}');
     }
@@ -54,7 +54,7 @@ static void write_sleep_json(struct json *json, const struct catalog *catalog,
     json_number(json, "paused", sleep->paused);
     json_number(json, "reserved", sleep->reserved);
     json_number(json, "allocated", allocated);
-    report_write_bytes(json, "overhead", sleep->overhead);
+    json_write_bytes(json, "overhead", sleep->overhead);
     write_held(json, "owners", catalog, &during, BY_OWNER);
     write_held(json, "sites", catalog, &during, BY_SITE_IN_USE);
     json_close(json, '}');

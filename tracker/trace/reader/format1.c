@@ -302,9 +302,9 @@ void format1_report(struct wire *wire, struct report *report)
     READ_VECTOR(&report->devices, MAX_DEVICES, read_device)
     READ_VECTOR(&report->findings, 1 << 18, read_finding)
     READ_VECTOR(&report->failure_views, 1, read_device)
-    READ_VECTOR(&report->flight.launches, MOST_LAUNCHES, read_launch)
-    READ_VECTOR(&report->flight.buffers, MOST_RECORDED_BUFFERS, read_launch_buffer)
-    if (!launch_record_is_whole(&report->flight))
+    READ_VECTOR(&report->launch_record.launches, MOST_LAUNCHES, read_launch)
+    READ_VECTOR(&report->launch_record.buffers, MOST_RECORDED_BUFFERS, read_launch_buffer)
+    if (!launch_record_is_whole(&report->launch_record))
         wire_fail(wire);
     READ_UP_TO(report->step_source, STEPS_BACKWARD);
     READ_UP_TO(report->step_times.count, STEP_SAMPLES);

@@ -169,7 +169,7 @@ static bool read_chunk(struct trace *trace, enum chunk_type type, struct wire *w
         layout->tick(wire, &contents->process);
         return true;
     case CHUNK_CATALOG:
-        return entries_read(wire, &contents->catalog);
+        return catalog_chunks_read(wire, &contents->catalog);
     case CHUNK_EVENTS:
         read_events(contents, wire, trace->stop, trace->watcher);
         return true;

@@ -5,7 +5,7 @@
 
 void fragmentation_find(struct report *report, const struct ledger *ledger)
 {
-    vector_each (failure, &ledger->incidents.failures) {
+    vector_each (failure, &ledger->oom.failures) {
         struct finding finding = oom_finding_of(FINDING_FRAGMENTATION, failure, failure->cached);
         uint64_t count;
 

@@ -4,7 +4,7 @@
 #include "tracker/analysis/findings/leak/leak.h"
 #include "tracker/analysis/findings/site_sums.h"
 
-static void add(struct report *report, const struct ledger *ledger, const struct strays *left)
+static void add(struct report *report, const struct ledger *ledger, const struct leftovers *left)
 {
     if (left->bytes)
         findings_add(report, ledger,
@@ -18,17 +18,17 @@ static void add(struct report *report, const struct ledger *ledger, const struct
 
 static void judge(struct report *report, const struct ledger *ledger, const struct site_sum *site)
 {
-    struct strays rest = {.bytes = site->live_bytes,
-                          .blocks = site->live_blocks,
-                          .stack = site->stack,
-                          .device = site->device};
+    struct leftovers rest = {.bytes = site->live_bytes,
+                             .blocks = site->live_blocks,
+                             .stack = site->stack,
+                             .device = site->device};
 
     if (site->caller != CALLER_PROGRAM)
         return;
-    vector_each (strays, &ledger->registrations.strays) {
-        if (strays->stack == site->stack && strays->device == site->device) {
-            rest.bytes -= strays->live_bytes < rest.bytes ? strays->live_bytes : rest.bytes;
-            rest.blocks -= strays->live_blocks;
+    vector_each (leftovers, &ledger->registrations.leftovers) {
+        if (leftovers->stack == site->stack && leftovers->device == site->device) {
+            rest.bytes -= leftovers->live_bytes < rest.bytes ? leftovers->live_bytes : rest.bytes;
+            rest.blocks -= leftovers->live_blocks;
         }
     }
     add(report, ledger, &rest);
@@ -44,6 +44,6 @@ void leak_find(struct report *report, const struct ledger *ledger)
     vector_each (site, &sums.rows)
         judge(report, ledger, site);
     vector_free(&sums.rows);
-    vector_each (strays, &ledger->registrations.strays)
-        add(report, ledger, strays);
+    vector_each (leftovers, &ledger->registrations.leftovers)
+        add(report, ledger, leftovers);
 }

@@ -7,11 +7,11 @@
 static const char *advice_for(uint64_t reason)
 {
     switch (reason) {
-    case STRAY_AFTER_END:
+    case LEFTOVER_AFTER_END:
         return " after its registration with the device ended. Free it once it is unregistered.";
-    case STRAY_AFTER_REPEAT:
+    case LEFTOVER_AFTER_REPEAT:
         return ", left behind by registering twice. Unregister and free the first buffer first.";
-    case STRAY_HALF_WAY:
+    case LEFTOVER_HALF_WAY:
         return ", left by a registration that failed half way. Free it on that path too.";
     default:
         return ". Free what it allocates once that is no longer needed.";

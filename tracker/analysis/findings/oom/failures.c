@@ -28,7 +28,7 @@ const struct failure *oom_first_at_site(const struct report *report, const struc
     const struct failure *first = NULL;
 
     *count = 0;
-    vector_each (other, &ledger->incidents.failures) {
+    vector_each (other, &ledger->oom.failures) {
         uint64_t standing =
             other->count - (oom_forgives_tries(report, other) ? other->tries.count : 0);
 

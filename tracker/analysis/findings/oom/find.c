@@ -7,11 +7,11 @@
 static bool add_failure_view(struct report *report, const struct ledger *ledger,
                              const struct failure *failure)
 {
-    struct report_device view = {.usage = usage_of_view(ledger->incidents.snapshot_overhead,
-                                                        ledger->incidents.snapshot_rounding)};
+    struct report_device view = {
+        .usage = usage_of_view(ledger->oom.snapshot_overhead, ledger->oom.snapshot_rounding)};
     bool complete = true;
 
-    vector_each (row, &ledger->incidents.snapshot) {
+    vector_each (row, &ledger->oom.snapshot) {
         struct report_account copy =
             describe_account(ledger, &ledger->accounts.items[row->account]);
 
@@ -29,7 +29,7 @@ static bool add_failure_view(struct report *report, const struct ledger *ledger,
 
 void oom_find(struct report *report, const struct ledger *ledger)
 {
-    vector_each (failure, &ledger->incidents.failures) {
+    vector_each (failure, &ledger->oom.failures) {
         struct finding finding = oom_finding_of(FINDING_OOM, failure, failure->size);
 
         if (!oom_first_at_site(report, ledger, failure, &finding.facts[OOM_COUNT]) ||

@@ -5,7 +5,7 @@
 
 void stranded_find(struct report *report, const struct ledger *ledger)
 {
-    vector_each (failure, &ledger->incidents.failures) {
+    vector_each (failure, &ledger->oom.failures) {
         const struct pieces *pieces = &failure->pieces;
         uint64_t count;
 

@@ -4,7 +4,7 @@
 
 void use_after_free_find(struct report *report, const struct ledger *ledger)
 {
-    vector_each (misuse, &ledger->flight.misuses) {
+    vector_each (misuse, &ledger->launch_log.misuses) {
         const struct launch_buffer *buffer = &misuse->buffer;
 
         findings_add(report, ledger,
@@ -36,7 +36,7 @@ void use_after_free_find(struct report *report, const struct ledger *ledger)
                          .facts = {[FACT_ADDRESS] = early->address,
                                    [FACT_COUNT] = early->count,
                                    [FACT_IS_SURE] = true,
-                                   [FACT_WAS_LENT] = true},
+                                   [FACT_WAS_REGISTERED] = true},
                      });
     }
 }

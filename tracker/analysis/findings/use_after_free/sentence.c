@@ -11,7 +11,7 @@ static void explain(struct buffer *out, const struct report *report, const struc
     const uint64_t *facts = finding->facts;
 
     finding_write_site(out, report, finding->stack, finding->owner);
-    if (facts[FACT_WAS_LENT])
+    if (facts[FACT_WAS_REGISTERED])
         buffer_format(
             out, " freed a buffer of %s (0x%" PRIx64 ") while it was registered with the device",
             format_size(finding->bytes).text, facts[FACT_ADDRESS]);
@@ -25,7 +25,7 @@ static void explain(struct buffer *out, const struct report *report, const struc
         buffer_format(out, ", %s times", format_count(facts[FACT_COUNT]).text);
     finding_write_known_site(out, report, "; allocated by ", finding->allocated_by);
     finding_write_known_site(out, report, "; freed by ",
-                             facts[FACT_WAS_LENT] ? 0 : finding->freed_by);
+                             facts[FACT_WAS_REGISTERED] ? 0 : finding->freed_by);
     if (!facts[FACT_IS_SURE])
         buffer_add_text(out,
                         "; a fault followed, though the kernel may not have used this address");

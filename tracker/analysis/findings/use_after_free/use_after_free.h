@@ -9,7 +9,7 @@ enum misuse_fact {
     FACT_IS_SURE = 3,
     FACT_IS_TENSOR = 4,
     FACT_IN_STRUCT = 5,
-    FACT_WAS_LENT = 6
+    FACT_WAS_REGISTERED = 6
 };
 
 #endif
