@@ -85,11 +85,11 @@ static void expect_growth(uint64_t bytes, const char *words)
 
 START_TEST(steps_give_the_rate_and_what_is_left)
 {
-    apply(EVENT(DEVICE, .device = 1, .size = 1000 * MIB,
+    apply(EVENT(DEVICE, .device = 1, .capacity = 1000 * MIB,
                 .backend = catalog_add_name(&catalog, "cuda")));
     for (uint64_t slot = 0; slot < 100; slot++) {
         take(site("job", 2), slot, 2 * MIB);
-        apply(EVENT(STEP, .size = 1));
+        apply(EVENT(STEP, .steps = 1));
     }
     expect_growth(200 * MIB, "2.0 MiB more every step");
     expect_growth(200 * MIB, "cuda:0 is full in 400 more steps");

@@ -170,14 +170,14 @@ static void churn(struct ledger *ledger, uint32_t from, uint32_t to)
             ALLOC(1, at, 8), /* the first one's free never comes */
             FREE(at),
             ALLOC(1, at + 1, 8, .kind = KIND_POOL, .flags = FLAG_IN_POOL, .parent = round),
-            EVENT(POOL_END, .parent = round),
+            EVENT(POOL_END, .pool = round),
             FREE(at + 1),
             HANDLE(2, at + 2, 8),
             EVENT(MAP, .address = at, .size = 8, .handle = at + 2),
             FREE(at + 2),
             EVENT(UNMAP, .address = at, .size = 8),
             ALLOC(2, at + 3, 8, .parent = round),
-            EVENT(GROUP_END, .parent = round),
+            EVENT(GROUP_END, .group = round),
             EVENT(FAILED, .device = 1, .size = round),
             EVENT(NOTE, .name = round),
         };

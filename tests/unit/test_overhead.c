@@ -23,24 +23,24 @@ static void sample(uint64_t used)
 
 static void make(enum cause cause, uint64_t handle)
 {
-    apply((struct event){.type = EVENT_CAUSE, .space = cause, .address = handle, .parent = 1});
+    apply((struct event){.type = EVENT_CAUSE, .cause = cause, .object = handle, .group = 1});
 }
 
 static void end(enum cause cause, uint64_t handle)
 {
-    apply((struct event){
-        .type = EVENT_CAUSE, .flags = FLAG_FREES, .space = cause, .address = handle});
+    apply(
+        (struct event){.type = EVENT_CAUSE, .flags = FLAG_FREES, .cause = cause, .object = handle});
 }
 
 static void end_step(void)
 {
-    apply((struct event){.type = EVENT_STEP, .size = 1});
+    apply((struct event){.type = EVENT_STEP, .steps = 1});
 }
 
 static void make_context(void)
 {
     apply((struct event){.type = EVENT_DEVICE, .backend = catalog_add_name(&catalog, "cuda")});
-    apply((struct event){.type = EVENT_CONTEXT, .parent = 1});
+    apply((struct event){.type = EVENT_CONTEXT, .group = 1});
 }
 
 static void start(void)
@@ -92,7 +92,7 @@ START_TEST(causes_between_the_same_samples_are_said_to_share)
 START_TEST(two_contexts_in_one_sample_have_no_figures)
 {
     make_context();
-    apply((struct event){.type = EVENT_CONTEXT, .parent = 2});
+    apply((struct event){.type = EVENT_CONTEXT, .group = 2});
     sample(800);
     ck_assert_uint_eq(expense_of(CAUSE_CONTEXT).alone, 800);
     ck_assert(!view()->contexts[0].is_known && !view()->contexts[1].is_known);
@@ -101,7 +101,7 @@ START_TEST(two_contexts_in_one_sample_have_no_figures)
 START_TEST(a_sample_that_overlaps_a_call_is_passed_over)
 {
     start();
-    apply((struct event){.type = EVENT_USED, .size = 405, .handle = 1});
+    apply((struct event){.type = EVENT_USED, .size = 405, .call_was_running = 1});
     make(CAUSE_GRAPH, 7);
     apply((struct event){.type = EVENT_USED, .size = 406, .lag = 1});
     sample(410);
@@ -112,7 +112,7 @@ START_TEST(a_sample_that_overlaps_a_call_is_passed_over)
 START_TEST(a_block_on_its_way_is_no_overhead_even_in_the_first_sample)
 {
     make_context();
-    apply((struct event){.type = EVENT_USED, .size = 400 + (8 << 20), .handle = 1});
+    apply((struct event){.type = EVENT_USED, .size = 400 + (8 << 20), .call_was_running = 1});
     apply(ALLOC(1, 1 << 30, 8 << 20, .stack = 0));
     view();
     ck_assert_uint_eq(report.devices.items->usage.overhead[NOW], UNKNOWN);

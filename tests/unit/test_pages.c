@@ -19,7 +19,7 @@ static void start(const char *backend)
     ledger_free(&ledger);
     ledger.catalog = &catalog;
     apply(EVENT(DEVICE, .device = 1, .backend = catalog_add_name(&catalog, backend)));
-    apply(EVENT(CONTEXT, .device = 1, .parent = 1));
+    apply(EVENT(CONTEXT, .device = 1, .group = 1));
 }
 
 static const struct report_device *reported(void)
@@ -125,7 +125,7 @@ START_TEST(more_rounding_each_step_is_no_growth_of_the_overhead)
     for (uint64_t step = 0; step < 300; step++) {
         sample((100 + step) * PAGE);
         apply(ALLOC(1, (1 + step) * PAGE, 1, .lag = 0));
-        apply(EVENT(STEP, .size = 1));
+        apply(EVENT(STEP, .steps = 1));
     }
     expect_equal(reported()->overhead.expenses.count, 1);
     expect_equal(overhead_grows(&ledger, ledger.devices[1]->overhead.spenders.items), false);

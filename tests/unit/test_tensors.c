@@ -157,7 +157,7 @@ START_TEST(the_overhead_at_a_peak_outlasts_the_context)
     apply(EVENT(CONTEXT, .device = 1));
     apply(EVENT(USED, .device = 1, .size = 400));
     apply(ALLOC(1, CELL, 1000, .parent = 1));
-    apply(EVENT(GROUP_END, .parent = 1));
+    apply(EVENT(GROUP_END, .group = 1));
     apply(EVENT(USED, .device = 1, .size = 0));
     report = report_now();
     ck_assert_uint_eq(report.devices.items->usage.overhead[AT_ALLOCATED_PEAK], 400);

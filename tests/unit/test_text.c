@@ -93,13 +93,13 @@ static struct buffer crowded_report(struct text_style style)
     for (size_t word = 0; word < COMMAND_WORDS; word++)
         memset(process.command[word], 'c', 200);
     ledger->catalog = &catalog;
-    ledger_apply(ledger, &EVENT(STEP, .size = 1000000));
+    ledger_apply(ledger, &EVENT(STEP, .steps = 1000000));
     for (uint32_t site = 1; site < 50; site++) {
         uint32_t stack;
 
         snprintf(name, sizeof name, "\033[2J\n\xff\u6f22\u5b57%0150u", site);
         stack = STACK({name, name, site});
-        ledger_apply(ledger, &EVENT(DEVICE, .device = 1, .size = 1 << 30,
+        ledger_apply(ledger, &EVENT(DEVICE, .device = 1, .capacity = 1 << 30,
                                     .name = catalog_add_name(&catalog, name)));
         ledger_apply(ledger, &EVENT(CONTEXT, .device = 1, .stack = stack));
         ledger_apply(ledger,

@@ -129,11 +129,11 @@ static void only_count(struct workload *job)
 static void use_pool(struct workload *job)
 {
     uint32_t pool = any_parent();
-    struct event event = EVENT(POOL_SIZE, .parent = pool, .device = 1 + pool % (MODEL_DEVICES - 1),
+    struct event event = EVENT(POOL_SIZE, .pool = pool, .device = 1 + pool % (MODEL_DEVICES - 1),
                                .kind = pool == 1 ? KIND_GRAPH : KIND_POOL, .size = any_size(job));
 
     if (one_in(12)) {
-        emit(job, EVENT(POOL_END, .parent = pool));
+        emit(job, EVENT(POOL_END, .pool = pool));
     } else if (one_in(3)) {
         event.size *= random_below(4);
         emit(job, event);
@@ -204,7 +204,7 @@ static void end_group(struct workload *job)
 
     for (size_t i = 0; i < COUNT_OF(job->late); i++)
         publish_late_free(job, &job->late[i]);
-    emit(job, EVENT(GROUP_END, .parent = group, .lag = short_lag(job)));
+    emit(job, EVENT(GROUP_END, .group = group, .lag = short_lag(job)));
 }
 
 static const struct action {

@@ -3,56 +3,64 @@
 #ifndef TRACKER_EVENTS_EVENT_H
 #define TRACKER_EVENTS_EVENT_H
 
+#include <stddef.h>
 #include <stdint.h>
 
-/* Traces store the numbers in this file, so none may ever change. */
+/* Each type lists the fields of struct event that it has, besides `time`, `flags` and `lag`. The
+ * others are 0. Traces store the numbers in this file, so none may ever change. */
 enum event_type {
-    EVENT_LOST = 0,       /* a slot of the ring that its producer never filled */
-    EVENT_NOTE = 1,       /* name: something that could not be seen */
-    EVENT_DEVICE = 2,     /* device, index, size (capacity), backend, name, uuid */
-    EVENT_CONTEXT = 3,    /* device: a context was created on it */
-    EVENT_ALLOC = 4,      /* device, space, address, size, kind, parent */
-    EVENT_FAILED = 5,     /* device, size, kind: an allocation was refused */
-    EVENT_FREE = 6,       /* space, address, lag: drops one reference */
+    EVENT_LOST = 0,    /* a slot of the ring that its producer never filled */
+    EVENT_NOTE = 1,    /* name: something that could not be seen */
+    EVENT_DEVICE = 2,  /* device, index, capacity, backend, name, uuid */
+    EVENT_CONTEXT = 3, /* device, group, stack: a context was created on it */
+    /* device, space, address, size, kind, pool or group, stack, scope or pinned_for, vendor_time,
+     * marks */
+    EVENT_ALLOC = 4,
+    /* device, size, kind, streak, total or limit, stack: an allocation was refused */
+    EVENT_FAILED = 5,
+    /* space, address, stack, vendor_time, collection, marks: drops one reference */
+    EVENT_FREE = 6,
     EVENT_RETAIN = 7,     /* space, address: adds one reference */
     EVENT_MAP = 8,        /* space, address, size, handle */
-    EVENT_UNMAP = 9,      /* space, address, size, lag: every mapping in the range */
-    EVENT_POOL_SIZE = 10, /* device, kind, parent, size: what the pool holds now */
-    EVENT_POOL_END = 11,  /* parent: the pool goes with its last block */
-    /* parent, lag: every block that is not a pool's and has this parent goes */
-    EVENT_GROUP_END = 12,
-    EVENT_DEFERRED = 13, /* device: a call that takes effect later, as uncounted events */
-    EVENT_USED = 14,     /* device, size, lag: a sample of what the driver says is taken */
-    EVENT_TENSOR = 15, /* device, space, address, size: a block of an allocator, not of a vendor */
-    EVENT_TENSOR_FREE = 16, /* device, space, address */
-    EVENT_STEP = 17,        /* size: how many steps ended */
+    EVENT_UNMAP = 9,      /* space, address, size: every mapping in the range */
+    EVENT_POOL_SIZE = 10, /* device, kind, pool, size: what the pool holds now */
+    EVENT_POOL_END = 11,  /* pool: it goes with its last block */
+    EVENT_GROUP_END = 12, /* group: its blocks go */
+    EVENT_DEFERRED = 13,  /* device: a call that takes effect later, as uncounted events */
+    /* device, size, call_was_running, earlier_overhead: a sample of what the driver says is taken
+     */
+    EVENT_USED = 14,
+    /* device, space, address, size, total or block_space, stack, scope, marks: a block of an
+     * allocator, not of a vendor */
+    EVENT_TENSOR = 15,
+    EVENT_TENSOR_FREE = 16, /* device, space, address, total, stack, collection, marks */
+    EVENT_STEP = 17,        /* steps */
     EVENT_RESET_PEAK = 18,  /* device */
     EVENT_BAD_FREE = 19,    /* device, space, address, stack: the vendor refused the address */
-    EVENT_GAVE_UP = 20,     /* device, size, stack: a framework's allocator raised its error */
-    /* size: how many the launch log keeps */
-    EVENT_KEEP_LAUNCHES = 21,
-    EVENT_ARGUMENT = 22, /* parent (a thread), address, size, scope (its index), space (its role) */
-    /* parent (a thread), device, stack, name, handle (stream), space (its form) */
-    EVENT_LAUNCH = 23,
-    EVENT_FAULT = 24, /* device, stack, name, size: 1 if a bad address could be the cause */
-    /* device, handle (stream), size: 1 for every stream. The launches ended well. */
-    EVENT_WAITED = 25,
-    EVENT_PLACE = 26,        /* see tracker/analysis/topics/cache.h */
-    EVENT_CAUSE = 27,        /* see tracker/analysis/topics/overhead.h */
-    EVENT_REGISTRATION = 28, /* see tracker/ledger/registrations.h */
-    /* space, address, handle, size: `address` becomes a name, with one reference, that keeps a
-     * handle alive. With a size, `handle` is the start of a range, and it keeps those mapped there.
-     */
+    EVENT_GAVE_UP = 20, /* device, size, streak, stack: a framework's allocator raised its error */
+    EVENT_KEEP_LAUNCHES = 21, /* launches_kept */
+    EVENT_ARGUMENT = 22, /* thread, address, size, argument, role: of the thread's next launch */
+    EVENT_LAUNCH = 23,   /* thread, device, stream, name, form, stack */
+    EVENT_FAULT = 24,    /* device, name, may_be_address, stack */
+    EVENT_WAITED = 25,   /* device, stream or all_streams: the launches ended well */
+    /* device, address, size, stream, capture, place_bits: whom a part of a framework's cache
+     * serves. It follows the first tensor of a new segment, with that tensor's address and size,
+     * and it comes with address 0 before an EVENT_GAVE_UP, for that request. */
+    EVENT_PLACE = 26,
+    /* device, cause, object, group, stack: it was made, and will end with the group. With
+     * FLAG_FREES it has ended, and has only cause and object. A context is made by an EVENT_CONTEXT
+     * with a group, which is its object. */
+    EVENT_CAUSE = 27,
+    EVENT_REGISTRATION = 28, /* registration_step, space, address, target, stack */
+    /* space, address, handle: `address` becomes a name, with one reference, that keeps a handle
+     * alive. With range_start and size in place of the handle, it keeps those mapped there. */
     EVENT_HOLD = 29,
-    /* device, stack, name (of the function), space (an activity), parent (a number for what it was
-     * done to), total: a call that is no counted request ran out of memory */
+    /* device, activity, subject, name (of the function), streak, total, stack: a call that is no
+     * counted request ran out of memory */
     EVENT_NO_ROOM = 30,
-    /* With an activity in `space`, and `parent`: such a call has succeeded. Else device, size,
-     * stack: a request of the streak in `address` has. With neither: since the last such request, a
-     * kernel was launched and waited for.
-     *
-     * A streak is one thread's refusals and its next few requests. FAILED, GAVE_UP and NO_ROOM have
-     * its number in `address`, or 0 if no smaller try can make them good. */
+    /* device, activity, subject: such a call has succeeded. Or device, streak, size, kind, stack: a
+     * request of the streak has. With neither: since the last such request, a kernel was launched
+     * and waited for. */
     EVENT_RETRIED = 31,
     EVENT_TYPES = 32
 };
@@ -104,20 +112,23 @@ enum {
 };
 
 enum event_flag {
-    FLAG_IN_POOL = 1 << 0,       /* alloc: the parent is a pool, not a group */
+    FLAG_IN_POOL = 1 << 0,       /* alloc: it has a pool, not a group */
     FLAG_HANDLE = 1 << 1,        /* alloc, failed: physical memory that has to be mapped */
     FLAG_UNCOUNTED = 1 << 2,     /* alloc, free: its call was counted when it was deferred */
-    FLAG_OUT_OF_MEMORY = 1 << 3, /* failed */
+    FLAG_EARLIER = 1 << 2,       /* used: it stands for earlier samples, and `size` is their peak */
+    FLAG_OUT_OF_MEMORY = 1 << 3, /* failed, no room */
     FLAG_INEXACT = 1 << 4,       /* note: a total may be wrong */
-    FLAG_FREES = 1 << 5,         /* deferred: a free, not an allocation */
+    FLAG_FREES = 1 << 5,         /* deferred, cause: an end, not a beginning */
+    FLAG_WITHDRAWS = 1 << 5,     /* used: the samples so far were of another process */
     FLAG_DEVICE_WIDE = 1 << 6,   /* used: the figure is the whole device's, not this process's */
-    /* tensor: from a framework's caching allocator, alloc: for
-     * such an allocator, which will report the tensors in it. */
+    /* tensor: from a framework's caching allocator; alloc: for such an allocator, which will report
+     * the tensors in it */
     FLAG_FRAMEWORK = 1 << 7,
-    FLAG_TENSOR = 1 << 8,        /* alloc: the block is one tensor */
-    FLAG_LIMIT = 1 << 10,        /* failed: for MEMTRACK_LIMIT, which is in `total` */
-    FLAG_VENDOR_KNOWS = 1 << 11, /* bad free: the address is memory of some other sort */
-    FLAG_TOTAL = 1 << 9, /* tensor, tensor free: `total` is the framework's own sum, as a check */
+    FLAG_TENSOR = 1 << 8, /* alloc: the block is one tensor */
+    FLAG_TOTAL = 1 << 9,  /* tensor, tensor free: it has a total */
+    FLAG_LIMIT = 1 << 10, /* failed: for MEMTRACK_LIMIT, so it has a limit and no total */
+    FLAG_VENDOR_KNOWS =
+        1 << 11,              /* bad free, argument: the vendor says that there is memory at it */
     FLAG_COLLECTED = 1 << 12, /* free, tensor free: by a garbage collector */
 };
 
@@ -164,39 +175,91 @@ enum {
     SPACE_POINTERS = 0
 };
 
+/* Each union is one slot of a trace, and its first member is the slot's name there. All members of
+ * a slot have its width, so that setting any one leaves no byte undefined. */
 struct event {
     uint64_t time; /* nanoseconds since the process started */
     union {
         uint64_t address;
-        int64_t index;
+        int64_t index; /* of a device, as its vendor counts them */
+        /* Numbers one thread's refusals and its next few requests; 0 if no smaller try can make
+         * them good. */
+        uint64_t streak;
+        uint64_t object;           /* the vendor's handle of a module, a graph or the like */
+        uint64_t earlier_overhead; /* with FLAG_EARLIER: the last, less its rounding, or 0 */
     };
-    uint64_t size;
     union {
-        uint64_t handle;
-        uint64_t total;       /* failed: what the driver says is taken of the device, or 0 */
-        uint64_t vendor_time; /* alloc, free: microseconds */
+        uint64_t size;
+        uint64_t capacity;
+        uint64_t steps; /* how many ended */
+        uint64_t launches_kept;
+        uint64_t may_be_address;    /* 1 if a bad address could be the cause */
+        uint64_t all_streams;       /* 1 for a wait for the whole device */
+        uint64_t registration_step; /* enum registration_step */
     };
     union {
-        uint32_t stack; /* of the call */
-        uint32_t backend;
+        uint64_t handle; /* of physical memory: the `address` of its allocation */
+        uint64_t range_start;
+        /* Of a failure: what the driver says is taken of the device, or 0. Of a tensor: the
+         * framework's own sum, as a check. */
+        uint64_t total;
+        uint64_t limit;
+        uint64_t vendor_time; /* microseconds */
+        uint64_t stream;
+        uint64_t target;           /* what a block is registered with, such as a stream, or 0 */
+        uint64_t block_space;      /* the `space` of its device's blocks */
+        uint64_t call_was_running; /* 1 if the figure may hold a block that the ledger does not */
+    };
+    union {
+        uint32_t stack;   /* of the call */
+        uint32_t backend; /* a name */
     };
     union {
         uint32_t scope;
         uint32_t name;
+        uint32_t pinned_for; /* the device that pinned memory is tied to, or 0 */
+        uint32_t argument;   /* counted from 0 */
+        uint32_t place_bits; /* enum place_bits */
     };
     union {
-        uint32_t parent;
-        uint32_t uuid;
+        uint32_t parent; /* an allocation's pool or group, as FLAG_IN_POOL says */
+        uint32_t pool;
+        uint32_t group; /* of what ends together, as with a context; 0 for none */
+        uint32_t uuid;  /* a name */
+        uint32_t thread;
+        uint32_t capture;    /* the id of a graph's, or 0 */
+        uint32_t subject;    /* a number for what an activity was done to */
+        uint32_t collection; /* with FLAG_COLLECTED: its number */
     };
     /* How many events were published while the call ran. The vendor may have handed the address
      * to another thread in that time, and such a block is not the one that the call freed. */
     uint32_t lag;
-    uint16_t space; /* addresses are unique within a space; the backend numbers them */
-    uint16_t flags;
-    uint8_t type;
+    union {
+        uint16_t space;    /* addresses are unique within a space; the backend numbers them */
+        uint16_t activity; /* enum activity */
+        uint16_t cause;    /* enum cause */
+        uint16_t role;     /* enum buffer_role, of launch.h */
+        uint16_t form;     /* enum launch_form, of launch.h */
+    };
+    uint16_t flags; /* enum event_flag, and enum caller_kind */
+    uint8_t type;   /* enum event_type */
     uint8_t device;
-    uint8_t kind;
-    uint8_t marks; /* of a tensor or its free; only tracker/ledger/ knows what they mean */
+    uint8_t kind;  /* enum memory_kind */
+    uint8_t marks; /* see marks.h */
 };
+
+#define EVENT_SLOT_AT(slot, offset) \
+    _Static_assert(offsetof(struct event, slot) == (offset), "a slot has changed its width")
+EVENT_SLOT_AT(address, 8);
+EVENT_SLOT_AT(size, 16);
+EVENT_SLOT_AT(handle, 24);
+EVENT_SLOT_AT(stack, 32);
+EVENT_SLOT_AT(scope, 36);
+EVENT_SLOT_AT(parent, 40);
+EVENT_SLOT_AT(lag, 44);
+EVENT_SLOT_AT(space, 48);
+EVENT_SLOT_AT(flags, 50);
+#undef EVENT_SLOT_AT
+_Static_assert(sizeof(struct event) == 56, "the codec compares bytes, so there is no padding");
 
 #endif

@@ -21,7 +21,8 @@ enum {
     GRAIN = 512
 };
 
-/* The fields that a mask can bring, in the order of its bits. */
+/* The fields that a mask can bring, in the order of its bits. Here alone a field stands for its
+ * whole slot of struct event, whatever that means for the event's type. */
 /* clang-format off */
 #define RARE_FIELDS(X) \
     X(0, type) X(1, flags) X(2, lag) X(3, size) X(4, scope) \

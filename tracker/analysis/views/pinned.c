@@ -10,7 +10,7 @@ struct pinned_view pinned_share(const struct ledger *ledger, uint8_t device)
     for (size_t id = 1; id < ledger->accounts.count; id++) {
         const struct account *account = &ledger->accounts.items[id];
 
-        if (account->key.device != DEVICE_PINNED || account->key.scope != device)
+        if (account->key.device != DEVICE_PINNED || account->key.pinned_for != device)
             continue;
         share.is_known = true;
         share.current += account->now.bytes[RESERVED];

@@ -20,7 +20,7 @@ static bool fits(const struct block *range, const struct event *event)
            event->size <= range->size - (event->address - range->address);
 }
 
-/* The event's `handle` is the space of its device's blocks. Mappings lie among the process's
+/* Mappings lie among the process's
  * pointers, where a device with a space of its own takes only its own vendor's memory. */
 static uint32_t find_vendors_range(struct ledger *ledger, const struct event *event,
                                    uint16_t *space)
@@ -28,7 +28,7 @@ static uint32_t find_vendors_range(struct ledger *ledger, const struct event *ev
     const struct device *named = ledger->devices[event->device];
     uint32_t range, memory;
 
-    *space = event->flags & FLAG_TOTAL ? SPACE_POINTERS : (uint16_t)event->handle;
+    *space = event->flags & FLAG_TOTAL ? SPACE_POINTERS : (uint16_t)event->block_space;
     range = store_find_range(ledger, *space, event->address);
     if (*space == SPACE_POINTERS || range)
         return range;

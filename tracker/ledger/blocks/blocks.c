@@ -328,14 +328,14 @@ static void hold_range(struct ledger *ledger, const struct event *event)
     struct event name = *event;
 
     for (uint64_t done = 0, steps = 0; done < event->size && steps < HOLD_NAMES; steps++) {
-        uint32_t id = store_find_range(ledger, SPACE_POINTERS, event->handle + done);
+        uint32_t id = store_find_range(ledger, SPACE_POINTERS, event->range_start + done);
         struct block mapping = id ? *block_at(ledger, id) : (struct block){0};
 
         if (!(mapping.state & BLOCK_MAPPING) || store_find(ledger, name.space, name.address, 0))
             return;
         add_hold(ledger, name, mapping.link, name.address == event->address);
         name.address += mapping.link != 0;
-        done = mapping.address + mapping.size - event->handle;
+        done = mapping.address + mapping.size - event->range_start;
     }
 }
 
@@ -404,11 +404,11 @@ void blocks_unmap(struct ledger *ledger, const struct event *event)
 
 void blocks_end_group(struct ledger *ledger, const struct event *event)
 {
-    for (uint32_t id = 1; event->parent && id < ledger->blocks.count; id++) {
+    for (uint32_t id = 1; event->group && id < ledger->blocks.count; id++) {
         struct block *block = block_at(ledger, id);
 
         if ((block->state & (BLOCK_LIVE | BLOCK_MAPPING | BLOCK_IN_POOL)) == BLOCK_LIVE &&
-            block->parent == event->parent && was_born_before_call(ledger, block, event)) {
+            block->parent == event->group && was_born_before_call(ledger, block, event)) {
             block->references = 0;
             if (block->state & BLOCK_IN_REGISTRATION)
                 registrations_drop_block(ledger, id, false);

@@ -22,7 +22,11 @@ enum account_class {
 
 /* Blocks that the report never tells apart share an account. */
 struct account_key {
-    uint32_t stack, scope;
+    uint32_t stack;
+    union {
+        uint32_t scope;
+        uint32_t pinned_for; /* of DEVICE_PINNED, as in its event */
+    };
     uint8_t device, kind;
     uint8_t class;   /* enum account_class */
     uint16_t holder; /* for tensors inside blocks: the number of those blocks' owner, or 0 */

@@ -54,7 +54,7 @@ void cache_place(struct ledger *ledger, const struct event *event)
 {
     struct device *device = device_open(ledger, event->device);
     struct cache_place place = {
-        .stream = event->handle, .bits = event->scope, .capture = event->parent};
+        .stream = event->stream, .bits = event->place_bits, .capture = event->capture};
     uint32_t segment = 0;
 
     if (!device)

@@ -32,9 +32,9 @@ void gc_waits_add(struct ledger *ledger, const struct event *event)
         ledger->out_of_memory = true;
         return;
     }
-    if (!wait->collections || wait->collection != event->parent) {
+    if (!wait->collections || wait->collection != event->collection) {
         wait->collections++;
-        wait->collection = event->parent;
+        wait->collection = event->collection;
         wait->bytes = 0;
     }
     wait->tensors++;

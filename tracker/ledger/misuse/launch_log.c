@@ -9,9 +9,10 @@ enum {
 
 void launch_log_start(struct ledger *ledger, const struct event *event)
 {
-    if (ledger->launch_log.kept || !event->size)
+    if (ledger->launch_log.kept || !event->launches_kept)
         return;
-    ledger->launch_log.kept = event->size < MOST_LAUNCHES ? event->size : MOST_LAUNCHES;
+    ledger->launch_log.kept =
+        event->launches_kept < MOST_LAUNCHES ? event->launches_kept : MOST_LAUNCHES;
     for (uint32_t id = 1; id < ledger->blocks.count; id++) {
         if (block_at(ledger, id)->state)
             address_index_add(ledger, id);
@@ -23,10 +24,10 @@ void launch_log_argument(struct ledger *ledger, const struct event *event)
     struct launch_log *log = &ledger->launch_log;
     struct launch_buffer buffer = {.address = event->address,
                                    .bytes = event->size,
-                                   .argument = event->scope,
-                                   .role = (uint8_t)event->space};
+                                   .argument = event->argument,
+                                   .role = (uint8_t)event->role};
 
-    if (!log->kept || event->space >= BUFFER_ROLES)
+    if (!log->kept || event->role >= BUFFER_ROLES)
         return;
     address_index_resolve(ledger, &buffer, event->flags & FLAG_VENDOR_KNOWS);
     if (buffer.state == BUFFER_UNKNOWN &&
@@ -36,7 +37,7 @@ void launch_log_argument(struct ledger *ledger, const struct event *event)
     if (log->pending.count >= MOST_PENDING)
         log->pending.count = 0;
     ledger->out_of_memory |=
-        !vector_push(&log->pending, (struct pending_buffer){buffer, event->parent});
+        !vector_push(&log->pending, (struct pending_buffer){buffer, event->thread});
 }
 
 static void add_misuse(struct ledger *ledger, struct misuse misuse)
@@ -124,16 +125,16 @@ void launch_log_launch(struct ledger *ledger, const struct event *event)
     struct launch_log *log = &ledger->launch_log;
     struct launch_record *record = &log->record;
     size_t first = record->buffers.count;
-    bool keeps = log->kept && event->space < LAUNCH_REFUSED &&
+    bool keeps = log->kept && event->form < LAUNCH_REFUSED &&
                  vector_reserve(&record->launches, record->launches.count + 1);
     struct launch launch = {
         .time = ledger->time,
         .step = ledger->steps,
-        .stream = event->handle,
+        .stream = event->stream,
         .name = event->name,
         .stack = event->stack,
-        .buffer_count = take_pending(log, event->parent, keeps ? MOST_ARGUMENTS : 0),
-        .form = (uint8_t)event->space,
+        .buffer_count = take_pending(log, event->thread, keeps ? MOST_ARGUMENTS : 0),
+        .form = (uint8_t)event->form,
         .device = event->device,
     };
 
@@ -155,9 +156,10 @@ void launch_log_waited(struct ledger *ledger, const struct event *event)
     for (size_t i = record->launches.count; !event->lag && i-- > 0;) {
         struct launch *launch = &record->launches.items[i];
 
-        if (launch->device != event->device || (!event->size && launch->stream != event->handle))
+        if (launch->device != event->device ||
+            (!event->all_streams && launch->stream != event->stream))
             continue;
-        if (launch->ended_well && !event->size)
+        if (launch->ended_well && !event->all_streams)
             break;
         launch->ended_well = true;
     }
@@ -175,7 +177,7 @@ void launch_log_fault(struct ledger *ledger, const struct event *event)
     }
     launch_record_trim(&log->record, log->kept);
     vector_each (launch, &log->record.launches) {
-        if (event->size && !launch->ended_well &&
+        if (event->may_be_address && !launch->ended_well &&
             (!launch->device || !event->device || launch->device == event->device))
             judge(ledger, launch, first, true);
         first += launch->buffer_count;

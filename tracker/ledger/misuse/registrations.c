@@ -70,7 +70,7 @@ static void mark_leftover(struct ledger *ledger, uint32_t id, enum leftover_reas
 
 static bool is_targets(const struct registration *registration, const struct event *event)
 {
-    return registration->target == event->handle && registration->space == event->space;
+    return registration->target == event->target && registration->space == event->space;
 }
 
 static void close_registrations(struct ledger *ledger, const struct event *event)
@@ -98,28 +98,32 @@ static void note_offer(struct registrations *registrations, const struct event *
 static void open_registration(struct ledger *ledger, const struct event *event, uint32_t id)
 {
     clear_leftover(ledger, block_at(ledger, id), true);
-    ledger->detail_lost |=
-        !vector_push(&ledger->registrations.open,
-                     (struct registration){.target = event->handle,
-                                           .born = ledger->events,
-                                           .block = id,
-                                           .space = event->space,
-                                           .is_registered = event->size == REGISTRATION_GRANTED});
+    ledger->detail_lost |= !vector_push(
+        &ledger->registrations.open,
+        (struct registration){.target = event->target,
+                              .born = ledger->events,
+                              .block = id,
+                              .space = event->space,
+                              .is_registered = event->registration_step == REGISTRATION_GRANTED});
 }
 
 void registrations_apply(struct ledger *ledger, const struct event *event)
 {
     uint32_t id = store_find(ledger, event->space, event->address, 0);
 
-    if (event->size == REGISTRATION_GRANTED || event->size == REGISTRATION_REFUSED)
+    if (event->registration_step == REGISTRATION_GRANTED ||
+        event->registration_step == REGISTRATION_REFUSED)
         note_offer(&ledger->registrations, event, id);
-    if (event->size == REGISTRATION_GRANTED || event->size == REGISTRATION_ENDED)
+    if (event->registration_step == REGISTRATION_GRANTED ||
+        event->registration_step == REGISTRATION_ENDED)
         close_registrations(ledger, event);
     /* An allocator's segment only starts where the registered buffer does. */
-    if (!id || event->size >= REGISTRATION_ENDED || block_at(ledger, id)->state & BLOCK_SEGMENT)
+    if (!id || event->registration_step >= REGISTRATION_ENDED ||
+        block_at(ledger, id)->state & BLOCK_SEGMENT)
         return;
     block_at(ledger, id)->state |= BLOCK_IN_REGISTRATION;
-    if (event->size == REGISTRATION_GRANTED || event->size == REGISTRATION_JOINED)
+    if (event->registration_step == REGISTRATION_GRANTED ||
+        event->registration_step == REGISTRATION_JOINED)
         open_registration(ledger, event, id);
     else
         mark_leftover(ledger, id, LEFTOVER_HALF_WAY);

@@ -71,8 +71,8 @@ static bool is_librarys_retry(const struct ledger *ledger, const struct failure 
 {
     return known->finality != FINAL && event->flags >> CALLER_SHIFT != CALLER_PROGRAM &&
            (is_step || known->size == event->size ||
-            (known->tries.size == event->size && known->tries.streak == event->address &&
-             event->address)) &&
+            (known->tries.size == event->size && known->tries.streak == event->streak &&
+             event->streak)) &&
            ledger->catalog &&
            catalog_stack(ledger->catalog, known->stack)->owner ==
                catalog_stack(ledger->catalog, event->stack)->owner;
@@ -86,7 +86,7 @@ static struct failure *stepped_down_from(struct ledger *ledger, const struct fai
 
     vector_each (known, &ledger->oom.failures) {
         if (known->device == event->device && known->finality == failure->finality &&
-            known->tries.streak == event->address &&
+            known->tries.streak == event->streak &&
             (!latest || known->tries.position > latest->tries.position))
             latest = known;
     }
@@ -97,7 +97,7 @@ static struct failure *stepped_down_from(struct ledger *ledger, const struct fai
 static bool is_in_use(const struct ledger *ledger, const struct failure *known,
                       const struct event *event)
 {
-    return known->tries.doubt.until || (!known->activity && known->tries.streak != event->address &&
+    return known->tries.doubt.until || (!known->activity && known->tries.streak != event->streak &&
                                         retries_may_follow(ledger, known));
 }
 
@@ -115,7 +115,7 @@ static struct failure *find_same(struct ledger *ledger, const struct failure *fa
         bool is_alike = known->subject == failure->subject &&
                         (known->size == failure->size ||
                          (known->tries.size == failure->size && known->tries.streak &&
-                          known->tries.streak == event->address));
+                          known->tries.streak == event->streak));
 
         if (known->device == event->device && known->activity == failure->activity &&
             known->finality == failure->finality &&
@@ -172,7 +172,7 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
         .pieces.largest = UNKNOWN,
         .limit = device->refusal.limit,
         .others = device->refusal.others,
-        .tries = {.streak = event->address,
+        .tries = {.streak = event->streak,
                   .first = ledger->events,
                   .position = ledger->events,
                   .count = 1,
@@ -184,10 +184,10 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
                   .is_second = is_second},
         .stack = event->stack,
         .function = is_request ? 0 : event->name,
-        .subject = is_request ? 0 : event->parent,
-        .activity = is_request     ? ACTIVITY_REQUEST
-                    : event->space ? event->space
-                                   : ACTIVITY_OTHER,
+        .subject = is_request ? 0 : event->subject,
+        .activity = is_request        ? ACTIVITY_REQUEST
+                    : event->activity ? event->activity
+                                      : ACTIVITY_OTHER,
         .finality = finality,
         .device = event->device,
         .is_frameworks = finality != MAY_RETRY || event->flags & (FLAG_FRAMEWORK | FLAG_TENSOR),
@@ -293,7 +293,7 @@ static void refuse_allocator(struct ledger *ledger, struct event event)
     if (event.flags & FLAG_HANDLE && pages)
         event.size = pages;
     vector_each (failure, &ledger->oom.failures) {
-        if (failure->finality == ALLOCATOR_RETRIES && failure->tries.streak == event.address &&
+        if (failure->finality == ALLOCATOR_RETRIES && failure->tries.streak == event.streak &&
             failure->device == event.device &&
             (!failure->tries.is_second || failure->tries.size == event.size)) {
             time = failure->tries.is_second ? failure->time : time;
@@ -314,11 +314,11 @@ void failures_add(struct ledger *ledger, const struct event *event)
         return;
     if (ledger->oom.failures.count >= MOST_BY_THREAD)
         settle_doubts(ledger);
-    device->refusal.limit = for_limit ? event->total : 0;
+    device->refusal.limit = for_limit ? event->limit : 0;
     device->refusal.others = for_limit ? 0 : held_by_others(device, event->total);
     if (!(event->flags & FLAG_FRAMEWORK && device->has_tensors))
         add_failure(ledger, event, MAY_RETRY, ledger->time, false);
-    else if (event->address)
+    else if (event->streak)
         refuse_allocator(ledger, *event);
 }
 
@@ -373,7 +373,7 @@ static void judge_grant(struct ledger *ledger, const struct event *event)
     struct failure *latest = NULL;
 
     vector_each (failure, &ledger->oom.failures) {
-        if (failure->tries.streak != event->address)
+        if (failure->tries.streak != event->streak)
             continue;
         if (moved_elsewhere(ledger, failure, event) || retries_served(ledger, failure, event))
             withdraw_tries(ledger, failure);
@@ -387,7 +387,7 @@ static void judge_grant(struct ledger *ledger, const struct event *event)
              (latest->tries.ratio_beside = retries_ratio_beside(ledger, latest, event)) > 0)
         return;
     vector_each (failure, &ledger->oom.failures) {
-        if (failure->tries.streak == event->address)
+        if (failure->tries.streak == event->streak)
             failure->tries.streak = 0;
     }
 }
@@ -395,13 +395,13 @@ static void judge_grant(struct ledger *ledger, const struct event *event)
 void failures_retried(struct ledger *ledger, const struct event *event)
 {
     vector_each (failure, &ledger->oom.failures) {
-        if (event->space && failure->activity == event->space &&
-            failure->subject == event->parent && failure->device == event->device)
+        if (event->activity && failure->activity == event->activity &&
+            failure->subject == event->subject && failure->device == event->device)
             withdraw(ledger, failure, failure->count, 0);
     }
-    if (!event->space && event->address)
+    if (!event->activity && event->streak)
         judge_grant(ledger, event);
-    else if (!event->space)
+    else if (!event->activity)
         settle_doubts(ledger);
     drop_withdrawn(&ledger->oom);
 }

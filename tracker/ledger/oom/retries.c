@@ -95,7 +95,7 @@ static enum nearness nearness_of(const struct ledger *ledger, const struct failu
 bool retries_step_down(const struct ledger *ledger, const struct failure *failure,
                        const struct event *event)
 {
-    return event->address && event->kind == failure->tries.kind &&
+    return event->streak && event->kind == failure->tries.kind &&
            event->size < failure->tries.size &&
            hundredths(event->size, failure->tries.size) >= LEAST_REFUSED &&
            nearness_of(ledger, failure, event) != ELSEWHERE;

@@ -129,7 +129,7 @@ void devices_describe(struct ledger *ledger, const struct event *event)
     device->index = (int32_t)event->index;
     device->name = event->name;
     device->uuid = event->uuid;
-    device->capacity = event->size;
+    device->capacity = event->capacity;
 }
 
 void devices_reset_peak(struct ledger *ledger, const struct event *event)

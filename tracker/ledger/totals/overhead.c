@@ -82,18 +82,18 @@ static void note_ended(struct ledger *ledger, const struct event *event)
     for (size_t id = 0; id < MAX_DEVICES; id++) {
         struct device *device = ledger->devices[id];
 
-        if (!device || !end_handle(&device->overhead, event->address, event->space))
+        if (!device || !end_handle(&device->overhead, event->object, event->cause))
             continue;
         device->overhead.changed = ledger->events + 1;
-        if (event->space == CAUSE_CONTEXT)
-            end_group(&device->overhead, event->address);
+        if (event->cause == CAUSE_CONTEXT)
+            end_group(&device->overhead, event->object);
     }
 }
 
 static bool note_made(struct ledger *ledger, struct overhead_books *books,
                       const struct event *event)
 {
-    uint8_t cause = (uint8_t)event->space;
+    uint8_t cause = (uint8_t)event->cause;
     uint32_t id = spender_of(books, cause, event->stack);
     struct spender *spender;
 
@@ -105,18 +105,18 @@ static bool note_made(struct ledger *ledger, struct overhead_books *books,
     spender->just_made++;
     if (!cause_has_handles(cause))
         return true;
-    end_handle(books, event->address, cause);
-    if (!table_put(&books->by_handle, event->address, cause, id))
+    end_handle(books, event->object, cause);
+    if (!table_put(&books->by_handle, event->object, cause, id))
         return false;
     climb_to(ledger, &spender->climb, ++spender->expense.live);
-    return !event->parent || table_put(&books->groups, event->address, cause, event->parent);
+    return !event->group || table_put(&books->groups, event->object, cause, event->group);
 }
 
 void overhead_note_cause(struct ledger *ledger, const struct event *event)
 {
     struct device *device;
 
-    if (event->space == CAUSE_OTHER || event->space >= CAUSES)
+    if (event->cause == CAUSE_OTHER || event->cause >= CAUSES)
         return;
     if (event->flags & FLAG_FREES)
         note_ended(ledger, event);

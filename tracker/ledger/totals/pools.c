@@ -10,17 +10,18 @@ static uint64_t cached(const struct pool *pool)
 
 uint32_t pools_open(struct ledger *ledger, const struct event *event)
 {
-    uint32_t id = table_get(&ledger->pool_ids, event->parent, 0), cache;
+    uint32_t id = table_get(&ledger->pool_ids, event->pool, 0), cache;
 
     if (id)
         return id;
-    cache = account_open(
-        ledger, (struct account_key){0, 0, event->device, event->kind, ACCOUNT_POOL_CACHE, 0});
+    cache = account_open(ledger, (struct account_key){.device = event->device,
+                                                      .kind = event->kind,
+                                                      .class = ACCOUNT_POOL_CACHE});
     id = ledger->free_pool;
     if (!id)
         id = ledger->pools.count ? (uint32_t)ledger->pools.count : 1;
     if (!cache || !vector_reserve(&ledger->pools, (size_t)id + 1) ||
-        !table_put(&ledger->pool_ids, event->parent, 0, id)) {
+        !table_put(&ledger->pool_ids, event->pool, 0, id)) {
         ledger->out_of_memory = true;
         return 0;
     }
@@ -87,9 +88,9 @@ void pools_give_back(struct ledger *ledger, uint32_t id, uint64_t size)
     update(ledger, id, pool->held, pool->live - size);
 }
 
-uint64_t pools_slack(const struct ledger *ledger, uint32_t parent)
+uint64_t pools_slack(const struct ledger *ledger, uint32_t pool)
 {
-    uint32_t id = table_get(&ledger->pool_ids, parent, 0);
+    uint32_t id = table_get(&ledger->pool_ids, pool, 0);
 
     return id ? cached(&ledger->pools.items[id]) : 0;
 }
@@ -117,12 +118,12 @@ void pools_resize(struct ledger *ledger, const struct event *event)
 
 void pools_end(struct ledger *ledger, const struct event *event)
 {
-    uint32_t id = table_get(&ledger->pool_ids, event->parent, 0);
+    uint32_t id = table_get(&ledger->pool_ids, event->pool, 0);
     struct pool *pool;
 
     if (!id)
         return;
-    table_remove(&ledger->pool_ids, event->parent, 0);
+    table_remove(&ledger->pool_ids, event->pool, 0);
     pool = &ledger->pools.items[id];
     pool->ended = true;
     ledger->last_pool_end = ++ledger->trims;

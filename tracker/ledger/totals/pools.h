@@ -5,14 +5,14 @@
 
 #include "tracker/ledger/books/books.h"
 
-/* The pool that is the event's parent; 0 when there is no memory. */
+/* The event's pool; 0 when there is no memory. */
 uint32_t pools_open(struct ledger *ledger, const struct event *event);
 /* Books a new block of the pool to `account`. */
 void pools_take(struct ledger *ledger, uint32_t id, uint32_t account, uint64_t size);
 /* For a block that has just been taken off its own account. */
 void pools_give_back(struct ledger *ledger, uint32_t id, uint64_t size);
-/* What the pool with this parent id holds beyond its live blocks. */
-uint64_t pools_slack(const struct ledger *ledger, uint32_t parent);
+/* What the pool with this id in events holds beyond its live blocks. */
+uint64_t pools_slack(const struct ledger *ledger, uint32_t pool);
 void pools_resize(struct ledger *ledger, const struct event *event);
 void pools_end(struct ledger *ledger, const struct event *event);
 

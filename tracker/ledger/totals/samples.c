@@ -10,10 +10,10 @@ void samples_add_context(struct ledger *ledger, const struct event *event)
     if (device && device->context_count++ < MOST_CONTEXTS)
         device->contexts[device->context_count - 1] =
             (struct context_record){ledger->time, event->stack};
-    if (event->parent)
+    if (event->group)
         overhead_note_cause(ledger, &(struct event){.device = event->device,
-                                                    .space = CAUSE_CONTEXT,
-                                                    .address = event->parent,
+                                                    .cause = CAUSE_CONTEXT,
+                                                    .object = event->group,
                                                     .stack = event->stack});
 }
 
@@ -69,14 +69,13 @@ void samples_add(struct ledger *ledger, const struct event *event)
     struct usage *usage;
     bool is_steady;
 
-    if (device && event->flags & FLAG_FREES)
+    if (device && event->flags & FLAG_WITHDRAWS)
         withdraw_samples(device);
-    if (device && event->flags & FLAG_UNCOUNTED)
-        add_late_sample(&device->usage, event->size, event->address);
-    if (!device || event->flags & (FLAG_FREES | FLAG_UNCOUNTED))
+    if (device && event->flags & FLAG_EARLIER)
+        add_late_sample(&device->usage, event->size, event->earlier_overhead);
+    if (!device || event->flags & (FLAG_WITHDRAWS | FLAG_EARLIER))
         return;
-    /* `handle` says that a call was half done, so the figure may hold a block that we do not. */
-    is_steady = !event->handle && device->overhead.changed + event->lag <= ledger->events;
+    is_steady = !event->call_was_running && device->overhead.changed + event->lag <= ledger->events;
     usage = &device->usage;
     /* The process's own figure, once had, is not mixed with the whole device's. */
     if (device_wide && usage->peak != UNKNOWN && !usage->device_wide)
@@ -90,7 +89,7 @@ void samples_add(struct ledger *ledger, const struct event *event)
     if (!event->size && is_steady)
         overhead_note_sample(ledger, device, 0);
     /* The difference means something only if reserved stood still while the sample was taken. */
-    if (device_wide || device->managed || event->handle ||
+    if (device_wide || device->managed || event->call_was_running ||
         event->size <= device->gauges[RESERVED].current ||
         device->reserved_changed + event->lag > ledger->events)
         return;

@@ -94,5 +94,5 @@ void steps_set(struct ledger *ledger, enum step_source source, uint64_t count)
 void steps_count(struct ledger *ledger, const struct event *event)
 {
     steps_set(ledger, STEPS_MARKED,
-              (ledger->step_source == STEPS_MARKED ? ledger->steps : 0) + event->size);
+              (ledger->step_source == STEPS_MARKED ? ledger->steps : 0) + event->steps);
 }
