@@ -3,7 +3,9 @@
 
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
+#include "tracker/analysis/findings/detector.h"
 #include "tracker/analysis/findings/findings.h"
+#include "tracker/ledger/ledger.h"
 
 #define MIB (UINT64_C(1) << 20)
 
@@ -78,7 +80,7 @@ static void expect_growth(uint64_t bytes, const char *words)
 
     expect_equal(count_findings(), 1);
     expect_equal(report.findings.items[0].bytes, bytes);
-    growth_explain(&message, &report, report.findings.items);
+    finding_write_message(&message, &report, report.findings.items);
     ck_assert_msg(strstr(buffer_text(&message), words), "%s", buffer_text(&message));
     buffer_free(&message);
 }

@@ -2,6 +2,7 @@
 
 #include "tests/unit/unit.h"
 #include "tracker/base/json.h"
+#include "tracker/render/sections/section.h"
 #include "tracker/trace/summary.h"
 
 START_TEST(lists_2000_idle_sites_and_the_rest)
@@ -13,8 +14,8 @@ START_TEST(lists_2000_idle_sites_and_the_rest)
 
     for (int i = 0; i < 2500; i++)
         ck_assert(vector_push(&device.cache.now.rows, (struct idle_site){.bytes = 7, 2}));
-    cache_write_json(&(struct json){.out = &out, .depth = 1, .one_line_from = 1},
-                     &(struct report){.catalog = &catalog}, &device);
+    cache_section.device_json(&(struct json){.out = &out, .depth = 1, .one_line_from = 1},
+                              &(struct report){.catalog = &catalog}, &device);
     for (const char *at = out.data; (at = strstr(at, "\"label\"")); at++)
         rows++;
     ck_assert_uint_eq(rows, 2001);

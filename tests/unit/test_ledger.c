@@ -5,6 +5,10 @@
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
 #include "tests/unit/workload.h"
+#include "tracker/analysis/build.h"
+#include "tracker/ledger/ledger.h"
+#include "tracker/render/json.h"
+#include "tracker/render/text.h"
 
 static struct report report_of(const struct ledger *ledger)
 {

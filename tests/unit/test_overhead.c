@@ -3,7 +3,10 @@
 
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
+#include "tracker/analysis/build.h"
 #include "tracker/analysis/report.h"
+#include "tracker/ledger/ledger.h"
+#include "tracker/render/text.h"
 
 static struct catalog catalog;
 static struct ledger ledger;

@@ -1,7 +1,10 @@
 /* The rounding, for placements that the simulator never makes and samples that it never gives. */
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
+#include "tracker/analysis/build.h"
+#include "tracker/analysis/findings/growth/overhead.h"
 #include "tracker/analysis/report.h"
+#include "tracker/ledger/ledger.h"
 
 #define PAGE (UINT64_C(2) << 20)
 

@@ -1,7 +1,9 @@
 /* Which earlier peaks are listed. */
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
+#include "tracker/analysis/build.h"
 #include "tracker/analysis/report.h"
+#include "tracker/ledger/ledger.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define TICK UINT64_C(1000)

@@ -1,5 +1,6 @@
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
+#include "tracker/analysis/build.h"
 #include "tracker/analysis/report.h"
 #include "tracker/reporter.h"
 

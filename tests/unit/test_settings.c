@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "tests/unit/unit.h"
-#include "tracker/base/settings.h"
+#include "tracker/settings.h"
 
 static struct settings settings;
 

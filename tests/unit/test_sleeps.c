@@ -3,7 +3,10 @@
 
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
-#include "tracker/trace/records.h"
+#include "tracker/analysis/build.h"
+#include "tracker/ledger/ledger.h"
+#include "tracker/render/json.h"
+#include "tracker/trace/report_fields.h"
 
 enum {
     CELLS = 12,

@@ -3,7 +3,10 @@
 
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
+#include "tracker/analysis/build.h"
 #include "tracker/analysis/shares.h"
+#include "tracker/ledger/ledger.h"
+#include "tracker/render/text.h"
 
 enum {
     SEGMENTS = 24,

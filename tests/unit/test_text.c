@@ -5,9 +5,12 @@
 
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
+#include "tracker/analysis/build.h"
 #include "tracker/analysis/labels.h"
 #include "tracker/analysis/report.h"
 #include "tracker/base/escape.h"
+#include "tracker/ledger/ledger.h"
+#include "tracker/render/text.h"
 
 #define TORCH "/env/lib/python3.12/site-packages/torch/"
 #define MODELS "/env/lib/python3.12/site-packages/transformers/"

@@ -2,6 +2,7 @@
 
 #include "tests/unit/events.h"
 #include "tests/unit/unit.h"
+#include "tracker/ledger/ledger.h"
 
 /* Few of everything, so that addresses are reused and peaks are tied. */
 enum {

@@ -3,6 +3,7 @@
 #define TESTS_UNIT_WORKLOAD_H
 
 #include "tests/unit/model.h"
+#include "tracker/ledger/books/books.h"
 
 enum feature {
     WITH_LATE_FREES = 1 << 0,

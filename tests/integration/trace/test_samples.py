@@ -183,11 +183,11 @@ def holds_a_number(data):
     return any(isinstance(value, int) or holds_a_number(value) for _, value in fields_of(data))
 
 
-def test_every_topic_has_a_sample():
+def test_every_view_has_a_sample():
     reports = [p for path in SAMPLES.glob("v2-*") for p in payloads(path.read_bytes(), SUMMARY)]
-    topics = sections(sections(reports, DEVICES_TAG), TOPICS_TAG)
-    for name, tag in enum_with("analysis/topics.h", "TOPIC_roles").items():
-        assert any(map(holds_a_number, sections(topics, tag))), f"{name}: {ADVICE}"
+    views = sections(sections(reports, DEVICES_TAG), TOPICS_TAG)
+    for name, tag in listed("analysis/views/report_device.h", "VIEW_").items():
+        assert any(map(holds_a_number, sections(views, tag))), f"{name}: {ADVICE}"
 
 
 # The members of each enum whose numbers traces hold, from 0. A dash is a number that is not used.
@@ -198,9 +198,10 @@ NUMBERS = {
         "ARGUMENT LAUNCH FAULT WAITED PLACE CAUSE REGISTRATION HOLD NO_ROOM RETRIED",
         "ACTIVITY_: REQUEST OTHER CONTEXT MODULE KERNEL LAUNCH GRAPH GRAPH_LAUNCH POOL MAP",
         "CALLER_: PROGRAM LIBRARY FRAMEWORK ALLOCATOR",
+        "CAUSE_: OTHER CONTEXT MODULE LIBRARY KERNEL GRAPH",
+        "REGISTRATION_: PREPARED REFUSED GRANTED JOINED ENDED",
     ],
-    "analysis/topics.h": ["TOPIC_: - roles cache peaks sleeps overhead pinned"],
-    "analysis/report.h": ["END_: RUNNING EXIT KILLED SIGNAL EXEC"],
+    "analysis/process.h": ["END_: RUNNING EXIT KILLED SIGNAL EXEC"],
     "events/catalog.h": ["CATALOG_: NAMES BINARIES FRAMES NAMINGS STACKS SCOPES"],
     "events/launch.h": [
         "LAUNCH_: KERNEL CAPTURED OPERATOR REFUSED",
@@ -208,30 +209,28 @@ NUMBERS = {
         "BUFFER_: UNKNOWN LIVE FREED",
     ],
     "trace/format.h": ["CHUNK_: - PROCESS TICK CATALOG EVENTS SUMMARY"],
-    "ledger/accounts.h": ["ACCOUNT_: BLOCKS POOL_CACHE TENSORS INNER_TENSORS"],
-    "ledger/incidents.h": [": FREED_TWICE INSIDE_A_BLOCK NEVER_SEEN"],
-    "ledger/registrations.h": [
-        "REGISTRATION_: PREPARED REFUSED GRANTED JOINED ENDED",
-        "STRAY_: - AFTER_END AFTER_REPEAT HALF_WAY",
+    "ledger/books/accounts.h": ["ACCOUNT_: BLOCKS POOL_CACHE TENSORS INNER_TENSORS"],
+    "ledger/books/frees.h": [": FREED_TWICE INSIDE_A_BLOCK NEVER_SEEN"],
+    "ledger/books/registrations.h": ["LEFTOVER_: - AFTER_END AFTER_REPEAT HALF_WAY"],
+    "ledger/books/steps.h": ["STEPS_: MARKED OPTIMIZER BACKWARD"],
+    "ledger/books/cache.h": ["STRANDED_: UNKNOWN BY_STREAM IN_GRAPH BY_CAPTURE BY_POOL PENDING"],
+    "ledger/books/training.h": [
+        "ROLE_: UNKNOWN WEIGHTS GRADIENTS OPTIMIZER ACTIVATIONS TEMPORARIES"
     ],
-    "ledger/steps.h": ["STEPS_: MARKED OPTIMIZER BACKWARD"],
-    "analysis/topics/cache.h": ["STRANDED_: UNKNOWN BY_STREAM IN_GRAPH BY_CAPTURE BY_POOL PENDING"],
-    "analysis/topics/overhead.h": ["CAUSE_: OTHER CONTEXT MODULE LIBRARY KERNEL GRAPH"],
-    "ledger/lifetimes.h": ["ROLE_: UNKNOWN WEIGHTS GRADIENTS OPTIMIZER ACTIVATIONS TEMPORARIES"],
     "events/marks.h": ["HINT_: NONE MODEL_SETUP FORWARD OPTIMIZER WEIGHTS GRADIENTS"],
-    "analysis/findings/bad_free.c": [": ADDRESS SORT COUNT"],
-    "analysis/findings/churn.c": [": CALLS VENDOR_TIME REGROWTHS"],
-    "analysis/findings/gc.c": [": TENSORS COLLECTIONS"],
-    "analysis/findings/growth.h": [
+    "analysis/findings/bad_free/bad_free.h": ["BAD_FREE_: ADDRESS SORT COUNT"],
+    "analysis/findings/churn/churn.h": ["CHURN_: CALLS VENDOR_TIME REGROWTHS"],
+    "analysis/findings/gc/gc.h": ["GC_: TENSORS COLLECTIONS"],
+    "analysis/findings/growth/growth.h": [
         "FACT_: SHAPE GAIN STEPS TIME BLOCKS ROOM ENDED OTHER_SITES",
         ": MORE_BLOCKS MORE_TENSORS LARGER_BLOCK MORE_OVERHEAD",
     ],
-    "analysis/findings/launches.c": [
-        "FACT_: ADDRESS ARGUMENT COUNT IS_SURE IS_TENSOR IN_STRUCT WAS_LENT",
-        "FACT_: RECORDER_WAS_ON",
+    "analysis/findings/use_after_free/use_after_free.h": [
+        "FACT_: ADDRESS ARGUMENT COUNT IS_SURE IS_TENSOR IN_STRUCT WAS_REGISTERED"
     ],
-    "analysis/findings/leak.c": [": BLOCKS REASON"],
-    "analysis/findings/oom.h": [
+    "analysis/findings/device_error/device_error.h": ["FACT_: RECORDER_WAS_ON"],
+    "analysis/findings/leak/leak.h": ["LEAK_: BLOCKS REASON"],
+    "analysis/findings/oom/oom.h": [
         "OOM_: REQUEST RESERVED CACHED LARGEST_PIECE LIMIT OTHERS COUNT HAS_VIEW"
     ],
 }
@@ -245,6 +244,12 @@ def test_stored_numbers_never_change_and_depend_on_no_order(path):
         members = enum_with(path, next(iter(stored)))
         assert stored.items() <= members.items()
         assert None not in members.values() and len(set(members.values())) == len(members)
+
+
+def test_stored_ids_of_views_never_change():
+    stored = {"roles": 1, "cache": 2, "peaks": 3, "sleeps": 4, "overhead": 5, "pinned": 6}
+    ids = listed("analysis/views/report_device.h", "VIEW_")
+    assert stored.items() <= ids.items() and len(set(ids.values())) == len(ids)
 
 
 def test_the_library_carries_no_reader():
