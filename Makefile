@@ -18,11 +18,11 @@ sources_in = $(sort $(shell find -H $(1) -name '*.[cS]'))
 IN_UNITY := $(shell sed -n 's/^.include "\(.*\.c\)".*/\1/p' $(filter %/unity.c,$(call sources_in,shim tracker)))
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(filter-out $(IN_UNITY),$(call sources_in,$(1))))
 
-# Whatever makes a report needs the frameworks' descriptors.
-TRACKER_SOURCES := tracker $(wildcard shim/frameworks/*/descriptor.c)
+# Whatever makes a report needs the frameworks' descriptors and the vendors' page sizes.
+TRACKER_SOURCES := tracker $(wildcard shim/frameworks/*/descriptor.c shim/vendors/*/page_size.c)
 TRACKER_OBJECTS := $(call objects_of,$(TRACKER_SOURCES))
 # The library only writes traces.
-READER_OBJECTS := $(call objects_of,$(patsubst %,tracker/trace/%.c,format1 liveness reader source))
+READER_OBJECTS := $(call objects_of,tracker/trace/reader)
 SHIM_OBJECTS := $(filter-out $(TRACKER_OBJECTS),$(call objects_of,shim))
 
 .PHONY: all check check-all check-slow quick-programs layers lint clean

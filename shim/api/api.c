@@ -26,7 +26,7 @@ void api_publish_steps(void)
     uint64_t steps = session_is_running() ? atomic_exchange(&unpublished_steps, 0) : 0;
 
     if (steps)
-        session_publish(&(struct event){.type = EVENT_STEP, .size = steps});
+        session_publish(&(struct event){.type = EVENT_STEP, .steps = steps});
 }
 
 static void forget_steps(void)
@@ -122,7 +122,7 @@ EXPORT void memtrack_alloc(const char *backend, int index, const void *address, 
 
     if (id != NO_DEVICE) {
         event.size = bytes;
-        event.handle = call_space_of(id);
+        event.block_space = call_space_of(id);
         event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
         caller_kind_mark(&event);
         event.scope = scopes_current();

@@ -10,8 +10,9 @@
 #include "shim/core/own_stack.h"
 #include "shim/core/session.h"
 #include "shim/output/report_writer.h"
+#include "tracker/analysis/build.h"
 #include "tracker/base/units.h"
-#include "tracker/ledger/watcher.h"
+#include "tracker/ledger/totals/devices.h"
 #include "tracker/render/breakdown.h"
 
 enum {
@@ -42,7 +43,7 @@ struct excess {
 /* From before the ledger is first locked until the verdict is written. */
 static _Atomic bool is_on;
 
-/* Under the ledger's lock while device_watcher is set, and else the caller's own. */
+/* Under the ledger's lock while device_settle_hook is set, and else the caller's own. */
 static struct {
     uint64_t limits[MEASURES];
     struct excess excesses[MAX_DEVICES][MEASURES];
@@ -55,7 +56,7 @@ static void forget_watch(void)
         return;
     session_drop_books();
     memset(&watch, 0, sizeof watch);
-    device_watcher = NULL;
+    device_settle_hook = NULL;
     is_on = false;
 }
 AFTER_FORK(forget_watch);
@@ -107,7 +108,7 @@ static void begin(void *limits)
             watch.excesses[id][measure].at_start = ledger->devices[id]->gauges[measure].current;
     }
     memcpy(watch.limits, limits, sizeof watch.limits);
-    device_watcher = see_top;
+    device_settle_hook = see_top;
     see_every_device(ledger);
     reporter_unlock(&session.reporter);
 }
@@ -193,7 +194,7 @@ static void end(void *argument)
     struct report report;
 
     see_every_device(ledger);
-    device_watcher = NULL;
+    device_settle_hook = NULL;
     report_build(&report, ledger, &session.catalog, &(struct process){0});
     reporter_unlock(&session.reporter);
 

@@ -81,7 +81,6 @@ static void publish_request(const struct call *call, const struct allocation *re
         .space = request->space,
         .address = request->address,
         .size = request->size,
-        .total = type == EVENT_FAILED ? request->total : call->vendor_time,
         .kind = request->kind,
         .parent = request->parent,
         .flags = request->flags | flags,
@@ -90,11 +89,15 @@ static void publish_request(const struct call *call, const struct allocation *re
     if (!call->innermost || request->device == NO_DEVICE ||
         !(session_is_running() || session_start()))
         return;
+    if (type == EVENT_FAILED)
+        event.total = request->total;
+    else
+        event.vendor_time = call->vendor_time;
     if (event_gives_addresses(&event) && spaces[event.device] != event.space)
         spaces[event.device] = event.space;
     if (call->limit) {
         event.flags |= FLAG_LIMIT;
-        event.total = call->limit;
+        event.limit = call->limit;
     }
     if (request->device != DEVICE_PINNED) {
         call_device_requests++;
@@ -106,7 +109,7 @@ static void publish_request(const struct call *call, const struct allocation *re
         event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
         allocator = caller_kind_mark(&event);
     } else if (request->pinned_for != NO_DEVICE) {
-        event.scope = (uint32_t)request->pinned_for;
+        event.pinned_for = (uint32_t)request->pinned_for;
     }
     /* An allocator's retry ends with its tensor, not with the segment. */
     if (type == EVENT_ALLOC && !(event.flags & FLAG_FRAMEWORK))
@@ -143,7 +146,7 @@ static void publish_free(const struct call *call, struct event *event)
     registry_each (entry, allocator_hooks)
         event->marks |= (*entry)->marks_of_free();
     if (event->type == EVENT_FREE && process_setup.settings.tensors &&
-        python_is_collecting(&event->parent))
+        python_is_collecting(&event->collection))
         event->flags |= FLAG_COLLECTED;
     publish(call, event);
 }

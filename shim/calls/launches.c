@@ -20,8 +20,8 @@ void launches_start(void)
 {
     if (!launches_are_recorded())
         return;
-    session_publish(
-        &(struct event){.type = EVENT_KEEP_LAUNCHES, .size = process_setup.settings.kernels});
+    session_publish(&(struct event){.type = EVENT_KEEP_LAUNCHES,
+                                    .launches_kept = process_setup.settings.kernels});
 }
 
 static void forget_faults(void)
@@ -37,9 +37,9 @@ void launches_add_buffer(struct launch_buffer buffer, bool vendor_knows)
     session_publish(&(struct event){.type = EVENT_ARGUMENT,
                                     .address = buffer.address,
                                     .size = buffer.bytes,
-                                    .scope = buffer.argument,
-                                    .space = buffer.role,
-                                    .parent = thread_number(),
+                                    .argument = buffer.argument,
+                                    .role = buffer.role,
+                                    .thread = thread_number(),
                                     .flags = vendor_knows ? FLAG_VENDOR_KNOWS : 0});
 }
 
@@ -48,10 +48,10 @@ void launches_add(struct launch launch)
     session_publish(&(struct event){
         .type = EVENT_LAUNCH,
         .device = launch.device,
-        .handle = launch.stream,
+        .stream = launch.stream,
         .name = launch.name,
-        .space = launch.form,
-        .parent = thread_number(),
+        .form = launch.form,
+        .thread = thread_number(),
         .stack = launch.form == LAUNCH_REFUSED ? 0 : stacks_take(OWNER_IS_BEYOND_VENDOR)});
 }
 
@@ -66,7 +66,7 @@ void launches_add_fault(int device, const char *description, bool may_be_address
         return;
     session_publish(&(struct event){.type = EVENT_FAULT,
                                     .device = (uint8_t)device,
-                                    .size = may_be_address,
+                                    .may_be_address = may_be_address,
                                     .name = catalog_add_name(&session.catalog, description),
                                     .stack = stacks_take(OWNER_IS_BEYOND_VENDOR)});
     /* A job that has faulted often aborts or hangs next. */

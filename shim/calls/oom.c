@@ -57,7 +57,7 @@ void oom_publish(struct event *refusal, bool is_final)
     if (is_final)
         *streak = 0;
     grants_left[is_pinned] = GRANTS_IN_A_STREAK;
-    refusal->address = *streak;
+    refusal->streak = *streak;
     session_publish(refusal);
     last_told.head = ring_head(&session.reporter.ring);
     last_told.hook = NULL;
@@ -73,7 +73,7 @@ void oom_tell_granted(const struct event *granted)
 
     session_publish(&(struct event){.type = EVENT_RETRIED,
                                     .device = granted->device,
-                                    .address = *streak,
+                                    .streak = *streak,
                                     .size = granted->size,
                                     .kind = granted->kind,
                                     .flags = granted->flags & FLAG_FRAMEWORK,
@@ -145,8 +145,8 @@ void oom_refused(const struct attempt *attempt, int device, uint64_t taken)
 {
     struct event event = {.type = EVENT_NO_ROOM,
                           .device = (uint8_t)device,
-                          .space = activity_of(attempt),
-                          .parent = key_of(attempt),
+                          .activity = activity_of(attempt),
+                          .subject = key_of(attempt),
                           .total = taken};
 
     if (device == NO_DEVICE || was_told_beneath(attempt) || !session_start())
@@ -172,8 +172,8 @@ void oom_succeeded(const struct attempt *attempt, int device)
     awaited_calls[effect][slot] = 0;
     session_publish(&(struct event){.type = EVENT_RETRIED,
                                     .device = (uint8_t)device,
-                                    .space = activity_of(attempt),
-                                    .parent = key_of(attempt)});
+                                    .activity = activity_of(attempt),
+                                    .subject = key_of(attempt)});
 }
 
 static const struct vendor *vendor_of(const struct hook *hook)

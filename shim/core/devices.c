@@ -51,7 +51,7 @@ static int publish(int id, const char *vendor, int index, const struct device_fa
     struct event event = {
         .type = EVENT_DEVICE,
         .index = index,
-        .size = facts->capacity,
+        .capacity = facts->capacity,
         .backend = catalog_add_name(&session.catalog, vendor),
         .name = name_id(facts->name),
         .uuid = name_id(facts->uuid),

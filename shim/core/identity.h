@@ -3,6 +3,7 @@
 #define SHIM_CORE_IDENTITY_H
 
 #include "tracker/analysis/report.h"
+#include "tracker/render/printer.h"
 
 /* At load, since a host may later overwrite its arguments to rename itself. */
 void identity_remember_command(int argc, char **argv);

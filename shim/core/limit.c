@@ -3,7 +3,7 @@
 #include "shim/core/device_id.h"
 #include "shim/core/handle_holds.h"
 #include "shim/core/session.h"
-#include "tracker/ledger/pools.h"
+#include "tracker/ledger/totals/pools.h"
 
 /* Past this, the calls that a request is waiting for are taken to succeed. */
 #define CLAIM_TIMEOUT (2 * SECOND)

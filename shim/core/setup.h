@@ -4,7 +4,7 @@
 
 #include "shim/core/clock.h"
 #include "tracker/base/os.h"
-#include "tracker/base/settings.h"
+#include "tracker/settings.h"
 
 struct process_setup {
     uint64_t origin;  /* the monotonic clock when the process started */

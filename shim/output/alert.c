@@ -39,12 +39,12 @@ static bool has_waited(const struct failure *failure)
 
 /* There is nothing new to tell of one sort of memory for as long as the failure that was told still
  * stands. Pinned memory is apart, since a job that does without it may yet fill its device. */
-static enum verdict judge(const struct incidents *incidents, bool is_pinned, bool is_urgent)
+static enum verdict judge(const struct oom_books *oom, bool is_pinned, bool is_urgent)
 {
     const struct failure *due = NULL;
     bool is_waiting = false;
 
-    vector_each (failure, &incidents->failures) {
+    vector_each (failure, &oom->failures) {
         if ((failure->device == DEVICE_PINNED) != is_pinned || failure_awaits_second_try(failure) ||
             failure_is_all_in_doubt(failure))
             continue;
@@ -69,7 +69,7 @@ static void check(void *argument)
 
     look->is_waiting = false;
     for (int is_pinned = 0; is_pinned < 2 && alerts < MOST_ALERTS; is_pinned++) {
-        enum verdict verdict = judge(&ledger->incidents, is_pinned, look->is_urgent);
+        enum verdict verdict = judge(&ledger->oom, is_pinned, look->is_urgent);
 
         is_due |= verdict == DUE;
         look->is_waiting |= verdict == TOO_YOUNG;

@@ -19,9 +19,13 @@
 #include "shim/output/std_streams.h"
 #include "shim/output/trace_writer.h"
 #include "shim/stacks/native.h"
+#include "tracker/analysis/build.h"
 #include "tracker/base/filenames.h"
 #include "tracker/base/json.h"
-#include "tracker/render/headlines.h"
+#include "tracker/render/findings.h"
+#include "tracker/render/json.h"
+#include "tracker/render/metrics.h"
+#include "tracker/render/text.h"
 
 #define UNFILLED_SLOT_TIMEOUT SECOND
 #define TRACE_HEAD_START (300 * MILLISECOND)
@@ -357,7 +361,7 @@ static void print_alert(void)
 
     take_report(&report, END_RUNNING);
     file_thread_run(native_name_frames);
-    headlines_write_alert(
+    findings_write_alert(
         &(struct printer){.out = &text, .style = identity_text_style(console_is_terminal())},
         &report);
     console_write(&text);

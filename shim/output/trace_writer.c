@@ -14,11 +14,11 @@
 #include "shim/output/own_descriptors.h"
 #include "shim/output/paths.h"
 #include "shim/stacks/native.h"
-#include "tracker/trace/entries.h"
+#include "tracker/analysis/build.h"
+#include "tracker/trace/catalog_chunks.h"
 #include "tracker/trace/format.h"
-#include "tracker/trace/liveness.h"
-#include "tracker/trace/reader.h"
-#include "tracker/trace/records.h"
+#include "tracker/trace/process_fields.h"
+#include "tracker/trace/reader/reader.h"
 #include "tracker/trace/summary.h"
 
 /* With the reporter's own doze, this keeps the file less than 100 ms behind. */
@@ -166,9 +166,9 @@ static void add_news(struct buffer *out, const struct process *process)
     running.end = END_RUNNING;
     if (!trace_writer.bytes) {
         trace_add_header(out);
-        records_add_process(out, running, false);
+        trace_add_process(out, running, false);
     }
-    entries_write(out, &session.catalog, &trace_writer.cursor, NULL);
+    catalog_chunks_write(out, &session.catalog, &trace_writer.cursor, NULL);
     if (trace_writer.events.length) {
         size_t start = chunk_begin(out);
 
@@ -176,10 +176,10 @@ static void add_news(struct buffer *out, const struct process *process)
         chunk_end(out, start, CHUNK_EVENTS);
     }
     if (process->end != END_RUNNING)
-        records_add_process(out, *process, false);
+        trace_add_process(out, *process, false);
     else if (process->rank != trace_writer.rank ||
              clock_now() - trace_writer.written_at >= TICK_INTERVAL)
-        records_add_process(out, *process, true);
+        trace_add_process(out, *process, true);
     trace_writer.rank = process->rank;
 }
 
@@ -264,7 +264,7 @@ static uint32_t ask(void)
 {
     uint32_t ticket = ++trace_writer.asked;
 
-    recorder_ring(&session.reporter.recorder);
+    recorder_notify(&session.reporter.recorder);
     futex_wake(&trace_writer.asked);
     return ticket;
 }

@@ -4,6 +4,7 @@
 #define SHIM_OUTPUT_TRACE_WRITER_H
 
 #include "tracker/analysis/report.h"
+#include "tracker/ledger/books/books.h"
 
 void trace_writer_start(void);
 void trace_writer_stop(void);

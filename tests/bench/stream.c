@@ -112,7 +112,7 @@ static void step(bool is_late)
     }
     for (uint32_t i = ACTIVATIONS; i-- > 0;)
         give_back(WEIGHTS + i);
-    add(EVENT(STEP, .size = 1));
+    add(EVENT(STEP, .steps = 1));
     job.steps++;
 }
 

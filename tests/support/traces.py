@@ -16,7 +16,7 @@ SAMPLES = ROOT / "tests" / "integration" / "trace" / "samples"
 HEADER = b"\x89MTRACE\n" + struct.pack("<I", 2)
 PROCESS, TICK, CATALOG, EVENTS, SUMMARY = range(1, 6)
 NAMES, BINARIES, FRAMES, NAMINGS, STACKS, SCOPES = range(6)
-DEVICES_TAG, FINDINGS_TAG, TOPICS_TAG = 9, 10, 17
+DEVICES_TAG, FINDINGS_TAG, VIEWS_TAG = 9, 10, 17
 
 
 def report_command(*arguments, with_libdw=False, timeout=60):

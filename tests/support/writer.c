@@ -5,7 +5,7 @@
 
 #include "tracker/base/os.h"
 #include "tracker/trace/format.h"
-#include "tracker/trace/records.h"
+#include "tracker/trace/process_fields.h"
 
 static FILE *create(const char *path)
 {
@@ -41,7 +41,7 @@ void writer_open(struct writer *writer, const char *path, int32_t rank)
                                        .command = {"python", "train.py"},
                                        .started = 1700000000 * SECOND};
     trace_add_header(&out);
-    records_add_process(&out, writer->process, false);
+    trace_add_process(&out, writer->process, false);
     put(writer->file, &out);
     buffer_free(&out);
 }
@@ -59,11 +59,11 @@ void writer_flush(struct writer *writer)
     struct buffer out = {0};
     size_t start;
 
-    entries_write(&out, &writer->catalog, &writer->cursor, NULL);
+    catalog_chunks_write(&out, &writer->catalog, &writer->cursor, NULL);
     start = chunk_begin(&out);
     buffer_add(&out, buffer_text(&writer->packed), writer->packed.length);
     chunk_end(&out, start, CHUNK_EVENTS);
-    records_add_process(&out, writer->process, writer->process.end == END_RUNNING);
+    trace_add_process(&out, writer->process, writer->process.end == END_RUNNING);
     put(writer->file, &out);
     buffer_truncate(&writer->packed, 0);
     buffer_free(&out);
@@ -80,7 +80,7 @@ void writer_close(struct writer *writer)
 
 struct event writer_device(struct writer *writer, uint64_t capacity)
 {
-    struct event event = {.type = EVENT_DEVICE, .device = 1, .size = capacity};
+    struct event event = {.type = EVENT_DEVICE, .device = 1, .capacity = capacity};
     char uuid[32];
 
     snprintf(uuid, sizeof uuid, "GPU-%08d", writer->process.rank);

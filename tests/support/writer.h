@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "tracker/analysis/report.h"
+#include "tracker/trace/catalog_chunks.h"
 #include "tracker/trace/codec.h"
-#include "tracker/trace/entries.h"
 
 /* It starts as all zeros. */
 struct writer {

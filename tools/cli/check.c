@@ -28,7 +28,7 @@ static const char *const measure_names[] = {[RESERVED] = "reserved", [ALLOCATED]
 
 struct gate {
     uint64_t limits[MEASURES], highest[MEASURES];
-    bool fails_on[FINDING_NUMBERS];
+    bool fails_on[FINDING_KIND_COUNT];
     struct printer printer;
     size_t failures, explained;
 };
@@ -106,7 +106,7 @@ static void check_peak(struct gate *gate, const struct process_totals *process, 
 
 static void check_findings(struct gate *gate, const struct process_totals *process)
 {
-    for (unsigned kind = 0; kind < FINDING_NUMBERS; kind++) {
+    for (unsigned kind = 0; kind < FINDING_KIND_COUNT; kind++) {
         if (!gate->fails_on[kind] || !process->findings[kind])
             continue;
         start_failure(gate, process);
@@ -121,7 +121,7 @@ static bool choose_kind(struct gate *gate, char *word)
 
     for (char *dash = word; (dash = strchr(dash, '-'));)
         *dash = '_';
-    for (unsigned kind = 0; kind < FINDING_NUMBERS; kind++) {
+    for (unsigned kind = 0; kind < FINDING_KIND_COUNT; kind++) {
         struct span name = span_trimmed(word);
 
         if (finding_kind_name(kind) &&

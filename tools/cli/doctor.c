@@ -9,8 +9,9 @@
 #include "tools/common/fail.h"
 #include "tools/common/library_path.h"
 #include "tracker/base/escape.h"
-#include "tracker/base/settings.h"
+#include "tracker/base/memory.h"
 #include "tracker/render/printer.h"
+#include "tracker/settings.h"
 
 enum {
     FINDING_COLUMN = 15,

@@ -9,7 +9,9 @@
 #include "tools/common/output.h"
 #include "tools/common/progress.h"
 #include "tracker/base/json.h"
-#include "tracker/render/launches.h"
+#include "tracker/render/json.h"
+#include "tracker/render/launch_addresses.h"
+#include "tracker/render/text.h"
 
 enum {
     OPTION_JSON,
@@ -121,7 +123,7 @@ static int report_launches(const struct request *request, const char *path, bool
     }
     if (with_heading)
         buffer_format(&text, "# pid %d\n\n", loaded.report.process.pid);
-    if (!loaded.report.flight.launches.count)
+    if (!loaded.report.launch_record.launches.count)
         fail("%s: no launches were recorded; run the job with MEMTRACK_KERNELS set", path);
     launches_write_addresses(&text, &loaded.report);
     loaded_free(&loaded);

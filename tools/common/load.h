@@ -3,7 +3,7 @@
 #define TOOLS_COMMON_LOAD_H
 
 #include "tools/common/source_lines.h"
-#include "tracker/trace/reader.h"
+#include "tracker/trace/reader/reader.h"
 
 /* What a report's `current` is as of. All zeros is the end. */
 struct when {

@@ -10,7 +10,7 @@
 
 #include "tools/common/fail.h"
 #include "tracker/trace/format.h"
-#include "tracker/trace/reader.h"
+#include "tracker/trace/reader/reader.h"
 
 static void push(struct trace_list *list, char *path)
 {

@@ -10,6 +10,7 @@
 #include "tools/common/fail.h"
 #include "tools/common/progress.h"
 #include "tracker/base/filenames.h"
+#include "tracker/trace/format.h"
 
 static bool cannot_write(const char *path, int error)
 {

@@ -20,7 +20,6 @@
 #include "shim/vendors/cuda/cuda.h"
 #include "shim/vendors/hip/capture.h"
 #include "shim/vendors/vendors.h"
-#include "tracker/analysis/topics/cache.h"
 
 /* c10::reportMemoryUsageToProfiler(void *, int64_t, size_t, size_t, c10::Device) */
 #define REPORT_USAGE "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"
@@ -137,19 +136,19 @@ static void publish_place(int device, int index, uint64_t address, uint64_t size
                           .device = (uint8_t)device,
                           .address = address,
                           .size = size,
-                          .scope = size <= LARGEST_SMALL_REQUEST ? PLACE_SMALL : 0};
+                          .place_bits = size <= LARGEST_SMALL_REQUEST ? PLACE_SMALL : 0};
 
     has_new_segment = false;
     if (current && handle_of) {
         struct c10_stream stream = current((int8_t)index);
         CUstream handle = handle_of(&stream);
 
-        event.handle = (uintptr_t)handle;
-        event.scope |= PLACE_KNOWN;
+        event.stream = (uintptr_t)handle;
+        event.place_bits |= PLACE_KNOWN;
         if (handle &&
             (build() == &rocm_build ? hip_is_captured(caller, handle) : cuda_is_captured(handle))) {
-            event.scope |= PLACE_CAPTURED;
-            event.parent = capture_of(handle, caller);
+            event.place_bits |= PLACE_CAPTURED;
+            event.capture = capture_of(handle, caller);
         }
     }
     session_publish(&event);
@@ -179,7 +178,7 @@ static void record(void *address, int64_t change, size_t allocated, int index, c
     event.marks = change > 0 ? phases_mark_birth(event.stack) : phases_mark_death();
     if (change < 0 && process_setup.settings.kernels)
         event.stack = stacks_take(OWNER_IS_CALLER);
-    if (change < 0 && python_is_collecting(&event.parent))
+    if (change < 0 && python_is_collecting(&event.collection))
         event.flags |= FLAG_COLLECTED;
     session_publish(&event);
     if (change > 0 && has_new_segment)

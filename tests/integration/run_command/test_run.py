@@ -86,7 +86,7 @@ def test_where_the_report_goes(launch, tmp_path):
 
 
 def test_every_setting_has_a_flag(launch):
-    names = re.findall(r'^    \{"([A-Z_]+)",', (ROOT / "tracker/base/settings.c").read_text(), re.M)
+    names = re.findall(r'^    \{"([A-Z_]+)",', (ROOT / "tracker/settings.c").read_text(), re.M)
     assert "TRACE_MAX" in names
     text = launch("--help").stdout
     for name in names:

@@ -11,7 +11,7 @@ from support.traces import (
     SAMPLES,
     SUMMARY,
     TICK,
-    TOPICS_TAG,
+    VIEWS_TAG,
     chunk,
     chunks,
     fields_of,
@@ -62,8 +62,8 @@ PLACES = {
     "account": (SUMMARY, [DEVICES_TAG, 14]),
     "finding": (SUMMARY, [FINDINGS_TAG]),
     "launch": (SUMMARY, [12, 1]),
-    "topics": (SUMMARY, [DEVICES_TAG, TOPICS_TAG]),
-    **{f"topic {tag}": (SUMMARY, [DEVICES_TAG, TOPICS_TAG, tag]) for tag in range(1, 7)},
+    "views": (SUMMARY, [DEVICES_TAG, VIEWS_TAG]),
+    **{f"view {tag}": (SUMMARY, [DEVICES_TAG, VIEWS_TAG, tag]) for tag in range(1, 7)},
 }
 
 
@@ -86,12 +86,12 @@ def test_the_order_of_tags_does_not_matter(rewritten, place):
     assert after == before
 
 
-def test_a_summary_from_before_a_topic_has_none_of_it(rewritten):
+def test_a_summary_from_before_a_view_has_none_of_it(rewritten):
     def without_peaks(fields):
         return [field for field in fields if field[0] != 3]
 
     before, after = rewritten(
-        SUMMARY, lambda data: chunk(SUMMARY, edited(data, [DEVICES_TAG, TOPICS_TAG], without_peaks))
+        SUMMARY, lambda data: chunk(SUMMARY, edited(data, [DEVICES_TAG, VIEWS_TAG], without_peaks))
     )
     assert any(row["earlier_peaks"] for row in before["devices"])
     assert after == {**before, "devices": [{**r, "earlier_peaks": []} for r in before["devices"]]}

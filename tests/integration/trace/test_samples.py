@@ -19,7 +19,7 @@ from support.traces import (
     JOB,
     SAMPLES,
     SUMMARY,
-    TOPICS_TAG,
+    VIEWS_TAG,
     fields_of,
     payloads,
     read,
@@ -185,7 +185,7 @@ def holds_a_number(data):
 
 def test_every_view_has_a_sample():
     reports = [p for path in SAMPLES.glob("v2-*") for p in payloads(path.read_bytes(), SUMMARY)]
-    views = sections(sections(reports, DEVICES_TAG), TOPICS_TAG)
+    views = sections(sections(reports, DEVICES_TAG), VIEWS_TAG)
     for name, tag in listed("analysis/views/report_device.h", "VIEW_").items():
         assert any(map(holds_a_number, sections(views, tag))), f"{name}: {ADVICE}"
 

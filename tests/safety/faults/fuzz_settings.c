@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tracker/base/settings.h"
+#include "tracker/settings.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -27,7 +27,7 @@ faults-soak: all sim faults-programs
 
 SETTINGS_FUZZ_RUNS ?= 60000
 $(BUILD)/fuzz/settings: $(patsubst %,$(BUILD)/fuzz/%.o,tests/safety/faults/fuzz_settings.c \
-    $(patsubst %,tracker/base/%.c,settings caps units escape buffer)) $(BUILD)/fuzz/plain-memory.o
+    $(patsubst %,tracker/%.c,settings limit_setting base/units base/escape base/buffer)) $(BUILD)/fuzz/plain-memory.o
 	clang $(FUZZ_CFLAGS) -o $@ $^
 
 $(BUILD)/fuzz/plain-memory.o: tracker/base/memory.c tracker/base/memory.h

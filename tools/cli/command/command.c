@@ -8,6 +8,7 @@
 #include "tools/common/fail.h"
 #include "tools/common/output.h"
 #include "tools/common/version.h"
+#include "tracker/base/memory.h"
 
 enum {
     HELP_COLUMN = 26,

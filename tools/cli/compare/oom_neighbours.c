@@ -7,7 +7,7 @@
 #include "tools/common/fail.h"
 #include "tools/common/kept_text.h"
 #include "tools/common/progress.h"
-#include "tracker/analysis/findings/oom.h"
+#include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/base/sort.h"
 #include "tracker/base/units.h"
 

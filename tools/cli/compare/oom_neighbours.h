@@ -4,6 +4,7 @@
 
 #include "tools/common/load.h"
 #include "tracker/base/json.h"
+#include "tracker/render/printer.h"
 
 struct oom_moment {
     const char *uuid;

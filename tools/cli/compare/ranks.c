@@ -291,7 +291,7 @@ static void write_notes(struct printer *printer, const struct job_totals *job)
 /* Ranks mostly go wrong alike, so the first speaks for each kind. */
 static void write_findings(struct printer *printer, const struct job_totals *job)
 {
-    for (unsigned kind = 0; kind < FINDING_NUMBERS; kind++) {
+    for (unsigned kind = 0; kind < FINDING_KIND_COUNT; kind++) {
         const struct process_totals *first = NULL;
         size_t count = 0;
 

@@ -2,6 +2,8 @@
 #ifndef TOOLS_CLI_COMPARE_SITES_H
 #define TOOLS_CLI_COMPARE_SITES_H
 
+#include "tracker/base/table.h"
+#include "tracker/events/catalog.h"
 #include "tracker/render/printer.h"
 
 /* Stacks that read the same are one site. Equal sites, like equal texts, have one address. */

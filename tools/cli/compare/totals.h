@@ -29,9 +29,9 @@ struct device_totals {
 
 struct process_totals {
     const char *path, *host;
-    const char *error;                     /* NULL in a job_totals */
-    const char *notes;                     /* joined by "; " */
-    const char *findings[FINDING_NUMBERS]; /* the sentence of each kind's largest, or NULL */
+    const char *error;                        /* NULL in a job_totals */
+    const char *notes;                        /* joined by "; " */
+    const char *findings[FINDING_KIND_COUNT]; /* the sentence of each kind's largest, or NULL */
     int32_t pid, rank;
     uint64_t started;
     enum process_end end;

@@ -15,7 +15,7 @@
 
 #include "tools/cli/doctor/nvidia.h"
 #include "tracker/base/os.h"
-#include "tracker/base/settings.h"
+#include "tracker/settings.h"
 
 /* False if the time ran out first. */
 static bool collect(int descriptor, unsigned seconds, struct buffer *said)

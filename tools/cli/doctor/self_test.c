@@ -11,7 +11,7 @@
 #include "tools/cli/doctor/nvidia.h"
 #include "tools/cli/doctor/probe.h"
 #include "tracker/base/os.h"
-#include "tracker/base/settings.h"
+#include "tracker/settings.h"
 
 #define DEVICE_VARIABLE "_MEMTRACK_DOCTOR_DEVICE"
 #define MIB (UINT64_C(1) << 20)

@@ -2,7 +2,7 @@
 #ifndef TOOLS_CLI_RUN_ENVIRONMENT_H
 #define TOOLS_CLI_RUN_ENVIRONMENT_H
 
-#include "tracker/base/settings.h"
+#include "tracker/settings.h"
 
 /* Starts as all zeros. A path is absolute, or empty when there is no such thing. */
 struct environment {

@@ -4,8 +4,9 @@
 #include <sys/utsname.h>
 
 #include "tools/common/fail.h"
-#include "tracker/trace/liveness.h"
-#include "tracker/trace/reader.h"
+#include "tracker/base/os.h"
+#include "tracker/trace/reader/process_alive.h"
+#include "tracker/trace/reader/reader.h"
 
 /* A little more than the library takes for a last report. */
 #define LONGEST_WAIT (3 * SECOND)

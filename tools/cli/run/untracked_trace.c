@@ -8,10 +8,10 @@
 
 #include "tracker/base/filenames.h"
 #include "tracker/base/os.h"
+#include "tracker/trace/catalog_chunks.h"
 #include "tracker/trace/codec.h"
-#include "tracker/trace/entries.h"
 #include "tracker/trace/format.h"
-#include "tracker/trace/records.h"
+#include "tracker/trace/process_fields.h"
 
 static void add_note(struct buffer *out)
 {
@@ -24,7 +24,7 @@ static void add_note(struct buffer *out)
     codec = (struct codec){0};
     note.name = catalog_add_name(&catalog, "it used a GPU without the library, so none of its "
                                            "memory was counted");
-    entries_write(out, &catalog, &(struct catalog_cursor){0}, NULL);
+    catalog_chunks_write(out, &catalog, &(struct catalog_cursor){0}, NULL);
     start = chunk_begin(out);
     buffer_add(out, bytes, (size_t)(codec_pack(&codec, &note, bytes) - bytes));
     chunk_end(out, start, CHUNK_EVENTS);
@@ -42,10 +42,10 @@ void untracked_trace_write(const char *folder, pid_t pid, const char *program)
     snprintf(process.host, sizeof process.host, "%s", uname(&system) ? "unknown" : system.nodename);
     snprintf(process.command[0], sizeof process.command[0], "%s", program);
     trace_add_header(&trace);
-    records_add_process(&trace, process, false);
+    trace_add_process(&trace, process, false);
     add_note(&trace);
     process.end = END_EXIT;
-    records_add_process(&trace, process, false);
+    trace_add_process(&trace, process, false);
 
     snprintf(path, sizeof path, "%s/memtrack.untracked.%d.%llu." TRACE_EXTENSION, folder, pid,
              (unsigned long long)(process.started / SECOND));

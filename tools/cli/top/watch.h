@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "tracker/trace/reader.h"
+#include "tracker/trace/reader/reader.h"
 
 struct watched {
     char *path;

@@ -1,8 +1,10 @@
 #include "tools/export/html/first_pass.h"
 
 #include "tools/common/fail.h"
-#include "tracker/analysis/findings/oom.h"
+#include "tracker/analysis/findings/oom/failures.h"
+#include "tracker/base/inlining.h"
 #include "tracker/base/sort.h"
+#include "tracker/ledger/oom/failures.h"
 
 enum {
     MOST_SPANS = 4096,
@@ -109,7 +111,7 @@ RARE static void note_failure(struct first_pass *pass, const struct ledger *ledg
     const struct device *device = ledger->devices[event->device];
     struct failure_mark failure = {.time = ledger->time,
                                    .bytes = event->size,
-                                   .number = incidents_failure_of_last_event(ledger),
+                                   .number = failures_number_of_last_event(ledger),
                                    .position = ledger->events,
                                    .device = event->device};
 
@@ -195,7 +197,7 @@ static void see(void *argument, const struct ledger *ledger, const struct event 
     const struct withdrawal *withdrawals;
 
     pass->ledger = ledger;
-    for (size_t i = incidents_withdrawn_by_last_event(ledger, &withdrawals); i--;)
+    for (size_t i = failures_withdrawn_by_last_event(ledger, &withdrawals); i--;)
         drop_failures(pass, &withdrawals[i]);
     if (!pass->is_tracked[event->device] && ledger->devices[event->device]) {
         pass->is_tracked[event->device] = true;
@@ -216,7 +218,7 @@ static void see(void *argument, const struct ledger *ledger, const struct event 
 
 static void drop_forgiven(struct first_pass *pass, const struct report *report)
 {
-    vector_each (failure, &pass->ledger->incidents.failures) {
+    vector_each (failure, &pass->ledger->oom.failures) {
         struct withdrawal tries = withdrawal_of_tries(failure);
 
         if (oom_forgives_tries(report, failure))

@@ -1,6 +1,7 @@
 #include "tools/export/html/moment_list.h"
 
 #include "tools/common/fail.h"
+#include "tracker/analysis/breakdown.h"
 #include "tracker/base/sort.h"
 #include "tracker/render/breakdown.h"
 

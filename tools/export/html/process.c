@@ -7,10 +7,12 @@
 #include "tools/common/fail.h"
 #include "tools/export/html/page_json.h"
 #include "tools/export/html/second_pass.h"
+#include "tracker/analysis/breakdown.h"
 #include "tracker/analysis/findings/findings.h"
-#include "tracker/analysis/findings/oom.h"
+#include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/base/json.h"
 #include "tracker/render/breakdown.h"
+#include "tracker/render/roles.h"
 
 enum {
     BAND_NAMES_BYTES = 300 /* of a device, about */

@@ -6,6 +6,7 @@
 
 #include "tools/common/fail.h"
 #include "tools/export/html/moment_list.h"
+#include "tracker/analysis/breakdown.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/escape.h"
 #include "tracker/base/os.h"

@@ -4,8 +4,9 @@
 
 #include "tools/common/fail.h"
 #include "tools/common/progress.h"
-#include "tracker/analysis/findings/oom.h"
-#include "tracker/ledger/store.h"
+#include "tracker/analysis/findings/oom/failures.h"
+#include "tracker/ledger/oom/failures.h"
+#include "tracker/ledger/store/store.h"
 
 enum {
     MOST_REFUSALS = 1000
@@ -251,7 +252,7 @@ static void note_refusal(struct device_history *history, const struct ledger *le
                          const struct event *event)
 {
     const struct device *device = ledger->devices[event->device];
-    uint64_t failure = incidents_failure_of_last_event(ledger), taken;
+    uint64_t failure = failures_number_of_last_event(ledger), taken;
 
     if (!failure)
         return;
@@ -280,7 +281,7 @@ static void see(void *argument, const struct ledger *ledger, const struct event 
     if (!own->history && event->device != DEVICE_PINNED && ledger->devices[event->device] &&
         (own->history = history_device(replay->history, ledger->devices[event->device])))
         replay->next_edge = 0;
-    for (size_t i = incidents_withdrawn_by_last_event(ledger, &withdrawals); i--;) {
+    for (size_t i = failures_withdrawn_by_last_event(ledger, &withdrawals); i--;) {
         if (replay->windows[withdrawals[i].device].history)
             drop_refusals(replay->windows[withdrawals[i].device].history, &withdrawals[i]);
     }
@@ -304,7 +305,7 @@ static void see(void *argument, const struct ledger *ledger, const struct event 
 
 static void drop_forgiven(const struct replay *replay)
 {
-    vector_each (failure, &replay->ledger->incidents.failures) {
+    vector_each (failure, &replay->ledger->oom.failures) {
         struct device_history *history = replay->windows[failure->device].history;
         struct withdrawal tries = withdrawal_of_tries(failure);
 

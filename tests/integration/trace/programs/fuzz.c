@@ -4,8 +4,11 @@
 #include <sys/mman.h>
 
 #include "tracker/base/os.h"
+#include "tracker/render/json.h"
+#include "tracker/render/metrics.h"
+#include "tracker/render/text.h"
 #include "tracker/trace/format.h"
-#include "tracker/trace/reader.h"
+#include "tracker/trace/reader/reader.h"
 
 /* tracker/base/memory.c is built to call these, since AddressSanitizer guards only the heap. */
 void *heap_map(void *where, size_t bytes, int access, int flags, int descriptor, off_t offset)

@@ -7,7 +7,11 @@
 
 #include "tests/support/writer.h"
 #include "tests/unit/events.h"
+#include "tracker/analysis/build.h"
 #include "tracker/base/os.h"
+#include "tracker/events/marks.h"
+#include "tracker/ledger/ledger.h"
+#include "tracker/render/json.h"
 #include "tracker/trace/summary.h"
 
 #define MiB (UINT64_C(1) << 20)
@@ -55,7 +59,7 @@ static uint32_t site(const char *owner, const char *library, const char *functio
 static void use_the_driver(uint32_t stack)
 {
     add(ALLOC(1, AT(100) + 1, 8 * MiB, .stack = stack, .parent = 7));
-    add(EVENT(POOL_SIZE, .device = 1, .kind = KIND_POOL, .parent = 9, .size = 32 * MiB));
+    add(EVENT(POOL_SIZE, .device = 1, .kind = KIND_POOL, .pool = 9, .size = 32 * MiB));
     add(ALLOC(1, AT(200), 1000, .kind = KIND_POOL, .flags = FLAG_IN_POOL, .parent = 9,
               .stack = stack));
     add(HANDLE(1, 5, 20 * MiB, .space = 1, .stack = stack));
@@ -69,8 +73,8 @@ static void use_the_driver(uint32_t stack)
     add(FREE(5, .space = 1));
     add(EVENT(UNMAP, .address = AT(300), .size = 20 * MiB, .space = 1));
     add(FREE(AT(200), .lag = 1));
-    add(EVENT(POOL_END, .parent = 9));
-    add(EVENT(GROUP_END, .parent = 7));
+    add(EVENT(POOL_END, .pool = 9));
+    add(EVENT(GROUP_END, .group = 7));
     add(EVENT(DEFERRED, .device = 1));
     add(EVENT(RESET_PEAK, .device = 1));
     add(ALLOC(DEVICE_PINNED, AT(400), 3 * MiB, .stack = stack));
@@ -90,7 +94,7 @@ static void train(uint32_t stack)
         tensor.address = AT(32), tensor.size = 16 * MiB, tensor.scope = scope;
         add(tensor);
         add(EVENT(TENSOR_FREE, .device = 1, .flags = FLAG_FRAMEWORK, .address = AT(32)));
-        add(EVENT(STEP, .size = 1));
+        add(EVENT(STEP, .steps = 1));
     }
 }
 
@@ -119,9 +123,9 @@ static uint32_t torch_site(const char *function, uint32_t line)
 
 static void add_device(uint8_t id, const char *backend, const char *uuid)
 {
-    add(EVENT(DEVICE, .device = id, .index = id - 1, .size = 16384 * MiB, .backend = name(backend),
-              .name = name("Example GPU"), .uuid = name(uuid)));
-    add(EVENT(CONTEXT, .device = id, .parent = 100 + id, .stack = own_site("start", 40)));
+    add(EVENT(DEVICE, .device = id, .index = id - 1, .capacity = 16384 * MiB,
+              .backend = name(backend), .name = name("Example GPU"), .uuid = name(uuid)));
+    add(EVENT(CONTEXT, .device = id, .group = 100 + id, .stack = own_site("start", 40)));
 }
 
 #define SEGMENT_FLAGS (FLAG_FRAMEWORK | CALLER_ALLOCATOR << CALLER_SHIFT)
@@ -137,15 +141,16 @@ static void train_and_run_out(void)
 {
     const uint8_t driver = MARK_PRESENT | MARK_DRIVER, backward = MARK_PRESENT | MARK_BACKWARD;
     uint32_t stack = torch_site("forward", 50), side = torch_site("side_stream", 51);
-    struct event collected = TENSOR_FREE(2, 1060, .parent = 1);
+    struct event collected = TENSOR_FREE(2, 1060, .collection = 1);
 
     add(ALLOC(2, AT(1000), 100 * MiB, .flags = SEGMENT_FLAGS, .stack = stack));
     add(TENSOR(2, 1000, 10, .stack = torch_site("model", 52), .marks = driver | HINT_MODEL_SETUP));
-    add(EVENT(PLACE, .device = 2, .address = AT(1000), .size = 10 * MiB, .scope = PLACE_KNOWN));
+    add(EVENT(PLACE, .device = 2, .address = AT(1000), .size = 10 * MiB,
+              .place_bits = PLACE_KNOWN));
     add(ALLOC(2, AT(1200), 50 * MiB, .flags = SEGMENT_FLAGS, .stack = side));
     add(TENSOR(2, 1200, 2, .stack = side));
-    add(EVENT(PLACE, .device = 2, .address = AT(1200), .size = 2 * MiB, .scope = PLACE_KNOWN,
-              .handle = 5));
+    add(EVENT(PLACE, .device = 2, .address = AT(1200), .size = 2 * MiB, .place_bits = PLACE_KNOWN,
+              .stream = 5));
     add(TENSOR_FREE(2, 1200));
     add(TENSOR(2, 1060, 12, .stack = torch_site("cycle", 53)));
     collected.flags |= FLAG_COLLECTED;
@@ -160,7 +165,7 @@ static void train_and_run_out(void)
         add(TENSOR(2, 1040, 15, .stack = torch_site("adam", 56), .marks = driver | HINT_OPTIMIZER));
         add(TENSOR_FREE(2, 1030, .marks = driver | MARK_RECORDING));
     }
-    add(EVENT(PLACE, .device = 2, .scope = PLACE_KNOWN));
+    add(EVENT(PLACE, .device = 2, .place_bits = PLACE_KNOWN));
     add(EVENT(GAVE_UP, .device = 2, .size = 48 * MiB, .stack = torch_site("logits", 57)));
     add(EVENT(GAVE_UP, .device = 2, .size = 70 * MiB, .stack = torch_site("loss", 58)));
 }
@@ -188,34 +193,36 @@ static void spend_overhead(void)
 {
     add(EVENT(USED, .device = 4, .size = 400 * MiB));
     for (uint64_t cause = CAUSE_MODULE; cause <= CAUSE_GRAPH; cause++) {
-        add(EVENT(CAUSE, .device = 4, .space = (uint16_t)cause, .address = cause, .parent = 104,
+        add(EVENT(CAUSE, .device = 4, .cause = (uint16_t)cause, .object = cause, .group = 104,
                   .stack = own_site("load", 70)));
         if (cause != CAUSE_MODULE)
             add(EVENT(USED, .device = 4, .size = (400 + 7 * cause) * MiB));
     }
-    add(ALLOC(DEVICE_PINNED, AT(500), 5 * MiB, .scope = 4));
+    add(ALLOC(DEVICE_PINNED, AT(500), 5 * MiB, .pinned_for = 4));
 }
 
 static void misuse(void)
 {
     uint32_t stack = own_site("misuse", 80), freer = own_site("release", 81);
 
-    add(EVENT(KEEP_LAUNCHES, .size = 10));
+    add(EVENT(KEEP_LAUNCHES, .launches_kept = 10));
     add(ALLOC(4, AT(3000), 2 * MiB, .stack = stack));
     add(ALLOC(4, AT(3010), 4 * MiB, .stack = stack));
-    add(EVENT(LAUNCH, .device = 4, .parent = 1, .handle = 9, .name = name("fill"), .stack = stack));
-    add(EVENT(WAITED, .device = 4, .handle = 9));
+    add(EVENT(LAUNCH, .device = 4, .thread = 1, .stream = 9, .name = name("fill"), .stack = stack));
+    add(EVENT(WAITED, .device = 4, .stream = 9));
     add(FREE(AT(3000), .stack = freer));
     add(EVENT(BAD_FREE, .device = 4, .address = AT(3000), .stack = stack));
     add(EVENT(BAD_FREE, .device = 4, .address = AT(3011), .stack = freer));
-    add(EVENT(ARGUMENT, .parent = 1, .address = AT(3000), .size = MiB, .space = ROLE_INPUT));
-    add(EVENT(ARGUMENT, .parent = 1, .address = AT(3011), .size = 100, .scope = 1,
-              .space = ROLE_OUTPUT));
-    add(EVENT(LAUNCH, .device = 4, .parent = 1, .handle = 9, .name = name("add"), .stack = stack,
-              .space = LAUNCH_OPERATOR));
-    add(EVENT(FAULT, .device = 4, .size = 1, .name = name("an illegal address"), .stack = stack));
-    add(EVENT(REGISTRATION, .size = REGISTRATION_GRANTED, .address = AT(3010), .handle = 9));
-    add(EVENT(REGISTRATION, .size = REGISTRATION_ENDED, .handle = 9));
+    add(EVENT(ARGUMENT, .thread = 1, .address = AT(3000), .size = MiB, .role = ROLE_INPUT));
+    add(EVENT(ARGUMENT, .thread = 1, .address = AT(3011), .size = 100, .argument = 1,
+              .role = ROLE_OUTPUT));
+    add(EVENT(LAUNCH, .device = 4, .thread = 1, .stream = 9, .name = name("add"), .stack = stack,
+              .form = LAUNCH_OPERATOR));
+    add(EVENT(FAULT, .device = 4, .may_be_address = 1, .name = name("an illegal address"),
+              .stack = stack));
+    add(EVENT(REGISTRATION, .registration_step = REGISTRATION_GRANTED, .address = AT(3010),
+              .target = 9));
+    add(EVENT(REGISTRATION, .registration_step = REGISTRATION_ENDED, .target = 9));
 }
 
 static void churn_and_grow(void)
@@ -235,7 +242,7 @@ static void churn_and_grow(void)
                   .flags = CALLER_LIBRARY << CALLER_SHIFT));
 }
 
-/* Every event type, finding, topic and kind of memory of format 1. */
+/* Every event type, finding, view and kind of memory of format 1. */
 static void all(void)
 {
     add_device(2, "cuda", "GPU-2");
@@ -278,17 +285,17 @@ static void refused(void)
     uint32_t stack = own_site("start", 110);
     struct event no_room =
         EVENT(NO_ROOM, .device = 1, .stack = stack, .flags = FLAG_OUT_OF_MEMORY,
-              .space = ACTIVITY_CONTEXT, .name = name("cuCtxCreate"), .total = 1000 * MiB);
+              .activity = ACTIVITY_CONTEXT, .name = name("cuCtxCreate"), .total = 1000 * MiB);
 
     add(writer_device(&writer, 1024 * MiB));
     add(no_room);
-    no_room.space = ACTIVITY_KERNEL;
+    no_room.activity = ACTIVITY_KERNEL;
     add(no_room);
-    add(EVENT(RETRIED, .device = 1, .space = ACTIVITY_KERNEL));
+    add(EVENT(RETRIED, .device = 1, .activity = ACTIVITY_KERNEL));
     add(EVENT(FAILED, .size = 2048 * MiB, .stack = stack, .flags = FLAG_OUT_OF_MEMORY));
-    add(EVENT(FAILED, .device = 1, .address = 1, .size = 40 * MiB, .stack = stack,
+    add(EVENT(FAILED, .device = 1, .streak = 1, .size = 40 * MiB, .stack = stack,
               .flags = FLAG_OUT_OF_MEMORY));
-    add(EVENT(RETRIED, .device = 1, .address = 1, .size = 20 * MiB, .stack = stack));
+    add(EVENT(RETRIED, .device = 1, .streak = 1, .size = 20 * MiB, .stack = stack));
 }
 
 /* The rounding is 3 MiB at the peak, 2 at the sample, 1 in the sleep and 0 at the end. */
