@@ -130,3 +130,23 @@ def test_one_backward_pass_is_not_training(run):
     job, _ = run_phases(run, "explains_once")
     assert list(named(device(job.report)["roles"], "at_peak")) == ["unknown"]
     assert "after backward pass 1" in job.stderr
+
+
+# PyTorch 2.11 does this by default, and on Hopper with this size.
+KEEPS_WORKSPACES = {"TORCH_CUBLAS_WORKSPACE_CACHE": 1, "CUBLAS_WORKSPACE_CONFIG": ":4096:8"}
+
+
+def test_workspaces_that_are_kept_are_temporaries(run):
+    command = "label.py", "ddp", "--batch", 2, "--views", "--accumulate", 2
+    job = run_pytorch(run, *command, env={**ONE_DEVICE, **KEEPS_WORKSPACES})
+    labels, blocks = counters(job)[0]["labels"], device(job.report)["blocks_at_peak"]
+    large = [block for block in blocks if block["size"] == 32 * MiB]
+    assert [labels[block["address"]] for block in large] == ["temporaries"] * 2
+    assert [block["role"] for block in large] == ["temporaries"] * 2
+
+
+@pytest.mark.parametrize("stacks", ["native", "off"])
+def test_a_workspace_that_is_kept_is_no_weight(run, stacks):
+    job, weights = run_phases(run, "steady", env={"MEMTRACK_STACKS": stacks, **KEEPS_WORKSPACES})
+    roles = named(device(job.report)["roles"], "at_peak")
+    assert roles["weights"] == roles["gradients"] == weights

@@ -138,5 +138,5 @@ class Runner:
         """Also runs the job without the library, and checks that it behaved the same."""
         bare = self(*command, preload=[p for p in preload if Path(p) != LIBRARY], **options)
         job = self(*command, preload=preload, **options)
-        assert (job.status, job.stdout) == (bare.status, bare.stdout)
+        assert (job.status, job.stdout) == (bare.status, bare.stdout), bare.stderr + job.stderr
         return job

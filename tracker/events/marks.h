@@ -1,4 +1,4 @@
-/* What a framework's backend says of the job at a tensor's birth or death, in an event's `marks`.
+/* What a framework's hook says of the job at a tensor's birth or death, in an event's `marks`.
  * Traces store these numbers. */
 #ifndef TRACKER_EVENTS_MARKS_H
 #define TRACKER_EVENTS_MARKS_H
@@ -11,6 +11,7 @@ enum hint {
     HINT_OPTIMIZER = 3,
     HINT_WEIGHTS = 4,   /* a gathered copy of them, however short its life */
     HINT_GRADIENTS = 5, /* a buffer that holds them from step to step */
+    HINT_WORKSPACE = 6, /* a library's, however long its life */
 };
 
 enum mark {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "shim/core/session.h"
+#include "shim/frameworks/pytorch/workspaces.h"
 #include "shim/loader/modules.h"
 #include "tracker/base/units.h"
 #include "tracker/events/marks.h"
@@ -30,6 +31,7 @@ static void *find_functions(const struct module_list *list, void *unused)
 {
     (void)unused;
     for (size_t i = 0; i < list->count; i++) {
+        workspaces_find_makers(&list->items[i]);
         if (!grad_mode)
             grad_mode = (bool (*)(void))module_function(&list->items[i], GRAD_MODE, NULL);
         if (!graph_task_id)
@@ -72,6 +74,8 @@ static unsigned hint_of_stack(const struct stack *stack)
     enum hint hint = HINT_NONE;
     bool is_innermost = true, is_switched_off = false;
 
+    if (workspaces_made_by(stack))
+        return HINT_WORKSPACE;
     for (uint32_t i = 0; i < stack->count && (hint <= HINT_MODEL_SETUP || hint == HINT_OPTIMIZER);
          i++) {
         struct frame frame = catalog_frame(&session.catalog, stack->frames[i]);
@@ -112,7 +116,7 @@ uint8_t phases_mark_death(void)
 
 uint8_t phases_mark_birth(uint32_t stack)
 {
-    unsigned hint = hint_of(stack);
+    unsigned hint;
 
     if (!thread_marks) {
         if (!has_searched) {
@@ -123,6 +127,7 @@ uint8_t phases_mark_birth(uint32_t stack)
             return 0;
         thread_marks = MARK_PRESENT | (syscall(SYS_gettid) == getpid() ? MARK_DRIVER : 0);
     }
+    hint = hint_of(stack);
     if (hint == OPTIMIZER_OR_CLOSURE)
         hint = grad_mode() ? HINT_NONE : HINT_OPTIMIZER;
     if (hint == HINT_FORWARD && !(thread_marks & MARK_DRIVER) && graph_task_id() < 0)

@@ -7,11 +7,10 @@
 /* The real one takes a workspace for each handle, outside PyTorch's allocator. */
 int cublasCreate_v2(void **handle)
 {
-    static char anything;
     const char *bytes = getenv("SIM_CUBLAS_WORKSPACE");
     int (*allocate)(void **, size_t);
 
-    *handle = &anything;
+    *handle = malloc(1); /* PyTorch tells its threads' handles apart */
     if (!bytes)
         return 0;
     allocate = (int (*)(void **, size_t))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemAlloc_v2");

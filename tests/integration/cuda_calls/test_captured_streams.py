@@ -29,6 +29,7 @@ def test_a_capture_is_left_alone(run, case, settings):
     check_report(run_case(run, f"streams {case}", env=settings), *CASES[case])
 
 
+@pytest.mark.fills_the_card
 def test_a_stream_of_unknown_origin_is_asked_outside_a_capture(run):
     report = run_case(run, "streams unseen_and_not_captured").report
     assert [device(report, index)["calls"]["failed"] for index in (0, 1)] == [0, 1]

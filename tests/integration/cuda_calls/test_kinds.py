@@ -163,6 +163,7 @@ def test_a_context_takes_its_own_memory_with_it(run, words, expected):
     check_report(run_case(run, words), holds, pinned=pinned)
 
 
+@pytest.mark.fills_the_card
 @cases(
     {
         "vmm fill_until_refused given_up": Holds(

@@ -217,7 +217,7 @@ NUMBERS = {
     "ledger/books/training.h": [
         "ROLE_: UNKNOWN WEIGHTS GRADIENTS OPTIMIZER ACTIVATIONS TEMPORARIES"
     ],
-    "events/marks.h": ["HINT_: NONE MODEL_SETUP FORWARD OPTIMIZER WEIGHTS GRADIENTS"],
+    "events/marks.h": ["HINT_: NONE MODEL_SETUP FORWARD OPTIMIZER WEIGHTS GRADIENTS WORKSPACE"],
     "analysis/findings/bad_free/bad_free.h": ["BAD_FREE_: ADDRESS SORT COUNT"],
     "analysis/findings/churn/churn.h": ["CHURN_: CALLS VENDOR_TIME REGROWTHS"],
     "analysis/findings/gc/gc.h": ["GC_: TENSORS COLLECTIONS"],

@@ -43,6 +43,8 @@ static unsigned role_by_age(const struct phases *phases, const struct block *ten
 
     if (!tensor->marks)
         return ROLE_UNKNOWN;
+    if (hint == HINT_WORKSPACE)
+        return ROLE_TEMPORARIES;
     if (hint == HINT_WEIGHTS || hint == HINT_GRADIENTS)
         return hint == HINT_WEIGHTS ? ROLE_WEIGHTS : ROLE_GRADIENTS;
     if (was_cut_short(phases, tensor) || hint == HINT_FORWARD)

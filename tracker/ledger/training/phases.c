@@ -35,6 +35,16 @@ static void end_step(struct ledger *ledger)
     publish_count(ledger);
 }
 
+static void discount_gradient_size(struct table *sizes, uint64_t size)
+{
+    uint32_t left = table_get(sizes, size, 0);
+
+    if (left > 1)
+        (void)table_put(sizes, size, 0, left - 1);
+    else if (left)
+        table_remove(sizes, size, 0);
+}
+
 /* A size drops out if more of the older tensors have it than gradients do. */
 static void note_gradient_sizes(struct ledger *ledger)
 {
@@ -51,18 +61,25 @@ static void note_gradient_sizes(struct ledger *ledger)
         if (!block->state || !block->marks || block->marks & MARK_BACKWARD ||
             (block->marks & MARK_HINT) > HINT_MODEL_SETUP)
             continue;
-        if ((left = table_get(sizes, block->size, 0)) > 1)
-            (void)table_put(sizes, block->size, 0, left - 1);
-        else if (left)
-            table_remove(sizes, block->size, 0);
+        discount_gradient_size(sizes, block->size);
     }
 }
 
-static void begin_pass(struct phases *phases, uint64_t now)
+static void begin_pass(struct ledger *ledger)
 {
+    struct phases *phases = &ledger->phases;
+
     phases->in_pass = true;
-    phases->began = now;
-    phases->were_remade |= phases->were_released;
+    phases->began = ledger->events;
+    if (!phases->were_released || phases->were_remade)
+        return;
+    phases->were_remade = true;
+    /* What the first pass made and is still there was no gradient, but a workspace. */
+    vector_each (block, &ledger->blocks) {
+        if (block->state && marks_say_backward(block->marks) &&
+            block->born < phases->first_pass_ended)
+            discount_gradient_size(&phases->gradient_sizes, block->size);
+    }
 }
 
 static void end_pass(struct ledger *ledger)
@@ -119,10 +136,11 @@ void phases_read_marks(struct ledger *ledger, const struct event *event)
         return;
     }
     if (event->marks & MARK_BACKWARD && !phases->in_pass)
-        begin_pass(phases, ledger->events);
+        begin_pass(ledger);
     else if ((event->marks & (MARK_BACKWARD | MARK_DRIVER)) == MARK_DRIVER && phases->in_pass)
         end_pass(ledger);
-    follow_optimizer(ledger, event->marks, is_birth);
+    if ((event->marks & MARK_HINT) != HINT_WORKSPACE)
+        follow_optimizer(ledger, event->marks, is_birth);
     phases->recomputes |=
         event->marks & MARK_BACKWARD && (event->marks & MARK_HINT) == HINT_FORWARD;
     phases->newborn += is_birth && marks_say_backward(event->marks);
