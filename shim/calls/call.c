@@ -138,6 +138,7 @@ RARE void call_failed(const struct call *call, const struct allocation *request,
         trace_writer_flush();
 }
 
+/* A free pays for a stack, so that bad_free and use_after_free can show who freed a block. */
 static void publish_free(const struct call *call, struct event *event)
 {
     if (!call->innermost || !session_is_running())

@@ -75,7 +75,8 @@ uint64_t limit_reserved(int device)
 }
 
 /* `settled` is read before the ring is drained, so a claim that it covers is in the ledger. One
- * that it does not cover may be there too, or may yet fail, and so is no ground for a refusal. */
+ * that it does not cover may be there too, or may yet fail, and so is no ground for a refusal. A
+ * pool's request may also use the pool's slack. Unlike a driver, we trim no pool to make room. */
 static enum decision decide(struct budget *budget, const struct limit_request *request)
 {
     uint64_t settled = budget->settled;

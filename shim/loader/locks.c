@@ -114,7 +114,8 @@ static bool may_block(void)
 }
 
 /* A wrapper of pthread_create may wait for a thread that needs a lock of the loader's, so we hold
- * none. While nobody holds the list's lock, no dlopen is stuck behind it. */
+ * none. While nobody holds the list's lock, no dlopen is stuck behind it. The host can still hang
+ * if a dlopen and such a callback both begin within that one call. */
 static bool list_comes_free(void)
 {
     for (struct timeout timeout = timeout_of(BLOCKED_TIMEOUT); may_block(); nap(MILLISECOND / 10)) {
@@ -186,6 +187,7 @@ static void release_all(pthread_mutex_t *mutex)
         pthread_mutex_unlock(mutex);
 }
 
+/* If malloc fails inside dlopen, glibc 2.36 may never again unload a library, or load that one. */
 static bool has_ample_memory(void)
 {
     void *room = memory_get(AMPLE_MEMORY);
@@ -195,7 +197,8 @@ static bool has_ample_memory(void)
 }
 
 /* Left to itself, dlopen would wait for the list's lock while it holds the other, and the host's
- * next dlsym would wait for that. */
+ * next dlsym would wait for that. A heap profiler whose malloc waits for a caller of
+ * dl_iterate_phdr would hang here. */
 bool loader_try_open(dlopen_function *load, const char *name, int flags, void **handle)
 {
     bool has_locks;

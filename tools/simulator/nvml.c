@@ -1,5 +1,21 @@
 /* The simulated NVML. It reads the simulated driver's books, and SIM_NVML chooses how it
- * misbehaves; see docs/internals/simulator.md. */
+ * misbehaves:
+ * - host-pids: Processes are listed under other pids, as in a container. Each call takes
+ *   SIM_NVML_DELAY milliseconds, if that is set.
+ * - unlisted: The same, but this process is left out of the list.
+ * - one-pid: Every process is listed as pid 1, with the sum of them all.
+ * - pid-zero: Every process is listed as pid 0.
+ * - zero, not-available: Processes are listed with 0 bytes, or with no figure.
+ * - mute: Neither the process's figure nor the device's is supported.
+ * - absent: nvmlInit finds no driver.
+ * - slow-init, slow: nvmlInit, or each query, holds a lock for SIM_NVML_DELAY milliseconds: 30 by
+ *   default.
+ * - hang-init, hang: nvmlInit, or each query, never returns.
+ *
+ * It finds a device by UUID, and a MIG instance by the instance's alone. Managed memory is never
+ * resident. It aborts if its destructor, its exit handler or the last nvmlShutdown runs during a
+ * call. With SIM_NVML_PLUGIN=init or query, that call registers an exit handler, as a library that
+ * it loaded would. */
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <dlfcn.h>
 #include <nvml.h>

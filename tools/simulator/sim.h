@@ -1,6 +1,31 @@
 /* Controls of the simulated CUDA driver, exported by its libcuda.so.1. A program that must also run
- * on a real driver gets them with dlsym. docs/internals/simulator.md describes the variables and
- * the model.
+ * on a real driver gets them with dlsym. docs/internals/simulator.md describes the variables.
+ *
+ * The model:
+ * - Work is done when its call returns. Kernels do nothing; copies and fills up to 1 MiB move data.
+ * - Plain blocks take whole pages of 2 MiB, in the capacity and in NVML's figures. As on an H100,
+ *   one of up to 2 MiB goes into the smallest hole that fits in its context's pages, at a multiple
+ *   of 512 bytes, and the tail of a larger one is never used. The books have what is left over as
+ *   rounding.
+ * - A freed address or handle is the next to be handed out, unless a shared page has other room.
+ * - Pools and graph memory grow in 32 MiB chunks and never fragment. A wait on a device trims its
+ *   pools, and the host's, to their release thresholds. A call on a destroyed pool aborts.
+ * - A device with too little room refuses a context, a module, a graph's instantiation and its
+ *   memory, a larger stack size, and a kernel's first look-up or launch in a context, with code 2.
+ * - A graph's nodes run in the order in which they were added. A captured graph is one chain.
+ * - During a capture, synchronous allocations, frees, copies and waits are refused and invalidate
+ *   it. So are queries of pools, unless the thread is in relaxed mode, and cuStreamGetDevice on the
+ *   captured stream in any mode. cuStreamGetCtx and queries of graph memory are allowed, as on
+ *   driver 580.
+ * - The driver has the API of CUDA 13.5. A device has two locality domains, which share its memory,
+ *   and logical endpoints are unicast.
+ * - At exit the runtime releases its contexts, then the driver shuts down and answers with code 4.
+ *   What a context takes with it at that point stays in the books as current.
+ * - calls counts a captured or added memory node once, when it is made, and a launch not at all. A
+ *   VMM handle counts as freed at its last cuMemRelease. What a context takes with it is no call.
+ * - A handle's memory is also kept by an open descriptor that it was exported as, by a multicast
+ *   binding, and by an import in the same process. Another process's import is in nobody's books,
+ *   and keeps nothing.
  *
  * A `symbol` is a function's exact exported name, such as "cuMemAlloc_v2" or
  * "cuMemAllocAsync_ptsz". A name that the driver does not have aborts the process, so that a

@@ -2,7 +2,8 @@
  *
  * A scheduler signals each process of a job, and a job that gets SIGTERM twice may give up its
  * checkpoint. So a signal waits for a moment, and is dropped on evidence that the job got it too.
- */
+ * The evidence is a receipt from the library in the first process, the death of a canary in the
+ * job's group, or that the terminal sent it. */
 #ifndef TOOLS_CLI_RUN_SIGNAL_FORWARDER_H
 #define TOOLS_CLI_RUN_SIGNAL_FORWARDER_H
 
