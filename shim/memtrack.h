@@ -147,7 +147,7 @@ MEMTRACK_INLINE void memtrack_free(const char *backend, int device, const void *
         memtrack_library()->free_block(backend, device, address);
 }
 
-/* Adds an operator to the flight record, for a framework that knows each buffer's role. It does
+/* Adds an operator to the recorded launches, for a framework that knows each buffer's role. It does
  * nothing unless MEMTRACK_KERNELS is set. The name is copied. */
 MEMTRACK_INLINE void memtrack_op(const char *name, const struct memtrack_buffer *buffers,
                                  size_t count)

@@ -81,7 +81,7 @@ static inline int call_end(const struct call *call, int result)
 }
 
 /* Says what a call that is no request does, and to what: a kernel, say, or a device's index. If it
- * runs out of memory, a later success with the same two makes that good. */
+ * runs out of memory, a later success with the same two cancels that failure. */
 static inline void call_is_for(struct call *call, enum activity activity, uintptr_t subject)
 {
     call->activity = (uint8_t)activity;
@@ -127,7 +127,10 @@ struct allocation {
     uint64_t total; /* of a failure, as in its event */
     int device;     /* an id from devices_open, DEVICE_PINNED, or NO_DEVICE to record nothing */
     int pinned_for; /* the id of the device that pinned memory is for, if the vendor has one */
-    uint32_t parent;
+    union {
+        uint32_t parent; /* one of these two, as FLAG_IN_POOL says */
+        uint32_t pool, group;
+    };
     uint16_t space;
     enum memory_kind kind;
     uint16_t flags;

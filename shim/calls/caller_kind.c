@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "shim/core/session.h"
+#include "shim/stacks/native/libraries.h"
 #include "tracker/base/inlining.h"
 
 enum {
@@ -16,23 +17,6 @@ enum {
     ANSWER_HOOK_SHIFT = 3
 };
 
-/* By how the owner's name starts; for an unknown library that is its file's. */
-static bool is_library(const char *owner)
-{
-    static const char *const starts[] = {
-        "nccl",      "librccl",   "librocblas",  "libhipblas",  "libMIOpen",
-        "libhccl",   "libbkcl",   "libxpuapi",   "cublas",      "cudnn",
-        "cufft",     "triton",    "tensorrt",    "libcusolver", "libcusparse",
-        "libcurand", "libcufile", "libcutensor", "libcupti",    "libnv",
-        "libnpp",    "libuct",    "libucc",      "libmpi",      "libfabric"};
-
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        if (!strncmp(owner, starts[i], strlen(starts[i])))
-            return true;
-    }
-    return false;
-}
-
 RARE static uint8_t classify(const struct stack *stack)
 {
     const char *owner = catalog_name(&session.catalog, stack->owner);
@@ -42,7 +26,7 @@ RARE static uint8_t classify(const struct stack *stack)
     const struct framework *allocator = path ? framework_of_allocator(basename(path)) : NULL;
 
     if (!framework)
-        return !owner || is_library(owner) ? CALLER_LIBRARY : CALLER_PROGRAM;
+        return !owner || library_is_known(owner) ? CALLER_LIBRARY : CALLER_PROGRAM;
     if (!allocator && framework->allocator_files)
         return CALLER_FRAMEWORK;
     for (size_t i = 0; i < registry_count(allocator_hooks); i++) {

@@ -102,7 +102,7 @@ static enum activity activity_of(const struct attempt *attempt)
     return attempt->activity ? attempt->activity : ACTIVITY_OTHER;
 }
 
-/* Never 0. A call that its body did not describe is made good by the same function alone. */
+/* Never 0. A call that its body did not describe is retried by the same function alone. */
 static uint32_t key_of(const struct attempt *attempt)
 {
     uintptr_t subject = attempt->activity ? attempt->subject : (uintptr_t)attempt->hook;

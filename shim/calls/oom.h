@@ -1,4 +1,4 @@
-/* Out-of-memory answers, and the successes that make them good. Every wrapper ends here, so an
+/* Out-of-memory answers, and the retries that cancel them. Every wrapper ends here, so an
  * answer that the call's own body did not record is recorded all the same. */
 #ifndef SHIM_CALLS_OOM_H
 #define SHIM_CALLS_OOM_H

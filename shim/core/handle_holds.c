@@ -57,15 +57,22 @@ static void publish(uint64_t began, struct event *event)
         session_publish_since(event, began);
 }
 
-uint64_t holds_begin(uint64_t began, uint16_t space, uint64_t held, uint64_t bytes)
+static uint64_t begin(uint64_t began, struct event hold)
 {
-    uint64_t name = new_name();
+    hold.type = EVENT_HOLD;
+    hold.address = new_name();
+    publish(began, &hold);
+    return hold.address;
+}
 
-    publish(
-        began,
-        &(struct event){
-            .type = EVENT_HOLD, .space = space, .address = name, .handle = held, .size = bytes});
-    return name;
+uint64_t holds_begin(uint64_t began, uint16_t space, uint64_t handle)
+{
+    return begin(began, (struct event){.space = space, .handle = handle});
+}
+
+uint64_t holds_begin_on_range(uint64_t began, uint16_t space, uint64_t start, uint64_t bytes)
+{
+    return begin(began, (struct event){.space = space, .range_start = start, .size = bytes});
 }
 
 void holds_end(uint16_t space, uint64_t name)
@@ -167,7 +174,7 @@ void holds_exported(uint64_t began, uint16_t space, uint64_t handle, int descrip
         return;
     enter(&signal_guard);
     end_closed(space, &handle, false); /* so that exporting in a loop costs no memory */
-    entry.name = holds_begin(began, space, handle, 0);
+    entry.name = holds_begin(began, space, handle);
     mark = mark_of(&entry, F_RDLCK);
     entry.is_marked = !fstat(descriptor, &status) && !fcntl(descriptor, F_OFD_SETLK, &mark);
     entry.filesystem = status.st_dev;

@@ -11,8 +11,9 @@
 
 /* Only a call's innermost wrapper records one, and `began` is that call's. */
 
-/* A hold on a handle or, with `bytes`, on those that are mapped there. Returns its name. */
-uint64_t holds_begin(uint64_t began, uint16_t space, uint64_t held, uint64_t bytes);
+/* A hold on a handle, or on those that are mapped in a range. Each returns the hold's name. */
+uint64_t holds_begin(uint64_t began, uint16_t space, uint64_t handle);
+uint64_t holds_begin_on_range(uint64_t began, uint16_t space, uint64_t start, uint64_t bytes);
 void holds_end(uint16_t space, uint64_t name);
 
 /* For calls that succeeded. */

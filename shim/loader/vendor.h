@@ -19,6 +19,10 @@ struct vendor {
     uint64_t (*taken_of)(int device);
     /* The names of its driver and runtimes, up to the first dot or hyphen, with spaces between. */
     const char *libraries;
+    /* How the symbols start, where its runtime is compiled into a caller: of the public functions
+     * that allocate or may be the first to need a context, of the inner ones, and of the header's
+     * C++ overloads, each of which has its length before it. Any may be NULL. */
+    const char *runtime_entries, *runtime_internals, *runtime_templates;
     /* How the name starts of a library that a process may hold several copies of, or NULL. */
     const char *copied_library;
     /* For a name with no hook: is it a form of a hooked function that is newer than we are?

@@ -4,7 +4,7 @@
 
 /* For a framework's error that is on its way to the script. */
 void alert_now(void);
-/* For one that a retry may yet make good: it is told after half a second with no smaller try. */
+/* For one that a retry may yet cancel: it is told after half a second with no smaller try. */
 void alert_soon(void);
 /* At a fatal signal, a failure that still waits for its retry will get none. */
 void alert_before_death(void);

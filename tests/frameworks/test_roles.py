@@ -150,3 +150,9 @@ def test_a_workspace_that_is_kept_is_no_weight(run, stacks):
     job, weights = run_phases(run, "steady", env={"MEMTRACK_STACKS": stacks, **KEEPS_WORKSPACES})
     roles = named(device(job.report)["roles"], "at_peak")
     assert roles["weights"] == roles["gradients"] == weights
+
+
+@pytest.mark.parametrize("stacks", ["all", "off"])
+def test_gradients_that_outlive_another_models_are_no_workspaces(run, stacks):
+    job = run_pytorch(run, "two_optimizers.py", env={"MEMTRACK_STACKS": stacks})
+    assert named(device(job.report)["roles"], "at_peak")["weights"] == counters(job)[0]["weights"]

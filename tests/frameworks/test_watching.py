@@ -48,7 +48,7 @@ def torchrun(folder):
     printed = []
     with run_pytorch(functools.partial(Background, folder), SCRIPT, ranks=2, env=variables) as job:
         try:
-            eventually(job.out, lambda out: out.count('"rank"') == 2 or job.poll(), patience=120)
+            eventually(job.out, lambda out: out.count('"rank"') == 2 or job.poll(), timeout=120)
             printed = [json.loads(line) for line in job.out().splitlines() if line.startswith('{"')]
             assert len(printed) == 2, job.err()
             yield sorted(printed, key=lambda rank: rank["rank"])

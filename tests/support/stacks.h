@@ -13,7 +13,7 @@
 #define FRAME __attribute__((noipa, optimize("no-optimize-sibling-calls")))
 #endif
 
-typedef void asker(size_t bytes);
+typedef void allocating_function(size_t bytes);
 
 /* Calls from a signal handler, which gives a stack that no simple rule can unwind. */
 static inline void through_signal(void (*handler)(int))

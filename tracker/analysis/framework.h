@@ -8,6 +8,7 @@
 
 #include "tracker/base/registry.h"
 #include "tracker/ledger/books/cache.h"
+#include "tracker/ledger/books/training.h"
 
 /* How to tell a library's code. Each is a list of words with spaces between them. */
 struct library_signs {
@@ -41,6 +42,7 @@ struct framework_advice {
     bool is_default; /* for the owners that have none; exactly one is */
     const char *fragmented, *fragmented_though_expandable;
     const char *stranded[STRANDINGS];
+    const char *largest_role[ROLES], *recomputed_activations;
     const char *idle_segments;
     const char *tensors_unseen;
 };

@@ -182,8 +182,8 @@ struct event {
     union {
         uint64_t address;
         int64_t index; /* of a device, as its vendor counts them */
-        /* Numbers one thread's refusals and its next few requests; 0 if no smaller try can make
-         * them good. */
+        /* Numbers one thread's refusals and its next few requests; 0 if no smaller try can cancel
+         * them. */
         uint64_t streak;
         uint64_t object;           /* the vendor's handle of a module, a graph or the like */
         uint64_t earlier_overhead; /* with FLAG_EARLIER: the last, less its rounding, or 0 */

@@ -140,6 +140,7 @@ void ledger_free(struct ledger *ledger)
     vector_free(&ledger->owners);
     vector_free(&ledger->lifetimes.precedents);
     table_free(&ledger->phases.gradient_sizes);
+    table_free(&ledger->phases.doubted_sizes);
     vector_free(&ledger->ranges.nodes);
     table_free(&ledger->owner_numbers);
     table_free(&ledger->account_ids);

@@ -1,15 +1,7 @@
 #include "tracker/render/roles.h"
 
+#include "tracker/analysis/framework.h"
 #include "tracker/base/units.h"
-
-/* For the role that takes most. */
-static const char *const remedies[ROLES] = {
-    [ROLE_WEIGHTS] = "try a 16-bit or quantised model, or shard it with FSDP",
-    [ROLE_GRADIENTS] = "train fewer weights (LoRA), or shard them with FSDP",
-    [ROLE_OPTIMIZER] = "try an 8-bit optimizer or Adafactor, or shard it with FSDP",
-    [ROLE_ACTIVATIONS] = "try gradient checkpointing, or smaller batches with accumulation",
-    [ROLE_TEMPORARIES] = "try smaller batches, or split up the largest lines above",
-};
 
 static enum role largest_of(const struct role_sums *sums)
 {
@@ -47,10 +39,11 @@ void roles_write_remedy(struct printer *printer, const struct report_device *dev
 {
     struct role_sums sums = roles_at(device, moment);
     enum role largest = largest_of(&sums);
-    const char *remedy = remedies[largest];
+    const struct framework_advice *advice = framework_advice_for(NULL);
+    const char *remedy = advice->largest_role[largest];
 
     if (largest == ROLE_ACTIVATIONS && device->roles.recomputes)
-        remedy = "try smaller batches with accumulation; checkpointing is already on";
+        remedy = advice->recomputed_activations;
     if (remedy)
         printer_format(printer, "  To need less for %s, %s.\n", role_names[largest], remedy);
 }

@@ -2,6 +2,6 @@
 #include "tracker/analysis/framework.h"
 
 static const struct framework tensorflow = {
-    .allocator_files = LIST_OF("libtensorflow"),
+    .allocator_files = LIST_OF("libtensorflow", "_pywrap_tensorflow"),
 };
 REGISTER(frameworks, tensorflow);

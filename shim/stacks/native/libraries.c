@@ -5,25 +5,29 @@
 #include "shim/loader/vendor.h"
 #include "tracker/analysis/framework.h"
 
-static const struct library_signs known[FIRST_FRAMEWORK] = {
-    [LIBRARY_VENDOR] = {.symbols = "libcudart_static_ __cudart _ZN6cudart"},
-    [LIBRARY_NCCL] =
+static const struct library_signs known[] = {
+    [FIRST_NAMED_LIBRARY] =
         {"nccl", .own_files = "libnccl", .functions = "pnccl",
          .families =
              "ncclComm ncclGroup ncclAll ncclBroadcast ncclReduce ncclSend ncclRecv ncclMem "
              "ncclCuda ncclCuMem ncclProxy ncclInit ncclAsync ncclTransport ncclNvls ncclLaunch "
              "ncclEnqueue"},
-    [LIBRARY_CUBLAS] = {"cublas", .own_files = "libcublas", .functions = "cublas"},
-    [LIBRARY_CUDNN] = {"cudnn", .own_files = "libcudnn", .functions = "cudnn",
-                       .symbols = "_ZN5cudnn"},
-    [LIBRARY_CUFFT] = {"cufft", .own_files = "libcufft libcufftw", .functions = "cufft"},
-    [LIBRARY_TRITON] = {"triton", .files = "libtriton __triton_launcher",
-                        .folders = "triton .triton", .symbols = "_ZN6triton"},
-    [LIBRARY_TENSORRT] = {"tensorrt", .files = "libnvinfer libnvonnxparser",
-                          .folders = "tensorrt tensorrt_libs tensorrt_bindings",
-                          .functions = "createInfer", .symbols = "_ZN8nvinfer1"},
+    {"cublas", .own_files = "libcublas", .functions = "cublas"},
+    {"cudnn", .own_files = "libcudnn", .functions = "cudnn", .symbols = "_ZN5cudnn"},
+    {"cufft", .own_files = "libcufft libcufftw", .functions = "cufft"},
+    {"triton", .files = "libtriton __triton_launcher", .folders = "triton .triton",
+     .symbols = "_ZN6triton"},
+    {"tensorrt", .files = "libnvinfer libnvonnxparser",
+     .folders = "tensorrt tensorrt_libs tensorrt_bindings", .functions = "createInfer",
+     .symbols = "_ZN8nvinfer1"},
 };
 
+/* How the files' names start of other libraries, which reports call by those names. */
+static const char unnamed[] =
+    "librccl librocblas libhipblas libMIOpen libhccl libbkcl libxpuapi libcusolver libcusparse "
+    "libcurand libcufile libcutensor libcupti libnv libnpp libuct libucc libmpi libfabric";
+
+#define FIRST_FRAMEWORK COUNT_OF(known)
 #define LIBRARIES (FIRST_FRAMEWORK + registry_count(frameworks))
 
 static const struct library_signs *signs_of(enum library library)
@@ -31,17 +35,6 @@ static const struct library_signs *signs_of(enum library library)
     return library < FIRST_FRAMEWORK ? &known[library]
                                      : &registry_at(frameworks, library - FIRST_FRAMEWORK)->library;
 }
-
-/* The runtime's functions that allocate, or that may be the first to need a context. */
-static const char runtime_entries[] =
-    "__cuda cudaMalloc cudaFree cudaHost cudaMem cudaGraph cudaSetDevice cudaInitDevice cudaDevice "
-    "cudaStream cudaEvent cudaLaunch cudaFunc cudaGetSymbol cudaOccupancy cudaIpc";
-
-/* The headers' C++ overloads that allocate. Each has its length before it, as in a mangled name. */
-static const char runtime_templates[] =
-    "10cudaMalloc 14cudaMallocHost 13cudaHostAlloc 17cudaMallocManaged 15cudaMallocPitch "
-    "15cudaMallocAsync 23cudaMallocFromPoolAsync "
-    "9hipMalloc 13hipHostMalloc 16hipMallocManaged 14hipMallocAsync 22hipMallocFromPoolAsync";
 
 static bool is_anything(const char *rest)
 {
@@ -108,6 +101,15 @@ const char *library_name(enum library library)
     return signs_of(library)->name;
 }
 
+bool library_is_known(const char *owner)
+{
+    for (size_t i = FIRST_NAMED_LIBRARY; i < COUNT_OF(known); i++) {
+        if (starts_with(owner, known[i].name, is_anything))
+            return true;
+    }
+    return starts_with(owner, unnamed, is_anything);
+}
+
 enum library library_of_path(const char *path, bool *alone)
 {
     const char *file = basename(path);
@@ -124,14 +126,17 @@ enum library library_of_path(const char *path, bool *alone)
 
 enum library library_of_symbol(const char *symbol)
 {
-    const char *function = symbol;
+    bool is_mangled = starts_with(symbol, "_Z", is_anything);
+    const char *function = is_mangled ? symbol + strspn(symbol, "_ZNL0123456789") : symbol;
 
-    if (starts_with(symbol, runtime_entries, is_anything))
-        return LIBRARY_VENDOR_ENTRY;
-    if (starts_with(symbol, "_Z", is_anything)) {
-        if (starts_with(symbol + strspn(symbol, "_ZL"), runtime_templates, is_anything))
+    registry_each (vendor, vendors) {
+        if (starts_with(symbol, (*vendor)->runtime_entries, is_anything))
+            return LIBRARY_VENDOR_ENTRY;
+        if (is_mangled &&
+            starts_with(symbol + strspn(symbol, "_ZL"), (*vendor)->runtime_templates, is_anything))
             return LIBRARY_VENDOR_TEMPLATE;
-        function += strspn(symbol, "_ZNL0123456789");
+        if (starts_with(symbol, (*vendor)->runtime_internals, is_anything))
+            return LIBRARY_VENDOR;
     }
     for (enum library library = 0; library < LIBRARIES; library++) {
         if (starts_with(symbol, signs_of(library)->symbols, is_anything) ||

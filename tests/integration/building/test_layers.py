@@ -6,7 +6,7 @@ import sys
 import pytest
 from support.harness import ROOT
 
-LAYERS = "tracker/low", "tracker/high", "shim/core", "tools/cli"
+LAYERS = "tracker/low", "tracker/high", "tracker/ledger", "tracker/render", "shim/core", "tools/cli"
 CLEAN = {
     "tracker/low/a.h": "int a(void);",
     "tracker/low/a.c": '#include "tracker/low/a.h"\nint a(void) { return 1; }',
@@ -96,3 +96,13 @@ def test_a_folder_in_no_layer(faults):
 def test_a_call_to_libc_is_no_use_of_its_wrapper(faults):
     files = {"shim/core/p.c": calls("getppid"), "tracker/low/d.c": calls("d", "getppid")}
     assert faults(files) == ""
+
+
+def test_a_call_from_the_tracker_to_the_command(faults):
+    said = faults({"tools/cli/p.c": calls("p"), "tracker/low/d.c": calls("d", "p")})
+    assert "tracker/low/d.c uses p of tools/cli/p.c" in said
+
+
+def test_a_renderer_that_reads_the_books(faults):
+    said = faults({"tracker/ledger/p.c": calls("p"), "tracker/render/d.c": calls("d", "p")})
+    assert "a renderer reads only the report, but tracker/render/d.c uses p" in said

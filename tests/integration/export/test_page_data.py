@@ -226,6 +226,16 @@ def test_steps_scopes_and_failures_are_marked(run, tmp_path):
     ]
 
 
+def test_the_device_of_pinned_memory_is_not_taken_for_a_scope(run, tmp_path):
+    script = Script()
+    script.churn(2, scope="forward")
+    script.churn(2, scope="backward")
+    script.take(MiB, "pin")
+    script.churn(2, scope="backward")
+    (process,) = checked_page(run, script.write(tmp_path))["processes"]
+    assert [each["name"] for each in process["scopes"]] == ["forward", "backward"]
+
+
 @pytest.mark.parametrize("refusals", [1, 3])
 def test_a_refusal_does_not_move_the_level_that_it_met(run, tmp_path, refusals):
     script, starts = Script(), {}

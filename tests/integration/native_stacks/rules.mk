@@ -5,29 +5,29 @@ STACKS_CODE := -O2 -fomit-frame-pointer -fPIC
 STACKS_RUNTIME := $(SIM)/libcudart_static.a
 
 STACKS_PROGRAMS := $(addprefix $(STACKS)/,frames hazards host repeats memo_race)
-STACKS_ASKERS := $(patsubst %,$(STACKS)/asker-%.so,driver shared renamed static)
+STACKS_CALLERS := $(patsubst %,$(STACKS)/caller-%.so,driver shared renamed static)
 STACKS_TWINS := $(patsubst %,$(STACKS)/twin-%.so,one two one-bare two-bare stripped)
 STACKS_C_LIBRARIES := $(patsubst %,$(STACKS)/%.so,flood hide witness)
 STACKS_CXX_LIBRARIES := $(patsubst %,$(STACKS)/%.so,cxx cxx-alone)
 STACKS_TYPED := $(STACKS)/typed-shared $(STACKS)/typed-static
-STACKS_C := $(STACKS_PROGRAMS) $(STACKS_ASKERS) $(STACKS_TWINS) $(STACKS_C_LIBRARIES)
+STACKS_C := $(STACKS_PROGRAMS) $(STACKS_CALLERS) $(STACKS_TWINS) $(STACKS_C_LIBRARIES)
 
 .PHONY: stack-programs
 stack-programs: $(STACKS_C) $(STACKS_CXX_LIBRARIES) $(STACKS_TYPED) $(STACKS)/checked/libmemtrack.so
 
 $(STACKS_PROGRAMS): $(STACKS)/%: tests/integration/native_stacks/programs/%.c
 $(STACKS_C_LIBRARIES): $(STACKS)/%.so: tests/integration/native_stacks/libraries/%.c
-$(STACKS_ASKERS): tests/integration/native_stacks/libraries/asker.c
+$(STACKS_CALLERS): tests/integration/native_stacks/libraries/caller.c
 $(STACKS_TWINS): tests/integration/native_stacks/libraries/twin.c
-$(STACKS)/asker-static.so $(STACKS)/typed-static: $(STACKS_RUNTIME)
+$(STACKS)/caller-static.so $(STACKS)/typed-static: $(STACKS_RUNTIME)
 $(STACKS)/memo_race: shim/stacks/memo.c shim/stacks/memo.h shim/stacks/native/trail.h
 
 STACKS_LINK = $(SIM_DRIVER)
 $(STACKS)/hide.so: private STACKS_LINK =
-$(STACKS)/asker-driver.so: private STACKS_FLAGS = -DWITH_DRIVER
-$(STACKS)/asker-shared.so $(STACKS)/typed-shared: private STACKS_LINK = $(SIM)/libcudart.so.13
-$(STACKS)/asker-renamed.so: private STACKS_LINK = $(SIM)/libcudart-a.so.12
-$(STACKS)/asker-static.so $(STACKS)/typed-static: private STACKS_LINK = $(STACKS_RUNTIME)
+$(STACKS)/caller-driver.so: private STACKS_FLAGS = -DWITH_DRIVER
+$(STACKS)/caller-shared.so $(STACKS)/typed-shared: private STACKS_LINK = $(SIM)/libcudart.so.13
+$(STACKS)/caller-renamed.so: private STACKS_LINK = $(SIM)/libcudart-a.so.12
+$(STACKS)/caller-static.so $(STACKS)/typed-static: private STACKS_LINK = $(STACKS_RUNTIME)
 $(STACKS)/twin-%.so: private STACKS_FLAGS = $(if $(findstring two,$(@F)),-DSECOND) \
     -Wl,--build-id=$(if $(findstring bare,$(@F)),none,sha1) $(if $(findstring stripped,$(@F)),-s)
 $(STACKS)/cxx-alone.so: private STACKS_FLAGS = -static-libstdc++ -Wl,--exclude-libs,ALL

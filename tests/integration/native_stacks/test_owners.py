@@ -50,14 +50,14 @@ def check_owners(job, expected):
 def test_by_path(run, tmp_path, route):
     steps = []
     for number, name in enumerate(FILES, 1):
-        steps += ["open", install(f"asker-{route}.so", tmp_path / name), "call", "ask", 2 * number]
+        steps += ["open", install(f"caller-{route}.so", tmp_path / name), "call", "ask", 2 * number]
     check_owners(run.unharmed(HOST, *steps), list(FILES.values()))
 
 
 @pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize(("name", "own"), [("big.so", "big.so"), ("libtorch_cuda.so", "pytorch")])
 def test_linked_into_a_bigger_library(run, tmp_path, route, name, own):
-    steps = ["open", install(f"asker-{route}.so", tmp_path / name)]
+    steps = ["open", install(f"caller-{route}.so", tmp_path / name)]
     for number, function in enumerate(LINKED_IN, 1):
         steps += ["call", function, 2 * number]
     check_owners(run.unharmed(HOST, *steps), [owner or own for owner in LINKED_IN.values()])
@@ -65,7 +65,7 @@ def test_linked_into_a_bigger_library(run, tmp_path, route, name, own):
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_the_text_names_the_caller_of_the_runtime(run, tmp_path, route):
-    job = run(HOST, "open", install(f"asker-{route}.so", tmp_path / "big.so"), "call", "ask", 2)
+    job = run(HOST, "open", install(f"caller-{route}.so", tmp_path / "big.so"), "call", "ask", 2)
     assert " request " in job.stderr
     assert "cudaMalloc" not in job.stderr
 

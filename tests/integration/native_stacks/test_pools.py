@@ -22,7 +22,7 @@ RMM = "rmm.reinitialize(pool_allocator=False)"
 def test_a_pool_is_marked_and_its_neighbour_is_not(run, tmp_path, file, owner, switch):
     steps = []
     for name, size in ((file, 64), ("libnccl.so.2", 8)):
-        steps += ["open", install("asker-shared.so", tmp_path / name), "call", "ask", size]
+        steps += ["open", install("caller-shared.so", tmp_path / name), "call", "ask", size]
     job = run(HOST, *steps)
     row = checked_device(job)
     assert row["opaque_pools"] == [
@@ -39,6 +39,7 @@ ALLOCATORS = [
     "libcupy.so",
     "libpaddle.so",
     "libtensorflow_cc.so.2",
+    "_pywrap_tensorflow_internal.so",
     "libonnxruntime.so",
     "libmindspore.so",
     "libtorch_npu.so",
@@ -49,7 +50,7 @@ ALLOCATORS = [
 
 @pytest.mark.parametrize("file", [*ALLOCATORS, "libmine.so", "paddle_demo.so", "myjax.so"])
 def test_a_pool_that_grows_is_judged_alike_under_every_frameworks_name(run, tmp_path, file):
-    library = install("asker-shared.so", tmp_path / file)
+    library = install("caller-shared.so", tmp_path / file)
     job = run(HOST, "open", library, *["call", "ask", 2, "scratch"] * 80)
     found = {finding["kind"]: finding["bytes"] for finding in job.report["findings"]}
     assert found.keys() == (set() if file in ALLOCATORS else {"growth", "leak"})

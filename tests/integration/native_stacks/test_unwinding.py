@@ -55,7 +55,7 @@ def test_depth(run, depth):
 
 @pytest.mark.parametrize(("setting", "has_frames"), [("off", 0), ("python", 0), ("native", 1)])
 def test_the_owner_is_named_whatever_stacks_are_taken(run, tmp_path, setting, has_frames):
-    library = install("asker-static.so", tmp_path / "libbig.so")
+    library = install("caller-static.so", tmp_path / "libbig.so")
     job = run(HOST, "open", library, "call", "ask_nccl", 2, env={"MEMTRACK_STACKS": setting})
     assert (site(job, 2)["owner"], bool(site(job, 2)["frames"])) == ("nccl", has_frames)
 

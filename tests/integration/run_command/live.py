@@ -17,9 +17,9 @@ JOB = [sys.executable, Path(__file__).with_name("job.py"), "device=0"]
 PRELOAD = {"LD_PRELOAD": LIBRARY}
 
 
-def eventually(look, holds=bool, patience=30):
+def eventually(look, holds=bool, timeout=30):
     """Returns the first thing seen that satisfies `holds`."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while not holds(seen := look()):
         assert time.monotonic() < deadline, f"last seen:\n{seen}"
         time.sleep(0.02)

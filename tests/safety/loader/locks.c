@@ -40,7 +40,7 @@ static FRAME void work(void)
 
 static void beside_a_holder(void)
 {
-    asker *ask = (asker *)symbol_in(case_argument, "ask");
+    allocating_function *ask = (allocating_function *)symbol_in(case_argument, "ask");
     void *driver = dlopen("libcuda.so.1", RTLD_NOW);
     CUdeviceptr address;
 
@@ -127,7 +127,7 @@ static void *keep_loading(void *unused)
         void *library = dlopen(case_argument, RTLD_NOW);
 
         REQUIRE(library);
-        ((asker *)dlsym(library, "ask"))(4096);
+        ((allocating_function *)dlsym(library, "ask"))(4096);
         OK(dlclose(library));
         REQUIRE(!dlopen("libno-such-library.so", RTLD_NOW));
     }

@@ -206,7 +206,8 @@ static void see(void *argument, const struct ledger *ledger, const struct event 
     }
     vector_each (track, &pass->tracks)
         follow(track, ledger);
-    if (event->type == EVENT_ALLOC || event->type == EVENT_TENSOR) {
+    if ((event->type == EVENT_ALLOC && event->device != DEVICE_PINNED) ||
+        event->type == EVENT_TENSOR) {
         if (event->scope != pass->scope)
             enter_scope(pass, ledger, event->scope);
         pass->scope_seen = ledger->time;

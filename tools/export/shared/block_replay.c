@@ -247,7 +247,7 @@ static void drop_refusals(struct device_history *history, const struct withdrawa
     history->refusal_count -= withdrawal->count;
 }
 
-/* Only those that no retry makes good. */
+/* Only those that no retry cancels. */
 static void note_refusal(struct device_history *history, const struct ledger *ledger,
                          const struct event *event)
 {

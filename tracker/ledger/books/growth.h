@@ -23,21 +23,21 @@ struct high_point {
 struct stretch {
     struct high_point first, last;
     /* The first highs of its second step and of its latest: whole steps lie between them. */
-    struct opening {
+    struct step_high {
         uint64_t bytes, step;
     } second, latest;
-    uint64_t base;             /* the bytes that it rose from */
-    uint64_t rounds;           /* highs with a free or the end of a step before them */
-    uint64_t steps;            /* that had a high in them */
-    uint64_t halved, finished; /* the work when it fell to a half, and when it ended; or 0 */
-    uint64_t swellings;        /* in the whole job, while it rose */
+    uint64_t base;               /* the bytes that it rose from */
+    uint64_t rounds;             /* highs with a free or the end of a step before them */
+    uint64_t steps;              /* that had a high in them */
+    uint64_t halved, finished;   /* the work when it fell to a half, and when it ended; or 0 */
+    uint64_t larger_temporaries; /* in the whole job, while it rose */
 };
 
 struct growth_watch {
     uint32_t account;
-    bool repeats;                 /* more than one long stretch has ended */
-    uint64_t frees, swellings;    /* the job's, at the latest high and at the first */
-    struct stretch current, past; /* `past` is the highest long one that ended */
+    bool repeats;                       /* more than one long stretch has ended */
+    uint64_t frees, larger_temporaries; /* the job's, at the latest high and at the first */
+    struct stretch current, past;       /* `past` is the highest long one that ended */
 };
 
 /* An account's part. Only passing one of the two levels costs a call. */
@@ -49,7 +49,8 @@ struct growth_marks {
 
 struct growth {
     uint64_t work, frees;
-    uint64_t swellings; /* new highs made by a lone block: a temporary larger than ever before */
+    uint64_t larger_temporaries; /* new highs made by a lone block: a temporary larger than ever
+                                    before */
     VECTOR(struct growth_watch) watches; /* at most one for each account */
 };
 

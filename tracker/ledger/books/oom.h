@@ -40,7 +40,7 @@ struct tries {
     bool is_second; /* the allocator has emptied its cache, and was refused again */
 };
 
-/* A call that ran out of memory, and that no retry has made good. */
+/* A call that ran out of memory, and that no retry has cancelled. */
 struct failure {
     uint64_t number; /* never 0, and never used again */
     uint64_t size, time, last_time, count;

@@ -21,6 +21,7 @@ struct phases {
     uint64_t newborn, survivors, survivors_after_pass, most_survivors;
     bool were_released, were_remade;
     struct table gradient_sizes; /* one more than the gradients of a size that no weight explains */
+    struct table doubted_sizes;  /* of those: perhaps a workspace's, until one is released */
 
     uint64_t steps, passes_in_step, passes_in_last_step, most_passes_in_step;
     bool steps_are_regular;

@@ -1,4 +1,4 @@
-/* Which refusals for want of memory stand, and which a retry has made good. */
+/* Which refusals for want of memory stand, and which a retry has cancelled. */
 #ifndef TRACKER_LEDGER_OOM_FAILURES_H
 #define TRACKER_LEDGER_OOM_FAILURES_H
 

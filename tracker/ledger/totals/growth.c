@@ -32,7 +32,7 @@ void growth_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
     if (!account->marks.earliest)
         account->marks.earliest = growth->work;
     if (point.blocks == 1) {
-        growth->swellings += account->allocations > 1;
+        growth->larger_temporaries += account->allocations > 1;
         return;
     }
     if (!(watch = watch_of(ledger, id)))
@@ -42,12 +42,12 @@ void growth_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
         /* A stretch is noticed at its second block. */
         *stretch = (struct stretch){
             .first = point, .base = point.blocks == 2 ? 0 : point.bytes - size, .rounds = 1};
-        watch->swellings = growth->swellings;
+        watch->larger_temporaries = growth->larger_temporaries;
     } else {
         bool is_new_step = point.step != stretch->last.step;
 
         if (is_new_step)
-            stretch->latest = (struct opening){point.bytes, point.step};
+            stretch->latest = (struct step_high){point.bytes, point.step};
         if (!stretch->steps)
             stretch->second = stretch->latest;
         stretch->steps += is_new_step;
@@ -55,7 +55,7 @@ void growth_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
     }
     stretch->last = point;
     stretch->halved = 0;
-    stretch->swellings = growth->swellings - watch->swellings;
+    stretch->larger_temporaries = growth->larger_temporaries - watch->larger_temporaries;
     watch->frees = growth->frees;
     account->marks.floor = point.bytes / 2;
 }

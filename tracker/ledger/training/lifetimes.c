@@ -32,7 +32,8 @@ static bool is_weight(const struct phases *phases, const struct block *tensor)
     if (tensor->born < phases->first_pass_began)
         return hint_of(tensor) == HINT_MODEL_SETUP ||
                (tensor->born < phases->passes_began[1] &&
-                table_get(&phases->gradient_sizes, tensor->size, 0));
+                table_get(&phases->gradient_sizes, tensor->size, 0) &&
+                !table_get(&phases->doubted_sizes, tensor->size, 0));
     return hint_of(tensor) == HINT_MODEL_SETUP && tensor->born < phases->passes_began[0];
 }
 

@@ -35,16 +35,6 @@ static void end_step(struct ledger *ledger)
     publish_count(ledger);
 }
 
-static void discount_gradient_size(struct table *sizes, uint64_t size)
-{
-    uint32_t left = table_get(sizes, size, 0);
-
-    if (left > 1)
-        (void)table_put(sizes, size, 0, left - 1);
-    else if (left)
-        table_remove(sizes, size, 0);
-}
-
 /* A size drops out if more of the older tensors have it than gradients do. */
 static void note_gradient_sizes(struct ledger *ledger)
 {
@@ -61,8 +51,18 @@ static void note_gradient_sizes(struct ledger *ledger)
         if (!block->state || !block->marks || block->marks & MARK_BACKWARD ||
             (block->marks & MARK_HINT) > HINT_MODEL_SETUP)
             continue;
-        discount_gradient_size(sizes, block->size);
+        if ((left = table_get(sizes, block->size, 0)) > 1)
+            (void)table_put(sizes, block->size, 0, left - 1);
+        else if (left)
+            table_remove(sizes, block->size, 0);
     }
+}
+
+static bool has_frames(const struct ledger *ledger, const struct block *tensor)
+{
+    uint32_t stack = ledger->accounts.items[tensor->account].key.stack;
+
+    return ledger->catalog && catalog_stack(ledger->catalog, stack)->count;
 }
 
 static void begin_pass(struct ledger *ledger)
@@ -74,11 +74,11 @@ static void begin_pass(struct ledger *ledger)
     if (!phases->were_released || phases->were_remade)
         return;
     phases->were_remade = true;
-    /* What the first pass made and is still there was no gradient, but a workspace. */
+    /* With no stack to tell by, what the first pass made and is still there may be a workspace. */
     vector_each (block, &ledger->blocks) {
         if (block->state && marks_say_backward(block->marks) &&
-            block->born < phases->first_pass_ended)
-            discount_gradient_size(&phases->gradient_sizes, block->size);
+            block->born < phases->first_pass_ended && !has_frames(ledger, block))
+            (void)table_put(&phases->doubted_sizes, block->size, 0, 1);
     }
 }
 
@@ -158,6 +158,8 @@ void phases_note_death(struct ledger *ledger, const struct block *tensor)
         return;
     }
     phases->survivors -= phases->survivors > 0;
+    if (phases->doubted_sizes.count)
+        table_remove(&phases->doubted_sizes, tensor->size, 0);
     if (!phases->in_pass &&
         3 * (phases->survivors_after_pass - phases->survivors) >= phases->most_survivors) {
         phases->were_released = true;

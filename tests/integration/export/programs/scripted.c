@@ -31,6 +31,7 @@ static struct event event_called(const char *word)
         uint16_t flags;
     } known[] = {{"device", EVENT_DEVICE, 0},
                  {"alloc", EVENT_ALLOC, 0},
+                 {"pin", EVENT_ALLOC, 0},
                  {"segment", EVENT_ALLOC, FLAG_FRAMEWORK},
                  {"free", EVENT_FREE, 0},
                  {"tensor", EVENT_TENSOR, FLAG_FRAMEWORK},
@@ -63,7 +64,8 @@ static uint32_t next_stack(char **line)
 
 static struct event parse(char *line)
 {
-    struct event event = event_called(next_word(&line));
+    const char *what = next_word(&line);
+    struct event event = event_called(what);
     uint64_t time = next_number(&line) * 1000, index = next_number(&line);
     const char *scope;
 
@@ -79,6 +81,10 @@ static struct event parse(char *line)
     }
     event.time = time;
     event.device = (uint8_t)(index + 1);
+    if (!strcmp(what, "pin")) {
+        event.pinned_for = event.device;
+        event.device = DEVICE_PINNED;
+    }
     return event;
 }
 

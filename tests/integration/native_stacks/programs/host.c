@@ -7,7 +7,7 @@
 
 #include "tests/support/stacks.h"
 
-static asker *function;
+static allocating_function *function;
 static size_t bytes;
 
 static FRAME void call(int unused)
@@ -41,7 +41,7 @@ int main(int argc, char **argv)
             OK(rename(word[0], word[1]));
             word += 2;
         } else {
-            REQUIRE(function = (asker *)dlsym(library, *word++));
+            REQUIRE(function = (allocating_function *)dlsym(library, *word++));
             bytes = strtoul(*word++, NULL, 10) * MiB;
             fprintf(stderr, "calling %p\n", (void *)function);
             if (!strcmp(verb, "signal"))

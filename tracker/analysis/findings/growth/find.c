@@ -159,7 +159,7 @@ static bool is_growth(const struct ledger *ledger, const struct catalog *catalog
         return false;
     if (!gains_blocks(stretch))
         return !traits.in_module && !traits.is_bounded &&
-               stretch->swellings < stretch->rounds / 4 &&
+               stretch->larger_temporaries < stretch->rounds / 4 &&
                stretch->last.newest >= stretch->first.newest + SMALLEST_GROWING_BLOCK;
     if (was_put_to_use(ledger, stretch))
         return false;
