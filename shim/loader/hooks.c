@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "shim/core/notes.h"
-#include "shim/loader/modules.h"
 #include "shim/loader/next.h"
-#include "shim/loader/unloads.h"
+#include "shim/loader/objects/modules.h"
+#include "shim/loader/objects/unloads.h"
 
 struct binding hook_bindings[BINDINGS][BINDING_WAYS];
 

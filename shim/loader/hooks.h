@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "shim/loader/unloads.h"
+#include "shim/loader/objects/unloads.h"
 
 enum {
     HOOK_SLOTS = 4,

@@ -5,8 +5,8 @@
 
 #include "shim/core/at_load.h"
 #include "shim/core/export.h"
-#include "shim/loader/locks.h"
 #include "shim/loader/next.h"
+#include "shim/loader/objects/locks.h"
 
 AT_LOAD static void *_Atomic found[LIBC_FUNCTION_COUNT];
 AT_LOAD static _Atomic bool is_found;

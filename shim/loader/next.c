@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "shim/core/export.h"
-#include "shim/loader/got_slots.h"
+#include "shim/loader/objects/got_slots.h"
 #include "tracker/base/memory.h"
 
 #if defined(__x86_64__)

@@ -2,7 +2,7 @@
 #ifndef SHIM_LOADER_NEXT_H
 #define SHIM_LOADER_NEXT_H
 
-#include "shim/loader/modules.h"
+#include "shim/loader/objects/modules.h"
 
 typedef void *dlsym_function(void *handle, const char *name);
 

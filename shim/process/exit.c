@@ -9,8 +9,8 @@
 #include "shim/core/exiting.h"
 #include "shim/core/export.h"
 #include "shim/core/fork.h"
+#include "shim/loader/dl_calls/namespaces.h"
 #include "shim/loader/libc.h"
-#include "shim/loader/namespaces.h"
 #include "shim/loader/vendor.h"
 #include "shim/process/lifecycle.h"
 

@@ -8,7 +8,7 @@
 
 #include "shim/core/identity.h"
 #include "shim/core/setup.h"
-#include "shim/loader/locks.h"
+#include "shim/loader/objects/locks.h"
 #include "shim/loader/vendor.h"
 #include "shim/output/std_streams.h"
 #include "shim/process/exit.h"

@@ -3,7 +3,7 @@
 
 #include "shim/core/exiting.h"
 #include "shim/core/export.h"
-#include "shim/loader/got_slots.h"
+#include "shim/loader/objects/got_slots.h"
 #include "shim/process/lifecycle.h"
 
 __attribute__((weak)) void __lsan_do_leak_check(void);

@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "shim/core/fork.h"
-#include "shim/loader/unloads.h"
+#include "shim/loader/objects/unloads.h"
 
 enum {
     FEWEST_EDGES = 1 << 10,

@@ -7,7 +7,7 @@
 #include "shim/core/own_stack.h"
 #include "shim/core/session.h"
 #include "shim/core/setup.h"
-#include "shim/loader/unloads.h"
+#include "shim/loader/objects/unloads.h"
 #include "shim/stacks/memo.h"
 #include "shim/stacks/native.h"
 #include "shim/stacks/python.h"

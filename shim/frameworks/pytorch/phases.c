@@ -6,7 +6,7 @@
 
 #include "shim/core/session.h"
 #include "shim/frameworks/pytorch/workspaces.h"
-#include "shim/loader/modules.h"
+#include "shim/loader/objects/modules.h"
 #include "tracker/base/units.h"
 #include "tracker/events/marks.h"
 

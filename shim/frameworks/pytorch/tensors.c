@@ -13,7 +13,7 @@
 #include "shim/core/setup.h"
 #include "shim/frameworks/pytorch/descriptor.h"
 #include "shim/frameworks/pytorch/phases.h"
-#include "shim/loader/modules.h"
+#include "shim/loader/objects/modules.h"
 #include "shim/output/alert.h"
 #include "shim/stacks/python.h"
 #include "shim/stacks/stacks.h"

@@ -3,7 +3,7 @@
 #ifndef SHIM_FRAMEWORKS_PYTORCH_WORKSPACES_H
 #define SHIM_FRAMEWORKS_PYTORCH_WORKSPACES_H
 
-#include "shim/loader/modules.h"
+#include "shim/loader/objects/modules.h"
 #include "tracker/events/catalog.h"
 
 /* Call it with each loaded object before the first tensor. */

@@ -5,8 +5,8 @@
 #include <sys/auxv.h>
 
 #include "shim/core/session.h"
-#include "shim/loader/maps.h"
-#include "shim/loader/modules.h"
+#include "shim/loader/objects/maps.h"
+#include "shim/loader/objects/modules.h"
 #include "shim/stacks/native.h"
 #include "shim/stacks/native/cache.h"
 #include "tracker/base/table.h"

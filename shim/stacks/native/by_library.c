@@ -6,9 +6,9 @@
 #include <unwind.h>
 
 #include "shim/core/fork.h"
-#include "shim/loader/got_slots.h"
 #include "shim/loader/libc.h"
 #include "shim/loader/next.h"
+#include "shim/loader/objects/got_slots.h"
 #include "shim/stacks/native/walk.h"
 #include "tracker/base/os.h"
 

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#include "shim/loader/unloads.h"
+#include "shim/loader/objects/unloads.h"
 
 enum {
     ADDRESS_CACHE_BITS = 14

@@ -5,7 +5,7 @@
 
 #include "shim/core/exiting.h"
 #include "shim/core/session.h"
-#include "shim/loader/modules.h"
+#include "shim/loader/objects/modules.h"
 #include "shim/stacks/native.h"
 #include "shim/stacks/native/symbols.h"
 #include "tracker/base/buffer.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "shim/loader/modules.h"
+#include "shim/loader/objects/modules.h"
 
 enum {
     REGISTER_FP = 6,

@@ -1,9 +1,9 @@
 #include "shim/stacks/python/interpreter.h"
 
 #include "shim/core/notes.h"
-#include "shim/loader/modules.h"
-#include "shim/loader/peek.h"
-#include "shim/loader/unloads.h"
+#include "shim/loader/objects/modules.h"
+#include "shim/loader/objects/peek.h"
+#include "shim/loader/objects/unloads.h"
 #include "shim/stacks/python.h"
 
 #define MAJOR(version) ((unsigned)((version) >> 24))

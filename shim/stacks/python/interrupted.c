@@ -1,7 +1,7 @@
 /* A signal can find the chain of frames half changed, so here the kernel does all the reading. */
 #include <string.h>
 
-#include "shim/loader/peek.h"
+#include "shim/loader/objects/peek.h"
 #include "shim/stacks/python.h"
 #include "shim/stacks/python/interpreter.h"
 

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shim/loader/modules.h"
+#include "shim/loader/objects/modules.h"
 #include "shim/stacks/memo.h"
 #include "shim/stacks/native/walk.h"
 #include "shim/stacks/stacks.h"

@@ -150,9 +150,10 @@ def enum_with(path, constant):
     return {name: int(number) if number else None for name, number in members}
 
 
-def listed(path, prefix):
+def listed(path, prefix=None):
     """{name: number}, of lines such as X(KIND_VMM, 3, "vmm")."""
-    rows = re.findall(rf'X\({prefix}\w+,\s*(\d+),\s*"?(\w+)', source(path))
+    constant = rf"{prefix}\w+,\s*" if prefix else ""
+    rows = re.findall(rf'X\({constant}(\d+),\s*"?(\w+)', source(path))
     return {name: int(number) for number, name in rows}
 
 
@@ -186,7 +187,7 @@ def holds_a_number(data):
 def test_every_view_has_a_sample():
     reports = [p for path in SAMPLES.glob("v2-*") for p in payloads(path.read_bytes(), SUMMARY)]
     views = sections(sections(reports, DEVICES_TAG), VIEWS_TAG)
-    for name, tag in listed("analysis/views/report_device.h", "VIEW_").items():
+    for name, tag in listed("analysis/views/report_device.h").items():
         assert any(map(holds_a_number, sections(views, tag))), f"{name}: {ADVICE}"
 
 
@@ -248,7 +249,7 @@ def test_stored_numbers_never_change_and_depend_on_no_order(path):
 
 def test_stored_ids_of_views_never_change():
     stored = {"roles": 1, "cache": 2, "peaks": 3, "sleeps": 4, "overhead": 5, "pinned": 6}
-    ids = listed("analysis/views/report_device.h", "VIEW_")
+    ids = listed("analysis/views/report_device.h")
     assert stored.items() <= ids.items() and len(set(ids.values())) == len(ids)
 
 

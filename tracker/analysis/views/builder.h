@@ -12,7 +12,7 @@ struct view_builder {
     void (*free)(struct report_device *row); /* may be NULL */
 };
 
-#define X(constant, id, name) extern const struct view_builder name##_builder;
+#define X(id, name) extern const struct view_builder name##_builder;
 DEVICE_VIEWS(X)
 #undef X
 

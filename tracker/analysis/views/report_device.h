@@ -10,16 +10,16 @@
 #include "tracker/ledger/books/accounts.h"
 #include "tracker/ledger/books/peaks.h"
 
-/* X(constant, id, name). A view is the data of one subject: `struct NAME_view`, which starts as all
+/* X(id, name). A view is the data of one subject: `struct NAME_view`, which starts as all
  * zeros. NAME_builder in this folder fills it, and NAME_storage in tracker/trace/views/ stores it
  * under the id, which never changes. */
-#define DEVICE_VIEWS(X)           \
-    X(VIEW_ROLES, 1, roles)       \
-    X(VIEW_CACHE, 2, cache)       \
-    X(VIEW_PEAKS, 3, peaks)       \
-    X(VIEW_SLEEPS, 4, sleeps)     \
-    X(VIEW_OVERHEAD, 5, overhead) \
-    X(VIEW_PINNED, 6, pinned)
+#define DEVICE_VIEWS(X) \
+    X(1, roles)         \
+    X(2, cache)         \
+    X(3, peaks)         \
+    X(4, sleeps)        \
+    X(5, overhead)      \
+    X(6, pinned)
 
 enum {
     MOST_SITES_LISTED = 2000,
@@ -54,7 +54,7 @@ struct report_device {
     VECTOR(struct report_account) accounts;
     VECTOR(struct owner) owners;
     VECTOR(struct report_tensor) tensors_at_peak; /* the largest, in that order */
-#define X(constant, id, name) struct name##_view name;
+#define X(id, name) struct name##_view name;
     DEVICE_VIEWS(X)
 #undef X
 };

@@ -3,7 +3,7 @@
 #include "tracker/analysis/views/builder.h"
 
 static const struct view_builder *const builders[] = {
-#define X(constant, id, name) &name##_builder,
+#define X(id, name) &name##_builder,
     DEVICE_VIEWS(X)
 #undef X
 };

@@ -17,7 +17,7 @@ struct view_storage {
     void (*shrink)(struct report_device *device, size_t kept);
 };
 
-#define X(constant, id, name) extern const struct view_storage name##_storage;
+#define X(id, name) extern const struct view_storage name##_storage;
 DEVICE_VIEWS(X)
 #undef X
 

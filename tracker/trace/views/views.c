@@ -1,7 +1,7 @@
 #include "tracker/trace/views/views.h"
 
 static const struct view_storage *const by_id[] = {
-#define X(constant, id, name) [id] = &name##_storage,
+#define X(id, name) [id] = &name##_storage,
     DEVICE_VIEWS(X)
 #undef X
 };

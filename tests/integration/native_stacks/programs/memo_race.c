@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shim/loader/unloads.h"
+#include "shim/loader/objects/unloads.h"
 #include "shim/stacks/memo.h"
 #include "tests/support/stacks.h"
 

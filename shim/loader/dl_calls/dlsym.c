@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "shim/core/export.h"
-#include "shim/loader/deep_binding.h"
-#include "shim/loader/namespaces.h"
+#include "shim/loader/dl_calls/deep_binding.h"
+#include "shim/loader/dl_calls/namespaces.h"
+#include "shim/loader/dl_calls/rebind.h"
 #include "shim/loader/next.h"
-#include "shim/loader/rebind.h"
-#include "shim/loader/unloads.h"
+#include "shim/loader/objects/unloads.h"
 #include "shim/loader/vendor.h"
 
 /* Returned in two registers. With no answer, dlsym_entry.S jumps to `next`. */

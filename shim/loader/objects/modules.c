@@ -1,6 +1,6 @@
 /* Keeps a copy of the loader's list, and brings it up to date at each visit by following the
  * loader's own links. That is done under the list's lock if it is free, and else without it. */
-#include "shim/loader/modules.h"
+#include "shim/loader/objects/modules.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "shim/core/at_load.h"
-#include "shim/loader/locks.h"
-#include "shim/loader/peek.h"
-#include "shim/loader/unloads.h"
+#include "shim/loader/objects/locks.h"
+#include "shim/loader/objects/peek.h"
+#include "shim/loader/objects/unloads.h"
 #include "tracker/base/memory.h"
 #include "tracker/base/os.h"
 

@@ -1,11 +1,11 @@
-#include "shim/loader/deep_binding.h"
+#include "shim/loader/dl_calls/deep_binding.h"
 
 #include <string.h>
 
 #include "shim/core/at_load.h"
 #include "shim/core/export.h"
 #include "shim/core/notes.h"
-#include "shim/loader/got_slots.h"
+#include "shim/loader/objects/got_slots.h"
 #include "shim/loader/vendor.h"
 #include "tracker/base/table.h"
 

@@ -1,4 +1,4 @@
-#include "shim/loader/got_slots.h"
+#include "shim/loader/objects/got_slots.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* Anything remembered about a code address holds only until a library is next closed. */
-#ifndef SHIM_LOADER_UNLOADS_H
-#define SHIM_LOADER_UNLOADS_H
+#ifndef SHIM_LOADER_OBJECTS_UNLOADS_H
+#define SHIM_LOADER_OBJECTS_UNLOADS_H
 
 #include <stdatomic.h>
 #include <stdint.h>

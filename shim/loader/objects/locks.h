@@ -1,8 +1,8 @@
 /* The loader's own locks. The host can hold them for as long as it likes: threadpoolctl waits for
  * the GIL inside dl_iterate_phdr, and a forked child inherits that function's lock for good. glibc
  * has no way to try them, so they are found in its memory. Nothing here waits for one. */
-#ifndef SHIM_LOADER_LOCKS_H
-#define SHIM_LOADER_LOCKS_H
+#ifndef SHIM_LOADER_OBJECTS_LOCKS_H
+#define SHIM_LOADER_OBJECTS_LOCKS_H
 
 #include <link.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "shim/loader/locks.h"
+#include "shim/loader/objects/locks.h"
 
 #include <errno.h>
 #include <link.h>

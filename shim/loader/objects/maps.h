@@ -1,6 +1,6 @@
 /* The files that are mapped into this process, from /proc. */
-#ifndef SHIM_LOADER_MAPS_H
-#define SHIM_LOADER_MAPS_H
+#ifndef SHIM_LOADER_OBJECTS_MAPS_H
+#define SHIM_LOADER_OBJECTS_MAPS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* dlmopen can give a library its own copy of libc and of the vendor's libraries, where no preload
  * reaches. We cannot count what it allocates, so the report must say that it is not exact. */
-#ifndef SHIM_LOADER_NAMESPACES_H
-#define SHIM_LOADER_NAMESPACES_H
+#ifndef SHIM_LOADER_DL_CALLS_NAMESPACES_H
+#define SHIM_LOADER_DL_CALLS_NAMESPACES_H
 
 /* Before a dlmopen outside the first namespace. */
 void namespaces_expect(void);

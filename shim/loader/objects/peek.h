@@ -1,7 +1,7 @@
 /* Reads a loaded object, or the loader's record of one, inside modules_visit. Unless the list is
  * locked the object may be unmapped at any moment, so then the kernel does the copying. */
-#ifndef SHIM_LOADER_PEEK_H
-#define SHIM_LOADER_PEEK_H
+#ifndef SHIM_LOADER_OBJECTS_PEEK_H
+#define SHIM_LOADER_OBJECTS_PEEK_H
 
 #include <stdbool.h>
 #include <stddef.h>

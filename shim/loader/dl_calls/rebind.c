@@ -1,10 +1,10 @@
-#include "shim/loader/rebind.h"
+#include "shim/loader/dl_calls/rebind.h"
 
 #include <errno.h>
 #include <string.h>
 
-#include "shim/loader/got_slots.h"
 #include "shim/loader/next.h"
+#include "shim/loader/objects/got_slots.h"
 #include "shim/loader/vendor.h"
 #include "tracker/base/memory.h"
 

@@ -1,7 +1,7 @@
 /* A library that is opened with RTLD_DEEPBIND finds the vendor's functions, and libc's, before our
  * exports. Its references are pointed at ours once it is relocated, before its constructors run. */
-#ifndef SHIM_LOADER_DEEP_BINDING_H
-#define SHIM_LOADER_DEEP_BINDING_H
+#ifndef SHIM_LOADER_DL_CALLS_DEEP_BINDING_H
+#define SHIM_LOADER_DL_CALLS_DEEP_BINDING_H
 
 #include "shim/loader/next.h"
 

@@ -1,6 +1,6 @@
 /* Finds a definition through an object's hash table. */
-#include "shim/loader/modules.h"
-#include "shim/loader/peek.h"
+#include "shim/loader/objects/modules.h"
+#include "shim/loader/objects/peek.h"
 
 enum {
     LONGEST_CHAIN = 1 << 16 /* for memory that is no longer the table */

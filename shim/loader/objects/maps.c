@@ -1,4 +1,4 @@
-#include "shim/loader/maps.h"
+#include "shim/loader/objects/maps.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* The slots through which a loaded object reaches other objects' functions. Use these inside
  * modules_visit, for an object that stays loaded. */
-#ifndef SHIM_LOADER_GOT_SLOTS_H
-#define SHIM_LOADER_GOT_SLOTS_H
+#ifndef SHIM_LOADER_OBJECTS_GOT_SLOTS_H
+#define SHIM_LOADER_OBJECTS_GOT_SLOTS_H
 
-#include "shim/loader/modules.h"
+#include "shim/loader/objects/modules.h"
 
 struct slot {
     void **address;

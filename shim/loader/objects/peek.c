@@ -1,4 +1,4 @@
-#include "shim/loader/peek.h"
+#include "shim/loader/objects/peek.h"
 
 #include <errno.h>
 #include <fcntl.h>

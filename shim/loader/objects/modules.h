@@ -1,8 +1,8 @@
 /* The loaded objects and their dynamic symbols, read straight from memory. Unlike dlsym this sees
  * objects that were loaded locally, leaves the host's pending dlerror alone, and never waits for a
  * lock that the host can hold. */
-#ifndef SHIM_LOADER_MODULES_H
-#define SHIM_LOADER_MODULES_H
+#ifndef SHIM_LOADER_OBJECTS_MODULES_H
+#define SHIM_LOADER_OBJECTS_MODULES_H
 
 #include <link.h>
 #include <stdbool.h>

@@ -4,10 +4,10 @@
 #include <stddef.h>
 
 #include "shim/core/export.h"
-#include "shim/loader/deep_binding.h"
+#include "shim/loader/dl_calls/deep_binding.h"
+#include "shim/loader/dl_calls/namespaces.h"
 #include "shim/loader/libc.h"
-#include "shim/loader/namespaces.h"
-#include "shim/loader/unloads.h"
+#include "shim/loader/objects/unloads.h"
 
 /* In dlsym_entry.S. */
 __attribute__((visibility("hidden"))) dlsym_function deep_bound_dlsym;

@@ -1,4 +1,4 @@
-#include "shim/loader/namespaces.h"
+#include "shim/loader/dl_calls/namespaces.h"
 
 #include <errno.h>
 #include <string.h>
@@ -9,8 +9,8 @@
 #include "shim/core/notes.h"
 #include "shim/core/own_stack.h"
 #include "shim/core/session.h"
-#include "shim/loader/maps.h"
-#include "shim/loader/modules.h"
+#include "shim/loader/objects/maps.h"
+#include "shim/loader/objects/modules.h"
 #include "shim/loader/vendor.h"
 
 /* The process that called dlmopen, until a copy has been found. */
