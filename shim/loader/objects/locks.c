@@ -154,8 +154,7 @@ static bool guard_thread_start(bool (*start)(void *), void *argument)
     return started;
 }
 
-/* Before our other constructors, which read the list. */
-__attribute__((constructor(101))) void loader_find_locks(void)
+void loader_find_locks(void)
 {
     if (locks)
         return;
@@ -164,6 +163,13 @@ __attribute__((constructor(101))) void loader_find_locks(void)
         locks = NULL;
     if (locks && is_recursive(&locks->tls))
         thread_guard = guard_thread_start;
+}
+
+/* Before our other constructors, which read the list. gcc drops the priority of a function that was
+ * declared without it, hence a static one. */
+__attribute__((constructor(101))) static void find_locks_first(void)
+{
+    loader_find_locks();
 }
 
 bool loader_try_lock_list(void)

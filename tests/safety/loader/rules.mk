@@ -2,7 +2,7 @@
 
 LOADER := $(BUILD)/safety/loader
 LOADER_LIBRARIES := $(patsubst %,$(LOADER)/apart-%.so,lazy now no-plt no-start-files dependency)
-LOADER_HOSTS := $(addprefix $(LOADER)/,late_jam locks opener scarce_threads wrapped_dlopen wrapped_threads)
+LOADER_HOSTS := $(addprefix $(LOADER)/,late_jam locks opener sandboxed scarce_threads wrapped_dlopen wrapped_threads)
 LOADER_ALL := $(LOADER_HOSTS) $(LOADER)/late_jam-wrapped $(LOADER_LIBRARIES) $(LOADER)/dependent.so
 
 $(LOADER_ALL): tests/support/case.h tests/support/list_lock.h $(CUDA_HEADERS) | sim

@@ -32,3 +32,8 @@ def test_the_job_ends_with_its_last_thread_whichever_of_ours_is_refused(
     run, main_leaves, first, count
 ):
     check_counted(run(FOLDER / "scarce_threads", main_leaves, str(first), str(count), timeout=20))
+
+
+def test_a_start_with_free_locks_reads_no_library_through_the_kernel(run):
+    """That slow way is taken if a constructor of ours reads the list before the locks are found."""
+    run.unharmed(FOLDER / "sandboxed")
