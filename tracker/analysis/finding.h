@@ -13,9 +13,11 @@
     X(FINDING_FRAGMENTATION, 3, fragmentation)   \
     X(FINDING_STRANDED, 4, stranded)             \
     X(FINDING_BAD_FREE, 5, bad_free)             \
+    X(FINDING_UNUSED_GRAPH, 11, unused_graph)    \
     X(FINDING_GROWTH, 6, growth)                 \
     X(FINDING_LEAK, 7, leak)                     \
     X(FINDING_GC, 8, gc)                         \
+    X(FINDING_IDLE_CACHE, 12, idle_cache)        \
     X(FINDING_BYPASS, 9, bypass)                 \
     X(FINDING_CHURN, 10, churn)
 
@@ -48,7 +50,7 @@ static inline enum finding_kind finding_kind_with_id(uint64_t stored)
 }
 
 enum {
-    FINDING_FACTS = 11
+    FINDING_FACTS = 28
 };
 
 struct finding {

@@ -44,6 +44,7 @@ struct framework_advice {
     const char *stranded[STRANDINGS];
     const char *largest_role[ROLES], *recomputed_activations;
     const char *idle_segments;
+    const char *no_graph; /* how to run a model without saving anything for a backward pass */
     const char *tensors_unseen;
 };
 

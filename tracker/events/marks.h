@@ -12,6 +12,7 @@ enum hint {
     HINT_WEIGHTS = 4,   /* a gathered copy of them, however short its life */
     HINT_GRADIENTS = 5, /* a buffer that holds them from step to step */
     HINT_WORKSPACE = 6, /* a library's, however long its life */
+    HINT_KV_CACHE = 7,  /* the keys and values that a language model keeps of its past tokens */
 };
 
 enum mark {
@@ -20,6 +21,7 @@ enum mark {
     MARK_BACKWARD = 1 << 4,  /* the thread is running a backward pass */
     MARK_RECORDING = 1 << 5, /* it records a graph: inside a backward pass, it is recomputing */
     MARK_DRIVER = 1 << 6,    /* it is one that starts passes, and so waits while they run */
+    MARK_IN_GRAPH = 1 << 7,  /* born of an operation that has added a node to a graph */
 };
 
 #endif

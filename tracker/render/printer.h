@@ -22,6 +22,7 @@ enum colour {
 
 struct text_style {
     bool colour, unicode;
+    bool is_full; /* every detail, in place of one screen */
 };
 
 /* From NO_COLOR, TERM and the locale's variables. */

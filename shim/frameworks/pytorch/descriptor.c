@@ -90,6 +90,7 @@ static const struct framework_advice advice = {
     .recomputed_activations = "try smaller batches with accumulation; checkpointing is already on",
     .idle_segments =
         "torch.cuda.empty_cache() gives them back, except those of a live CUDA graph or MemPool.",
+    .no_graph = "torch.no_grad()",
     .tensors_unseen =
         "this build of PyTorch does not report its tensors, so its whole cache counts as allocated",
 };

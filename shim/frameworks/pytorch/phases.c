@@ -10,18 +10,22 @@
 #include "tracker/base/units.h"
 #include "tracker/events/marks.h"
 
-/* Both only read a thread-local variable. */
+/* These only read a thread-local variable. */
 #define GRAPH_TASK_ID "_ZN5torch8autograd25get_current_graph_task_idEv"
 #define GRAD_MODE "_ZN3c108GradMode10is_enabledEv"
+#define NEXT_NODE "_ZN2at15sequence_number4peekEv"
 
 enum {
     CACHED_HINTS = 1 << 21,
     /* An optimizer that switches gradients off: where they are on, it is running its closure. */
-    OPTIMIZER_OR_CLOSURE = MARK_HINT
+    OPTIMIZER_OR_CLOSURE = MARK_HINT + 1,
+    /* An operation makes its node first, and then its copies, outputs and statistics. */
+    TENSORS_OF_A_NODE = 5
 };
 
 static int (*_Atomic graph_task_id)(void);
 static bool (*_Atomic grad_mode)(void);
+static uint64_t (*_Atomic next_node)(void);
 static _Atomic bool has_searched;
 
 /* MARK_PRESENT once the thread has made a tensor, so that no other is ever sent into PyTorch. */
@@ -34,6 +38,8 @@ static void *find_functions(const struct module_list *list, void *unused)
         workspaces_find_makers(&list->items[i]);
         if (!grad_mode)
             grad_mode = (bool (*)(void))module_function(&list->items[i], GRAD_MODE, NULL);
+        if (!next_node)
+            next_node = (uint64_t(*)(void))module_function(&list->items[i], NEXT_NODE, NULL);
         if (!graph_task_id)
             graph_task_id = (int (*)(void))module_function(&list->items[i], GRAPH_TASK_ID, NULL);
     }
@@ -114,9 +120,27 @@ uint8_t phases_mark_death(void)
            (grad_mode() ? MARK_RECORDING : 0);
 }
 
+/* Gradients may be on with nothing that needs them, so only a new node shows a graph. Outside a
+ * layer, the tensors after the first are more likely the script's own. */
+static uint8_t mark_of_graph(uint8_t marks, unsigned hint)
+{
+    static _Thread_local uint64_t last_node;
+    static _Thread_local uint8_t left;
+    uint64_t node;
+
+    if ((marks & (MARK_BACKWARD | MARK_RECORDING)) != MARK_RECORDING || hint == HINT_WORKSPACE ||
+        !next_node)
+        return 0;
+    node = next_node();
+    left = node != last_node ? TENSORS_OF_A_NODE : left && hint == HINT_FORWARD ? left - 1 : 0;
+    last_node = node;
+    return left ? MARK_IN_GRAPH : 0;
+}
+
 uint8_t phases_mark_birth(uint32_t stack)
 {
     unsigned hint;
+    uint8_t marks;
 
     if (!thread_marks) {
         if (!has_searched) {
@@ -132,5 +156,6 @@ uint8_t phases_mark_birth(uint32_t stack)
         hint = grad_mode() ? HINT_NONE : HINT_OPTIMIZER;
     if (hint == HINT_FORWARD && !(thread_marks & MARK_DRIVER) && graph_task_id() < 0)
         thread_marks |= MARK_DRIVER;
-    return phases_mark_death() | hint;
+    marks = phases_mark_death();
+    return marks | hint | mark_of_graph(marks, hint);
 }

@@ -11,12 +11,21 @@ enum severity {
     SEVERITY_ERROR    /* a call failed, or results may be wrong */
 };
 
+/* One change to the job. */
+struct advice {
+    const char *action; /* its name in the JSON; NULL for no advice */
+    uint64_t saves;     /* bytes of the peak, or UNKNOWN */
+};
+
 struct finding_descriptor {
     enum severity severity;
     /* Writes its sentence. The host's own bytes are in it, not yet escaped. */
     void (*explain)(struct buffer *out, const struct report *report, const struct finding *finding);
 
     /* These may be NULL. */
+    /* Writes what to change, which follows that sentence. */
+    struct advice (*advise)(struct buffer *out, const struct report *report,
+                            const struct finding *finding);
     void (*write_json)(struct json *json, const struct finding *finding); /* keys of its own */
     /* For a kind that an alert tells of at once: "device" or "pinned host". */
     const char *(*memory_that_ran_out)(const struct finding *finding);

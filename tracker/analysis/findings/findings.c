@@ -22,7 +22,14 @@ const char *finding_kind_name(unsigned kind)
 void finding_write_message(struct buffer *out, const struct report *report,
                            const struct finding *finding)
 {
-    kinds[finding->kind].descriptor->explain(out, report, finding);
+    const struct finding_descriptor *descriptor = kinds[finding->kind].descriptor;
+    size_t length;
+
+    descriptor->explain(out, report, finding);
+    length = out->length;
+    buffer_add_text(out, " ");
+    if (!descriptor->advise || !descriptor->advise(out, report, finding).action)
+        buffer_truncate(out, length);
 }
 
 const struct report_device *finding_live_then(const struct report *report,

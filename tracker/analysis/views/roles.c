@@ -7,6 +7,7 @@ const char *const role_names[ROLES] = {
     [ROLE_UNKNOWN] = "unknown",         [ROLE_WEIGHTS] = "weights",
     [ROLE_GRADIENTS] = "gradients",     [ROLE_OPTIMIZER] = "optimizer",
     [ROLE_ACTIVATIONS] = "activations", [ROLE_TEMPORARIES] = "temporaries",
+    [ROLE_KV_CACHE] = "kv_cache",
 };
 
 static bool copy(struct report_device *row, const struct ledger *ledger,

@@ -35,7 +35,8 @@ enum role {
     ROLE_OPTIMIZER = 3,   /* born in an optimizer's call, and outlived it */
     ROLE_ACTIVATIONS = 4, /* born outside those or recomputed, and freed in a backward pass */
     ROLE_TEMPORARIES = 5, /* any other with a short life, and workspaces */
-    ROLES = 6
+    ROLE_KV_CACHE = 6,
+    ROLES = 7
 };
 
 /* Bytes by role. What they leave of the tensors' total is unknown. */
