@@ -87,6 +87,16 @@ class Job:
         assert len(found) == 1, f"{len(found)} reports\n{self.stderr}"
         return found[0]
 
+    @property
+    def full_text(self):
+        """What `memtrack report --full` says of that process, from its trace alone."""
+        (trace,) = self.output.glob(f"*.{self.pid}.mtrace")
+        command = [BUILD / "memtrack", "report", "--full", trace]
+        words, variables = on_platform(command, {**os.environ, **hiding("libdw")})
+        done = subprocess.run(words, env=variables, capture_output=True, timeout=60)
+        assert (done.returncode, done.stderr) == (0, b"")
+        return done.stdout.decode(errors="surrogateescape")
+
     def books(self, pid=None):
         """The simulator's own books for a process."""
         return json.loads((self.folder / "books" / f"books.{pid or self.pid}.json").read_text())

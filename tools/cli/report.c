@@ -14,6 +14,7 @@
 #include "tracker/render/text.h"
 
 enum {
+    OPTION_FULL,
     OPTION_JSON,
     OPTION_AT,
     OPTION_LAUNCHES
@@ -27,7 +28,16 @@ struct request {
     struct trace_list traces;
     struct when when;
     FILE *out;
+    bool is_full;
 };
+
+static struct printer printer_for(const struct request *request, struct buffer *text)
+{
+    struct printer printer = output_printer(request->out, text);
+
+    printer.style.is_full = request->is_full;
+    return printer;
+}
 
 /* `json` is NULL for text, and `gpu_use` if it is not wanted. */
 static bool write_process(const struct request *request, const char *path, struct json *json,
@@ -45,7 +55,7 @@ static bool write_process(const struct request *request, const char *path, struc
     if (json)
         report_add_to_json(&loaded.report, json);
     else
-        report_write_text(&loaded.report, output_printer(request->out, &text).style, &text);
+        report_write_text(&loaded.report, printer_for(request, &text).style, &text);
     loaded_free(&loaded);
     progress_erase();
     output_write(request->out, json ? json->out : &text);
@@ -75,7 +85,7 @@ static bool write_processes(const struct request *request, struct json *json)
 static bool write_ranks(const struct request *request)
 {
     struct buffer text = {0};
-    struct printer printer = output_printer(request->out, &text);
+    struct printer printer = printer_for(request, &text);
     struct job_totals job;
     bool complete = job_totals_read(&job, &request->traces, request->when, DETAIL_PEAK);
 
@@ -146,7 +156,7 @@ static int list_launches(struct request *request, char *const *paths, size_t cou
 static int run_report(const struct arguments *arguments)
 {
     const char *at = arguments->values[OPTION_AT];
-    struct request request = {.out = stdout};
+    struct request request = {.out = stdout, .is_full = arguments->values[OPTION_FULL]};
 
     if (at && !when_parse(&request.when, at, arguments))
         return STATUS_BAD_INPUT;
@@ -159,12 +169,14 @@ static int run_report(const struct arguments *arguments)
 
 const struct command report_command = {
     .name = "report",
-    .usage = "[--json] [--at TIME|peak] [--launches] PATH...",
+    .usage = "[--full] [--json] [--at TIME|peak] [--launches] PATH...",
     .summary = "Show what held the memory in a trace, or compare the ranks in a folder.",
     .details = "PATH is a trace, or a folder that was a job's MEMTRACK_OUTPUT. The job may have "
                "ended, been killed, or still be running.",
     .options =
         (const struct command_option[]){
+            [OPTION_FULL] = {"full", NULL,
+                             "Print every finding and table, in place of one screen."},
             [OPTION_JSON] = {"json", NULL,
                              "Print JSON. A folder or several paths give a list of processes."},
             [OPTION_AT] = {"at", "TIME",
