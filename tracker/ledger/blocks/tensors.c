@@ -10,9 +10,15 @@
 #include "tracker/ledger/totals/sleeps.h"
 #include "tracker/ledger/training/lifetimes.h"
 
+void (*tensor_gone_hook)(const struct block *tensor, uint8_t role);
+
 void tensors_note_gone(struct ledger *ledger, const struct block *tensor)
 {
-    peak_tensors_keep(ledger, tensor, (uint8_t)lifetimes_end(ledger, tensor));
+    uint8_t role = (uint8_t)lifetimes_end(ledger, tensor);
+
+    peak_tensors_keep(ledger, tensor, role);
+    if (tensor_gone_hook)
+        tensor_gone_hook(tensor, role);
 }
 
 void tensors_end(struct ledger *ledger, uint32_t id)

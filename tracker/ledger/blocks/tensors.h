@@ -4,6 +4,9 @@
 
 #include "tracker/ledger/books/books.h"
 
+/* If set, it is told of each tensor that goes, with what `roles_of_gone` takes to give its role. */
+extern void (*tensor_gone_hook)(const struct block *tensor, uint8_t role);
+
 /* `range` is where it starts, or 0, and `space` the one that it lies in. */
 void tensors_add(struct ledger *ledger, const struct event *event, uint32_t range, uint16_t space);
 void tensors_end(struct ledger *ledger, uint32_t id);
