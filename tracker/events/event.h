@@ -27,8 +27,8 @@ enum event_type {
     EVENT_POOL_END = 11,  /* pool: it goes with its last block */
     EVENT_GROUP_END = 12, /* group: its blocks go */
     EVENT_DEFERRED = 13,  /* device: a call that takes effect later, as uncounted events */
-    /* device, size, call_was_running, earlier_overhead: a sample of what the driver says is taken
-     */
+    /* device, size, call_was_running, others or earlier_overhead: a sample of what the driver says
+     * is taken */
     EVENT_USED = 14,
     /* device, space, address, size, total or block_space, stack, scope, marks: a block of an
      * allocator, not of a vendor */
@@ -187,6 +187,7 @@ struct event {
         uint64_t streak;
         uint64_t object;           /* the vendor's handle of a module, a graph or the like */
         uint64_t earlier_overhead; /* with FLAG_EARLIER: the last, less its rounding, or 0 */
+        uint64_t others;           /* what other processes hold, plus one; 0 if unknown */
     };
     union {
         uint64_t size;

@@ -49,6 +49,8 @@ struct usage {
     uint64_t rounding[MOMENTS + 1]; /* or UNKNOWN; it is a part of the overhead */
     uint64_t sampled_rounding;      /* the part that it had in overhead[NOW], when that was taken */
     bool awaits_sample[MOMENTS];
+    bool others_are_known;
+    uint64_t others; /* the most that other processes were seen to hold of the device, or 0 */
 };
 
 struct context_record {

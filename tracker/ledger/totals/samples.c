@@ -46,6 +46,8 @@ static void withdraw_samples(struct device *device)
     struct usage *usage = &device->usage;
 
     usage->current = usage->peak = UNKNOWN;
+    usage->others_are_known = false;
+    usage->others = 0;
     for (enum moment moment = 0; moment < MOMENTS; moment++)
         usage->awaits_sample[moment] |= usage->overhead[moment] != UNKNOWN;
     for (enum moment moment = 0; moment <= NOW; moment++)
@@ -77,6 +79,9 @@ void samples_add(struct ledger *ledger, const struct event *event)
         return;
     is_steady = !event->call_was_running && device->overhead.changed + event->lag <= ledger->events;
     usage = &device->usage;
+    usage->others_are_known |= event->others != 0;
+    if (event->others > usage->others)
+        usage->others = event->others - 1;
     /* The process's own figure, once had, is not mixed with the whole device's. */
     if (device_wide && usage->peak != UNKNOWN && !usage->device_wide)
         return;

@@ -1,0 +1,31 @@
+/* What other processes held of a device. */
+#include "tracker/base/units.h"
+#include "tracker/render/sections/section.h"
+
+enum {
+    PART_WORTH_TELLING = 10 /* of the device */
+};
+
+static void write_text(struct printer *printer, const struct report *report,
+                       const struct report_device *device)
+{
+    uint64_t others = device->usage.others;
+
+    (void)report;
+    if (device->capacity && others >= device->capacity / PART_WORTH_TELLING)
+        printer_format(printer, "  Other processes held up to %s of this device (%u%%).\n",
+                       format_size(others).text, percentage(others, device->capacity));
+}
+
+static void write_json(struct json *json, const struct report *report,
+                       const struct report_device *device)
+{
+    (void)report;
+    if (device->usage.others_are_known)
+        json_number(json, "other_processes", device->usage.others);
+    else
+        json_string(json, "other_processes", NULL);
+}
+
+const struct report_section neighbours_section = {.device_text = write_text,
+                                                  .device_json = write_json};
