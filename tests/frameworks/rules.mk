@@ -31,12 +31,12 @@ $(BUILD)/frameworks/lib%.so: tests/frameworks/libraries/%.c $(CUDA_HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(SIM_CFLAGS) -shared -o $@ $(filter %.c %.a,$^) -pthread -ldl
 
-$(BUILD)/frameworks/answers.o: tests/frameworks/stubs/answers.c
+$(BUILD)/frameworks/%.o: tests/frameworks/stubs/%.c $(SIM_HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(SIM_CFLAGS) -c -o $@ $<
 
 $(STAND_INS)/.built: tests/frameworks/stubs/make_stubs.py $(BUILD)/frameworks/answers.o \
-		$(call sim_runtime_objects,13) $(TORCH)/.installed
+		$(BUILD)/frameworks/flags.o $(call sim_runtime_objects,13) $(TORCH)/.installed
 	@mkdir -p $(@D)
 	CC='$(CC)' $(TORCH)/bin/python $< $(TORCH) $(@D) $(filter %.o,$^)
 	touch $@

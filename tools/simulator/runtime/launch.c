@@ -1,5 +1,5 @@
 /* Kernel launches, and the hooks that nvcc's generated code calls. A kernel's handle is the address
- * of its host function, so registering one has nothing to record. */
+ * of its host function. */
 #include "tools/simulator/runtime/runtime.h"
 
 static _Thread_local cudaLaunchConfig_t pending;
@@ -21,6 +21,8 @@ void __cudaRegisterFunction(void **binary, const char *host_function, char *devi
                             const char *name, int thread_limit, uint3 *thread, uint3 *block,
                             dim3 *block_size, dim3 *grid_size, int *warp_size)
 {
+    if (simrt_note_kernel)
+        simrt_note_kernel(host_function, name);
 }
 
 void __cudaRegisterVar(void **binary, char *host_variable, char *device_address, const char *name,
@@ -72,8 +74,11 @@ static cudaError_t occupancy(int *blocks, int block_size)
 static cudaError_t launch(const void *kernel, dim3 grid, dim3 block, void **parameters,
                           size_t shared, cudaStream_t stream, bool per_thread)
 {
-    return CALL_TWIN(cuLaunchKernel, (CUfunction)kernel, grid.x, grid.y, grid.z, block.x, block.y,
-                     block.z, shared, stream, parameters, NULL);
+    CHECK(CALL_TWIN(cuLaunchKernel, (CUfunction)kernel, grid.x, grid.y, grid.z, block.x, block.y,
+                    block.z, shared, stream, parameters, NULL));
+    if (simrt_run_kernel)
+        simrt_run_kernel(kernel, parameters, stream, per_thread);
+    return cudaSuccess;
 }
 
 #define LAUNCHER(name)                                                                  \

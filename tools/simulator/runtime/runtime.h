@@ -31,6 +31,11 @@ int simrt_prepare(enum readiness readiness);
 /* Keeps a failure as the thread's last error. */
 cudaError_t simrt_finish(int result);
 
+/* Whoever links the runtime may define both, to give some kernels an effect. */
+__attribute__((weak)) void simrt_note_kernel(const void *function, const char *name);
+__attribute__((weak)) void simrt_run_kernel(const void *function, void **parameters,
+                                            cudaStream_t stream, bool per_thread);
+
 #define CALL_WHEN(readiness, per_thread, function, ...)                        \
     simrt_finish(simrt_prepare(readiness)                                      \
                      ?: simrt_drivers[per_thread].function                     \
