@@ -118,7 +118,9 @@ void identity_read_environment(void)
 
 struct text_style identity_text_style(bool is_terminal)
 {
-    return (struct text_style){.colour = is_terminal && takes_colour, .unicode = takes_unicode};
+    return (struct text_style){.colour = is_terminal && takes_colour,
+                               .unicode = takes_unicode,
+                               .has_trace = *process_setup.settings.output};
 }
 
 void identity_describe(struct process *process, enum process_end end)

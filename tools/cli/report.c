@@ -29,13 +29,15 @@ struct request {
     struct when when;
     FILE *out;
     bool is_full;
+    bool is_temporary; /* the traces are about to be removed */
 };
 
 static struct printer printer_for(const struct request *request, struct buffer *text)
 {
     struct printer printer = output_printer(request->out, text);
 
-    printer.style.is_full = request->is_full;
+    printer.style.is_full = request->is_full || request->when.kind != WHEN_ENDED;
+    printer.style.has_trace = !request->is_temporary;
     return printer;
 }
 
@@ -117,9 +119,9 @@ static int report(struct request *request, char *const *paths, size_t count, boo
     return complete ? STATUS_FINE : STATUS_BAD_INPUT;
 }
 
-int report_paths(char *const *paths, size_t count, FILE *out)
+int report_paths(char *const *paths, size_t count, bool is_temporary, FILE *out)
 {
-    return report(&(struct request){.out = out}, paths, count, false);
+    return report(&(struct request){.out = out, .is_temporary = is_temporary}, paths, count, false);
 }
 
 static int report_launches(const struct request *request, const char *path, bool with_heading)

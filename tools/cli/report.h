@@ -7,7 +7,8 @@
 #include "tools/common/trace_list.h"
 
 /* The text report of traces and folders: a process's own for one trace, the table of ranks for
- * several. What cannot be read is named on standard error. Returns the exit status. */
-int report_paths(char *const *paths, size_t count, FILE *out);
+ * several. What cannot be read is named on standard error. Traces that are temporary are not
+ * pointed to. Returns the exit status. */
+int report_paths(char *const *paths, size_t count, bool is_temporary, FILE *out);
 
 #endif

@@ -99,7 +99,7 @@ static int create_report_file(const char *path)
     return descriptor;
 }
 
-static bool report_to_file(const struct trace_list *traces, char *path)
+static bool report_to_file(const struct trace_list *traces, bool is_temporary, char *path)
 {
     int descriptor = create_report_file(path);
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
@@ -107,7 +107,7 @@ static bool report_to_file(const struct trace_list *traces, char *path)
     if (file) {
         bool failed;
 
-        report_paths(traces->paths, traces->count, file);
+        report_paths(traces->paths, traces->count, is_temporary, file);
         failed = ferror(file);
         if (fclose(file) == 0 && !failed)
             return true;
@@ -132,7 +132,7 @@ static bool write_report(const struct environment *environment, const struct tra
 {
     struct trace_list all = {0}, ours = {0};
     int error = trace_list_add(&all, environment->traces.data);
-    bool is_whole;
+    bool is_temporary = !*environment->settings.output, is_whole;
 
     for (size_t i = 0; all.has_folder && i < all.count; i++) {
         if (!is_listed(earlier, all.paths[i]))
@@ -145,8 +145,9 @@ static bool write_report(const struct environment *environment, const struct tra
         fail("no process used a device, or none left a trace; try 'memtrack doctor'");
     else if (!ours.count)
         fail("no process has used a device yet");
-    else if (!environment->report.length || !report_to_file(&ours, environment->report.data))
-        report_paths(ours.paths, ours.count, stderr);
+    else if (!environment->report.length ||
+             !report_to_file(&ours, is_temporary, environment->report.data))
+        report_paths(ours.paths, ours.count, is_temporary, stderr);
     if (!is_whole)
         fail("a process of the job is still running; 'memtrack report' will show the rest, from %s",
              environment->traces.data);

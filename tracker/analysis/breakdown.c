@@ -4,7 +4,7 @@
 #include "tracker/analysis/opaque_pools.h"
 #include "tracker/analysis/shares.h"
 
-#define PART(...) ((struct breakdown_part){.bytes = __VA_ARGS__})
+#define PART(of_kind, ...) ((struct breakdown_part){.kind = of_kind, .bytes = __VA_ARGS__})
 
 void split_add(struct split *split, enum account_class class, const struct holding *holding)
 {
@@ -62,14 +62,17 @@ static void add_owner(struct breakdown *breakdown, const struct report_device *d
     const char *setting = opaque_switch_of(name);
     uint64_t pool = setting ? split.maybe_pool : 0;
 
-    add_part(breakdown, PART(split.tensors + split.inner_tensors, name, ", tensors",
-                             .has_roles = shows_roles(device, moment, &split, name)));
-    if (split.segments > split.inner_tensors)
-        add_part(breakdown, PART(split.segments - split.inner_tensors, name, ", cached"));
     add_part(breakdown,
-             PART(pool, name, ", a pool whose contents are not visible: any of it may be idle",
-                  .setting = setting));
-    add_part(breakdown, PART(split.plain - pool, name, ""));
+             PART(HELD_TENSORS, split.tensors + split.inner_tensors, name, ", tensors",
+                  .owner = owner, .has_roles = shows_roles(device, moment, &split, name)));
+    if (split.segments > split.inner_tensors)
+        add_part(breakdown,
+                 PART(HELD_CACHED, split.segments - split.inner_tensors, name, ", cached"));
+    add_part(breakdown, PART(HELD_POOL, pool, name,
+                             ", a pool whose contents are not visible: any of it may be idle",
+                             .setting = setting));
+    add_part(breakdown, PART(owner == OWNER_POOL_CACHE ? HELD_CACHED : HELD_BLOCKS,
+                             split.plain - pool, name, "", .owner = owner));
 }
 
 void breakdown_of(struct breakdown *breakdown, const struct report *report,
@@ -89,15 +92,17 @@ void breakdown_of(struct breakdown *breakdown, const struct report *report,
 
         breakdown->total += drivers_own;
         breakdown->label = "used, as nvidia-smi shows it";
-        add_part(breakdown, PART(drivers_own, "context and kernels", " (from the nearest sample)"));
+        add_part(breakdown, PART(HELD_DRIVER, drivers_own, "context and kernels",
+                                 " (from the nearest sample)"));
     }
-    add_part(breakdown, PART(rounding, "rounding", " (blocks take whole pages of 2 MiB)"));
+    add_part(breakdown,
+             PART(HELD_ROUNDING, rounding, "rounding", " (blocks take whole pages of 2 MiB)"));
     for (size_t i = 0; i < owners.rows.count && i < MOST_OWNERS; i++) {
         const struct share *owner = &owners.rows.items[i];
 
         add_owner(breakdown, device, moment, owner->id, owner_name(report->catalog, owner->id));
         others -= owner->at_moment;
     }
-    add_part(breakdown, PART(others, "other libraries", ""));
+    add_part(breakdown, PART(HELD_OTHER_OWNERS, others, "other libraries", ""));
     vector_free(&owners.rows);
 }

@@ -14,11 +14,24 @@ struct split {
     uint64_t maybe_pool; /* a part of plain, which split_add leaves alone */
 };
 
+/* The first four are in use, as far as can be seen. */
+enum held_as {
+    HELD_TENSORS,
+    HELD_BLOCKS,
+    HELD_OTHER_OWNERS,
+    HELD_POOL,
+    HELD_CACHED,
+    HELD_ROUNDING,
+    HELD_DRIVER
+};
+
 struct breakdown_part {
     uint64_t bytes;
     const char *name, *remark; /* they read as one; the name is the host's own bytes */
     const char *setting;       /* for an opaque pool, the one that turns it off */
-    bool has_roles;            /* the device's roles share it out */
+    enum held_as kind;
+    uint32_t owner; /* or 0 */
+    bool has_roles; /* the device's roles share it out */
 };
 
 struct breakdown {

@@ -215,29 +215,6 @@ static bool label_python(struct label *label, const struct view *view)
     return true;
 }
 
-/* The outermost node under the engine is the one that it is running. */
-static bool label_backward(struct label *label, const struct view *view)
-{
-    size_t engine = find(view, 0, ENGINE);
-    const struct framework_training *training;
-    struct named_frame frame;
-
-    /* A recomputed forward pass or a custom function has Python frames of its own. */
-    if (engine == view->stack->count || find(view, 0, OUTSIDE_MACHINERY) < engine)
-        return false;
-    SET(label->what, "backward");
-    frame = frame_at(view, engine);
-    training = engine_of(&frame);
-    for (size_t index = 0; training && index < engine; index++) {
-        const char *name;
-        size_t length = training->name_node(frame_at(view, index).function, &name);
-
-        if (length)
-            SET(label->place, "%.*s", (int)length, name);
-    }
-    return true;
-}
-
 /* Less its template arguments and its parameters, which rarely tell two sites apart. */
 static void set_native_function(struct label *label, const struct named_frame *frame)
 {
@@ -258,6 +235,49 @@ static void set_native_function(struct label *label, const struct named_frame *f
         label->what[length] = '\0';
     else
         SET(label->what, "%s+%#" PRIx64, basename(frame->binary), frame->frame.offset);
+}
+
+/* What the engine does between nodes: a hook in Python, or else the function that it called. */
+static void place_outside_nodes(struct label *label, const struct view *view, size_t engine)
+{
+    size_t python = find(view, 0, PYTHON);
+    struct named_frame frame = frame_at(view, engine ? engine - 1 : engine);
+    struct label callee;
+    const char *name = callee.what;
+
+    if (python < engine) {
+        add_line(label, frame_at(view, python));
+        return;
+    }
+    set_native_function(&callee, &frame);
+    for (const char *joint; (joint = strstr(name, "::")) && strstr(joint + 2, "::");)
+        name = joint + 2;
+    SET(label->place, "%s", name);
+}
+
+/* The outermost node under the engine is the one that it is running. */
+static bool label_backward(struct label *label, const struct view *view)
+{
+    size_t engine = find(view, 0, ENGINE);
+    const struct framework_training *training;
+    struct named_frame frame;
+
+    /* A recomputed forward pass or a custom function has Python frames of its own. */
+    if (engine == view->stack->count || find(view, 0, OUTSIDE_MACHINERY) < engine)
+        return false;
+    SET(label->what, "backward");
+    frame = frame_at(view, engine);
+    training = engine_of(&frame);
+    for (size_t index = 0; training && index < engine; index++) {
+        const char *name;
+        size_t length = training->name_node(frame_at(view, index).function, &name);
+
+        if (length)
+            SET(label->place, "%.*s", (int)length, name);
+    }
+    if (!*label->place)
+        place_outside_nodes(label, view, engine);
+    return true;
 }
 
 static void label_native(struct label *label, const struct view *view, bool with_line)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tracker/analysis/labels.h"
-#include "tracker/analysis/shares.h"
 #include "tracker/base/sort.h"
 
 static int largest_first(const void *first, const void *second)
@@ -16,15 +15,13 @@ static int largest_first(const void *first, const void *second)
     return order ? order : ORDER(a->owner, b->owner);
 }
 
-struct lines lines_of(const struct report *report, const struct report_device *device,
-                      enum moment moment)
+struct lines lines_of_sites(const struct report *report, const struct shares *sites)
 {
-    struct shares sites = shares_unsorted(device, BY_SITE_IN_USE, moment);
     struct lines lines = {0};
     struct label_memo memo = {0};
     struct table numbers = {0};
 
-    vector_each (site, &sites.rows) {
+    vector_each (site, &sites->rows) {
         struct line line = {.start = lines.labels.length, .owner = site->owner};
         struct label label;
         uint64_t hash;
@@ -50,7 +47,6 @@ struct lines lines_of(const struct report *report, const struct report_device *d
         lines.rows.items[number - 1].blocks += site->blocks_at_moment;
         lines.bytes += site->at_moment;
     }
-    vector_free(&sites.rows);
     vector_free(&memo.traits);
     table_free(&numbers);
     vector_each (line, &lines.rows) {
@@ -58,6 +54,16 @@ struct lines lines_of(const struct report *report, const struct report_device *d
         line->place = line->what + strlen(line->what) + 1;
     }
     vector_sort(&lines.rows, largest_first);
+    return lines;
+}
+
+struct lines lines_of(const struct report *report, const struct report_device *device,
+                      enum moment moment)
+{
+    struct shares sites = shares_unsorted(device, BY_SITE_IN_USE, moment);
+    struct lines lines = lines_of_sites(report, &sites);
+
+    vector_free(&sites.rows);
     return lines;
 }
 

@@ -3,6 +3,7 @@
 #define TRACKER_ANALYSIS_LINES_H
 
 #include "tracker/analysis/report.h"
+#include "tracker/analysis/shares.h"
 
 /* There may be a line for each stack, so their labels are packed into one text. */
 struct line {
@@ -21,6 +22,8 @@ struct lines {
 /* Largest first. */
 struct lines lines_of(const struct report *report, const struct report_device *device,
                       enum moment moment);
+/* The same of any sites, by their `at_moment`. */
+struct lines lines_of_sites(const struct report *report, const struct shares *sites);
 void lines_free(struct lines *lines);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "tracker/analysis/breakdown.h"
 #include "tracker/analysis/lines.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/units.h"
@@ -16,16 +15,39 @@ enum {
     PLACE_COLUMN = 52
 };
 
+void breakdown_write_total(struct printer *printer, uint64_t total, const char *label,
+                           const struct report_device *device, enum moment moment)
+{
+    printer_format(printer, "  %12s  %s\n", format_size(total).text, label);
+    if (device->usage.overhead[moment] == UNKNOWN && device->usage.device_wide)
+        printer_format(printer, "  %12s  (all processes together took up to %s of the device)\n",
+                       "", format_size(device->usage.peak).text);
+}
+
+void breakdown_write_setting(struct printer *printer, const struct breakdown_part *part)
+{
+    if (part->setting)
+        printer_format(printer, "  %12s      with %s it is only what is in use\n", "",
+                       part->setting);
+}
+
+void breakdown_write_paused(struct printer *printer, const struct report_device *device,
+                            enum moment moment)
+{
+    uint64_t paused = sleeps_paused_at(device, moment);
+
+    if (paused)
+        printer_format(printer, "  %12s  more in paused tensors, whose memory is unmapped\n",
+                       format_size(paused).text);
+}
+
 static void write_owners(struct printer *printer, const struct report *report,
                          const struct report_device *device, enum moment moment, bool with_roles)
 {
     struct breakdown breakdown;
 
     breakdown_of(&breakdown, report, device, moment);
-    printer_format(printer, "  %12s  %s\n", format_size(breakdown.total).text, breakdown.label);
-    if (device->usage.overhead[moment] == UNKNOWN && device->usage.device_wide)
-        printer_format(printer, "  %12s  (all processes together took up to %s of the device)\n",
-                       "", format_size(device->usage.peak).text);
+    breakdown_write_total(printer, breakdown.total, breakdown.label, device, moment);
     for (size_t i = 0; i < breakdown.count; i++) {
         const struct breakdown_part *part = &breakdown.parts[i];
 
@@ -34,21 +56,15 @@ static void write_owners(struct printer *printer, const struct report *report,
         printer_format(printer, "%s\n", part->remark);
         if (with_roles && part->has_roles)
             roles_write_split(printer, device, moment);
-        if (part->setting)
-            printer_format(printer, "  %12s      with %s it is only what is in use\n", "",
-                           part->setting);
+        breakdown_write_setting(printer, part);
     }
 }
 
 void breakdown_write_owners(struct printer *printer, const struct report *report,
                             const struct report_device *device, enum moment moment)
 {
-    uint64_t paused = sleeps_paused_at(device, moment);
-
     write_owners(printer, report, device, moment, true);
-    if (paused)
-        printer_format(printer, "  %12s  more in paused tensors, whose memory is unmapped\n",
-                       format_size(paused).text);
+    breakdown_write_paused(printer, device, moment);
 }
 
 void breakdown_write_holders(struct printer *printer, const struct report *report,
@@ -134,5 +150,29 @@ void breakdown_write_scopes(struct printer *printer, const struct report *report
         printer_format(printer, "\n");
         buffer_free(&path);
     }
+    vector_free(&scopes.rows);
+}
+
+void breakdown_mention_scopes(struct printer *printer, const struct report *report,
+                              const struct report_device *device, enum moment moment)
+{
+    struct shares scopes = shares_of(device, BY_SCOPE, moment);
+    uint64_t least = shares_total(&scopes) / 200;
+    struct buffer path = {0};
+    size_t shown = 0;
+
+    vector_each (scope, &scopes.rows) {
+        if (!scope->id || scope->at_moment <= least)
+            continue;
+        buffer_truncate(&path, 0);
+        scope_write_path(&path, report->catalog, scope->id);
+        if (shown++ && printer_room(printer) < strlen(", 1023.9 MiB in scope ") + path.length)
+            break;
+        printer_format(printer, "%s %s in scope ", shown == 1 ? "  Of that," : ",",
+                       format_size(scope->at_moment).text);
+        printer_name(printer, buffer_text(&path), printer_room(printer));
+    }
+    printer_format(printer, "%s", shown ? "\n" : "");
+    buffer_free(&path);
     vector_free(&scopes.rows);
 }

@@ -2,7 +2,7 @@
 #ifndef TRACKER_RENDER_BREAKDOWN_H
 #define TRACKER_RENDER_BREAKDOWN_H
 
-#include "tracker/analysis/report.h"
+#include "tracker/analysis/breakdown.h"
 #include "tracker/render/printer.h"
 
 void breakdown_write_owners(struct printer *printer, const struct report *report,
@@ -15,5 +15,15 @@ void breakdown_write_lines(struct printer *printer, const struct report *report,
                            const struct report_device *device, enum moment moment, size_t most);
 void breakdown_write_scopes(struct printer *printer, const struct report *report,
                             const struct report_device *device, enum moment moment);
+/* The largest of them, in one line. */
+void breakdown_mention_scopes(struct printer *printer, const struct report *report,
+                              const struct report_device *device, enum moment moment);
+
+/* For other tables: the first row, the remark under an opaque pool, and the last row. */
+void breakdown_write_total(struct printer *printer, uint64_t total, const char *label,
+                           const struct report_device *device, enum moment moment);
+void breakdown_write_setting(struct printer *printer, const struct breakdown_part *part);
+void breakdown_write_paused(struct printer *printer, const struct report_device *device,
+                            enum moment moment);
 
 #endif

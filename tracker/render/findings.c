@@ -4,33 +4,43 @@
 #include "tracker/base/units.h"
 #include "tracker/render/breakdown.h"
 #include "tracker/render/json_values.h"
-#include "tracker/render/roles.h"
 #include "tracker/render/sections/cache.h"
 #include "tracker/render/sections/section.h"
 #include "tracker/render/sections/shares.h"
 #include "tracker/render/sections/sites.h"
+#include "tracker/render/verdict.h"
 
 enum {
     MOST_SHOWN = 3,
     MOST_LINES = 6
 };
 
+static bool is_error(const struct finding *finding)
+{
+    return finding_descriptor_of(finding->kind)->severity == SEVERITY_ERROR;
+}
+
 static void write_one(struct printer *printer, const struct report *report,
                       const struct finding *finding)
 {
     struct report with_lines = *report;
-    const struct report_device *view = finding_live_then(report, finding);
-    bool is_error = finding_descriptor_of(finding->kind)->severity == SEVERITY_ERROR;
     struct buffer message = {0};
 
     with_lines.shows_native_lines = true;
     finding_write_message(&message, &with_lines, finding);
-    printer_colour(printer, is_error ? COLOUR_RED : COLOUR_YELLOW);
+    printer_colour(printer, is_error(finding) ? COLOUR_RED : COLOUR_YELLOW);
     printer_format(printer, "%s", finding_kind_name(finding->kind));
     printer_colour(printer, COLOUR_PLAIN);
     printer_format(printer, "  ");
     printer_paragraph(printer, buffer_text(&message));
     buffer_free(&message);
+}
+
+static void write_live(struct printer *printer, const struct report *report,
+                       const struct finding *finding)
+{
+    const struct report_device *view = finding_live_then(report, finding);
+
     if (!view || !view->accounts.count)
         return;
     printer_format(printer, "\n  Live then (%s)\n",
@@ -38,24 +48,88 @@ static void write_one(struct printer *printer, const struct report *report,
     breakdown_write_owners(printer, report, view, NOW);
     printer_format(printer, "\n");
     breakdown_write_lines(printer, report, view, NOW, MOST_LINES);
-    roles_write_remedy(printer, view, NOW);
     cache_write_failure(printer, report, view, finding->bytes);
 }
 
-void findings_write_text(struct printer *printer, const struct report *report)
+void findings_write_full(struct printer *printer, const struct report *report)
 {
-    size_t counts[FINDING_KIND_COUNT] = {0}, hidden = 0;
-
     vector_each (finding, &report->findings) {
-        if (counts[finding->kind]++ >= MOST_SHOWN) {
-            hidden++;
-            continue;
-        }
         printer_format(printer, "\n");
         write_one(printer, report, finding);
+        write_live(printer, report, finding);
     }
-    if (hidden)
-        printer_format(printer, "\n%zu smaller findings are in the JSON.\n", hidden);
+}
+
+/* How many of each kind the verdict leaves to tell, and how many of those are told. */
+struct choice {
+    size_t open[FINDING_KIND_COUNT], shown[FINDING_KIND_COUNT];
+};
+
+/* Returns whether any were left out. */
+static bool write_choice(struct printer *printer, const struct report *report,
+                         const struct choice *choice)
+{
+    size_t seen[FINDING_KIND_COUNT] = {0}, hidden = 0, told = 0;
+    struct buffer kinds = {0}, sentence = {0};
+
+    vector_each (finding, &report->findings) {
+        if (verdict_covers(report, finding))
+            continue;
+        printer_format(printer, "%s", told + hidden ? "" : "\n");
+        if (seen[finding->kind]++ < choice->shown[finding->kind]) {
+            write_one(printer, report, finding);
+            told++;
+            continue;
+        }
+        if (seen[finding->kind] == choice->shown[finding->kind] + 1)
+            buffer_format(&kinds, "%s%s", hidden ? ", " : "", finding_kind_name(finding->kind));
+        hidden++;
+    }
+    if (hidden) {
+        buffer_format(&sentence, "%zu%s finding%s (%s): %smemtrack report --full", hidden,
+                      told ? " more" : "", hidden == 1 ? "" : "s", buffer_text(&kinds),
+                      printer->style.has_trace ? "see " : "set MEMTRACK_OUTPUT, and see ");
+        printer_paragraph(printer, buffer_text(&sentence));
+    }
+    buffer_free(&kinds);
+    buffer_free(&sentence);
+    return hidden;
+}
+
+static size_t lines_of_choice(const struct printer *printer, const struct report *report,
+                              const struct choice *choice)
+{
+    struct buffer text = {0};
+    struct printer draft = printer_draft(printer, &text);
+    size_t lines;
+
+    write_choice(&draft, report, choice);
+    lines = lines_in(&text);
+    buffer_free(&text);
+    return lines;
+}
+
+bool findings_write_within(struct printer *printer, const struct report *report, size_t lines,
+                           size_t lines_with_repeats)
+{
+    struct choice choice = {0};
+
+    vector_each (finding, &report->findings) {
+        if (verdict_covers(report, finding))
+            continue;
+        choice.open[finding->kind]++;
+        choice.shown[finding->kind] = is_error(finding);
+    }
+    for (size_t round = 0; round < MOST_SHOWN; round++) {
+        for (size_t kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+            if (choice.shown[kind] != round || choice.open[kind] == round)
+                continue;
+            choice.shown[kind]++;
+            if (lines_of_choice(printer, report, &choice) > (round ? lines_with_repeats : lines))
+                choice.shown[kind]--;
+        }
+    }
+    return write_choice(printer, report, &choice);
 }
 
 void findings_write_alert(struct printer *printer, const struct report *report)

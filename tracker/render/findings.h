@@ -6,8 +6,13 @@
 #include "tracker/base/json.h"
 #include "tracker/render/printer.h"
 
-/* The largest few of each kind. */
-void findings_write_text(struct printer *printer, const struct report *report);
+/* All of them, and what was live at each failure. */
+void findings_write_full(struct printer *printer, const struct report *report);
+/* Those that the verdict does not cover: the first error of each kind, and the others as they fit.
+ * A second of its kind has the lower limit. Returns whether it pointed to the full text for more.
+ */
+bool findings_write_within(struct printer *printer, const struct report *report, size_t lines,
+                           size_t lines_with_repeats);
 /* Only those of running out of memory, under a heading of their own. */
 void findings_write_alert(struct printer *printer, const struct report *report);
 void findings_write_json(struct json *json, const struct report *report);

@@ -150,3 +150,20 @@ void printer_bars(struct printer *printer, const uint64_t *values, size_t count,
     }
     printer->column += count;
 }
+
+void printer_place(struct printer *printer, struct buffer *draft)
+{
+    buffer_add(printer->out, buffer_text(draft), draft->length);
+    printer->out->failed |= draft->failed;
+    printer->column = 0;
+    buffer_free(draft);
+}
+
+size_t lines_in(const struct buffer *text)
+{
+    size_t lines = 0;
+
+    for (size_t i = 0; i < text->length; i++)
+        lines += text->data[i] == '\n';
+    return lines;
+}

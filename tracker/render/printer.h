@@ -22,7 +22,8 @@ enum colour {
 
 struct text_style {
     bool colour, unicode;
-    bool is_full; /* every detail, in place of one screen */
+    bool is_full;   /* every detail, in place of one screen */
+    bool has_trace; /* from which the reader can have that */
 };
 
 /* From NO_COLOR, TERM and the locale's variables. */
@@ -46,9 +47,23 @@ void printer_colour(struct printer *printer, enum colour colour);
 /* One bar for each value, from 0 to `top`. */
 void printer_bars(struct printer *printer, const uint64_t *values, size_t count, uint64_t top);
 
+/* An empty one in the same style, for text that is measured before it is placed. */
+static inline struct printer printer_draft(const struct printer *printer, struct buffer *out)
+{
+    return (struct printer){.out = out, .style = printer->style};
+}
+/* Adds a draft that ends its line, and frees it. */
+void printer_place(struct printer *printer, struct buffer *draft);
+size_t lines_in(const struct buffer *text);
+
+static inline size_t left_of(size_t room, size_t taken)
+{
+    return room > taken ? room - taken : 0;
+}
+
 static inline size_t printer_room(const struct printer *printer)
 {
-    return printer->column < TEXT_WIDTH ? TEXT_WIDTH - printer->column : 0;
+    return left_of(TEXT_WIDTH, printer->column);
 }
 
 #endif

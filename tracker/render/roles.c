@@ -20,11 +20,8 @@ void roles_write_split(struct printer *printer, const struct report_device *devi
 
     for (enum role role = 0; role < ROLES; role++)
         whole += sums.bytes[role];
-    if (sums.bytes[ROLE_UNKNOWN] == whole) {
-        printer_format(
-            printer, "  %12s      roles unknown: they follow from a finished training step\n", "");
+    if (sums.bytes[ROLE_UNKNOWN] == whole)
         return;
-    }
     /* What is under half a percent would only show as 0%. */
     for (enum role role = first; sums.bytes[role] > whole / 200; role = largest_of(&sums)) {
         printer_format(printer, "  %12s      %-11s %3u%%", format_size(sums.bytes[role]).text,

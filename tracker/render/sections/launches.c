@@ -1,4 +1,5 @@
-/* The last kernel launches, with the buffers that each was given. */
+#include "tracker/render/sections/launches.h"
+
 #include <inttypes.h>
 
 #include "tracker/analysis/findings/descriptor.h"
@@ -130,7 +131,7 @@ static void write_launch_text(struct printer *printer, const struct report *repo
         printer_format(printer, "    and %u more, none freed\n", launch->buffer_count - shown);
 }
 
-static void write_text(struct printer *printer, const struct report *report)
+void launches_write_text(struct printer *printer, const struct report *report)
 {
     size_t count = report->launch_record.launches.count, first = 0;
     size_t shown = process_has_finished(&report->process) ? SHOWN_AT_EXIT : SHOWN_OTHERWISE;
@@ -148,5 +149,4 @@ static void write_text(struct printer *printer, const struct report *report)
     }
 }
 
-const struct report_section launches_section = {.process_text = write_text,
-                                                .process_json = write_json};
+const struct report_section launches_section = {.process_json = write_json};

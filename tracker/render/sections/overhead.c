@@ -7,7 +7,8 @@
 
 enum {
     MOST_CONTEXTS_SHOWN = 2,
-    MOST_EXPENSES_SHOWN = 4
+    MOST_EXPENSES_SHOWN = 4,
+    PARTS_FOR_A_MENTION = 10 /* of the most that was used */
 };
 
 static void write_usage(struct json *json, const struct usage *usage)
@@ -152,11 +153,33 @@ static void print_expenses(struct printer *printer, const struct catalog *catalo
                        format_count(count - MOST_EXPENSES_SHOWN).text);
 }
 
+static void mention_large_expense(struct printer *printer, const struct catalog *catalog,
+                                  const struct report_device *device)
+{
+    vector_each (expense, &device->overhead.expenses) {
+        uint64_t count = cause_has_handles(expense->cause) ? expense->live : expense->made;
+
+        if (expense->cause == CAUSE_CONTEXT || expense->cause == CAUSE_OTHER ||
+            expense->alone <= device->usage.peak / PARTS_FOR_A_MENTION)
+            continue;
+        printer_format(printer, "  Overhead of %s %s: about %s  ", format_count(count).text,
+                       cause_name(expense->cause, count != 1),
+                       format_size(expense_bytes(expense)).text);
+        print_site(printer, catalog, expense->stack);
+        return;
+    }
+}
+
 static void write_text(struct printer *printer, const struct report *report,
                        const struct report_device *device)
 {
-    print_contexts(printer, report->catalog, device);
-    print_expenses(printer, report->catalog, &device->overhead);
+    /* Where a context came from matters if it may be a stray one. */
+    if (printer->style.is_full || !device->gauges[RESERVED].peak || device->context_count > 1)
+        print_contexts(printer, report->catalog, device);
+    if (printer->style.is_full)
+        print_expenses(printer, report->catalog, &device->overhead);
+    else
+        mention_large_expense(printer, report->catalog, device);
 }
 
 const struct report_section overhead_section = {.device_text = write_text,

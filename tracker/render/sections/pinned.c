@@ -20,8 +20,7 @@ static void write_share_json(struct json *json, const struct report *report,
 static void write_share_text(struct printer *printer, const struct report *report,
                              const struct report_device *device)
 {
-    (void)report;
-    if (device->pinned.at_peak)
+    if (device->pinned.at_peak && (printer->style.is_full || report->devices.count > 1))
         printer_format(printer, "  Its share of the peak of pinned host memory: %s\n",
                        format_size(device->pinned.at_peak).text);
 }

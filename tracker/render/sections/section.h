@@ -13,6 +13,7 @@
     X(opaque_pools)        \
     X(roles)               \
     X(cache)               \
+    X(neighbours)          \
     X(peaks)               \
     X(sleeps)              \
     X(overhead)            \
@@ -23,7 +24,8 @@
 
 /* Any of these may be NULL. */
 struct report_section {
-    /* Lines at the end of each device's text, and keys of its object. */
+    /* Lines at the end of each device's text, and keys of its object. Unless the style is full, the
+     * text is a line or two, and is left out if the screen has no room. */
     void (*device_text)(struct printer *printer, const struct report *report,
                         const struct report_device *device);
     void (*device_json)(struct json *json, const struct report *report,

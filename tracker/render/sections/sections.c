@@ -19,6 +19,22 @@ void sections_write_text(struct printer *printer, const struct report *report,
     }
 }
 
+void sections_write_within(struct printer *printer, const struct report *report,
+                           const struct report_device *device, size_t lines)
+{
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        struct buffer text = {0};
+        struct printer draft = printer_draft(printer, &text);
+
+        if (sections[i]->device_text)
+            sections[i]->device_text(&draft, report, device);
+        if (lines_in(&text) > lines)
+            buffer_truncate(&text, 0);
+        lines -= lines_in(&text);
+        printer_place(printer, &text);
+    }
+}
+
 void sections_write_json(struct json *json, const struct report *report,
                          const struct report_device *device)
 {

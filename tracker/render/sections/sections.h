@@ -8,6 +8,9 @@
 
 void sections_write_text(struct printer *printer, const struct report *report,
                          const struct report_device *device);
+/* Those of a device's that fit in so many lines. */
+void sections_write_within(struct printer *printer, const struct report *report,
+                           const struct report_device *device, size_t lines);
 void sections_write_json(struct json *json, const struct report *report,
                          const struct report_device *device);
 

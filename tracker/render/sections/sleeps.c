@@ -94,6 +94,11 @@ static void write_text(struct printer *printer, const struct report *report,
 {
     const struct sleep_list *list = &device->sleeps.list;
 
+    if (list->count && !printer->style.is_full) {
+        write_heading(printer, &list->kept[sleeps_kept(list) - 1], list->count);
+        printer_format(printer, "\n");
+        return;
+    }
     for (size_t i = 0; i < sleeps_kept(list); i++) {
         const struct sleep *sleep = &list->kept[i];
         bool repeats = i && sleeps_held_the_same(sleep, sleep - 1);
