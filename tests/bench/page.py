@@ -23,13 +23,14 @@ WHEN_DRAWN = """new Promise((resolve) => requestAnimationFrame(() =>
 def export(folder, ranks, sites):
     """Returns the page, the highest rank's peak, and the seconds that the command took."""
     traces, path = folder / "traces", folder / f"{ranks}-{sites}.html"
-    peaks = [peak for _, peak in make_traces(traces, "tensors", EVENTS // ranks, ranks, sites)]
+    peaks = [peak for _, peak in make_traces(traces, "training", EVENTS // ranks, ranks, sites)]
     start = time.monotonic()
     subprocess.run([COMMAND, "export", "--format", "html", "-o", path, traces], check=True)
     seconds = time.monotonic() - start
     shutil.rmtree(traces)
     for process, peak in zip(data_of(path)["processes"], peaks, strict=True):
         (device,) = process["devices"]
+        assert "activations" in device["roles"]
         check_device(device, device["reservedPeak"], peak)
     return path, max(peaks), seconds
 

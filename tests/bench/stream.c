@@ -1,6 +1,6 @@
-/* `stream tensors|plain EVENTS FOLDER RANKS SITES` writes a trace of a made-up job for each rank,
- * and prints for each its number of events and its peak of allocated bytes, as counted here. The
- * peak lasts for one event, halfway through. */
+/* `stream training|tensors|plain EVENTS FOLDER RANKS SITES` writes a trace of a made-up job for
+ * each rank, and prints for each its number of events and its peak of allocated bytes, as counted
+ * here. The peak lasts for one event, halfway through. Only in `training` do tensors have roles. */
 #include <err.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,6 +8,7 @@
 
 #include "tests/support/writer.h"
 #include "tests/unit/events.h"
+#include "tracker/events/marks.h"
 
 enum {
     MOST_SITES = 100000,
@@ -24,7 +25,8 @@ enum {
 
 static struct job {
     struct writer writer;
-    bool has_tensors, has_spiked;
+    bool has_tensors, has_marks, has_spiked;
+    uint8_t marks;
     uint64_t events, time, allocated, peak, chance, segments, steps;
     uint32_t sites, stacks[MOST_SITES];
 } job;
@@ -71,6 +73,7 @@ static struct event block_event(uint32_t place, enum event_type tensor, enum eve
 {
     return (struct event){.type = job.has_tensors ? tensor : plain,
                           .flags = job.has_tensors ? FLAG_FRAMEWORK : 0,
+                          .marks = job.has_marks ? MARK_PRESENT | job.marks : 0,
                           .device = 1,
                           .address = BASE + place * PLACE};
 }
@@ -98,6 +101,7 @@ static void give_back(uint32_t place)
 /* Forward keeps an activation for each temporary that it drops; backward frees them in reverse. */
 static void step(bool is_late)
 {
+    job.marks = MARK_DRIVER | MARK_RECORDING | MARK_IN_GRAPH | HINT_FORWARD;
     for (uint32_t i = 0; i < ACTIVATIONS; i++) {
         uint32_t temporary = WEIGHTS + ACTIVATIONS + i % TEMPORARIES;
 
@@ -110,6 +114,7 @@ static void step(bool is_late)
         give_back(SPIKE);
         job.has_spiked = true;
     }
+    job.marks = MARK_BACKWARD;
     for (uint32_t i = ACTIVATIONS; i-- > 0;)
         give_back(WEIGHTS + i);
     add(EVENT(STEP, .steps = 1));
@@ -122,7 +127,9 @@ static void write_rank(const char *kind, uint64_t events, const char *folder, in
     char path[4096];
 
     memset(&job, 0, sizeof job);
-    job.has_tensors = !strcmp(kind, "tensors");
+    job.has_marks = !strcmp(kind, "training");
+    job.has_tensors = job.has_marks || !strcmp(kind, "tensors");
+    job.marks = MARK_DRIVER | HINT_MODEL_SETUP;
     job.sites = sites;
     snprintf(path, sizeof path, "%s/%05d.mtrace", folder, rank);
     writer_open(&job.writer, path, rank);
@@ -143,7 +150,7 @@ int main(int argc, char **argv)
     unsigned long sites = argc == 6 ? strtoul(argv[5], NULL, 10) : 0;
 
     if (!sites || sites > MOST_SITES)
-        errx(2, "usage: stream tensors|plain EVENTS FOLDER RANKS SITES");
+        errx(2, "usage: stream training|tensors|plain EVENTS FOLDER RANKS SITES");
     for (int32_t rank = 0; rank < strtol(argv[4], NULL, 10); rank++)
         write_rank(argv[1], strtoull(argv[2], NULL, 10), argv[3], rank, (uint32_t)sites);
     return 0;

@@ -107,7 +107,8 @@ static void add_label(struct json *json, const char *key, const struct site *sit
 static void add_changes(struct json *json, const char *key, struct changes changes, bool of_sites)
 {
     json_open(json, key, '[', JSON_LINES);
-    for (const struct change *row = changes.rows; row < changes.rows + changes.count; row++) {
+    for (const struct change *row = changes.rows; row && row < changes.rows + changes.count;
+         row++) {
         json_open(json, NULL, '{', JSON_ONE_LINE);
         json_string(json, of_sites ? "owner" : "name", change_site(row)->owner);
         if (of_sites) {
@@ -139,6 +140,11 @@ static const char *doubt_about(const struct process_totals *process)
     return unfinished || !process || process->exact ? unfinished : "inexact";
 }
 
+static bool has_roles(const struct pair *pair)
+{
+    return device_on(pair, BEFORE).has_roles || device_on(pair, AFTER).has_roles;
+}
+
 static void add_pair(struct json *json, const struct pair *pair)
 {
     struct device_totals before = device_on(pair, BEFORE), after = device_on(pair, AFTER);
@@ -156,6 +162,9 @@ static void add_pair(struct json *json, const struct pair *pair)
     add_peaks(json, "reserved", pair, RESERVED);
     add_peaks(json, "allocated", pair, ALLOCATED);
     add_changes(json, "owners", changes_between(before.owners, after.owners), false);
+    add_changes(json, "roles",
+                has_roles(pair) ? changes_between(before.roles, after.roles) : (struct changes){0},
+                false);
     add_changes(json, "sites", changes_between(before.sites, after.sites), true);
     json_close(json, '}');
 }
@@ -223,6 +232,9 @@ static void write_pair(struct printer *printer, const struct pair *pair, bool in
         return;
     write_changes(
         printer, "By owner, when most was reserved:", changes_between(before.owners, after.owners));
+    if (has_roles(pair))
+        write_changes(printer,
+                      "By role, when most was in use:", changes_between(before.roles, after.roles));
     write_changes(printer,
                   "By site, when most was in use:", changes_between(before.sites, after.sites));
 }
@@ -261,7 +273,7 @@ static void write_text(const struct pairs *pairs)
     }
     if (pairs->rows.count > MOST_IN_DETAIL)
         printer_format(&printer,
-                       "\nOwners and sites are shown for the %d that moved most; --json has all.\n",
+                       "\nDetails are shown for the %d that moved most; --json has all.\n",
                        MOST_IN_DETAIL);
     output_write(stdout, &text);
 }
@@ -294,7 +306,7 @@ static int run_diff(const struct arguments *arguments)
 const struct command diff_command = {
     .name = "diff",
     .usage = "[--json] A B",
-    .summary = "Show what changed between two runs, by owner and by site.",
+    .summary = "Show what changed between two runs, by owner, role and site.",
     .details = "A and B are traces or folders, matched by rank and device. Sites are matched by "
                "name, so lines, addresses and folders may have moved.",
     .options = (const struct command_option[]){[OPTION_JSON] = {"json", NULL, "Print JSON."}, {0}},

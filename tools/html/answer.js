@@ -1,6 +1,6 @@
 // The top of the page: the peak, its breakdown, the findings and the remedy.
-/* global ENDINGS, bandName, byId, element, fill, findingName, formatCount, formatShare, formatSize, formatTime, joinKnown,
-   largest, lookOf, processName, report, setChildren, track */
+/* global ENDINGS, bandName, byId, colouring, element, fill, findingName, formatCount, formatShare, formatSize, formatTime,
+   joinKnown, largest, lookOf, processName, report, setChildren, track */
 /* exported showProcess, showAnswer */
 "use strict";
 
@@ -34,10 +34,10 @@ function breakdownRows(device) {
   const starts = [0];
   const looks = [{}];
   const sizes = [];
-  return device.breakdown.map(({ depth, label, bytes }, at) => {
+  return device.breakdown.map(({ depth, label, bytes, role }, at) => {
     const start = starts[depth] || 0;
     const band = device.bands.find((each) => label === each.owner || beginsWithName(label, bandName(each)));
-    looks[depth] = band ? lookOf(band) : looks[depth - 1] || {};
+    looks[depth] = role && colouring.byRole ? lookOf({ role }) : band ? lookOf(band) : looks[depth - 1] || {};
     sizes[depth] = bytes;
     starts[depth] = depth ? start + bytes : 0;
     starts[depth + 1] = start;

@@ -1,16 +1,10 @@
 // Draws the timeline. A view is {process, device, start, end, moment}.
 /* global clamp, element, formatSize, formatTime, highestMoment, inUseAt, largest, lookOf, refusalName, reservedAt,
-   stepsName */
-/* exported PLOT, stackingOrder, Chart */
+   stackingOrder, stepsName */
+/* exported PLOT, Chart */
 "use strict";
 
 const PLOT = { left: 66, right: 8, top: 24, height: 200, axis: 24, lane: 19, mostLanes: 4 };
-
-// Cache goes on top, so that the edge of the solid colours is what is in use.
-function stackingOrder(device) {
-  const bands = device.bands.map((band, index) => ({ ...band, index }));
-  return [...bands.filter((band) => band.part !== "cached"), ...bands.filter((band) => band.part === "cached")];
-}
 
 function timeTick(least) {
   const clock = [20, 50, 100, 200, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400];
@@ -132,8 +126,8 @@ class Chart {
       };
       let reserved = inUseAt(device, fullest);
       for (const band of bands) {
-        if (band.part === "cached") rise(band, (reserved += device.moments[fullest].bands[band.index]));
-        else rise(band, drawn + device.moments[busiest].bands[band.index]);
+        if (band.part === "cached") rise(band, (reserved += band.at(fullest)));
+        else rise(band, drawn + band.at(busiest));
       }
     }
   }

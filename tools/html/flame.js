@@ -1,11 +1,12 @@
 // The flame graph of one moment: callers on top, and widths in bytes.
-/* global baseName, byId, cssPercent, element, formatShare, formatSize, frameName, framePlace, framesOf,
-   isFramework, joinKnown, largest, lookOf, onKeys, paint, setChildren */
+/* global baseName, byId, colouring, cssPercent, element, formatShare, formatSize, frameName, framePlace, framesOf,
+   isFramework, joinKnown, largest, lookOf, onKeys, paint, setChildren, sum */
 /* exported Flame */
 "use strict";
 
 const FLAME_ROW = 22; // pixels
 const FLAME_THINNEST = 0.002; // of the width; zooming in shows the rest
+const FLAME_ALIKE = 0.9;
 
 // A node's children are worked out when it is first drawn, so boxes too thin to see cost nothing.
 class FlameNode {
@@ -18,6 +19,14 @@ class FlameNode {
   add(member) {
     this.members.push(member);
     this.bytes += member.bytes;
+  }
+
+  // By role, a box has a colour only if nearly all of it does.
+  get look() {
+    const look = lookOf(this.members[0].site);
+    if (!colouring.byRole) return look;
+    const alike = this.members.filter(({ site }) => lookOf(site).colour === look.colour);
+    return sum(alike.map(({ bytes }) => bytes)) >= FLAME_ALIKE * this.bytes ? look : { colour: "--neutral" };
   }
 
   get children() {
@@ -97,7 +106,7 @@ class Flame {
     const place = node.frame && node.frame[1] ? ` ${baseName(framePlace(node.frame))}` : "";
     const box = element("button", { type: "button", tabindex: -1, "aria-label": this.description(node) });
     if (bytes > this.zoomed.bytes / 50) box.append(node.name, element("span", {}, place));
-    if (node.members.length) paint(box, lookOf(node.members[0].site));
+    if (node.members.length) paint(box, node.look);
     box.classList.toggle("framework", Boolean(node.frame) && isFramework(node.frame));
     box.classList.toggle("leaf", !node.children.length);
     box.classList.toggle("unmatched", !node.members.some((member) => matches(member.site)));

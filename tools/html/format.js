@@ -50,7 +50,8 @@ const frameName = (frame) => frame[0] || baseName(framePlace(frame)) || "(unknow
 
 const processName = (process) => (process.rank === null ? `pid ${process.pid}` : `rank ${process.rank}`);
 
-const bandName = ({ owner, part }) => (part === "blocks" || owner === "(pool cache)" ? owner : `${owner}, ${part}`);
+const bandName = ({ owner, part, role }) =>
+  role || (part === "blocks" || owner === "(pool cache)" ? owner : `${owner}, ${part}`);
 
 // A context or a kernel is refused with no size.
 function refusalName({ bytes }) {

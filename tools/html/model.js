@@ -1,7 +1,7 @@
 // The report's data, and the questions that the views ask of it. Nothing here touches the page's look.
 /* global byId, framePlace, joinKnown */
 /* exported report, sum, largest, clamp, isFramework, reservedAt, inUseAt, fullestDevice, highestMoment, liveSites,
-   stepsName, stepAt, framesOf, siteMatcher, lookOf */
+   stepsName, stepAt, framesOf, siteMatcher */
 "use strict";
 
 const report = JSON.parse(byId("data").textContent);
@@ -83,23 +83,7 @@ function siteMatcher(query) {
   const tests = query.toLowerCase().split(/\s+/).filter(Boolean).map((word) => {
     const has = (text) => text.toLowerCase().includes(word);
     const inFrame = report.frames.map((frame) => has(joinKnown([frame[0], framePlace(frame), frame[3]])));
-    return (site) => has(joinKnown([site.what, site.place, site.owner])) || site.frames.some((at) => inFrame[at]);
+    return (site) => has(joinKnown([site.what, site.place, site.owner, site.role])) || site.frames.some((at) => inFrame[at]);
   });
   return (site) => tests.every((test) => test(site));
 }
-
-// An owner has one colour on every rank. The largest get their own, and the rest share grey.
-const ownerColours = (() => {
-  const peaks = new Map();
-  for (const device of report.processes.flatMap((process) => process.devices)) {
-    const peak = device.moments[device.peakMoment];
-    device.bands.forEach(({ owner }, band) => {
-      peaks.set(owner, (peaks.get(owner) || 0) + (peak ? peak.bands[band] : 0));
-    });
-  }
-  peaks.delete("other libraries");
-  const ranked = [...peaks].sort((a, b) => b[1] - a[1]);
-  return new Map(ranked.slice(0, 7).map(([owner], place) => [owner, `--owner${place}`]));
-})();
-
-const lookOf = ({ owner, part }) => ({ colour: ownerColours.get(owner) || "--owner7", isCached: part === "cached" });

@@ -1,6 +1,6 @@
 // Joins the views. The files share one scope and run in order of name, so this waits for them all.
-/* global Flame, Table, Timeline, byId, element, formatMoment, formatSize, fullestDevice, inUseAt, joinKnown,
-   liveSites, report, reservedAt, setChildren, showAnswer, showProcess, showRanks, siteMatcher */
+/* global Flame, Table, Timeline, byId, colouring, element, formatMoment, formatSize, fullestDevice, hasRoles, inUseAt,
+   joinKnown, liveSites, report, reservedAt, setChildren, showAnswer, showProcess, showRanks, siteMatcher */
 "use strict";
 
 function startTheme(onChange) {
@@ -56,6 +56,23 @@ function startMoment() {
 
 function start() {
   const timeline = new Timeline(startMoment());
+  let wantsRoles = true;
+
+  function showColouring(process, device) {
+    colouring.byRole = wantsRoles && hasRoles(device);
+    byId("stacking").hidden = !hasRoles(device);
+    byId("by-role").setAttribute("aria-pressed", wantsRoles);
+    byId("by-owner").setAttribute("aria-pressed", !wantsRoles);
+    showAnswer(process, device);
+  }
+
+  for (const id of ["by-role", "by-owner"]) {
+    byId(id).addEventListener("click", () => {
+      wantsRoles = id === "by-role";
+      showColouring(timeline.view.process, timeline.view.device);
+      timeline.choose(timeline.view.moment, true);
+    });
+  }
 
   function openProcess(process) {
     const buttons = process.devices.map((device) => {
@@ -66,7 +83,7 @@ function start() {
 
     function openDevice(device) {
       buttons.forEach((button, at) => button.setAttribute("aria-pressed", process.devices[at] === device));
-      showAnswer(process, device);
+      showColouring(process, device);
       timeline.open(process, device);
     }
 

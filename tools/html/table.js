@@ -1,19 +1,35 @@
 // The table of one moment: a row for each line of the program, which opens to show its stacks.
 /* global byId, element, fill, formatCount, formatShare, formatSize, frameName, framePlace, framesOf, isFramework,
-   largest, lookOf, setChildren, sum, track */
+   joinKnown, largest, lookOf, report, setChildren, sum, track */
 /* exported Table */
 "use strict";
 
 const ROWS_AT_FIRST = 15;
 const STACKS_SHOWN = 3;
+const SHOWS_ROLES = report.sites.some((site) => site.role);
 const COLUMNS = [
   { key: "bytes", title: "Size", width: "100px", isNumber: true },
-  { key: "bytes", title: "Share", width: "140px", isEcho: true },
+  { key: "bytes", title: "Share", width: "140px", isEcho: true, isMinor: true },
   { key: "what", title: "What", width: "auto" },
   { key: "place", title: "Where", width: "auto" },
-  { key: "owner", title: "Owner", width: "120px" },
-  { key: "blocks", title: "Blocks", width: "84px", isNumber: true },
+  ...(SHOWS_ROLES ? [{ key: "role", title: "Role", width: "max(110px, 16vw)" }] : []),
+  { key: "owner", title: "Owner", width: "120px", isMinor: true },
+  { key: "blocks", title: "Blocks", width: "84px", isNumber: true, isMinor: true },
 ];
+
+// A line's bytes by role, largest first. Those that are no tensor's have none.
+function partsOf({ stacks, owner }) {
+  const sizes = new Map();
+  for (const { site, bytes } of stacks) sizes.set(site.role, (sizes.get(site.role) || 0) + bytes);
+  return [...sizes].map(([role, bytes]) => ({ role, owner, bytes })).sort((a, b) => b.bytes - a.bytes);
+}
+
+function withRoles(line) {
+  const parts = partsOf(line);
+  const shown = parts.filter(({ bytes }) => bytes >= line.bytes / 200);
+  const name = ({ role, bytes }) => role && (shown.length > 1 ? `${role} ${formatShare(bytes, line.bytes)}` : role);
+  return Object.assign(line, { parts, role: joinKnown(shown.map(name), ", ") });
+}
 
 function linesOf(live) {
   const lines = new Map();
@@ -26,7 +42,7 @@ function linesOf(live) {
     line.blocks += each.blocks;
     line.stacks.push(each);
   }
-  return [...lines.values()];
+  return [...lines.values()].map(withRoles);
 }
 
 function frameItem(frame) {
@@ -61,7 +77,8 @@ function stackList(site, isUnfolded) {
 function stackRow({ stacks }, isUnfolded) {
   const cell = element("td", { colspan: COLUMNS.length });
   for (const { site, bytes, blocks } of stacks.slice(0, STACKS_SHOWN)) {
-    cell.append(element("b", {}, `${formatSize(bytes)} in ${formatCount(blocks, "block")}`), stackList(site, isUnfolded));
+    const title = joinKnown([`${formatSize(bytes)} in ${formatCount(blocks, "block")}`, site.role]);
+    cell.append(element("b", {}, title), stackList(site, isUnfolded));
   }
   const rest = stacks.length - STACKS_SHOWN;
   if (rest > 0) cell.append(`${formatCount(rest, "smaller stack")} not shown: narrow by search or in the flame graph.`);
@@ -75,6 +92,7 @@ class Table {
     this.headings = COLUMNS.map((column) => {
       const button = element("button", { type: "button", class: "plain" }, column.title);
       const heading = element("th", { scope: "col", class: column.isNumber ? "number" : "" });
+      heading.classList.toggle("minor", Boolean(column.isMinor));
       heading.append(column.isEcho ? column.title : button);
       heading.style.width = column.width;
       button.addEventListener("click", () => {
@@ -100,16 +118,19 @@ class Table {
 
   row(line, most) {
     const opener = element("button", { type: "button", class: "plain", "aria-expanded": false }, line.what || "(unknown)");
-    const share = track(fill(0, line.bytes, most, lookOf(line)));
+    let filled = 0;
+    const share = track(...line.parts.map((part) => fill((filled += part.bytes) - part.bytes, part.bytes, most, lookOf(part))));
+    const exactRoles = joinKnown(line.parts.map(({ role, bytes }) => role && `${role}: ${formatCount(bytes, "byte")}`), "\n");
     const row = element(
       "tr",
       { class: "line" },
       element("td", { class: "number", title: formatCount(line.bytes, "byte") }, formatSize(line.bytes)),
-      element("td", { class: "share muted" }, element("span", {}, formatShare(line.bytes, this.whole)), share),
+      element("td", { class: "share muted minor" }, element("span", {}, formatShare(line.bytes, this.whole)), share),
       element("td", { class: "code", title: line.what }, opener),
       element("td", { class: "code muted", title: line.place }, line.place),
-      element("td", { title: line.owner }, line.owner),
-      element("td", { class: "number" }, line.blocks.toLocaleString("en"))
+      ...(SHOWS_ROLES ? [element("td", { class: "role", title: exactRoles }, line.role)] : []),
+      element("td", { class: "minor", title: line.owner }, line.owner),
+      element("td", { class: "number minor" }, line.blocks.toLocaleString("en"))
     );
     row.addEventListener("click", () => {
       const wasOpen = opener.getAttribute("aria-expanded") === "true";

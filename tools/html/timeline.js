@@ -54,11 +54,11 @@ class Timeline {
     this.show(pivot - (pivot - start) * factor, (end - start) * factor);
   }
 
-  choose(index) {
+  choose(index, keepsView) {
     const { device, start, end } = this.view;
     this.view.moment = index = Math.min(device.moments.length - 1, Math.max(0, index));
     const time = index < 0 ? start : device.moments[index].time;
-    if (time < start || time > end) this.show(time - (end - start) / 2, end - start);
+    if (!keepsView && (time < start || time > end)) this.show(time - (end - start) / 2, end - start);
     else this.draw();
     this.plot.setAttribute("aria-valuemax", device.moments.length - 1);
     this.plot.setAttribute("aria-valuenow", index);
@@ -71,7 +71,7 @@ class Timeline {
     const { device } = this.view;
     if (index < 0) return [];
     return stackingOrder(device).map((band) => {
-      const size = element("b", {}, formatSize(device.moments[index].bands[band.index]));
+      const size = element("b", {}, formatSize(band.at(index)));
       return element(tag, {}, swatch(lookOf(band)), bandName(band), size);
     });
   }

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 MOST_BYTES = 10 << 20
 OTHERS, NOT_KEPT = "other lines", "lines that the summary does not keep"
@@ -41,6 +42,19 @@ def by_name(data, live):
     return named
 
 
+def roles_at(device, moment):
+    sizes = zip(device["roles"], moment.get("roles", []), strict=True)
+    return {role: size for role, size in sizes if size}
+
+
+def by_role(data, live):
+    roles = Counter()
+    for site, (size, _) in live.items():
+        roles[data["sites"][site].get("role")] += size
+    del roles[None]
+    return roles
+
+
 def live_at_peak(data, device):
     peak = device["moments"][device["peakMoment"]]
     return next(by_name(data, live) for moment, live in replay(device) if moment is peak)
@@ -56,4 +70,7 @@ def check_device(device, reserved_peak, allocated_peak):
     assert times == sorted(times)
     for (_, live), (_, allocated) in zip(replay(device), levels):
         assert sum(size for size, _ in live.values()) == allocated
+    for moment in device["moments"] if device["roles"] else []:
+        parts = zip(device["bands"], moment["bands"])
+        assert sum(moment["roles"]) == sum(n for band, n in parts if band["part"] == "tensors")
     return levels

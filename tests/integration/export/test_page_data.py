@@ -13,10 +13,12 @@ from integration.export.page_data import (
     NOT_KEPT,
     OTHERS,
     by_name,
+    by_role,
     check_device,
     data_of,
     live_at_peak,
     replay,
+    roles_at,
     totals,
 )
 from integration.export.viewers import export, record, report_of
@@ -107,6 +109,12 @@ def check_process(process, report):
         assert levels[-1] == (reserved["current"], allocated["current"])
         assert device["id"] == f"{row['backend']}:{row['index']}"
         assert device["peakTime"] == allocated["time"]
+        for key, moment in (("at_peak", device["peakMoment"]), ("current", -1)):
+            roles = {name: size for name, size in named(row["roles"], key).items() if size}
+            if device["roles"]:
+                assert roles_at(device, device["moments"][moment]) == roles
+            else:
+                assert process["isSummary"] or roles.keys() <= {"unknown"}
         whole, *parts = device["breakdown"]
         assert whole["bytes"] == sum(part["bytes"] for part in parts if part["depth"] == 1)
 
@@ -397,8 +405,27 @@ def test_real_pytorch(run):
     assert peak["pytorch", "tensors"] == expected["max_memory_allocated"]
     roles = {row["role"]: row["bytes"] for row in device["breakdown"] if row["role"]}
     assert roles == named(job.report["devices"][0]["roles"], "at_peak")
+    for moment, live in replay(device):
+        assert by_role(data, live) == roles_at(device, moment)
+    # A tensor has its role from its birth, though only a later step shows what that is.
+    levels = [roles_at(device, moment) for moment in device["moments"]]
+    first_pass = levels[: next(at for at, level in enumerate(levels) if "gradients" in level)]
+    assert first_pass[-1]["weights"] == roles["weights"]
+    assert max(level.get("activations", 0) for level in first_pass) > 0.9 * roles["activations"]
     folded = {frame[1]: frame[4] for frame in data["frames"] if frame[1]}
     assert {is_folded for file, is_folded in folded.items() if "/torch/nn/" in file} == {True}
     assert {is_folded for file, is_folded in folded.items() if file.endswith("/train.py")} == {
         False
     }
+
+
+@pytest.mark.slow
+def test_a_summary_has_the_roles_of_its_lines_at_the_peak(run):
+    job = run_pytorch(run, "train.py", "--steps", 40, env={"MEMTRACK_TRACE_MAX": "256KiB"})
+    assert is_summary(trace_of(job))
+    data = checked_page(run, trace_of(job))
+    device = only_device(data)
+    peak = device["moments"][device["peakMoment"]]
+    roles = next(by_role(data, live) for moment, live in replay(device) if moment is peak)
+    assert roles == Counter(named(job.report["devices"][0]["roles"], "at_peak"))
+    assert roles["weights"] and device["roles"] == []

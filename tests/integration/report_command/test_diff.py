@@ -3,7 +3,9 @@ import re
 import shutil
 import sys
 
+import pytest
 from support.harness import BUILD, MiB
+from support.pytorch import run_pytorch
 
 SCRIPT = """import ctypes
 cuda, out = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
@@ -30,6 +32,7 @@ def test_native_sites_match_after_a_rebuild(memtrack, record, tmp_path):
     assert sites(row) == [(3, 30), (0, 7), (40, 40), (10, 10)]
     text = memtrack("diff", before, after).stdout
     assert re.search(r"\+27.0 MiB .* pair ", text) and "weights" not in text
+    assert row["roles"] == [] and "By role" not in text
 
 
 def test_python_sites_match_across_checkouts(memtrack, run, tmp_path):
@@ -58,3 +61,19 @@ def test_folders_are_matched_by_rank(memtrack, record, tmp_path):
     rows = json.loads(memtrack("diff", "--json", tmp_path / "a", tmp_path / "b").stdout)["devices"]
     peaks = [(row["rank"], *row["allocated"].values()) for row in rows]
     assert peaks == [(0, MiB, None), (1, 2 * MiB, 4 * MiB), (2, None, 8 * MiB)]
+
+
+@pytest.mark.slow
+def test_another_optimizer_shows_by_role(memtrack, run, request):
+    script = request.path.parent / "optimize.py"
+    runs = [run_pytorch(run, script, name).output for name in ("SGD", "Adam")]
+    (row,) = json.loads(memtrack("diff", "--json", *runs).stdout)["devices"]
+    assert row["roles"][0] == {"name": "optimizer", "before": 0, "after": 32 * MiB}
+    assert {"name": "weights", "before": 16 * MiB, "after": 16 * MiB} in row["roles"]
+    for side, peak in row["allocated"].items():
+        others = sum(site[side] for site in row["sites"] if site["owner"] != "pytorch")
+        assert sum(role[side] for role in row["roles"]) == peak - others
+    section = (
+        r"By role, when most was in use:\n +\+32.0 MiB +none -> 32.0 MiB +optimizer\n  By site"
+    )
+    assert re.search(section, memtrack("diff", *runs).stdout)

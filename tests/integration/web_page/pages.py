@@ -19,6 +19,13 @@ SITES = [
     {"what": "forward", "place": "model.py:21", "owner": "pytorch", "frames": [2, 1, 0]},
     {"what": "connect", "place": "libnccl.so", "owner": "nccl", "frames": [4, 0]},
 ]
+ROLE_SITES = [
+    {**SITES[0], "role": "weights"},
+    {**SITES[1], "role": "activations"},
+    SITES[2],
+    {**SITES[1], "role": "temporaries"},
+    {**SITES[1], "role": "unknown"},
+]
 WEIGHTS, NCCL, RESERVED = 200 * MiB, 100 * MiB, 1000 * MiB
 
 
@@ -66,6 +73,18 @@ def process(levels=((10, 0), (40, 500), (50, 50), (70, 0)), **changes):
         "devices": [device],
         **changes,
     }
+
+
+def process_with_roles(**changes):
+    """For ROLE_SITES. A tenth of what `forward` holds is temporary, and a tenth is unknown."""
+    job = process(**changes)
+    (device,) = job["devices"]
+    device["roles"] = ["weights", "unknown", "activations", "temporaries"]
+    for moment in device["moments"]:
+        tenth = moment["changes"][1] // 10
+        moment["roles"] = [WEIGHTS, tenth, 8 * tenth, tenth]
+        moment["changes"] += [1, 8 * tenth, 5, 3, tenth, 1, 4, tenth, 1]
+    return job
 
 
 def write_page(path, processes, frames=FRAMES, sites=SITES):

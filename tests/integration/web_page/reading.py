@@ -1,6 +1,7 @@
 """Where things are on the page, and what its timeline has drawn."""
 
 WHAT, SIZE = "#rows .line td:nth-child(3)", "#rows .line td:nth-child(1)"
+ROLE = "#rows .role"
 BOXES, PEAKS = "#flame button", "#peak strong"
 BLUE, ORANGE, DANGER = [0, 114, 178, 255], [230, 159, 0, 255], [184, 74, 0, 255]
 
@@ -44,3 +45,10 @@ def labels(browser):
         return written;
     })(document.getElementById("chart").getContext("2d"), [])"""
     return dict(browser.evaluate(script))
+
+
+def legend(browser):
+    """{band: MiB} at the chosen moment."""
+    rows = browser.each("#legend li", "[e.childNodes[1].data, e.lastChild.textContent.split(' ')]")
+    units = {"B": 2**-20, "KiB": 2**-10, "MiB": 1, "GiB": 2**10}
+    return {name: float(size) * units[unit] for name, (size, unit) in rows}

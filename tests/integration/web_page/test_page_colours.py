@@ -9,6 +9,7 @@ from integration.web_page.pages import MiB, process
 pytestmark = pytest.mark.slow
 
 OWNERS = 8
+ROLES = ["weights", "optimizer", "kv_cache", "unknown", "gradients", "activations", "temporaries"]
 LEAST_DIFFERENCE = 10  # CIE 1976; about 2.3 can just be noticed
 LEAST_CONTRAST = 4.5  # WCAG 2, level AA
 PIXELS = """createImageBitmap(
@@ -46,17 +47,20 @@ def lab(rgb):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_colour_blind_readers_can_tell_the_owners_apart(browser, show, scheme):
+@pytest.mark.parametrize("roles", [[], ROLES], ids=["owners", "roles"])
+def test_colour_blind_readers_can_tell_the_bands_apart(browser, show, scheme, roles):
     job = process([(1, 0)])
     (device,) = job["devices"]
-    device["bands"] = [{"owner": f"library{n}", "part": "blocks"} for n in range(OWNERS)]
-    device["moments"][0]["bands"] = [(100 - n) * MiB for n in range(OWNERS)]
+    owners = 2 if roles else OWNERS
+    device["bands"] = [{"owner": f"library{n}", "part": "blocks"} for n in range(owners)]
+    device["moments"][0]["bands"] = [(100 - n) * MiB for n in range(owners)]
+    device["roles"], device["moments"][0]["roles"] = roles, [MiB] * len(roles)
     show(job, scheme=scheme)
     seen = {}
     for vision in ("protanopia", "deuteranopia", "tritanopia", "none"):
         browser.devtools("Emulation.setEmulatedVisionDeficiency", type=vision)
         seen[vision] = browser.evaluate(PIXELS, browser.screenshot())
-    assert seen["protanopia"] != seen["none"] and len(seen["none"]) == OWNERS
+    assert seen["protanopia"] != seen["none"] and len(seen["none"]) == owners + len(roles)
     alike = [
         (vision, a, b, round(difference, 1))
         for vision, colours in seen.items()

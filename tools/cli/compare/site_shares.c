@@ -47,3 +47,17 @@ struct site_shares site_shares_of(struct site_finder *finder, const struct repor
     merge_equal_sites(&kept);
     return kept;
 }
+
+struct site_shares site_shares_of_roles(const struct report_device *device)
+{
+    struct role_sums sums = roles_at(device, AT_ALLOCATED_PEAK);
+    struct site_shares kept = {or_die(calloc(ROLES, sizeof *kept.rows)), 0};
+
+    for (enum role role = 0; role < ROLES; role++) {
+        if (sums.bytes[role])
+            kept.rows[kept.count++] =
+                (struct site_share){site_of_owner(role_names[role]), sums.bytes[role]};
+    }
+    merge_equal_sites(&kept);
+    return kept;
+}

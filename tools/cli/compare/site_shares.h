@@ -1,4 +1,4 @@
-/* How a device's bytes are divided among sites or owners. */
+/* How a device's bytes are divided among sites, owners or roles. */
 #ifndef TOOLS_CLI_COMPARE_SITE_SHARES_H
 #define TOOLS_CLI_COMPARE_SITE_SHARES_H
 
@@ -19,5 +19,7 @@ struct site_shares {
 /* Free its rows. */
 struct site_shares site_shares_of(struct site_finder *finder, const struct report_device *device,
                                   enum grouping grouping, enum moment moment);
+/* Likewise, its tensors at the peak of allocated. */
+struct site_shares site_shares_of_roles(const struct report_device *device);
 
 #endif

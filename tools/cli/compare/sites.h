@@ -26,7 +26,7 @@ struct site_finder {
 void site_finder_turn_to(struct site_finder *finder, const struct catalog *catalog);
 const struct site *site_find(struct site_finder *finder, uint32_t stack, uint32_t owner);
 void site_finder_free(struct site_finder *finder);
-/* Stands for all of an owner's sites together. */
+/* Stands for all of an owner's sites together, or a role's. */
 const struct site *site_of_owner(const char *owner);
 
 /* Fills the rest of a line, and ends it. */

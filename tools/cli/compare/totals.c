@@ -6,6 +6,7 @@
 
 #include "tools/common/fail.h"
 #include "tools/common/kept_text.h"
+#include "tools/common/known_roles.h"
 #include "tools/common/progress.h"
 #include "tools/common/threads.h"
 #include "tracker/analysis/findings/findings.h"
@@ -40,8 +41,11 @@ static struct device_totals totals_of_device(struct site_finder *finder,
         totals.context = site_find(finder, stack, catalog_stack(finder->catalog, stack)->owner);
     if (detail >= DETAIL_PEAK)
         totals.sites = site_shares_of(finder, device, BY_SITE_IN_USE, AT_ALLOCATED_PEAK);
-    if (detail == DETAIL_ACROSS_RUNS)
+    if (detail == DETAIL_ACROSS_RUNS) {
         totals.owners = site_shares_of(finder, device, BY_OWNER, AT_RESERVED_PEAK);
+        totals.roles = site_shares_of_roles(device);
+        totals.has_roles = roles_are_known_at(device, AT_ALLOCATED_PEAK);
+    }
     return totals;
 }
 
@@ -141,6 +145,7 @@ void job_totals_free(struct job_totals *job)
         for (size_t j = 0; j < job->items[i].device_count; j++) {
             free(job->items[i].devices[j].sites.rows);
             free(job->items[i].devices[j].owners.rows);
+            free(job->items[i].devices[j].roles.rows);
         }
         free(job->items[i].devices);
         gpu_use_free(&job->items[i].gpu_use);

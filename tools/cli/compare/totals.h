@@ -12,7 +12,7 @@
 enum detail {
     DETAIL_TOTALS,
     DETAIL_PEAK,       /* and the sites that held anything at the peak */
-    DETAIL_ACROSS_RUNS /* and the owners and every other site, ready to be matched */
+    DETAIL_ACROSS_RUNS /* and the owners, the roles and every other site, ready to be matched */
 };
 
 struct device_totals {
@@ -25,6 +25,8 @@ struct device_totals {
     const struct site *context; /* that made the first, or NULL */
     struct site_shares sites;   /* at the peak of allocated */
     struct site_shares owners;  /* at the peak of reserved; each a site_of_owner */
+    struct site_shares roles;   /* at the peak of allocated, likewise */
+    bool has_roles;             /* any but `unknown` */
 };
 
 struct process_totals {

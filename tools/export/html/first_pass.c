@@ -230,12 +230,17 @@ static void drop_forgiven(struct first_pass *pass, const struct report *report)
 bool first_pass_load(struct first_pass *pass, struct loaded *loaded, const char *path, size_t room)
 {
     size_t marks = room / ROOM_FOR_A_MARK + 2, spans = room / MOMENT_BYTES + 1;
+    bool is_read;
 
     *pass = (struct first_pass){.most_marks = marks < MOST_MARKS ? marks : MOST_MARKS,
                                 .most_spans = spans < MOST_SPANS ? spans : MOST_SPANS,
                                 .is_tracked[DEVICE_PINNED] = true,
                                 .failure_stride = 1};
-    if (!load_watching(loaded, path, (struct trace_watcher){see, pass}, ADD_LINES_AND_FUNCTIONS))
+    tensor_roles_start(&pass->roles);
+    is_read =
+        load_watching(loaded, path, (struct trace_watcher){see, pass}, ADD_LINES_AND_FUNCTIONS);
+    tensor_roles_finish(&pass->roles, is_read ? pass->ledger : NULL);
+    if (!is_read)
         return false;
     if (pass->ledger)
         drop_forgiven(pass, &loaded->report);
@@ -290,4 +295,5 @@ void first_pass_free(struct first_pass *pass)
     vector_free(&pass->tracks);
     vector_free(&pass->failures);
     vector_free(&pass->scopes);
+    vector_free(&pass->roles.by_birth);
 }

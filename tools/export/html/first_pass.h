@@ -1,9 +1,11 @@
-/* The page's first pass over a trace. It keeps, in bounded memory, each device's highs and lows,
- * and the failures and scopes. Time in which nothing changes takes no span. */
+/* The page's first pass over a trace. It learns the tensors' roles, and keeps, in bounded memory,
+ * each device's highs and lows, and the failures and scopes. Time in which nothing changes takes no
+ * span. */
 #ifndef TOOLS_EXPORT_HTML_FIRST_PASS_H
 #define TOOLS_EXPORT_HTML_FIRST_PASS_H
 
 #include "tools/common/load.h"
+#include "tools/export/html/tensor_roles.h"
 
 /* A device's totals from one change until the next. */
 struct instant {
@@ -57,6 +59,7 @@ struct first_pass {
     struct scope_mark open[DEEPEST_SCOPE];
     uint32_t open_count, scope;
     uint64_t scope_seen, shortest_scope;
+    struct tensor_roles roles;
 };
 
 struct instants {

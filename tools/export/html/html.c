@@ -12,6 +12,7 @@
 #include "tools/export/export.h"
 #include "tools/export/html/page_json.h"
 #include "tools/export/html/process.h"
+#include "tools/export/html/tensor_roles.h"
 #include "tracker/base/sort.h"
 #include "tracker/base/units.h"
 
@@ -138,6 +139,7 @@ static bool write_html(const struct export_request *request)
     for (size_t i = 0; i < data.count; i++)
         data.processes[i].path = request->traces.paths[i];
     html_sites_start(&data.sites, ROOM_FOR_SITES, data.count);
+    tensor_roles_install();
     progress_start(trace_list_bytes(&request->traces) * 2);
     threads_run(write_processes, &data, data.count);
     qsort(data.processes, data.count, sizeof *data.processes, by_rank);

@@ -1,6 +1,7 @@
 #include "tools/export/html/moment_list.h"
 
 #include "tools/common/fail.h"
+#include "tools/common/known_roles.h"
 #include "tracker/analysis/breakdown.h"
 #include "tracker/base/sort.h"
 #include "tracker/render/breakdown.h"
@@ -18,7 +19,9 @@ static uint64_t least(uint64_t a, uint64_t b)
 
 static size_t bytes_of_a_moment(const struct report_device *device)
 {
-    return MOMENT_BYTES + BAND_BYTES * (least(device->owners.count, MOST_OWNERS + 1) + 1);
+    size_t roles = device_has_roles(device) ? ROLES + 1 : 0; /* with their key */
+
+    return MOMENT_BYTES + BAND_BYTES * (least(device->owners.count, MOST_OWNERS + 1) + 1 + roles);
 }
 
 static bool fits(const struct track *track, const struct report_device *device, size_t count,

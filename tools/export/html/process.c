@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/common/fail.h"
+#include "tools/common/known_roles.h"
 #include "tools/export/html/page_json.h"
 #include "tools/export/html/second_pass.h"
 #include "tracker/analysis/breakdown.h"
@@ -15,7 +16,7 @@
 #include "tracker/render/roles.h"
 
 enum {
-    BAND_NAMES_BYTES = 300 /* of a device, about */
+    BAND_NAMES_BYTES = 400 /* of a device, about */
 };
 
 static void write_device_id(struct json *json, const char *key, const struct catalog *catalog,
@@ -183,11 +184,8 @@ static void write_row(struct json *json, unsigned depth, const char *label, uint
 static void write_roles(struct json *json, const struct report_device *device)
 {
     struct role_sums sums = roles_at(device, AT_ALLOCATED_PEAK);
-    bool is_known = false;
 
-    for (enum role role = ROLE_UNKNOWN + 1; role < ROLES; role++)
-        is_known |= sums.bytes[role] != 0;
-    while (is_known) {
+    for (bool is_known = roles_are_known_at(device, AT_ALLOCATED_PEAK); is_known;) {
         enum role largest = ROLE_UNKNOWN;
 
         for (enum role role = 0; role < ROLES; role++)

@@ -65,11 +65,14 @@ static uint32_t add_frame(struct html_quota *quota, const struct catalog *catalo
     return find_or_add(quota, &quota->sites->frames, text, 0);
 }
 
-static void start_site(struct buffer *text, const char *what, const char *place, const char *owner)
+static void start_site(struct buffer *text, const char *what, const char *place, const char *owner,
+                       const char *role)
 {
     add_string(text, "{\"what\":", what);
     add_string(text, ",\"place\":", place);
     add_string(text, ",\"owner\":", owner);
+    if (role)
+        add_string(text, ",\"role\":", role);
     buffer_add_text(text, ",\"frames\":[");
 }
 
@@ -93,14 +96,14 @@ static bool add_frames(struct html_quota *quota, const struct catalog *catalog, 
 }
 
 uint32_t html_sites_add(struct html_quota *quota, const struct catalog *catalog, uint32_t stack,
-                        uint32_t owner, struct table *taken)
+                        uint32_t owner, const char *role, struct table *taken)
 {
     struct buffer text = {0};
     struct label label;
     uint32_t site = NO_ROOM, copies;
 
     label_of(&label, catalog, stack, owner);
-    start_site(&text, label.what, label.place, owner_name(catalog, owner));
+    start_site(&text, label.what, label.place, owner_name(catalog, owner), role);
     if (add_frames(quota, catalog, stack, &text))
         site = find_or_add(quota, &quota->sites->sites, &text, 0);
     if (site != NO_ROOM) {
@@ -123,7 +126,7 @@ void html_sites_start(struct html_sites *sites, size_t room, size_t processes)
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct buffer text = {0};
 
-        start_site(&text, names[i], "", "");
+        start_site(&text, names[i], "", "", NULL);
         buffer_add_text(&text, "]}");
         find_or_add(&(struct html_quota){.sites = sites}, &sites->sites, &text, 0);
         buffer_free(&text);

@@ -34,9 +34,9 @@ enum {
 
 void html_sites_start(struct html_sites *sites, size_t room, size_t processes);
 /* SITE_OTHERS if there is no room. Stacks can read the same, so `taken` keeps a caller's apart.
- * Any thread. */
+ * `role` may be NULL. Any thread. */
 uint32_t html_sites_add(struct html_quota *quota, const struct catalog *catalog, uint32_t stack,
-                        uint32_t owner, struct table *taken);
+                        uint32_t owner, const char *role, struct table *taken);
 void html_sites_free(struct html_sites *sites);
 
 #endif
