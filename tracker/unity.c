@@ -10,5 +10,6 @@
 #include "tracker/ledger/store/store.c"
 #include "tracker/ledger/totals/accounts.c"
 #include "tracker/ledger/totals/devices.c"
+#include "tracker/ledger/totals/graphs.c"
 #include "tracker/ledger/totals/peaks.c"
 // NOLINTEND(bugprone-suspicious-include)

@@ -15,12 +15,17 @@
 enum {
     QUICK_MICROSECONDS = 1,
     QUICK_STREAK = 64,
-    SAMPLING_PERIOD = 31
+    SAMPLING_PERIOD = 31,
+    MOST_LAUNCHES_UNTOLD = 1024
 };
 
 _Thread_local uint32_t call_returns[EFFECTS], call_device_requests;
 _Thread_local uint8_t call_untimed[EFFECT_FREE + 1];
 static _Thread_local uint8_t quick_calls[EFFECT_FREE + 1];
+
+_Thread_local uint16_t call_launches_untold;
+static _Thread_local uint16_t launches_to_tell;
+static _Thread_local uint8_t device_of_launches;
 
 static _Atomic uint16_t spaces[MAX_DEVICES];
 
@@ -65,6 +70,18 @@ static void publish(const struct call *call, struct event *event)
     reporter_publish(&session.reporter, event, call->began);
 }
 
+RARE void call_tell_launches(void)
+{
+    int saved = errno;
+
+    if (session_is_running())
+        session_publish(&(struct event){
+            .type = EVENT_LAUNCHED, .device = device_of_launches, .launches = launches_to_tell});
+    launches_to_tell *= launches_to_tell < MOST_LAUNCHES_UNTOLD ? 2 : 1;
+    call_launches_untold = launches_to_tell;
+    errno = saved;
+}
+
 HOT void call_publish(const struct call *call, struct event *event)
 {
     if (call->innermost && session_is_running())
@@ -105,6 +122,9 @@ static void publish_request(const struct call *call, const struct allocation *re
         event.scope = scopes_current();
         if ((allocator = caller_kind_mark(&event)))
             allocator->mark_request(&event);
+        /* A framework's tensors show its work; a program with its own blocks has only launches. */
+        call_launches_untold = launches_to_tell = !(event.flags & (FLAG_FRAMEWORK | FLAG_TENSOR));
+        device_of_launches = event.device;
     } else if (type == EVENT_FAILED) {
         event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
         allocator = caller_kind_mark(&event);

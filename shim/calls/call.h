@@ -39,6 +39,10 @@ extern _Thread_local uint32_t call_device_requests;
 /* How many more allocations, and frees, this thread leaves untimed. */
 extern _Thread_local uint8_t call_untimed[EFFECT_FREE + 1];
 
+/* How many more launches this thread makes before it tells of them; 0 for never. */
+extern _Thread_local uint16_t call_launches_untold;
+
+void call_tell_launches(void);
 void call_start_timing(struct call *call);
 void call_stop_timing(struct call *call);
 
@@ -99,6 +103,8 @@ __attribute__((always_inline)) static inline int call_finish(const struct call *
 {
     /* First, so that a launch need not touch errno at all. */
     call_end(call, result);
+    if (hook->effect == EFFECT_LAUNCH && call_launches_untold && !--call_launches_untold)
+        call_tell_launches();
     if (oom_may_concern(hook->effect, result) && !call->limit)
         oom_review(call_attempt(call), result);
     return result;

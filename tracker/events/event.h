@@ -62,7 +62,10 @@ enum event_type {
      * request of the streak has. With neither: since the last such request, a kernel was launched
      * and waited for. */
     EVENT_RETRIED = 31,
-    EVENT_TYPES = 32
+    /* device, launches: a thread has launched about so many more kernels. It says so ever more rarely
+     * after each block that it asks for, since only a rough count is needed. */
+    EVENT_LAUNCHED = 32,
+    EVENT_TYPES = 33
 };
 
 /* What a call that ran out of memory was for. */
@@ -193,7 +196,7 @@ struct event {
         uint64_t size;
         uint64_t capacity;
         uint64_t steps; /* how many ended */
-        uint64_t launches_kept;
+        uint64_t launches, launches_kept;
         uint64_t may_be_address;    /* 1 if a bad address could be the cause */
         uint64_t all_streams;       /* 1 for a wait for the whole device */
         uint64_t registration_step; /* enum registration_step */

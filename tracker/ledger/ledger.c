@@ -11,11 +11,13 @@
 #include "tracker/ledger/misuse/registrations.h"
 #include "tracker/ledger/oom/failures.h"
 #include "tracker/ledger/totals/devices.h"
+#include "tracker/ledger/totals/graphs.h"
 #include "tracker/ledger/totals/overhead.h"
 #include "tracker/ledger/totals/pools.h"
 #include "tracker/ledger/totals/samples.h"
 #include "tracker/ledger/totals/sleeps.h"
 #include "tracker/ledger/totals/steps.h"
+#include "tracker/ledger/totals/stretches.h"
 #include "tracker/ledger/training/phases.h"
 
 enum {
@@ -54,13 +56,29 @@ static void count_deferred(struct ledger *ledger, const struct event *event)
         ++*(event->flags & FLAG_FREES ? &device->calls.free : &device->calls.alloc);
 }
 
+/* An allocator that is refused a segment may yet find room. */
+static void add_refusal(struct ledger *ledger, const struct event *event)
+{
+    if (event->flags & FLAG_OUT_OF_MEMORY && !(event->flags & FLAG_FRAMEWORK)) {
+        stretches_note_refusal(ledger, event);
+        graphs_note_failure(ledger, event->device);
+    }
+    blocks_failed(ledger, event);
+}
+
+static void add_error(struct ledger *ledger, const struct event *event)
+{
+    graphs_note_failure(ledger, event->device);
+    failures_gave_up(ledger, event);
+}
+
 static void (*const handlers[EVENT_TYPES])(struct ledger *, const struct event *) = {
     [EVENT_LOST] = count_lost,
     [EVENT_NOTE] = add_note,
     [EVENT_DEVICE] = devices_describe,
     [EVENT_CONTEXT] = samples_add_context,
     [EVENT_ALLOC] = blocks_alloc,
-    [EVENT_FAILED] = blocks_failed,
+    [EVENT_FAILED] = add_refusal,
     [EVENT_FREE] = blocks_free,
     [EVENT_RETAIN] = blocks_retain,
     [EVENT_MAP] = blocks_map,
@@ -80,13 +98,14 @@ static void (*const handlers[EVENT_TYPES])(struct ledger *, const struct event *
     [EVENT_STEP] = steps_count,
     [EVENT_RESET_PEAK] = devices_reset_peak,
     [EVENT_BAD_FREE] = bad_frees_add,
-    [EVENT_GAVE_UP] = failures_gave_up,
+    [EVENT_GAVE_UP] = add_error,
     [EVENT_PLACE] = cache_place,
     [EVENT_CAUSE] = overhead_note_cause,
     [EVENT_REGISTRATION] = registrations_apply,
     [EVENT_HOLD] = blocks_hold,
     [EVENT_NO_ROOM] = failures_add,
     [EVENT_RETRIED] = failures_retried,
+    [EVENT_LAUNCHED] = stretches_count_launches,
 };
 
 static bool makes_sense(const struct event *event)

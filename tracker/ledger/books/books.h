@@ -7,6 +7,7 @@
 #include "tracker/ledger/books/blocks.h"
 #include "tracker/ledger/books/device.h"
 #include "tracker/ledger/books/frees.h"
+#include "tracker/ledger/books/graphs.h"
 #include "tracker/ledger/books/launch_log.h"
 #include "tracker/ledger/books/oom.h"
 #include "tracker/ledger/books/registrations.h"
@@ -61,6 +62,7 @@ struct ledger {
     VECTOR(struct bad_free) bad_frees;
     struct gc_waits gc_waits;
     struct growth growth;
+    struct graph_books graphs[MAX_DEVICES];
     struct step_times step_times;
     struct phases phases;
     struct lifetimes lifetimes;

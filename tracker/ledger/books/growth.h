@@ -1,57 +1,88 @@
-/* The accounts that keep passing their own highs. */
+/* How the job repeats itself, and the accounts that keep more each time that it does. */
 #ifndef TRACKER_LEDGER_BOOKS_GROWTH_H
 #define TRACKER_LEDGER_BOOKS_GROWTH_H
 
 #include <stdint.h>
 
 #include "tracker/base/memory.h"
+#include "tracker/events/event.h"
 
-enum {
-    LONG_STRETCH = 64 /* rounds */
-};
-
-/* An account at a new high. */
-struct high_point {
-    uint64_t bytes, blocks;
-    uint64_t newest;   /* the size of the block that made it */
-    uint64_t reserved; /* the device's */
+struct point {
     uint64_t time, step;
-    uint64_t work; /* the job's allocations so far: a clock that runs at the job's own pace */
+    uint64_t work; /* the device's */
 };
 
-/* A run of new highs. It ends when the account has given back nearly everything. */
+/* What an account still held between two rounds of the job, when its temporaries had gone. */
+struct trough {
+    uint64_t bytes, blocks;
+    struct point point;
+};
+
+/* Counts of what can happen between two of a site's allocations. */
+struct progress {
+    uint64_t frees, launches;
+    uint64_t passes;       /* backward ones */
+    uint64_t steps;        /* that the job marked itself */
+    uint64_t in_layers;    /* tensors that were made in a forward pass */
+    uint64_t in_script;    /* and those made outside any pass, optimizer or model's setup */
+    uint64_t graphs_freed; /* with no backward pass */
+    uint64_t larger_temporaries;
+};
+
+/* A run of rounds in which an account kept more. It ends when half of that has been freed. */
 struct stretch {
-    struct high_point first, last;
-    /* The first highs of its second step and of its latest: whole steps lie between them. */
-    struct step_high {
-        uint64_t bytes, step;
-    } second, latest;
-    uint64_t base;               /* the bytes that it rose from */
-    uint64_t rounds;             /* highs with a free or the end of a step before them */
-    uint64_t steps;              /* that had a high in them */
-    uint64_t halved, finished;   /* the work when it fell to a half, and when it ended; or 0 */
-    uint64_t larger_temporaries; /* in the whole job, while it rose */
+    struct trough first, latest; /* before its first round, and before its last */
+    struct trough top;           /* at its last high, with the temporaries */
+    struct point ended;          /* its work is 0 until then */
+    uint64_t reserved;           /* the device's, at the top */
+    uint64_t smallest, largest;  /* of the blocks that made the highs */
+    uint32_t highs, rounds;
+    uint32_t busy_rounds;   /* that had a step or a model's run in them */
+    uint32_t idle_rounds;   /* that had only a pause */
+    uint32_t larger_rounds; /* that had a temporary larger than ever before */
+    bool is_open;
+    bool has_temporaries; /* the site's own */
+    bool is_in_layer;
+    bool is_in_graph; /* and no graph has been used or freed since it began */
 };
 
 struct growth_watch {
     uint32_t account;
-    bool repeats;                       /* more than one long stretch has ended */
-    uint64_t frees, larger_temporaries; /* the job's, at the latest high and at the first */
-    struct stretch current, past;       /* `past` is the highest long one that ended */
+    uint64_t last_top;            /* of its previous climb */
+    struct progress progress;     /* as of the latest round */
+    struct stretch current, past; /* `past` is the highest that ended */
 };
 
-/* An account's part. Only passing one of the two levels costs a call. */
+/* An account's part. Only passing `high` or `floor` costs a call. */
 struct growth_marks {
     uint64_t high, floor;
-    uint64_t earliest, latest; /* the work at its allocations */
-    uint32_t watch;            /* an index plus one */
+    uint64_t low, low_blocks; /* since its last high */
+    uint64_t runs;            /* the job's, at a lone block */
+    uint64_t in_graph;        /* progress.in_script plus one, when it last added to a graph */
+    uint32_t watch;           /* an index plus one */
+    uint32_t graph_period;    /* in which it did */
+};
+
+struct device_pace {
+    uint64_t work;     /* allocations and launches: a clock that runs at the job's own pace */
+    uint64_t new_site; /* the work when a site last made its first request */
 };
 
 struct growth {
-    uint64_t work, frees;
-    uint64_t larger_temporaries; /* new highs made by a lone block: a temporary larger than ever
-                                    before */
+    uint64_t work; /* of all devices */
+    struct progress progress;
+    uint64_t built; /* tensors of models */
+    uint64_t before_first_run;
+    struct device_pace devices[MAX_DEVICES];
     VECTOR(struct growth_watch) watches; /* at most one for each account */
 };
+
+/* About as many allocations as one run of the job's models takes, since each weight has a use. */
+static inline uint64_t growth_model_size(const struct growth *growth)
+{
+    uint64_t weights = growth->built ? growth->built : growth->before_first_run;
+
+    return weights > 4 ? weights : 4;
+}
 
 #endif

@@ -3,8 +3,9 @@
 #define TRACKER_LEDGER_TOTALS_ACCOUNT_MOVE_H
 
 #include "tracker/ledger/totals/devices.h"
-#include "tracker/ledger/totals/growth.h"
+#include "tracker/ledger/totals/graphs.h"
 #include "tracker/ledger/totals/peaks.h"
+#include "tracker/ledger/totals/stretches.h"
 
 /* Changes an account and its device's totals. */
 __attribute__((always_inline)) static inline void
@@ -38,13 +39,11 @@ account_move(struct ledger *ledger, uint32_t id, int64_t reserved, int64_t alloc
     if (blocks > 0) {
         account->allocations++;
         account->turnover += (uint64_t)allocated;
-        account->marks.latest = ++ledger->growth.work;
-        if (account->now.bytes[ALLOCATED] > account->marks.high)
-            growth_pass_high(ledger, id, (uint64_t)allocated);
+        if (ledger->phases.marks)
+            graphs_note_birth(ledger, account, (uint64_t)allocated);
+        stretches_note_alloc(ledger, id, (uint64_t)allocated);
     } else if (blocks < 0) {
-        ledger->growth.frees++;
-        if (account->now.bytes[ALLOCATED] < account->marks.floor)
-            growth_pass_floor(ledger, id);
+        stretches_note_free(ledger, id);
     }
     if (reserved) {
         ledger->owners.items[account->owner].reserved += (uint64_t)reserved;

@@ -16,11 +16,10 @@ static void rescale(uint64_t *step, struct scale scale)
 
 static void rescale_stretch(struct stretch *stretch, struct scale scale)
 {
-    rescale(&stretch->first.step, scale);
-    rescale(&stretch->last.step, scale);
-    rescale(&stretch->second.step, scale);
-    rescale(&stretch->latest.step, scale);
-    rescale(&stretch->steps, scale);
+    rescale(&stretch->first.point.step, scale);
+    rescale(&stretch->latest.point.step, scale);
+    rescale(&stretch->top.point.step, scale);
+    rescale(&stretch->ended.step, scale);
 }
 
 static void renumber(struct ledger *ledger, struct scale scale)

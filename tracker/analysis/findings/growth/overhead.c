@@ -4,6 +4,7 @@
 #include "tracker/analysis/findings/growth/growth.h"
 
 enum {
+    LONG_STRETCH = 64, /* steps */
     /* With no steps to go by: well above the graphs that a server captures as it starts. */
     LONG_CLIMB_WITHOUT_STEPS = 8 * LONG_STRETCH
 };

@@ -1,7 +1,55 @@
+/* Finds the largest unused graph of each device, if it raised the peak or is a whole loop's. */
 #include "tracker/analysis/findings/detector.h"
+#include "tracker/analysis/findings/unused_graph/unused_graph.h"
+#include "tracker/ledger/growth/rises.h"
+#include "tracker/ledger/totals/graphs.h"
+
+enum {
+    WHOLE_LOOP = 8 /* rounds */
+};
+
+static uint64_t excess(uint64_t bytes, uint64_t level)
+{
+    return bytes > level ? bytes - level : 0;
+}
+
+static void find_on_device(struct report *report, const struct ledger *ledger, uint8_t id)
+{
+    const struct device *device = ledger->devices[id];
+    const struct gauge *allocated = &device->gauges[ALLOCATED];
+    bool has_ended_well = process_has_finished(&report->process) && !report->process.has_failed &&
+                          !report->stops_early;
+    struct graph_top graph = graphs_largest_unused(ledger, id, has_ended_well);
+    struct rises rises = {0};
+    uint64_t peak = gauge_is_above_peak(allocated) ? allocated->current : allocated->peak;
+    uint64_t inputs, without, elsewhere, saves;
+
+    if (excess(graph.bytes, graph.needed) < bytes_that_matter(device))
+        return;
+    rises = rises_find(ledger, id, report->process.duration, 0);
+    inputs = rises_take_inputs(&rises, &graph);
+    vector_free(&rises.rows);
+    without = excess(graph.allocated, graph.bytes + inputs) + graph.needed;
+    elsewhere = excess(ledger->graphs[id].peak_without, inputs);
+    saves = excess(peak, without > elsewhere ? without : elsewhere);
+    if (saves >= bytes_that_matter(device) || graph.rounds >= WHOLE_LOOP)
+        findings_add(report, ledger,
+                     (struct finding){.kind = FINDING_UNUSED_GRAPH,
+                                      .device = id,
+                                      .bytes = graph.bytes + inputs,
+                                      .stack = graph.stack,
+                                      .facts = {[GRAPH_TENSORS] = graph.tensors,
+                                                [GRAPH_CALLS_KEPT] =
+                                                    graph.freed <= 1 && graph.rounds > 2
+                                                        ? graph.rounds
+                                                        : 0,
+                                                [GRAPH_SAVES] = saves}});
+}
 
 void unused_graph_find(struct report *report, const struct ledger *ledger)
 {
-    (void)report;
-    (void)ledger;
+    for (size_t id = DEVICE_PINNED + 1; id < MAX_DEVICES; id++) {
+        if (ledger->devices[id])
+            find_on_device(report, ledger, (uint8_t)id);
+    }
 }
