@@ -62,8 +62,8 @@ enum event_type {
      * request of the streak has. With neither: since the last such request, a kernel was launched
      * and waited for. */
     EVENT_RETRIED = 31,
-    /* device, launches: a thread has launched about so many more kernels. It says so ever more rarely
-     * after each block that it asks for, since only a rough count is needed. */
+    /* device, launches: a thread has launched about so many more kernels. It says so ever more
+     * rarely after each block that it asks for, since only a rough count is needed. */
     EVENT_LAUNCHED = 32,
     EVENT_TYPES = 33
 };

@@ -35,6 +35,7 @@ struct stretch {
     struct trough top;           /* at its last high, with the temporaries */
     struct point ended;          /* its work is 0 until then */
     uint64_t reserved;           /* the device's, at the top */
+    uint64_t peak_before;        /* its peak of allocated, at the first round */
     uint64_t smallest, largest;  /* of the blocks that made the highs */
     uint32_t highs, rounds;
     uint32_t busy_rounds;   /* that had a step or a model's run in them */
@@ -69,9 +70,9 @@ struct device_pace {
 };
 
 struct growth {
-    uint64_t work; /* of all devices */
-    struct progress progress;
-    uint64_t built; /* tensors of models */
+    uint64_t work, frees;     /* of all devices */
+    struct progress progress; /* but for the counts that other books keep */
+    uint64_t built;           /* tensors of models */
     uint64_t before_first_run;
     struct device_pace devices[MAX_DEVICES];
     VECTOR(struct growth_watch) watches; /* at most one for each account */

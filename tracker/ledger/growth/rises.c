@@ -46,7 +46,8 @@ static bool has_enough_rounds(const struct question *asked, const struct stretch
     if (is_busy(stretch))
         return stretch->rounds >= (was_pressed ? LEAST_BUSY_ROUNDS_AT_FAILURE : LEAST_ROUNDS);
     /* With no model at work, a loop that copies and converts may be loading one. */
-    if ((is_tensors && !is_one_block(stretch) && stretch->largest / ALIKE_SIZES > stretch->smallest) ||
+    if ((is_tensors && !is_one_block(stretch) &&
+         stretch->largest / ALIKE_SIZES > stretch->smallest) ||
         (2 * stretch->idle_rounds > stretch->rounds && 4 * stretch->rounds < stretch->highs))
         return false;
     return stretch->rounds >=
@@ -115,7 +116,8 @@ static const struct stretch *growing_stretch(const struct question *asked,
 }
 
 /* What was kept before the last round, and that round's like share; never the temporaries. */
-static uint64_t kept_of(uint64_t first, uint64_t latest, uint64_t top, const struct stretch *stretch)
+static uint64_t kept_of(uint64_t first, uint64_t latest, uint64_t top,
+                        const struct stretch *stretch)
 {
     uint64_t kept = latest + (latest > first ? latest - first : 0) / (stretch->rounds - 1);
 
@@ -156,7 +158,8 @@ static void drop_cleared(struct rises *rises)
     rises->rows.count = kept;
 }
 
-/* A sequence's keys and values get longer together, in a layer, or for one request after another. */
+/* A sequence's keys and values get longer together, in a layer, or for one request after another.
+ */
 static bool may_be_past_tokens(const struct ledger *ledger, const struct rise *rise)
 {
     const struct stretch *stretch = rise->stretch;

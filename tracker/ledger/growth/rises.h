@@ -21,7 +21,8 @@ struct rises {
 
 /* Of any size. Fewer rounds are asked of one that was rising when the device ran out of memory, at
  * the time `ran_out`, which is 0 if it never did. */
-struct rises rises_find(const struct ledger *ledger, uint8_t device, uint64_t now, uint64_t ran_out);
+struct rises rises_find(const struct ledger *ledger, uint8_t device, uint64_t now,
+                        uint64_t ran_out);
 /* The inputs that pile up beside a graph are held by it. This takes them out of the rises, and
  * returns their bytes. */
 uint64_t rises_take_inputs(struct rises *rises, const struct graph_top *graph);

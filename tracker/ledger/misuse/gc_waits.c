@@ -1,6 +1,8 @@
 #include "tracker/ledger/misuse/gc_waits.h"
 
+#include "tracker/events/marks.h"
 #include "tracker/ledger/store/store.h"
+#include "tracker/ledger/totals/devices.h"
 
 static struct gc_wait *wait_of(struct gc_waits *waits, struct account_key key)
 {
@@ -23,6 +25,7 @@ void gc_waits_add(struct ledger *ledger, const struct event *event)
     uint32_t id = store_find(ledger, event->space, event->address, is_inner ? BLOCK_INNER : 0);
     const struct block *tensor = id ? block_at(ledger, id) : NULL;
     struct gc_wait *wait;
+    struct device *device;
 
     if ((!is_inner && event->type != EVENT_FREE) || !tensor ||
         !(tensor->state & (BLOCK_INNER | BLOCK_TENSOR)) ||
@@ -35,10 +38,19 @@ void gc_waits_add(struct ledger *ledger, const struct event *event)
     if (!wait->collections || wait->collection != event->collection) {
         wait->collections++;
         wait->collection = event->collection;
-        wait->bytes = 0;
+        wait->bytes = wait->together = 0;
     }
     wait->tensors++;
     wait->bytes += tensor->size;
     if (wait->bytes > wait->most)
         wait->most = wait->bytes;
+    wait->together += !(event->marks & MARK_BACKWARD);
+    if (wait->together > wait->most_together)
+        wait->most_together = wait->together;
+    device = ledger->devices[tensor->device];
+    device_settle(ledger, device);
+    if (wait->peak_position != device->peak_position)
+        wait->at_peak = 0;
+    wait->peak_position = device->peak_position;
+    wait->at_peak += tensor->born < device->peak_position ? tensor->size : 0;
 }

@@ -22,7 +22,8 @@ static void set_move(struct tensor_set *set, uint64_t size, uint64_t born, uint6
 /* A loop that makes nothing outside its model shows only by its length. */
 static uint64_t rounds_of(const struct ledger *ledger, const struct graph_period *period)
 {
-    uint64_t laps = (period->top.last_work - period->first_work) / growth_model_size(&ledger->growth);
+    uint64_t laps =
+        (period->top.last_work - period->first_work) / growth_model_size(&ledger->growth);
 
     return period->calls < 2 && laps >= SURE_LAPS ? laps : period->calls;
 }
@@ -173,8 +174,9 @@ void graphs_note_birth(struct ledger *ledger, struct account *account, uint64_t 
         end_period(ledger, books, true);
     else if ((marks & MARK_HINT) == HINT_NONE)
         period->fresh_work = ledger->growth.devices[device].work;
-    books->peak_without = larger_of(
-        books->peak_without, ledger->devices[device]->gauges[ALLOCATED].current - period->live.bytes);
+    books->peak_without =
+        larger_of(books->peak_without,
+                  ledger->devices[device]->gauges[ALLOCATED].current - period->live.bytes);
 }
 
 void graphs_note_death(struct ledger *ledger, const struct block *tensor)
@@ -227,8 +229,7 @@ struct graph_top graphs_largest_unused(const struct ledger *ledger, uint8_t devi
     end_fall(&period, ledger->events);
     if (!period.has_failed && period.live.count >= SMALLEST_GRAPH)
         keep_larger(&period.unused, period.top);
-    keep_larger(&largest,
-                unused_in(ledger, books, &period,
-                          job_has_ended_well && rounds_of(ledger, &period) <= 2));
+    keep_larger(&largest, unused_in(ledger, books, &period,
+                                    job_has_ended_well && rounds_of(ledger, &period) <= 2));
     return largest;
 }

@@ -46,9 +46,9 @@ static void climb_to(const struct ledger *ledger, struct climb *climb, uint64_t 
     if (!climb->high)
         climb->first = point_now(ledger);
     climb->steps += !climb->high || is_new_step;
-    climb->rounds += !climb->high || is_new_step || ledger->growth.progress.frees != climb->frees;
+    climb->rounds += !climb->high || is_new_step || ledger->growth.frees != climb->frees;
     climb->high = level;
-    climb->frees = ledger->growth.progress.frees;
+    climb->frees = ledger->growth.frees;
     climb->last = point_now(ledger);
 }
 

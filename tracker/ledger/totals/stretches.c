@@ -25,6 +25,7 @@ static struct progress progress_of(const struct ledger *ledger)
 {
     struct progress progress = ledger->growth.progress;
 
+    progress.frees = ledger->growth.frees;
     progress.passes = ledger->phases.passes;
     progress.steps = ledger->step_source == STEPS_MARKED ? ledger->steps : 0;
     return progress;
@@ -89,8 +90,8 @@ static void count_round(struct growth_watch *watch, enum round round, struct tro
     stretch->busy_rounds += round == BUSY_ROUND;
     stretch->idle_rounds += round == IDLE_ROUND;
     stretch->larger_rounds += now->larger_temporaries != watch->progress.larger_temporaries;
-    stretch->is_in_graph &= now->passes == watch->progress.passes &&
-                            now->graphs_freed == watch->progress.graphs_freed;
+    stretch->is_in_graph &=
+        now->passes == watch->progress.passes && now->graphs_freed == watch->progress.graphs_freed;
     stretch->latest = trough;
 }
 
@@ -98,6 +99,7 @@ void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
 {
     struct account *account = &ledger->accounts.items[id];
     struct growth_marks *marks = &account->marks;
+    const struct gauge *gauges = ledger->devices[account->key.device]->gauges;
     struct point point = point_of(ledger, account);
     struct trough trough = {marks->low, marks->low_blocks, point};
     struct progress now = progress_of(ledger);
@@ -135,11 +137,13 @@ void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
             count_round(watch, round, trough, &now);
         watch->progress = now;
     }
+    if (stretch->first.point.work == point.work || !stretch->rounds)
+        stretch->peak_before = gauges[ALLOCATED].peak;
     stretch->highs++;
     stretch->smallest = size < stretch->smallest ? size : stretch->smallest;
     stretch->largest = size > stretch->largest ? size : stretch->largest;
     stretch->top = (struct trough){marks->high, account->now.blocks, point};
-    stretch->reserved = ledger->devices[account->key.device]->gauges[RESERVED].current;
+    stretch->reserved = gauges[RESERVED].current;
     marks->floor = marks->high / 2 + 1;
 }
 
@@ -153,8 +157,8 @@ void stretches_pass_floor(struct ledger *ledger, uint32_t id)
     /* The high goes back to the lower of the last two tops. So one spike hides no later rise, and a
      * steady loop soon makes no more calls. */
     if (account->marks.floor > top / 2) {
-        ledger->growth.progress.larger_temporaries += watch->last_top && top > watch->last_top &&
-                                                      account->now.blocks == 0;
+        ledger->growth.progress.larger_temporaries +=
+            watch->last_top && top > watch->last_top && account->now.blocks == 0;
         account->marks.high = top < watch->last_top ? top : watch->last_top;
         watch->last_top = top;
     }

@@ -31,7 +31,7 @@ static inline void stretches_note_free(struct ledger *ledger, uint32_t id)
     struct account *account = &ledger->accounts.items[id];
     uint64_t bytes = account->now.bytes[ALLOCATED];
 
-    ledger->growth.progress.frees++;
+    ledger->growth.frees++;
     if (bytes >= account->marks.low)
         return;
     account->marks.low = bytes;

@@ -9,21 +9,40 @@ enum {
     PART_IF_ONCE = 10
 };
 enum {
-    PART_OF_FREES = 4
+    PILE = 4, /* tensors */
+    PART_OF_FREES = 4,
+    PART_OF_SCRIPT = 16
 };
 
 /* The collector's flag is the interpreter's, so another thread's ordinary frees see it now and
- * then. Tensors in a cycle see it far more often than that. */
+ * then. Tensors in a cycle go in a pile, or see it nearly every time. A site in a model makes a
+ * tensor for each layer, so "every time" is also counted by what the script itself makes. */
 static bool is_habit(const struct ledger *ledger, const struct gc_wait *wait)
 {
     uint64_t freed = 0;
 
+    if (wait->most_together >= PILE ||
+        (wait->collections >= PILE && ledger->growth.progress.in_layers &&
+         wait->tensors * PART_OF_SCRIPT >= ledger->growth.progress.in_script))
+        return true;
     vector_each (account, &ledger->accounts) {
         if (account->key.stack == wait->stack && account->key.device == wait->device &&
             account->key.class >= ACCOUNT_TENSORS)
             freed += account->allocations - account->now.blocks;
     }
     return wait->tensors * PART_OF_FREES >= freed;
+}
+
+/* Only if the collector has since freed what the peak held. One of those was still in use. */
+static uint64_t saving_of(const struct ledger *ledger, const struct gc_wait *wait)
+{
+    const struct device *device = ledger->devices[wait->device];
+    uint64_t one = wait->most / (wait->most_together ? wait->most_together : 1);
+
+    return wait->peak_position == device->peak_position && wait->at_peak >= PILE * one &&
+                   wait->at_peak >= wait->most
+               ? wait->at_peak - one
+               : 0;
 }
 
 void gc_find(struct report *report, const struct ledger *ledger)
@@ -34,13 +53,13 @@ void gc_find(struct report *report, const struct ledger *ledger)
         if (wait->most >= LEAST_BYTES &&
             wait->most >= peak / (wait->collections > 1 ? PART_IF_REPEATED : PART_IF_ONCE) &&
             is_habit(ledger, wait))
-            findings_add(
-                report, ledger,
-                (struct finding){
-                    .kind = FINDING_GC,
-                    .device = wait->device,
-                    .bytes = wait->most,
-                    .stack = wait->stack,
-                    .facts = {[GC_TENSORS] = wait->tensors, [GC_COLLECTIONS] = wait->collections}});
+            findings_add(report, ledger,
+                         (struct finding){.kind = FINDING_GC,
+                                          .device = wait->device,
+                                          .bytes = wait->most,
+                                          .stack = wait->stack,
+                                          .facts = {[GC_TENSORS] = wait->tensors,
+                                                    [GC_COLLECTIONS] = wait->collections,
+                                                    [GC_SAVES] = saving_of(ledger, wait)}});
     }
 }

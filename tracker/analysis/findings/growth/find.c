@@ -6,6 +6,7 @@
 #include "tracker/analysis/findings/growth/overhead.h"
 #include "tracker/analysis/labels.h"
 #include "tracker/ledger/growth/rises.h"
+#include "tracker/ledger/totals/accounts.h"
 #include "tracker/ledger/totals/graphs.h"
 
 enum {
@@ -36,6 +37,21 @@ static bool has_python_frames(const struct catalog *catalog, uint32_t id)
     return false;
 }
 
+/* The last round's block would still be made, and an earlier or later peak would stand. */
+static uint64_t saving_of(const struct ledger *ledger, const struct rise *rise)
+{
+    const struct account *account = &ledger->accounts.items[rise->account];
+    const struct gauge *gauge = &ledger->devices[account->key.device]->gauges[ALLOCATED];
+    const struct stretch *stretch = rise->stretch;
+    uint64_t at_peak = account_holding(ledger, account, AT_ALLOCATED_PEAK).bytes[ALLOCATED];
+    uint64_t copies = rise->pile.is_one_block ? 2 : 1, saves = copies * stretch->latest.bytes;
+    uint64_t risen = (gauge_is_above_peak(gauge) ? gauge->current : gauge->peak) -
+                     stretch->peak_before + copies * stretch->first.bytes;
+
+    saves = at_peak < saves ? at_peak : saves;
+    return risen < saves ? risen : saves;
+}
+
 static struct finding finding_of(const struct ledger *ledger, uint8_t id, const struct rise *rise)
 {
     const struct stretch *stretch = rise->stretch;
@@ -60,7 +76,8 @@ static struct finding finding_of(const struct ledger *ledger, uint8_t id, const 
                   [FACT_ROOM] = !capacity            ? UNKNOWN
                                 : pile->is_one_block ? room / 2
                                                      : room,
-                  [FACT_ENDED] = !stretch->is_open}};
+                  [FACT_ENDED] = !stretch->is_open,
+                  [FACT_SAVES] = saving_of(ledger, rise)}};
 }
 
 /* Native frames are compared by id, since their names may not be known yet. */
@@ -115,6 +132,7 @@ static void join(struct finding *group, const struct finding *member)
         gain *= (double)facts[span] / (double)member->facts[span];
     facts[FACT_GAIN] += gain < 0x1p63 ? (uint64_t)gain : 0;
     facts[FACT_BLOCKS] += member->facts[FACT_BLOCKS];
+    facts[FACT_SAVES] += member->facts[FACT_SAVES];
     facts[FACT_OTHER_SITES]++;
     group->bytes += member->bytes;
 }

@@ -12,6 +12,7 @@ enum fact {
     FACT_ROOM = 5, /* how much more it could gain, or UNKNOWN */
     FACT_ENDED = 6,
     FACT_OTHER_SITES = 7,
+    FACT_SAVES = 8, /* of the peak, if it were not kept; 0 if that is not known */
 };
 
 enum shape {

@@ -45,12 +45,6 @@ static void write_rate(struct buffer *out, const struct report *report, const ui
 static void explain_overhead(struct buffer *out, const struct report *report,
                              const struct finding *finding)
 {
-    static const char *const remedies[CAUSES] = {
-        [CAUSE_OTHER] = "Look for streams, events or library handles that are never destroyed.",
-        [CAUSE_CONTEXT] = "Use one context again, or destroy each after its use.",
-        [CAUSE_MODULE] = "Look for code that is compiled again and again, as for each new shape.",
-        [CAUSE_GRAPH] = "Capture the graph once and replay it, or destroy the old ones.",
-    };
     const uint64_t *facts = finding->facts;
     uint64_t cause = facts[FACT_SHAPE] - MORE_OVERHEAD;
 
@@ -71,7 +65,7 @@ static void explain_overhead(struct buffer *out, const struct report *report,
         buffer_add_text(out, " and what was made beside them");
     buffer_add_text(out, facts[FACT_ENDED] ? " before it was freed" : " so far");
     write_outlook(out, report, finding);
-    buffer_format(out, ". %s", remedies[remedies[cause] ? cause : CAUSE_MODULE]);
+    buffer_add_text(out, ".");
 }
 
 static void explain(struct buffer *out, const struct report *report, const struct finding *finding)
@@ -97,14 +91,37 @@ static void explain(struct buffer *out, const struct report *report, const struc
                       facts[FACT_SHAPE] == MORE_TENSORS ? "tensors" : "blocks");
     buffer_add_text(out, facts[FACT_ENDED] ? " before it was freed" : " so far");
     write_outlook(out, report, finding);
-    if (is_one_block)
-        buffer_add_text(out, ". Collect the pieces on the host, and join them once.");
-    else if (facts[FACT_SHAPE] == MORE_TENSORS)
-        buffer_add_text(out, ". Find what holds them, such as a list, and keep .item() or "
-                             ".detach().cpu() instead.");
-    else
-        buffer_add_text(out, ". Free each block after its use, or use one again.");
+    buffer_add_text(out, ".");
 }
 
-const struct finding_descriptor growth_descriptor = {.severity = SEVERITY_WARNING,
-                                                     .explain = explain};
+static struct advice advise(struct buffer *out, const struct report *report,
+                            const struct finding *finding)
+{
+    static const char *const remedies[CAUSES] = {
+        [CAUSE_OTHER] = "Look for streams, events or library handles that are never destroyed.",
+        [CAUSE_CONTEXT] = "Use one context again, or destroy each after its use.",
+        [CAUSE_MODULE] = "Look for code that is compiled again and again, as for each new shape.",
+        [CAUSE_GRAPH] = "Capture the graph once and replay it, or destroy the old ones.",
+    };
+    uint64_t shape = finding->facts[FACT_SHAPE], saves = finding->facts[FACT_SAVES];
+    uint64_t cause = shape - MORE_OVERHEAD < CAUSES ? shape - MORE_OVERHEAD : CAUSE_OTHER;
+
+    (void)report;
+    if (shape >= MORE_OVERHEAD) {
+        buffer_add_text(out, remedies[remedies[cause] ? cause : CAUSE_MODULE]);
+        return (struct advice){"keep_less", UNKNOWN};
+    }
+    if (shape == MORE_BLOCKS) {
+        buffer_add_text(out, "Free each block after its use, or use one again.");
+    } else {
+        buffer_add_text(out, shape == LARGER_BLOCK
+                                 ? "Collect the pieces on the host, and join them once"
+                                 : "Find what holds them, such as a list, and keep .item() or "
+                                   ".detach().cpu() instead");
+        buffer_format(out, saves ? ": the peak falls by about %s." : ".", format_size(saves).text);
+    }
+    return (struct advice){"keep_less", saves ? saves : UNKNOWN};
+}
+
+const struct finding_descriptor growth_descriptor = {
+    .severity = SEVERITY_WARNING, .explain = explain, .advise = advise};

@@ -33,17 +33,16 @@ static void find_on_device(struct report *report, const struct ledger *ledger, u
     elsewhere = excess(ledger->graphs[id].peak_without, inputs);
     saves = excess(peak, without > elsewhere ? without : elsewhere);
     if (saves >= bytes_that_matter(device) || graph.rounds >= WHOLE_LOOP)
-        findings_add(report, ledger,
-                     (struct finding){.kind = FINDING_UNUSED_GRAPH,
-                                      .device = id,
-                                      .bytes = graph.bytes + inputs,
-                                      .stack = graph.stack,
-                                      .facts = {[GRAPH_TENSORS] = graph.tensors,
-                                                [GRAPH_CALLS_KEPT] =
-                                                    graph.freed <= 1 && graph.rounds > 2
-                                                        ? graph.rounds
-                                                        : 0,
-                                                [GRAPH_SAVES] = saves}});
+        findings_add(
+            report, ledger,
+            (struct finding){.kind = FINDING_UNUSED_GRAPH,
+                             .device = id,
+                             .bytes = graph.bytes + inputs,
+                             .stack = graph.stack,
+                             .facts = {[GRAPH_TENSORS] = graph.tensors,
+                                       [GRAPH_CALLS_KEPT] =
+                                           graph.freed <= 1 && graph.rounds > 2 ? graph.rounds : 0,
+                                       [GRAPH_SAVES] = saves}});
 }
 
 void unused_graph_find(struct report *report, const struct ledger *ledger)
