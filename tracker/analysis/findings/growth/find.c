@@ -17,6 +17,7 @@ enum {
     LONG_RISE = 64,
     LEAST_OF_LONG_RISE = 64 << 20
 };
+#define SHORTEST_TIMED_RISE UINT64_C(1000000000)
 
 struct suspect {
     struct finding finding;
@@ -59,25 +60,30 @@ static struct finding finding_of(const struct ledger *ledger, uint8_t id, const 
     const struct pile *pile = &rise->pile;
     uint64_t capacity = ledger->devices[id]->capacity;
     uint64_t room = capacity > stretch->reserved ? capacity - stretch->reserved : 0;
+    uint64_t time = latest->point.time - first->point.time;
+    bool in_rounds = !pile->is_stepwise && (stretch->busy_rounds || time < SHORTEST_TIMED_RISE);
 
-    return (struct finding){
-        .kind = FINDING_GROWTH,
-        .device = id,
-        .bytes = pile->bytes,
-        .stack = pile->stack,
-        .facts = {[FACT_SHAPE] = pile->is_one_block ? LARGER_BLOCK
-                                 : pile->is_tensors ? MORE_TENSORS
-                                                    : MORE_BLOCKS,
-                  [FACT_GAIN] = latest->bytes - first->bytes,
-                  [FACT_STEPS] = pile->is_stepwise ? latest->point.step - first->point.step : 0,
-                  [FACT_TIME] = latest->point.time - first->point.time,
-                  [FACT_BLOCKS] = pile->blocks,
-                  /* A block and its larger copy are both live for a moment. */
-                  [FACT_ROOM] = !capacity            ? UNKNOWN
-                                : pile->is_one_block ? room / 2
-                                                     : room,
-                  [FACT_ENDED] = !stretch->is_open,
-                  [FACT_SAVES] = saving_of(ledger, rise)}};
+    return (struct finding){.kind = FINDING_GROWTH,
+                            .device = id,
+                            .bytes = pile->bytes,
+                            .stack = pile->stack,
+                            .facts = {[FACT_SHAPE] = pile->is_one_block ? LARGER_BLOCK
+                                                     : pile->is_tensors ? MORE_TENSORS
+                                                                        : MORE_BLOCKS,
+                                      [FACT_GAIN] = latest->bytes - first->bytes,
+                                      [FACT_STEPS] = pile->is_stepwise
+                                                         ? latest->point.step - first->point.step
+                                                     : in_rounds ? stretch->rounds - 1
+                                                                 : 0,
+                                      [FACT_IN_ROUNDS] = in_rounds,
+                                      [FACT_TIME] = time,
+                                      [FACT_BLOCKS] = pile->blocks,
+                                      /* A block and its larger copy are both live for a moment. */
+                                      [FACT_ROOM] = !capacity            ? UNKNOWN
+                                                    : pile->is_one_block ? room / 2
+                                                                         : room,
+                                      [FACT_ENDED] = !stretch->is_open,
+                                      [FACT_SAVES] = saving_of(ledger, rise)}};
 }
 
 /* Native frames are compared by id, since their names may not be known yet. */

@@ -11,6 +11,11 @@ static uint64_t scale(uint64_t amount, uint64_t times, uint64_t over)
     return result < 0x1p63 ? (uint64_t)result : INT64_MAX;
 }
 
+static const char *step_word(const struct report *report, const uint64_t *facts, bool plural)
+{
+    return !facts[FACT_IN_ROUNDS] ? report_step_word(report, plural) : plural ? "rounds" : "round";
+}
+
 static void write_outlook(struct buffer *out, const struct report *report,
                           const struct finding *finding)
 {
@@ -18,13 +23,13 @@ static void write_outlook(struct buffer *out, const struct report *report,
     uint64_t span = facts[FACT_STEPS] ? facts[FACT_STEPS] : facts[FACT_TIME];
     uint64_t left = scale(facts[FACT_ROOM], span, facts[FACT_GAIN]);
 
-    if (facts[FACT_ROOM] == UNKNOWN || !span)
+    if (facts[FACT_ROOM] == UNKNOWN || !span || !left)
         return;
     buffer_add_text(out, "; at that rate ");
     finding_write_device(out, report, finding);
     buffer_add_text(out, facts[FACT_ENDED] ? " would have been full in " : " is full in ");
     if (facts[FACT_STEPS])
-        buffer_format(out, "%s more %s", format_count(left).text, report_step_word(report, true));
+        buffer_format(out, "%s more %s", format_count(left).text, step_word(report, facts, true));
     else
         buffer_add_text(out, format_duration(left).text);
 }
@@ -34,7 +39,7 @@ static void write_rate(struct buffer *out, const struct report *report, const ui
     if (facts[FACT_STEPS])
         buffer_format(out, "%s more every %s",
                       format_size(scale(facts[FACT_GAIN], 1, facts[FACT_STEPS])).text,
-                      report_step_word(report, false));
+                      step_word(report, facts, false));
     else if (facts[FACT_TIME])
         buffer_format(out, "%s more every second",
                       format_size(scale(facts[FACT_GAIN], 1000000000, facts[FACT_TIME])).text);
