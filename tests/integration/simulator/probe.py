@@ -72,6 +72,19 @@ def forked_child():
     return [os.waitstatus_to_exitcode(os.wait()[1]), allocate(driver)]
 
 
+def compiled_kernel():
+    """What Triton asks as it loads a kernel."""
+    driver, module, function = start(), c_void_p(), c_void_p()
+    threads, size, printf_buffer = ctypes.c_int(), c_size_t(), 1
+    missing = driver.cuModuleLoad(byref(module), b"no such file")
+    assert driver.cuModuleLoad(byref(module), __file__.encode()) == 0
+    assert driver.cuModuleGetFunction(byref(function), module, b"kernel") == 0
+    assert driver.cuFuncGetAttribute(byref(threads), 0, function) == 0
+    assert driver.cuCtxSetLimit(printf_buffer, c_size_t(MiB)) == 0
+    assert driver.cuCtxGetLimit(byref(size), printf_buffer) == 0
+    return [missing, threads.value, size.value, driver.cuFuncSetAttribute(None, 8, 0)]
+
+
 def destroyed_pool():
     driver, pool = start(), c_void_p()
     pinned_on_device_0 = (ctypes.c_int * 22)(1, 0, 1, 0)

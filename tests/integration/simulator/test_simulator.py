@@ -47,6 +47,10 @@ def test_queries_during_a_capture(run, query, refused_in, mode):
     assert probe(run, "query_in_capture", query, mode) == codes
 
 
+def test_loading_a_compiled_kernel(run):
+    assert probe(run, "compiled_kernel") == [301, 1024, 1 << 20, 400]
+
+
 def test_a_call_on_a_destroyed_pool_aborts(run):
     job = run(sys.executable, PROBE, "destroyed_pool", preload=(), status=-signal.SIGABRT)
     assert "destroyed pool: cuMemPoolTrimTo" in job.stderr

@@ -220,7 +220,16 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t value)
     REQUIRE(limit != CU_LIMIT_STACK_SIZE || value <= DEFAULT_STACK ||
                 value - DEFAULT_STACK <= (device->capacity - device->resident) / RESIDENT_THREADS,
             OUT_OF_MEMORY);
+    context_current()->limits[limit] = value;
     return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetLimit(size_t *value, CUlimit limit)
+{
+    ENTER(cuCtxGetLimit, 3010, CONTEXT);
+    REQUIRE(limit < CU_LIMIT_MAX, INVALID_VALUE);
+    size_t set = context_current()->limits[limit];
+    return ANSWER(value, !set && limit == CU_LIMIT_STACK_SIZE ? DEFAULT_STACK : set);
 }
 
 static struct sim_thread_state thread_state(void)

@@ -66,6 +66,30 @@ static CUresult get_parameter(const struct kernel *kernel, size_t index, size_t 
     return ANSWER(offset, kernel->offsets[index]);
 }
 
+/* All kernels are alike. What is not listed is 0, and setting an attribute changes nothing. */
+static CUresult get_attribute(int *value, CUfunction_attribute attribute, CUfunction function)
+{
+    static const int attributes[CU_FUNC_ATTRIBUTE_MAX] = {
+        [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = 1024,
+        [CU_FUNC_ATTRIBUTE_NUM_REGS] = 32,
+        [CU_FUNC_ATTRIBUTE_PTX_VERSION] = 80,
+        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = 80,
+        [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = 48 << 10,
+    };
+
+    REQUIRE(function, INVALID_HANDLE);
+    REQUIRE(attribute < CU_FUNC_ATTRIBUTE_MAX, INVALID_VALUE);
+    return ANSWER(value, attributes[attribute]);
+}
+
+EXPORT(cuFuncGetAttribute, 2020, CONTEXT,
+       (int *value, CUfunction_attribute attribute, CUfunction function),
+       get_attribute(value, attribute, function))
+EXPORT(cuFuncSetAttribute, 9000, CONTEXT,
+       (CUfunction function, CUfunction_attribute attribute, int value),
+       get_attribute(&value, attribute, function))
+EXPORT(cuFuncSetCacheConfig, 3000, CONTEXT, (CUfunction function, CUfunc_cache preference),
+       function ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE)
 EXPORT(cuFuncGetName, 12030, INITIALISED, (const char **name, CUfunction handle),
        get_name(object_find(&function_class, handle), name))
 EXPORT(cuKernelGetName, 12030, INITIALISED, (const char **name, CUkernel handle),

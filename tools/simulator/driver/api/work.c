@@ -1,6 +1,7 @@
 /* Copies, fills and kernels. Kernels do nothing, and large copies and fills move no data, so that
  * device memory costs the host next to nothing. */
 #include <string.h>
+#include <unistd.h>
 
 #include "tools/simulator/driver/api/graph.h"
 #include "tools/simulator/driver/api/kernel.h"
@@ -90,6 +91,8 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     return ANSWER(function, kernel_named(name));
 }
 
+EXPORT(cuModuleLoad, 2000, CONTEXT, (CUmodule * module, const char *path),
+       path &&access(path, R_OK) ? CUDA_ERROR_FILE_NOT_FOUND : load_module(module, path))
 EXPORT(cuModuleLoadData, 2000, CONTEXT, (CUmodule * module, const void *image),
        load_module(module, image))
 EXPORT_TWINS(cuLaunchKernel, _ptsz, 4000, CONTEXT,

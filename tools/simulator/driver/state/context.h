@@ -22,6 +22,7 @@ struct context {
     atomic_bool active;
     int references;
     unsigned flags;
+    size_t limits[CU_LIMIT_MAX]; /* 0 until set */
     struct stream legacy_stream;
 };
 
