@@ -1,4 +1,4 @@
-"""An unchanged Trainer job on the real distilgpt2."""
+"""Unchanged jobs of Transformers: the Trainer on the real distilgpt2, and generate()."""
 
 from pathlib import Path
 
@@ -39,3 +39,15 @@ def test_fine_tuning(run):
     assert job.report["process"]["steps"] == 3
     first_screen = "\n".join(job.stderr[job.stderr.index("memtrack:") :].splitlines()[:40])
     assert "(roles are inferred)" in first_screen and "To need less for " in first_screen
+
+
+@pytest.mark.simulator
+def test_the_stand_ins_compute_flags_as_the_cpu_does(run):
+    assert run_pytorch(run, "compute_flags.py", preload=()).stdout == "alike\n"
+
+
+# healthy_shapes.py has the other two pairs.
+@pytest.mark.parametrize("options", [["dynamic"], ["static", "sample", "eager"]], ids=" ".join)
+def test_generation_runs_its_full_length_and_ends(run, options):
+    (printed,) = counters(run_pytorch(run, "generate.py", *options))
+    assert printed["new_tokens"] == 32

@@ -35,4 +35,16 @@ for shape in (2, 2), (3, 5), (4, 64), (33, 7):
         for name, operation in OPERATIONS.items():
             expected = operation(flags.clone(), numbers)
             assert torch.equal(read(operation(flags.cuda(), numbers.cuda())), expected), name
+
+# What is not computed is false, whatever its memory held.
+same, many = torch.ones(8).cuda(), torch.ones(1 << 17, dtype=torch.bool).cuda()
+for ask in (
+    lambda: same == same,
+    lambda: same == 1,
+    lambda: same >= same,
+    lambda: same > 0,
+    many.all,
+):
+    torch.ones(8, dtype=torch.bool).cuda()
+    assert not ask().cpu().any()
 print("alike")

@@ -10,11 +10,15 @@ import torch
 from torch import nn
 from train import LENGTH, VOCABULARY, LanguageModel, print_counters
 
-DEPTH, WIDTH = 150, 128
+DEPTH, WIDTH, TOKENS = 150, 128, 12
 
 
 def rows(count):
-    return torch.randn(count, WIDTH, device="cuda")
+    return torch.randn(count * TOKENS, WIDTH, device="cuda")
+
+
+def matrix():
+    return torch.randn(WIDTH, WIDTH, device="cuda") * 0.02
 
 
 def text(count):
@@ -25,7 +29,7 @@ class Block(nn.Module):
     def __init__(self):
         super().__init__()
         self.norm = nn.LayerNorm(WIDTH)
-        self.weight = nn.Parameter(rows(WIDTH) * 0.02)
+        self.weight = nn.Parameter(matrix())
 
     def forward(self, hidden):
         return hidden + (self.norm(hidden) @ self.weight).relu()
@@ -71,7 +75,7 @@ def training():
 
 
 def inference():
-    weights = [(rows(WIDTH) * 0.02).half() for _ in range(2 * DEPTH)]
+    weights = [matrix().half() for _ in range(2 * DEPTH)]
     model, block, decoder = deep_model().eval(), Block().cuda(), Decoder().cuda()
     model(rows(4))  # a warm-up that builds a graph
     with torch.inference_mode():
