@@ -121,8 +121,10 @@ enum event_flag {
     FLAG_EARLIER = 1 << 2,       /* used: it stands for earlier samples, and `size` is their peak */
     FLAG_OUT_OF_MEMORY = 1 << 3, /* failed, no room */
     FLAG_INEXACT = 1 << 4,       /* note: a total may be wrong */
+    FLAG_CONCATENATED = 1 << 4,  /* tensor, alloc: it joins others, and not in a layer's hook */
     FLAG_FREES = 1 << 5,         /* deferred, cause: an end, not a beginning */
     FLAG_WITHDRAWS = 1 << 5,     /* used: the samples so far were of another process */
+    FLAG_SCRATCH = 1 << 6,       /* tensor, alloc: an optimizer's, and no part of its state */
     FLAG_DEVICE_WIDE = 1 << 6,   /* used: the figure is the whole device's, not this process's */
     /* tensor: from a framework's caching allocator; alloc: for such an allocator, which will report
      * the tensors in it */

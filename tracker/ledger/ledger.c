@@ -157,7 +157,8 @@ void ledger_free(struct ledger *ledger)
     vector_free(&ledger->pools);
     vector_free(&ledger->growth.watches);
     vector_free(&ledger->owners);
-    vector_free(&ledger->lifetimes.precedents);
+    vector_free(&ledger->lifetimes.habits);
+    table_free(&ledger->lifetimes.weight_sizes);
     table_free(&ledger->phases.gradient_sizes);
     table_free(&ledger->phases.doubted_sizes);
     vector_free(&ledger->ranges.nodes);

@@ -37,7 +37,7 @@ static void list_tensor(struct report_device *row, const struct ledger *ledger,
     const struct account *account = &ledger->accounts.items[tensor.account];
     struct report_tensor copy = {tensor.address, tensor.size, account->key.stack,
                                  ledger->owners.items[account->owner].name,
-                                 roles_of_gone(ledger, tensor.role)};
+                                 roles_of_gone(ledger, tensor.role, tensor.account)};
 
     if (vector_push(&row->tensors_at_peak, copy) &&
         row->tensors_at_peak.count == 4 * MOST_TENSORS_LISTED)

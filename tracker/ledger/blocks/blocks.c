@@ -13,6 +13,7 @@
 #include "tracker/ledger/totals/pools.h"
 #include "tracker/ledger/totals/samples.h"
 #include "tracker/ledger/totals/sleeps.h"
+#include "tracker/ledger/training/lifetimes.h"
 
 /* A free is late by the length of one call, so few blocks wait for theirs at once. More than this
  * means that the frees go by a way that we do not see. */
@@ -217,6 +218,8 @@ HOT void blocks_alloc(struct ledger *ledger, const struct event *event)
     block->account = account;
     block->references = 1;
     block->device = event->device;
+    if (block->state & BLOCK_TENSOR && block->marks)
+        lifetimes_begin(ledger, block, event->flags);
     if (pages_may_have_room(&device->pages, event)) {
         block->state |= BLOCK_IN_PAGES;
         pages_move(&device->pages, block->address, block->size, 1);

@@ -14,7 +14,7 @@ void (*tensor_gone_hook)(const struct block *tensor, uint8_t role);
 
 void tensors_note_gone(struct ledger *ledger, const struct block *tensor)
 {
-    uint8_t role = (uint8_t)lifetimes_end(ledger, tensor);
+    uint8_t role = lifetimes_end(ledger, tensor);
 
     peak_tensors_keep(ledger, tensor, role);
     if (tensor_gone_hook)
@@ -75,6 +75,8 @@ void tensors_add(struct ledger *ledger, const struct event *event, uint32_t rang
         tensor->link = range;
         block_at(ledger, range)->tensors++;
     }
+    if (tensor->marks)
+        lifetimes_begin(ledger, tensor, event->flags);
     segments_make_under(ledger, range, tensor);
     if (tensor->link || !pauses_add(ledger, tensor, range))
         account_move(ledger, account, 0, (int64_t)event->size, 1);

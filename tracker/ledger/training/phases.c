@@ -95,6 +95,7 @@ static void end_pass(struct ledger *ledger)
     phases->newborn = 0;
     if (phases->failed > phases->began)
         return;
+    phases->finished = ledger->events;
     if (!phases->passes++) {
         phases->first_pass_began = phases->began;
         phases->first_pass_ended = ledger->events;
@@ -119,9 +120,22 @@ static void follow_optimizer(struct ledger *ledger, uint8_t marks, bool is_birth
     } else if (phases->in_optimizer && marks & (MARK_DRIVER | MARK_BACKWARD) &&
                (is_birth || (marks & MARK_RECORDING && !phases->optimizer_records))) {
         phases->in_optimizer = false;
-        phases->optimizer_ended = ledger->events;
+        phases->optimizer_ended = phases->finished = ledger->events;
         end_step(ledger);
     }
+}
+
+/* Tries that fail one after the other count as one step. */
+static void note_failure(struct phases *phases, uint64_t now)
+{
+    uint64_t began = phases->finished;
+
+    if (began > phases->failed || !phases->failed) {
+        memmove(phases->failed_steps + 1, phases->failed_steps,
+                sizeof phases->failed_steps - sizeof *phases->failed_steps);
+        phases->failed_steps[0].began = began;
+    }
+    phases->failed = phases->failed_steps[0].ended = now;
 }
 
 void phases_read_marks(struct ledger *ledger, const struct event *event)
@@ -130,9 +144,7 @@ void phases_read_marks(struct ledger *ledger, const struct event *event)
     bool is_birth = event->type == EVENT_TENSOR || event->type == EVENT_ALLOC;
 
     if (event->type == EVENT_GAVE_UP || event->type == EVENT_FAILED) {
-        phases->failed = ledger->events;
-        phases->failed_phase_began =
-            phases->in_pass || phases->in_optimizer ? phases->began : ledger->events;
+        note_failure(phases, ledger->events);
         return;
     }
     if (event->marks & MARK_BACKWARD && !phases->in_pass)

@@ -1,17 +1,15 @@
 #include "tracker/ledger/training/roles.h"
 
 #include "tracker/ledger/training/lifetimes.h"
-#include "tracker/ledger/training/phases.h"
 
 enum role roles_of_live(const struct ledger *ledger, const struct block *tensor)
 {
-    return phases_show_training(&ledger->phases) ? lifetimes_role_so_far(ledger, tensor)
-                                                 : ROLE_UNKNOWN;
+    return lifetimes_role_so_far(ledger, tensor);
 }
 
-enum role roles_of_gone(const struct ledger *ledger, enum role role)
+enum role roles_of_gone(const struct ledger *ledger, uint8_t fate, uint32_t account)
 {
-    return phases_show_training(&ledger->phases) ? role : ROLE_UNKNOWN;
+    return lifetimes_role_of_fate(ledger, fate, account);
 }
 
 struct role_sums roles_sum_live(const struct ledger *ledger, uint8_t device, uint64_t awake_before)

@@ -4,9 +4,9 @@
 
 #include "tracker/ledger/books/books.h"
 
-/* Unknown until the job is seen to train, whatever a lifetime suggests. */
 enum role roles_of_live(const struct ledger *ledger, const struct block *tensor);
-enum role roles_of_gone(const struct ledger *ledger, enum role role);
+/* `fate` is what was noted when it went, which its account's later habits may overturn. */
+enum role roles_of_gone(const struct ledger *ledger, uint8_t fate, uint32_t account);
 /* Of the live tensors that have been allocated since before a position in the stream. */
 struct role_sums roles_sum_live(const struct ledger *ledger, uint8_t device, uint64_t awake_before);
 

@@ -1,5 +1,4 @@
-/* A device's tensors by their role in training. */
-#include "tracker/render/roles.h"
+/* A device's tensors by their role. */
 #include "tracker/render/sections/section.h"
 
 static void write_json(struct json *json, const struct report *report,
@@ -22,10 +21,4 @@ static void write_json(struct json *json, const struct report *report,
     json_bool(json, "roles_inferred", true);
 }
 
-static void write_text(struct printer *printer, const struct report *report,
-                       const struct report_device *device)
-{
-    roles_write_remedy(printer, device, report->stops_early ? NOW : AT_ALLOCATED_PEAK);
-}
-
-const struct report_section roles_section = {.device_text = write_text, .device_json = write_json};
+const struct report_section roles_section = {.device_json = write_json};

@@ -1,0 +1,46 @@
+/* Follows a job's calls of its models, and the habits that each account shows across them. They are
+ * the evidence for roles where there are no backward passes to go by. */
+#ifndef TRACKER_LEDGER_TRAINING_FORWARDS_H
+#define TRACKER_LEDGER_TRAINING_FORWARDS_H
+
+#include "tracker/events/marks.h"
+#include "tracker/ledger/books/books.h"
+
+static inline enum hint hint_of_tensor(const struct block *tensor)
+{
+    return tensor->marks & MARK_HINT;
+}
+
+/* Before its account counts it. `flags` are its event's. */
+void forwards_note_birth(struct ledger *ledger, const struct block *tensor, uint16_t flags);
+/* While its account still counts it. */
+void forwards_note_death(struct ledger *ledger, const struct block *tensor);
+
+/* When the call began that is so many before the latest, or 0. */
+static inline uint64_t forwards_began(const struct forwards *forwards, unsigned before)
+{
+    return forwards->began[(forwards->count - before) % RECENT_FORWARDS];
+}
+
+static inline const struct habits *habits_of(const struct ledger *ledger, uint32_t account)
+{
+    static const struct habits none;
+
+    return account < ledger->lifetimes.habits.count ? &ledger->lifetimes.habits.items[account]
+                                                    : &none;
+}
+
+/* Each tensor takes the place of a smaller one, as when results are concatenated. */
+static inline bool habits_accumulate(const struct habits *habits)
+{
+    return habits->rises >= 2 && habits->rises >= 2 * (uint64_t)habits->stays;
+}
+
+/* Several layers each concatenate a tensor, which a longer one replaces in the next call. */
+static inline bool habits_show_kv_cache(const struct habits *habits)
+{
+    return habits->concatenates && habits->is_in_layer && habits->keeps && habits->turns_over &&
+           habits->longer_ones && habits->outlasted > 4 * (uint64_t)habits->lingered;
+}
+
+#endif
