@@ -167,7 +167,7 @@ static void give_roles_at_peak(struct tally *tally, struct levels *levels)
         return;
     vector_each (tensor, &device->gone_since_peak)
         give_role(tally, levels, site_of(tally, tensor->account),
-                  roles_of_gone(ledger, tensor->role), tensor->size);
+                  roles_of_gone(ledger, tensor->role, tensor->account), tensor->size);
 }
 
 static void give_roles(struct tally *tally, struct levels *levels, unsigned source,

@@ -47,5 +47,5 @@ enum role tensor_roles_of(const struct tensor_roles *roles, const struct block *
     uint8_t role = tensor->born < roles->by_birth.count ? roles->by_birth.items[tensor->born] : 0;
 
     return role & LIVE_AT_END ? (enum role)(role - LIVE_AT_END)
-                              : roles_of_gone(roles->at_end, role);
+                              : roles_of_gone(roles->at_end, role, tensor->account);
 }
