@@ -6,6 +6,7 @@
 #include "tracker/ledger/blocks/blocks.c"
 #include "tracker/ledger/blocks/segments.c"
 #include "tracker/ledger/blocks/tensors.c"
+#include "tracker/ledger/cache/cache_pools.c"
 #include "tracker/ledger/ledger.c"
 #include "tracker/ledger/store/store.c"
 #include "tracker/ledger/totals/accounts.c"

@@ -1,4 +1,4 @@
-/* What lies between the tensors in a framework's cache: idle segments, and free pieces. */
+/* A framework's cache: its pools, and the idle segments and free pieces between its tensors. */
 #ifndef TRACKER_LEDGER_BOOKS_CACHE_H
 #define TRACKER_LEDGER_BOOKS_CACHE_H
 
@@ -16,13 +16,43 @@ struct cache_place {
 struct idle_site {
     uint32_t stack, owner;
     uint64_t bytes, segments;
+    uint16_t pool; /* the number of one that they are in; only the books keep this */
 };
 
 struct idle_sites {
     VECTOR(struct idle_site) rows;
 };
 
+/* The segments that serve one stream, or were made in one capture. No other request can use them.
+ */
+struct cache_pool {
+    uint64_t stream;
+    uint32_t capture;
+    bool is_graph, is_expandable;
+    bool shares; /* while it was the newest graph's, a tensor went into an older graph's */
+    uint64_t reserved, live, most_live;
+    uint64_t largest_segment;
+    uint64_t passed_over;      /* of reserved: taken although an idle segment here was as large */
+    uint64_t high_at_last_use; /* the cache's `largest`, at the birth of its last tensor */
+    uint32_t stack;            /* that made its largest segment */
+
+    /* As of the cache's largest. */
+    struct {
+        uint64_t reserved, passed_over;
+        uint64_t idle, largest_idle;
+    } then;
+};
+
+struct cache_pools {
+    VECTOR(struct cache_pool) all;
+    VECTOR(uint16_t) numbers; /* by the id of a segment or a tensor: an index plus one, or 0 */
+    uint64_t live[2], most_live[2]; /* in the streams' pools together, and in the graphs' */
+    uint32_t unplaced;              /* the last tensor, if its segment has no pool yet */
+    uint16_t newest_graph;
+};
+
 struct cache_books {
+    struct cache_pools pools;
     VECTOR(struct cache_place) places; /* by a segment's id */
     struct cache_place request;
     uint64_t largest, frees_at_largest;

@@ -1,6 +1,7 @@
 #include "tracker/ledger/cache/idle_segments.h"
 
 #include "tracker/base/sort.h"
+#include "tracker/ledger/cache/cache_pools.h"
 #include "tracker/ledger/store/store.h"
 
 static bool has_all(const struct block *block, unsigned state, uint8_t device)
@@ -27,11 +28,11 @@ static void mark_handles(bool *is_busy, const struct ledger *ledger, const struc
 }
 
 static bool add(struct idle_sites *idle, struct table *numbers, const struct ledger *ledger,
-                const struct block *segment)
+                const struct block *segment, uint16_t pool)
 {
     const struct account *account = &ledger->accounts.items[segment->account];
     struct idle_site site = {account->key.stack, ledger->owners.items[account->owner].name,
-                             segment->size, 1};
+                             segment->size, 1, pool};
     uint32_t number = table_get(numbers, site.stack, site.owner);
 
     if (!number)
@@ -49,7 +50,9 @@ static int largest_first(const void *first, const void *second)
     return a->bytes != b->bytes ? ORDER(b->bytes, a->bytes) : ORDER(a->stack, b->stack);
 }
 
-bool cache_find_idle(struct idle_sites *idle, const struct ledger *ledger, uint8_t device)
+/* `pools` may be NULL. */
+static bool find(struct idle_sites *idle, struct cache_pools *pools, const struct ledger *ledger,
+                 uint8_t device)
 {
     struct table numbers = {0};
     bool *is_busy, complete = true;
@@ -66,12 +69,27 @@ bool cache_find_idle(struct idle_sites *idle, const struct ledger *ledger, uint8
     for (uint32_t id = 1; id < ledger->blocks.count; id++) {
         const struct block *block = block_at(ledger, id);
 
-        if (has_all(block, BLOCK_SEGMENT | BLOCK_FRAMEWORK, device) && !block->tensors &&
-            !is_busy[id] && !(block->state & BLOCK_NEVER_MAPPED))
-            complete &= add(idle, &numbers, ledger, block);
+        if (!has_all(block, BLOCK_SEGMENT | BLOCK_FRAMEWORK, device) || block->tensors ||
+            is_busy[id] || block->state & BLOCK_NEVER_MAPPED)
+            continue;
+        complete &= add(idle, &numbers, ledger, block,
+                        pools ? cache_pools_note_idle(pools, id, block->size) : 0);
     }
     vector_sort(&idle->rows, largest_first);
     memory_put(is_busy, ledger->blocks.count);
     table_free(&numbers);
     return complete;
+}
+
+bool cache_find_idle(struct idle_sites *idle, const struct ledger *ledger, uint8_t device)
+{
+    return find(idle, NULL, ledger, device);
+}
+
+bool cache_find_idle_at_largest(struct ledger *ledger, uint8_t device)
+{
+    struct cache_books *books = &ledger->devices[device]->cache;
+
+    cache_pools_forget_idle(&books->pools);
+    return find(&books->at_largest, &books->pools, ledger, device);
 }
