@@ -7,7 +7,7 @@
 #include "tracker/render/json_values.h"
 #include "tracker/render/sections/section.h"
 
-/* The text tells of idle segments from this many bytes, and this part of reserved. */
+/* The full text tells of idle segments from this many bytes, and this part of reserved. */
 #define LEAST_WORTH_TELLING (UINT64_C(256) << 20)
 enum {
     PART_WORTH_TELLING = 4,
@@ -95,6 +95,8 @@ static void write_text(struct printer *printer, const struct report *report,
 {
     const struct gauge *reserved = &device->gauges[RESERVED];
 
+    if (!printer->style.is_full)
+        return;
     if (is_worth_telling(&device->cache.at_peak, reserved->peak))
         write_lines(printer, report, &device->cache.at_peak, "at the cache's peak");
     /* By the end of a job Python has freed its tensors, and the whole cache is idle. */

@@ -1,5 +1,6 @@
 /* What other processes held of a device. */
 #include "tracker/base/units.h"
+#include "tracker/render/json_values.h"
 #include "tracker/render/sections/section.h"
 
 enum {
@@ -21,10 +22,8 @@ static void write_json(struct json *json, const struct report *report,
                        const struct report_device *device)
 {
     (void)report;
-    if (device->usage.others_are_known)
-        json_number(json, "other_processes", device->usage.others);
-    else
-        json_string(json, "other_processes", NULL);
+    json_write_bytes(json, "other_processes",
+                     device->usage.others_are_known ? device->usage.others : UNKNOWN);
 }
 
 const struct report_section neighbours_section = {.device_text = write_text,
