@@ -34,6 +34,10 @@ uint32_t python_describe(const struct python_frame *frame);
 void python_interleave(const struct python_frame *frames, size_t count,
                        const struct native_frame *native, size_t native_count, size_t *places);
 
+/* Whether a name or a string in the code of one of the innermost frames, counted from 0, contains
+ * the word. False for a frame that is further out than the first few. */
+bool python_function_mentions(size_t depth, const char *word);
+
 enum {
     PYTHON_ENDING_BYTES = 48
 };

@@ -122,6 +122,7 @@ enum event_flag {
     FLAG_OUT_OF_MEMORY = 1 << 3, /* failed, no room */
     FLAG_INEXACT = 1 << 4,       /* note: a total may be wrong */
     FLAG_CONCATENATED = 1 << 4,  /* tensor, alloc: it joins others, and not in a layer's hook */
+    FLAG_KV_CACHE = 1 << 5,      /* tensor, alloc: a layer's cache made it, perhaps in a graph */
     FLAG_FREES = 1 << 5,         /* deferred, cause: an end, not a beginning */
     FLAG_WITHDRAWS = 1 << 5,     /* used: the samples so far were of another process */
     FLAG_SCRATCH = 1 << 6,       /* tensor, alloc: an optimizer's, and no part of its state */

@@ -1,13 +1,11 @@
 #include "shim/frameworks/pytorch/phases.h"
 
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "shim/core/session.h"
-#include "shim/frameworks/pytorch/workspaces.h"
+#include "shim/frameworks/pytorch/hints.h"
+#include "shim/frameworks/pytorch/makers.h"
 #include "shim/loader/objects/modules.h"
-#include "tracker/base/units.h"
 #include "tracker/events/marks.h"
 
 /* These only read a thread-local variable. */
@@ -16,9 +14,6 @@
 #define NEXT_NODE "_ZN2at15sequence_number4peekEv"
 
 enum {
-    CACHED_HINTS = 1 << 21,
-    /* An optimizer that switches gradients off: where they are on, it is running its closure. */
-    OPTIMIZER_OR_CLOSURE = MARK_HINT + 1,
     /* An operation makes its node first, and then its copies, outputs and statistics. */
     TENSORS_OF_A_NODE = 5
 };
@@ -35,7 +30,7 @@ static void *find_functions(const struct module_list *list, void *unused)
 {
     (void)unused;
     for (size_t i = 0; i < list->count; i++) {
-        workspaces_find_makers(&list->items[i]);
+        makers_find(&list->items[i]);
         if (!grad_mode)
             grad_mode = (bool (*)(void))module_function(&list->items[i], GRAD_MODE, NULL);
         if (!next_node)
@@ -44,72 +39,6 @@ static void *find_functions(const struct module_list *list, void *unused)
             graph_task_id = (int (*)(void))module_function(&list->items[i], GRAPH_TASK_ID, NULL);
     }
     return NULL;
-}
-
-static bool is_named(const char *function, const char *name)
-{
-    const char *method = strrchr(function, '.');
-
-    return !strcmp(method ? method + 1 : function, name);
-}
-
-static enum hint hint_of_frame(const char *file, const char *function, bool is_innermost)
-{
-    static const char *const model_setup[] = {"/torch/nn/modules/",
-                                              "/torch/nn/parameter.py",
-                                              "/transformers/modeling_utils.py",
-                                              "/transformers/core_model_loading.py",
-                                              "/accelerate/utils/modeling.py",
-                                              NULL};
-
-    if (is_innermost && strstr(file, "/torch/nn/parallel/distributed.py") &&
-        (is_named(function, "_ddp_init_helper") || is_named(function, "_pre_forward")))
-        return HINT_GRADIENTS;
-    if (strstr(file, "/_fsdp_param.py") && !strstr(function, "grad"))
-        return HINT_WEIGHTS;
-    if (strstr(file, "/torch/optim/") && !strstr(file, "swa_utils"))
-        return HINT_OPTIMIZER;
-    if (strstr(file, "/torch/nn/modules/module.py") && is_named(function, "_call_impl"))
-        return HINT_FORWARD;
-    return contains_any(file, model_setup) ? HINT_MODEL_SETUP : HINT_NONE;
-}
-
-/* The innermost frame that says anything decides, but a layer's file is also where it runs. */
-static unsigned hint_of_stack(const struct stack *stack)
-{
-    enum hint hint = HINT_NONE;
-    bool is_innermost = true, is_switched_off = false;
-
-    if (workspaces_made_by(stack))
-        return HINT_WORKSPACE;
-    for (uint32_t i = 0; i < stack->count && (hint <= HINT_MODEL_SETUP || hint == HINT_OPTIMIZER);
-         i++) {
-        struct frame frame = catalog_frame(&session.catalog, stack->frames[i]);
-        const char *file = catalog_name(&session.catalog, frame.file);
-        const char *function = catalog_name(&session.catalog, frame.function);
-        enum hint said;
-
-        if (frame.binary || !file || !function)
-            continue;
-        said = hint_of_frame(file, function, is_innermost);
-        hint = said == HINT_NONE || hint == HINT_OPTIMIZER ? hint : said;
-        is_switched_off |=
-            is_named(function, "_use_grad") || is_named(function, "decorate_context");
-        is_innermost = false;
-    }
-    return hint == HINT_OPTIMIZER && is_switched_off ? OPTIMIZER_OR_CLOSURE : hint;
-}
-
-static unsigned hint_of(uint32_t stack)
-{
-    static _Atomic uint8_t known[CACHED_HINTS]; /* plus one */
-    uint8_t hint;
-
-    if (stack >= CACHED_HINTS)
-        return HINT_NONE;
-    if (!(hint = atomic_load_explicit(&known[stack], memory_order_relaxed)))
-        known[stack] = hint = hint_of_stack(catalog_stack(&session.catalog, stack)) + 1;
-    return hint - 1;
 }
 
 uint8_t phases_mark_death(void)
@@ -137,9 +66,9 @@ static uint8_t mark_of_graph(uint8_t marks, unsigned hint)
     return left ? MARK_IN_GRAPH : 0;
 }
 
-uint8_t phases_mark_birth(uint32_t stack)
+void phases_mark_birth(struct event *event)
 {
-    unsigned hint;
+    unsigned hints, hint;
     uint8_t marks;
 
     if (!thread_marks) {
@@ -148,14 +77,19 @@ uint8_t phases_mark_birth(uint32_t stack)
             has_searched = true;
         }
         if (!graph_task_id || !grad_mode)
-            return 0;
+            return;
         thread_marks = MARK_PRESENT | (syscall(SYS_gettid) == getpid() ? MARK_DRIVER : 0);
     }
-    hint = hint_of(stack);
-    if (hint == OPTIMIZER_OR_CLOSURE)
-        hint = grad_mode() ? HINT_NONE : HINT_OPTIMIZER;
+    hints = hints_of_stack(event->stack);
+    hint = hints & DETAIL_MAY_BE_CLOSURE && grad_mode() ? HINT_NONE : hints & MARK_HINT;
     if (hint == HINT_FORWARD && !(thread_marks & MARK_DRIVER) && graph_task_id() < 0)
         thread_marks |= MARK_DRIVER;
     marks = phases_mark_death();
-    return marks | hint | mark_of_graph(marks, hint);
+    marks |= mark_of_graph(marks, hint);
+    if (hints & DETAIL_KV_CACHE && !(marks & (MARK_IN_GRAPH | MARK_BACKWARD)))
+        hint = HINT_KV_CACHE;
+    event->marks = marks | hint;
+    event->flags |= (hints & DETAIL_SCRATCH ? FLAG_SCRATCH : 0) |
+                    (hints & DETAIL_CONCATENATED ? FLAG_CONCATENATED : 0) |
+                    (hints & DETAIL_KV_CACHE ? FLAG_KV_CACHE : 0);
 }

@@ -4,7 +4,8 @@
 
 #include "tracker/events/event.h"
 
-uint8_t phases_mark_birth(uint32_t stack);
+/* For an event that has its stack. */
+void phases_mark_birth(struct event *event);
 /* 0 on a thread that has made no tensor. */
 uint8_t phases_mark_death(void);
 

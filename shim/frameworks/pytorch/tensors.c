@@ -109,7 +109,7 @@ static void mark_request(struct event *event)
         return;
     event->flags |= event->kind == KIND_POOL || caching_is_off() ? FLAG_TENSOR : FLAG_FRAMEWORK;
     if (event->flags & FLAG_TENSOR)
-        event->marks = phases_mark_birth(event->stack);
+        phases_mark_birth(event);
     else if (event->type == EVENT_ALLOC)
         has_new_segment = true;
 }
@@ -174,8 +174,10 @@ static void record(void *address, int64_t change, size_t allocated, int index, c
         event.stack = stacks_take(OWNER_IS_CALLER);
         event.scope = scopes_current();
         oom_note_granted(&event);
+        phases_mark_birth(&event);
+    } else {
+        event.marks = phases_mark_death();
     }
-    event.marks = change > 0 ? phases_mark_birth(event.stack) : phases_mark_death();
     if (change < 0 && process_setup.settings.kernels)
         event.stack = stacks_take(OWNER_IS_CALLER);
     if (change < 0 && python_is_collecting(&event.collection))

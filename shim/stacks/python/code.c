@@ -179,6 +179,43 @@ int python_lines_below_start(const struct interpreter *python, const char *code,
            parts.first_line;
 }
 
+static bool tuple_mentions(const struct interpreter *python, const char *tuple,
+                           const char *text_type, const char *word)
+{
+    const struct python_layout *layout = python->layout;
+    size_t count = FIELD(size_t, tuple, layout->header + OBJECT_LENGTH);
+
+    for (size_t i = 0; i < count && interpreter_is_intact(python); i++) {
+        const char *item = POINTER(tuple, tuple_items_offset(layout) + i * sizeof item);
+        struct text text;
+
+        if (!interpreter_is_intact(python) ||
+            POINTER(item, layout->header - OBJECT_TYPE_BEFORE_END) != text_type)
+            continue;
+        text = read_text(python, item);
+        /* A sentence, such as a docstring, names nothing. */
+        if (text.width == 1 && !memchr(text.data, ' ', text.length) &&
+            memmem(text.data, text.length, word, strlen(word)))
+            return true;
+    }
+    return false;
+}
+
+bool python_code_mentions(const struct interpreter *python, const char *code, const char *word)
+{
+    const struct python_layout *layout = python->layout;
+    const char *constants = POINTER(code, code_constants_offset(layout));
+    const char *names = POINTER(code, code_constants_offset(layout) + sizeof constants);
+    const char *text_type;
+    struct code_parts parts;
+
+    if (!read_parts(python, code, &parts))
+        return false;
+    text_type = POINTER(parts.name, layout->header - OBJECT_TYPE_BEFORE_END);
+    return tuple_mentions(python, names, text_type, word) ||
+           tuple_mentions(python, constants, text_type, word);
+}
+
 uint32_t python_describe(const struct python_frame *frame)
 {
     const struct interpreter *python = interpreter_get();

@@ -7,5 +7,6 @@
 /* Tells code objects apart, even two that had the same address one after the other. */
 uint64_t python_fingerprint(const struct interpreter *python, const char *code);
 int python_lines_below_start(const struct interpreter *python, const char *code, intptr_t position);
+bool python_code_mentions(const struct interpreter *python, const char *code, const char *word);
 
 #endif

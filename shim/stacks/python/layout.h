@@ -80,6 +80,18 @@ enum {
     RING_INDEX_SIZE = 8 /* with its padding */
 };
 
+/* The tuple of its names follows. */
+static inline unsigned code_constants_offset(const struct python_layout *layout)
+{
+    return layout->header + (layout->minor < 11 ? 40 : 8);
+}
+
+/* From 3.14 a tuple keeps its hash. */
+static inline unsigned tuple_items_offset(const struct python_layout *layout)
+{
+    return layout->header + (layout->minor < 14 ? 8 : 16);
+}
+
 /* NULL for a build that is not known. */
 const struct python_layout *python_layout_of(unsigned minor, bool free_threaded);
 /* Its row in builds.h. */

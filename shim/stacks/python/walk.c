@@ -162,6 +162,19 @@ size_t python_walk(struct python_frame *frames, size_t most)
     return count && interpreter_is_intact(python) ? count : 0;
 }
 
+bool python_function_mentions(size_t depth, const char *word)
+{
+    const struct interpreter *python = interpreter_get();
+    struct python_frame frames[8];
+    struct cursor cursor;
+
+    if (!python || depth >= COUNT_OF(frames))
+        return false;
+    cursor = innermost_frame(python, python->layout);
+    return take(python, &cursor, frames, depth + 1) > depth &&
+           python_code_mentions(python, frames[depth].code, word);
+}
+
 int python_line_in_function(const struct python_endings *frame)
 {
     const struct interpreter *python = interpreter_get();

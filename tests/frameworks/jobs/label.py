@@ -16,7 +16,7 @@ import torch
 from torch import distributed, nn
 from train import BATCH, LENGTH, VOCABULARY, LanguageModel
 
-RANKING = ["temporaries", "activations", "optimizer", "gradients", "weights"]
+RANKING = ["temporaries", "unknown", "kv_cache", "activations", "optimizer", "gradients", "weights"]
 sightings = []
 
 

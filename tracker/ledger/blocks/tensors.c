@@ -19,6 +19,8 @@ void tensors_note_gone(struct ledger *ledger, const struct block *tensor)
     peak_tensors_keep(ledger, tensor, role);
     if (tensor_gone_hook)
         tensor_gone_hook(tensor, role);
+    if (tensor->marks & MARK_IN_GRAPH)
+        graphs_note_death(ledger, tensor);
 }
 
 void tensors_end(struct ledger *ledger, uint32_t id)

@@ -59,9 +59,11 @@ struct habits {
     uint32_t calls, calls_trained; /* that it had a part in, and that a backward pass followed */
     uint32_t outlasted, lingered;  /* deaths after the lap of their birth, and calls after it */
     uint32_t feeds;                /* the account in a graph that took one as its input, or 0 */
+    uint32_t in_call;              /* births since the latest of those began */
     uint16_t votes[ROLES];         /* what became of them */
-    bool is_in_layer, concatenates, is_scratch; /* as its stack shows */
+    bool is_in_layer, concatenates, is_scratch, is_kv_cache; /* as its stack shows */
     bool keeps;                                 /* several from earlier rounds were live at once */
+    bool has_several;                           /* or of any rounds, outside layers */
     bool turns_over;                            /* one had died before another was born */
     bool longer_ones;                           /* a lap began with a larger one than the last */
     bool is_beside_call; /* it made a model's input, or something of its result */

@@ -2,7 +2,8 @@
 
 enum {
     /* Counts of an account's live tensors. A loop holds its last result while it makes the next. */
-    PILE_OUTSIDE = 3,
+    SEVERAL = 3,
+    LARGEST_BATCH = 16,
     PILE_ACROSS_CALLS = 2,
     PILE_ACROSS_LAPS = 4,
     PILE_ACROSS_STEPS = 3,
@@ -71,7 +72,9 @@ static bool keeps_piling(const struct ledger *ledger, const struct habits *habit
     if (tensor->marks & MARK_IN_GRAPH || (habits->is_in_layer && tensor->marks & MARK_BACKWARD))
         return live >= PILE_ACROSS_STEPS && habits->last_born < ledger->phases.step_ended;
     if (!habits->is_in_layer)
-        return live >= PILE_OUTSIDE;
+        return habits->last_born < forwards_began(forwards, 0)
+                   ? live > 2 * (uint64_t)habits->in_call
+                   : live > 2 * LARGEST_BATCH;
     return (live >= PILE_ACROSS_CALLS && habits->last_born < forwards_began(forwards, 0)) ||
            (live >= PILE_ACROSS_LAPS && habits->last_born < forwards->lap_began);
 }
@@ -107,20 +110,26 @@ void forwards_note_birth(struct ledger *ledger, const struct block *tensor, uint
 
     if (!habits || hint == HINT_WORKSPACE)
         return;
-    habits->is_in_layer = hint == HINT_FORWARD;
+    habits->is_in_layer = hint == HINT_FORWARD || flags & FLAG_KV_CACHE;
     habits->concatenates = flags & FLAG_CONCATENATED;
     habits->is_scratch = flags & FLAG_SCRATCH;
+    habits->is_kv_cache = flags & FLAG_KV_CACHE;
     if (hint == HINT_FORWARD && !(tensor->marks & MARK_BACKWARD))
         follow_layer(ledger, tensor);
     else if (hint == HINT_NONE || hint == HINT_OPTIMIZER || hint == HINT_MODEL_SETUP)
         follow_outside(forwards, habits, tensor);
     if (account->allocations) {
         habits->keeps |= keeps_piling(ledger, habits, tensor, account->now.blocks);
+        habits->has_several |= !habits->is_in_layer && account->now.blocks >= SEVERAL;
         habits->turns_over |= account->allocations > account->now.blocks;
         follow_sizes(forwards, habits, tensor->size, account->now.blocks);
         habits->calls_trained += habits->last_born < ledger->phases.passes_began[0];
     }
-    habits->calls += !account->allocations || habits->last_born < forwards_began(forwards, 0);
+    if (!account->allocations || habits->last_born < forwards_began(forwards, 0)) {
+        habits->calls++;
+        habits->in_call = 0;
+    }
+    habits->in_call++;
     habits->last_born = tensor->born;
     habits->last_size = tensor->size;
     if (habits->concatenates && habits->is_in_layer) {

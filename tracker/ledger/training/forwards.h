@@ -36,11 +36,11 @@ static inline bool habits_accumulate(const struct habits *habits)
     return habits->rises >= 2 && habits->rises >= 2 * (uint64_t)habits->stays;
 }
 
-/* Several layers each concatenate a tensor, which a longer one replaces in the next call. */
+/* By name, or several layers each concatenate a tensor, which a longer one replaces in the next call. */
 static inline bool habits_show_kv_cache(const struct habits *habits)
 {
-    return habits->concatenates && habits->is_in_layer && habits->keeps && habits->turns_over &&
-           habits->longer_ones && habits->outlasted > 4 * (uint64_t)habits->lingered;
+    return habits->is_kv_cache || (habits->concatenates && habits->is_in_layer && habits->keeps && habits->turns_over &&
+           habits->longer_ones && habits->outlasted > 4 * (uint64_t)habits->lingered);
 }
 
 #endif

@@ -110,9 +110,11 @@ static bool awaits_pass(const struct ledger *ledger, const struct block *tensor)
              accounts[tensor->account].now.blocks <= accounts[habits->feeds].now.blocks + 1));
 }
 
+/* A batch may have several tensors, but unlike a checkpoint's they come and go with each call. */
 static bool piles_up(const struct habits *habits)
 {
-    return habits->keeps || habits_accumulate(habits);
+    return habits->keeps || habits_accumulate(habits) ||
+           (habits->has_several && !(habits->turns_over && habits->calls > 2));
 }
 
 /* A short life is no proof: the last things that a job keeps also die young, at its end. */
@@ -278,7 +280,7 @@ static unsigned fate_by_death(const struct ledger *ledger, const struct block *t
     const struct phases *phases = &ledger->phases;
     enum hint hint = hint_of_tensor(tensor);
 
-    if (hint == HINT_MODEL_SETUP || hint == HINT_KV_CACHE)
+    if (hint == HINT_MODEL_SETUP || (hint == HINT_KV_CACHE && !marks_say_backward(phases->marks)))
         return is_brief(ledger, tensor) ? ROLE_TEMPORARIES : UNDECIDED;
     if (marks_say_backward(phases->marks) && !marks_say_backward(tensor->marks) &&
         hint != HINT_OPTIMIZER)

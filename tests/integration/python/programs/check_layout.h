@@ -65,6 +65,9 @@ static void check_code(const struct python_layout *layout)
     SAME(CODE_UNIT, sizeof(_Py_CODEUNIT));
     CODE(first_line, co_firstlineno, 4);
     CODE(file, co_filename, 8);
+    MEMBER(code_constants_offset(layout), PyCodeObject, co_consts, 8);
+    MEMBER(code_constants_offset(layout) + 8, PyCodeObject, co_names, 8);
+    MEMBER(tuple_items_offset(layout), PyTupleObject, ob_item, 8);
 #if PY_MINOR_VERSION == 9
     CODE(lines, co_lnotab, 8);
 #else

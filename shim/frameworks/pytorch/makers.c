@@ -1,0 +1,55 @@
+#include "shim/frameworks/pytorch/makers.h"
+
+#include <string.h>
+
+#include "shim/core/session.h"
+#include "shim/stacks/native/binaries.h"
+
+/* In the forms that releases have had. Frames have no names yet, so each function is known by where
+ * it lies. */
+static const struct {
+    enum maker maker;
+    const char *symbol;
+} makers[] = {
+    {MAKER_OF_WORKSPACE, "_ZN2at4cuda24getCurrentCUDABlasHandleEv"},
+    {MAKER_OF_WORKSPACE, "_ZN2at4cuda24getCurrentCUDABlasHandleEb"},
+    {MAKER_OF_WORKSPACE, "_ZN2at4cuda22getCUDABlasLtWorkspaceEv"},
+    {MAKER_OF_WORKSPACE, "_ZN2at4cuda22getCUDABlasLtWorkspaceEm"},
+    {MAKER_OF_WORKSPACE, "_ZN2at4cuda25allocateCUDABlasWorkspaceEm"},
+    {MAKER_CONCATENATES, "_ZN2at4meta14structured_cat4metaERKN3c108IListRefINS_6TensorEEEl"},
+};
+static _Atomic uint64_t starts[COUNT_OF(makers)], sizes[COUNT_OF(makers)];
+
+static bool holds(const char *path, enum maker maker)
+{
+    if (maker == MAKER_CONCATENATES)
+        return strstr(path, "libtorch_cpu.so");
+    return strstr(path, "libtorch_cuda.so") || strstr(path, "libtorch_hip.so");
+}
+
+void makers_find(const struct module *module)
+{
+    ElfW(Sym) symbol;
+
+    for (size_t i = 0; i < COUNT_OF(makers); i++) {
+        if (holds(module->name, makers[i].maker) &&
+            module_symbol(module, makers[i].symbol, NULL, &symbol)) {
+            starts[i] = symbol.st_value;
+            sizes[i] = symbol.st_size;
+        }
+    }
+}
+
+enum maker maker_of(const struct stack *stack)
+{
+    for (uint32_t index = 0; index < stack->count; index++) {
+        struct frame frame = catalog_frame(&session.catalog, stack->frames[index]);
+
+        for (size_t i = 0; i < COUNT_OF(makers); i++) {
+            if (frame.offset - starts[i] < sizes[i] &&
+                holds(binaries_path(frame.binary), makers[i].maker))
+                return makers[i].maker;
+        }
+    }
+    return MAKER_OTHER;
+}
