@@ -4,6 +4,7 @@
 #include "tracker/events/addresses.h"
 #include "tracker/ledger/blocks/pauses.h"
 #include "tracker/ledger/blocks/tensors.h"
+#include "tracker/ledger/cache/cache_pools.h"
 #include "tracker/ledger/misuse/registrations.h"
 #include "tracker/ledger/oom/failures.h"
 #include "tracker/ledger/store/store.h"
@@ -55,6 +56,8 @@ static void end_if_unused(struct ledger *ledger, uint32_t id)
         registrations_drop_block(ledger, id, true);
     if (block->tensors)
         tensors_free_inside(ledger, id);
+    if (block->state & BLOCK_FRAMEWORK)
+        cache_pools_end_segment(&device->cache.pools, id, block->size);
     if (!(never_mapped && device->handle_refused))
         account_settle(ledger, block->account);
     if (block->state & BLOCK_TENSOR)

@@ -4,6 +4,7 @@
 #include "tracker/ledger/blocks/pauses.h"
 #include "tracker/ledger/blocks/peak_tensors.h"
 #include "tracker/ledger/blocks/segments.h"
+#include "tracker/ledger/cache/cache_pools.h"
 #include "tracker/ledger/store/store.h"
 #include "tracker/ledger/totals/account_move.h"
 #include "tracker/ledger/totals/accounts.h"
@@ -34,8 +35,10 @@ void tensors_end(struct ledger *ledger, uint32_t id)
     tensors_note_gone(ledger, tensor);
     if (!(tensor->state & BLOCK_PAUSED))
         account_move(ledger, tensor->account, 0, -(int64_t)tensor->size, -1);
-    if (tensor->state & BLOCK_FRAMEWORK)
+    if (tensor->state & BLOCK_FRAMEWORK) {
         device->framework_bytes -= tensor->size;
+        cache_pools_end_tensor(&device->cache.pools, id, tensor->size);
+    }
     if (tensor->link)
         block_at(ledger, tensor->link)->tensors--;
     else
@@ -85,5 +88,6 @@ void tensors_add(struct ledger *ledger, const struct event *event, uint32_t rang
     if (is_frameworks) {
         ledger->devices[key.device]->framework_bytes += event->size;
         ledger->devices[key.device]->has_tensors = true;
+        cache_pools_add_tensor(ledger, tensor, memory_behind(ledger, range));
     }
 }
