@@ -44,6 +44,10 @@ struct framework_advice {
     const char *stranded[STRANDINGS];
     const char *largest_role[ROLES], *recomputed_activations;
     const char *idle_segments;
+    /* Remedies for an idle cache. Each starts a sentence, and has no full stop. */
+    struct {
+        const char *expand, *release, *one_stream, *one_stream_and_expand, *share_pool, *reorder;
+    } idle_cache;
     const char *no_graph; /* how to run a model without saving anything for a backward pass */
     const char *tensors_unseen;
 };

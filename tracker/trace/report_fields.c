@@ -36,6 +36,8 @@ static void wire_usage(struct section *section, struct usage *usage)
     WIRE_OR_UNKNOWN(section, 8, usage->rounding[AT_ALLOCATED_PEAK], UINT64_MAX);
     WIRE_OR_UNKNOWN(section, 9, usage->rounding[NOW], UINT64_MAX);
     WIRE(section, 10, usage->sampled_rounding);
+    WIRE_UP_TO(section, 11, usage->others_are_known, 1);
+    WIRE(section, 12, usage->others);
 }
 
 static void wire_span(struct section *section, uint64_t (*highest)[MEASURES])

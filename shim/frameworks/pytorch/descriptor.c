@@ -24,6 +24,9 @@ static size_t name_node(const char *function, const char **name)
             !strncmp(*name + length, "_apply", strlen("_apply")))
             return length;
     }
+    *name = "reducing a broadcast gradient";
+    if (strstr(function, "torch::autograd::InputMetadata::reduce_grad"))
+        return strlen(*name);
     *name = "summing gradients";
     return strstr(function, "torch::autograd::InputBuffer::add") ? strlen(*name) : 0;
 }
@@ -88,6 +91,14 @@ static const struct framework_advice advice = {
         "try gradient checkpointing, or smaller batches with accumulation",
     .largest_role[ROLE_TEMPORARIES] = "try smaller batches, or split up the largest lines above",
     .recomputed_activations = "try smaller batches with accumulation; checkpointing is already on",
+    .idle_cache.expand = "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True",
+    .idle_cache.release = "Call torch.cuda.empty_cache() once that stream's tensors are freed",
+    .idle_cache.one_stream = "Make those tensors on one stream",
+    .idle_cache.one_stream_and_expand = "Make those tensors on one stream, and set "
+                                        "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True",
+    .idle_cache.share_pool = "If they never run at once, capture the largest first and let all "
+                             "share one pool, with torch.cuda.graph(..., pool=...)",
+    .idle_cache.reorder = "Capture the largest graph first",
     .idle_segments =
         "torch.cuda.empty_cache() gives them back, except those of a live CUDA graph or MemPool.",
     .no_graph = "torch.no_grad()",
