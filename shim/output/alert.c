@@ -5,17 +5,24 @@
 #include "shim/core/session.h"
 #include "shim/core/setup.h"
 #include "shim/output/report_writer.h"
+#include "tracker/ledger/oom/progress.h"
 
 #define TIME_TO_RETRY (500 * MILLISECOND)
 #define LONGEST_WAIT (10 * SECOND)
 #define POLL (100 * MILLISECOND)
 enum {
-    MOST_ALERTS = 3
+    MOST_AT_ONCE = 3
 };
 
-static _Atomic unsigned alerts;
 static _Atomic uint32_t unchecked; /* failures; while there are any, a thread is waiting */
-static uint64_t told_of[2];        /* that failure's time plus one, under the ledger's lock */
+
+/* Under the ledger's lock. Pinned memory is apart, since a job that does without it may yet fill its
+ * device. */
+static struct told {
+    uint64_t time; /* of the last failure that was, plus one */
+    struct progress progress;
+    unsigned at_once, late;
+} told_of[2];
 
 enum verdict {
     NOTHING_NEW,
@@ -25,39 +32,66 @@ enum verdict {
 
 struct look {
     bool is_urgent; /* a framework's error is on its way to the script */
+    bool is_last;   /* the process is ending */
     bool is_waiting;
 };
 
 /* Each smaller try starts the wait again, up to a point. */
 static bool has_waited(const struct failure *failure)
 {
-    uint64_t now = process_time();
+    uint64_t now = process_time(), time = failure->last.time;
 
-    return now >= failure->time + LONGEST_WAIT ||
-           (now >= failure->time + TIME_TO_RETRY && now >= failure->tries.time + TIME_TO_RETRY);
+    return now >= failure->first.time + LONGEST_WAIT ||
+           (now >= time + TIME_TO_RETRY && now >= failure->tries.time + TIME_TO_RETRY) ||
+           (now >= failure->first.time + TIME_TO_RETRY && failure->count > failure->repeats);
 }
 
-/* There is nothing new to tell of one sort of memory for as long as the failure that was told still
- * stands. Pinned memory is apart, since a job that does without it may yet fill its device. */
-static enum verdict judge(const struct oom_books *oom, bool is_pinned, bool is_urgent)
+static const struct failure *latest_of(const struct oom_books *oom, bool is_pinned)
 {
-    const struct failure *due = NULL;
-    bool is_waiting = false;
+    const struct failure *latest = NULL;
 
     vector_each (failure, &oom->failures) {
-        if ((failure->device == DEVICE_PINNED) != is_pinned || failure_awaits_second_try(failure) ||
-            failure_is_all_in_doubt(failure))
-            continue;
-        if (failure->time + 1 == told_of[is_pinned])
-            return NOTHING_NEW;
-        is_waiting = true;
-        if (!due && ((is_urgent && failure->finality == FINAL) || session_fatal_signal() ||
-                     has_waited(failure)))
-            due = failure;
+        if ((failure->device == DEVICE_PINNED) == is_pinned && !failure_awaits_second_try(failure) &&
+            !failure_is_all_in_doubt(failure) &&
+            (!latest || failure->last_position > latest->last_position))
+            latest = failure;
     }
-    if (!due)
-        return is_waiting ? TOO_YOUNG : NOTHING_NEW;
-    told_of[is_pinned] = due->time + 1;
+    return latest;
+}
+
+static bool still_stands(const struct oom_books *oom, const struct told *told)
+{
+    vector_each (failure, &oom->failures) {
+        if (failure->first.time < told->time)
+            return true;
+    }
+    return false;
+}
+
+/* The first failure is told at once, as are a few that each come after a step. Any other is told
+ * once the job has done nothing since for a while, and that while doubles each time. So a search or
+ * a server that fails often is not flooded, and one that hangs is still heard of. */
+static enum verdict judge(const struct ledger *ledger, bool is_pinned, const struct look *look)
+{
+    const struct failure *failure = latest_of(&ledger->oom, is_pinned);
+    struct told *told = &told_of[is_pinned];
+    bool is_first = !still_stands(&ledger->oom, told), is_sure;
+
+    if (!failure || failure->last.time < told->time ||
+        (!is_first && progress_got_past(ledger, failure, 0)))
+        return NOTHING_NEW;
+    is_sure = look->is_last || (look->is_urgent && failure->finality == FINAL);
+    if (told->at_once < MOST_AT_ONCE && (is_first || progress_has_stepped(ledger, &told->progress))) {
+        if (!is_sure && !has_waited(failure))
+            return TOO_YOUNG;
+        told->at_once++;
+    } else {
+        if (!look->is_last && process_time() < failure->last_time + (2 * TIME_TO_RETRY << told->late))
+            return TOO_YOUNG;
+        told->late++;
+    }
+    told->time = failure->last.time + 1;
+    told->progress = failure->last.progress;
     return DUE;
 }
 
@@ -65,32 +99,29 @@ static void check(void *argument)
 {
     const struct ledger *ledger = reporter_lock(&session.reporter, PRODUCER_TIMEOUT);
     struct look *look = argument;
-    bool is_due = false;
+    enum verdict verdicts[2];
 
-    look->is_waiting = false;
-    for (int is_pinned = 0; is_pinned < 2 && alerts < MOST_ALERTS; is_pinned++) {
-        enum verdict verdict = judge(&ledger->oom, is_pinned, look->is_urgent);
-
-        is_due |= verdict == DUE;
-        look->is_waiting |= verdict == TOO_YOUNG;
-    }
-    alerts += is_due;
+    look->is_last |= session_fatal_signal() != 0;
+    for (int is_pinned = 0; is_pinned < 2; is_pinned++)
+        verdicts[is_pinned] = judge(ledger, is_pinned, look);
     reporter_unlock(&session.reporter);
-    if (is_due)
-        report_writer_alert();
+    look->is_waiting = verdicts[0] == TOO_YOUNG || verdicts[1] == TOO_YOUNG;
+    for (int is_pinned = 1; is_pinned >= 0; is_pinned--) {
+        if (verdicts[is_pinned] == DUE)
+            report_writer_alert(is_pinned);
+    }
 }
 
 void alert_now(void)
 {
-    if (alerts < MOST_ALERTS)
-        run_on_own_stack(check, &(struct look){.is_urgent = true});
+    run_on_own_stack(check, &(struct look){.is_urgent = true});
 }
 
 void alert_before_death(void)
 {
     /* A report on standard error says as much. */
     if (unchecked && process_setup.settings.report.to != TO_STDERR)
-        alert_now();
+        run_on_own_stack(check, &(struct look){.is_last = true});
 }
 
 static void *await_retry(void *unused)
@@ -112,14 +143,13 @@ static void start_waiting(void *unused)
 
 void alert_soon(void)
 {
-    if (alerts < MOST_ALERTS && !unchecked++)
+    if (!unchecked++)
         run_on_own_stack(start_waiting, NULL);
 }
 
 static void forget_alerts(void)
 {
-    alerts = 0;
-    told_of[0] = told_of[1] = 0;
+    told_of[0] = told_of[1] = (struct told){0};
     unchecked = 0;
 }
 AFTER_FORK(forget_alerts);

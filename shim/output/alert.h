@@ -1,4 +1,4 @@
-/* Tells of the first final out-of-memory failure at once: such jobs often hang until killed. */
+/* Tells of running out of memory without waiting for the end: such jobs often hang until killed. */
 #ifndef SHIM_OUTPUT_ALERT_H
 #define SHIM_OUTPUT_ALERT_H
 

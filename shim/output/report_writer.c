@@ -22,10 +22,10 @@
 #include "tracker/analysis/build.h"
 #include "tracker/base/filenames.h"
 #include "tracker/base/json.h"
-#include "tracker/render/findings.h"
 #include "tracker/render/json.h"
 #include "tracker/render/metrics.h"
 #include "tracker/render/text.h"
+#include "tracker/render/verdict.h"
 
 #define UNFILLED_SLOT_TIMEOUT SECOND
 #define TRACE_HEAD_START (300 * MILLISECOND)
@@ -354,28 +354,28 @@ void report_writer_resume(void)
     pthread_mutex_unlock(&files.lock);
 }
 
-static void print_alert(void)
+static void print_alert(bool is_pinned)
 {
     struct buffer text = {0};
     struct report report;
 
     take_report(&report, END_RUNNING);
     file_thread_run(native_name_frames);
-    findings_write_alert(
+    verdict_write_alert(
         &(struct printer){.out = &text, .style = identity_text_style(console_is_terminal())},
-        &report);
+        &report, is_pinned);
     console_write(&text);
     buffer_free(&text);
     report_free(&report);
 }
 
-void report_writer_alert(void)
+void report_writer_alert(bool is_pinned)
 {
     const struct report_setting *setting = &process_setup.settings.report;
 
     pthread_mutex_lock(&files.lock);
     if (files.end == END_RUNNING && setting->to != TO_NOWHERE)
-        print_alert();
+        print_alert(is_pinned);
     if (files.end == END_RUNNING)
         deliver(END_RUNNING, setting->to == TO_FILE && named_descriptor(setting->pattern) < 0);
     pthread_mutex_unlock(&files.lock);

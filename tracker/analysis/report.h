@@ -10,6 +10,10 @@
 #include "tracker/events/launch.h"
 #include "tracker/ledger/books/steps.h"
 
+enum {
+    MOST_FAILURE_VIEWS = 5 /* the first, and the last four */
+};
+
 struct report {
     const struct catalog *catalog;
     struct process process;
@@ -22,7 +26,7 @@ struct report {
     struct gauge pinned;
     VECTOR(struct finding) findings;
     struct launch_record launch_record;
-    VECTOR(struct report_device) failure_views; /* at most one: what was live at a failure */
+    VECTOR(struct report_device) failure_views; /* what was live at failures, in their order */
     bool shows_native_lines; /* in its sentences: not in the JSON, which is as the job wrote it */
     bool stops_early; /* `current` and the duration are as of a chosen moment before the end */
 };

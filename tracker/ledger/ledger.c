@@ -144,8 +144,7 @@ void ledger_free(struct ledger *ledger)
 {
     for (size_t id = 0; id < MAX_DEVICES; id++)
         free_device(ledger->devices[id]);
-    vector_free(&ledger->oom.failures);
-    vector_free(&ledger->oom.snapshot);
+    failures_free(&ledger->oom);
     vector_free(&ledger->bad_frees);
     vector_free(&ledger->gc_waits.sites);
     table_free(&ledger->gc_waits.numbers);

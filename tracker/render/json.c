@@ -1,6 +1,7 @@
 #include "tracker/render/json.h"
 
 #include "tracker/base/units.h"
+#include "tracker/render/advice.h"
 #include "tracker/render/findings.h"
 #include "tracker/render/sections/sections.h"
 
@@ -81,6 +82,7 @@ void report_add_to_json(const struct report *report, struct json *json)
     json_close(json, ']');
     sections_write_json(json, report, NULL);
     findings_write_json(json, report);
+    advice_write_json(json, report);
     json_close(json, '}');
 }
 

@@ -1,23 +1,143 @@
 #include "tracker/render/verdict.h"
 
+#include "tracker/analysis/findings/oom/words.h"
+#include "tracker/base/units.h"
+
+enum {
+    PARAGRAPH_COLUMN = 9
+};
+
 const struct finding *verdict_of(const struct report *report)
 {
-    vector_each (finding, &report->findings) {
-        if (finding->kind == FINDING_OOM)
-            return finding;
+    return oom_fatal(report);
+}
+
+static void write_paragraph(struct printer *printer, const char *title, enum colour colour,
+                            struct buffer *text)
+{
+    printer_format(printer, "  ");
+    printer_colour(printer, colour);
+    printer_format(printer, "%s", title);
+    printer_colour(printer, COLOUR_PLAIN);
+    printer_pad_to(printer, PARAGRAPH_COLUMN);
+    printer_paragraph(printer, buffer_text(text));
+    buffer_truncate(text, 0);
+}
+
+static void write_cause_and_fix(struct printer *printer, const struct report *report,
+                                const struct finding *finding)
+{
+    struct report with_lines = *report;
+    struct buffer text = {0};
+
+    with_lines.shows_native_lines = true;
+    if (oom_cause_of(finding)) {
+        oom_write_cause(&text, &with_lines, finding);
+        buffer_add_text(&text, " Then ");
+        oom_write_failure(&text, &with_lines, finding);
+        buffer_add_text(&text, ".");
+    } else {
+        oom_descriptor.explain(&text, &with_lines, finding);
     }
-    return NULL;
+    write_paragraph(printer, oom_cause_of(finding) ? "Cause" : "What", COLOUR_RED, &text);
+    if (oom_descriptor.advise(&text, &with_lines, finding).action) {
+        if (oom_other_remedy(finding, 0)) {
+            buffer_add_text(&text, " Or: ");
+            oom_write_remedy(&text, &with_lines, finding, oom_other_remedy(finding, 0));
+        }
+        write_paragraph(printer, "Fix", COLOUR_CYAN, &text);
+    }
+    buffer_free(&text);
+}
+
+static void write_survived(struct printer *printer, const struct report *report)
+{
+    const struct finding *latest = NULL;
+    struct report with_lines = *report;
+    struct buffer text = {0};
+    uint64_t count = 0;
+
+    vector_each (finding, &report->findings) {
+        if (!oom_was_survived(finding))
+            continue;
+        count += finding->facts[OOM_COUNT];
+        if (!latest || finding->facts[OOM_POSITION] > latest->facts[OOM_POSITION])
+            latest = finding;
+    }
+    if (!latest)
+        return;
+    with_lines.shows_native_lines = true;
+    printer_format(printer, "  Got past %s %sfailure%s", format_count(count).text,
+                   verdict_of(report) ? "earlier " : "", count > 1 ? "s, such as " : ": ");
+    if (latest->bytes)
+        printer_format(printer, "%s%s for ", format_size(latest->bytes).text,
+                       latest->facts[OOM_IS_PINNED] ? " pinned" : "");
+    else
+        printer_format(printer, "no room for ");
+    finding_write_site(&text, &with_lines, latest->stack, latest->owner);
+    printer_name(printer, buffer_text(&text), printer_room(printer));
+    printer_format(printer, "\n");
+    buffer_free(&text);
 }
 
 void verdict_write(struct printer *printer, const struct report *report)
 {
-    (void)printer;
-    (void)report;
+    if (verdict_of(report))
+        write_cause_and_fix(printer, report, verdict_of(report));
+    write_survived(printer, report);
+}
+
+/* The largest of a kind on the verdict's device is the pile that it blames. */
+static bool is_blamed(const struct report *report, const struct finding *verdict,
+                      const struct finding *finding)
+{
+    vector_each (other, &report->findings) {
+        if (other->kind == finding->kind && other->backend == verdict->backend &&
+            other->index == verdict->index)
+            return other == finding;
+    }
+    return false;
 }
 
 bool verdict_covers(const struct report *report, const struct finding *finding)
 {
-    (void)report;
-    (void)finding;
-    return false;
+    const struct finding *verdict = verdict_of(report);
+    enum oom_cause cause = verdict ? oom_cause_of(verdict) : OOM_UNJUDGED;
+
+    switch (finding->kind) {
+    case FINDING_OOM:
+        return oom_is_fatal(finding) || oom_was_survived(finding);
+    case FINDING_FRAGMENTATION:
+    case FINDING_STRANDED:
+        return finding->facts[OOM_OUTCOME] == OUTCOME_SURVIVED ||
+               (finding->facts[OOM_OUTCOME] == OUTCOME_FATAL && cause == OOM_BY_CACHE);
+    case FINDING_GROWTH:
+        return (cause == OOM_BY_GROWTH || cause == OOM_BY_UNUSED_GRAPH) &&
+               is_blamed(report, verdict, finding);
+    case FINDING_UNUSED_GRAPH:
+        return cause == OOM_BY_UNUSED_GRAPH && is_blamed(report, verdict, finding);
+    case FINDING_IDLE_CACHE:
+        return cause == OOM_BY_CACHE && is_blamed(report, verdict, finding);
+    default:
+        return false;
+    }
+}
+
+void verdict_write_alert(struct printer *printer, const struct report *report, bool is_pinned)
+{
+    const struct finding *latest = NULL;
+
+    vector_each (finding, &report->findings) {
+        if (finding->kind == FINDING_OOM && (finding->facts[OOM_IS_PINNED] != 0) == is_pinned &&
+            (!latest || finding->facts[OOM_POSITION] > latest->facts[OOM_POSITION]))
+            latest = finding;
+    }
+    if (!latest)
+        return;
+    printer_format(printer, "memtrack: process %d", report->process.pid);
+    if (report->process.rank != RANK_UNKNOWN)
+        printer_format(printer, ", rank %d,", report->process.rank);
+    printer_format(printer, " ran out of %s memory\n\n", oom_memory(latest));
+    write_cause_and_fix(printer, report, latest);
+    printer_format(printer, "\n");
 }

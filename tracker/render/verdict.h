@@ -12,5 +12,7 @@ const struct finding *verdict_of(const struct report *report);
 void verdict_write(struct printer *printer, const struct report *report);
 /* Whether those lines say all that this finding would. */
 bool verdict_covers(const struct report *report, const struct finding *finding);
+/* The latest failure of one sort of memory, under a heading of its own. */
+void verdict_write_alert(struct printer *printer, const struct report *report, bool is_pinned);
 
 #endif

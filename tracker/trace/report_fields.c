@@ -224,6 +224,25 @@ static void wire_step_time(struct section *section, struct step_time *sample)
     WIRE(section, 2, sample->time);
 }
 
+/* A reader of an earlier release refuses a second row under the first one's tag. */
+static void wire_failure_views(struct section *section, struct report *report)
+{
+    __typeof__(report->failure_views) *views = &report->failure_views;
+
+    for (size_t i = 0; i < (section_writes(section) ? views->count : MOST_FAILURE_VIEWS); i++) {
+        struct section inner;
+
+        if (!section_open(&inner, section, i ? 13 : 11))
+            return;
+        if (!section_writes(section) && !vector_push(views, (struct report_device){0})) {
+            wire_fail(section->wire);
+            return;
+        }
+        wire_device(&inner, &views->items[i]);
+        section_close(&inner);
+    }
+}
+
 void wire_report(struct wire *wire, struct report *report)
 {
     struct step_times *times = &report->step_times;
@@ -240,7 +259,7 @@ void wire_report(struct wire *wire, struct report *report)
     wire_notes(&section, 8, &report->notes);
     WIRE_VECTOR(&section, 9, &report->devices, MAX_DEVICES, wire_device)
     (wire->out ? write_findings : read_findings)(&section, 10, report);
-    WIRE_VECTOR(&section, 11, &report->failure_views, 1, wire_device)
+    wire_failure_views(&section, report);
     WIRE_SECTION(&section, 12, &report->launch_record, wire_launch_record);
     section_end(&section);
 }

@@ -61,7 +61,7 @@ static const struct framework_training training = {
 
 static const struct framework_advice advice = {
     .is_default = true,
-    .fragmented = "Try PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
+    .fragmented = "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
     .fragmented_though_expandable = "Segments are expandable already, and live tensors pin their "
                                     "pages: create the tensors that last before those that do not.",
     .stranded[STRANDED_UNKNOWN] =
@@ -101,6 +101,15 @@ static const struct framework_advice advice = {
     .idle_cache.reorder = "Capture the largest graph first",
     .idle_segments =
         "torch.cuda.empty_cache() gives them back, except those of a live CUDA graph or MemPool.",
+    .lighter_optimizer = "Use an optimizer with less state, such as Adafactor or plain SGD.",
+    .fused_optimizer = "Give the optimizer fused=True, so that it needs no copy of the gradients.",
+    .smaller_weights = "Make the weights 16-bit or quantised, or spread them over more devices.",
+    .fewer_gradients = "No smaller batch would do: train fewer of the weights (LoRA), or make them "
+                       "16-bit.",
+    .checkpointing = "Turn on gradient checkpointing.",
+    .empty_cache = "Call torch.cuda.empty_cache() just before it.",
+    .own_limit = "PyTorch met the limit that torch.cuda.set_per_process_memory_fraction gave it",
+    .own_limit_setting = "that fraction",
     .no_graph = "torch.no_grad()",
     .tensors_unseen =
         "this build of PyTorch does not report its tensors, so its whole cache counts as allocated",

@@ -27,8 +27,8 @@ struct finding_descriptor {
     struct advice (*advise)(struct buffer *out, const struct report *report,
                             const struct finding *finding);
     void (*write_json)(struct json *json, const struct finding *finding); /* keys of its own */
-    /* For a kind that an alert tells of at once: "device" or "pinned host". */
-    const char *(*memory_that_ran_out)(const struct finding *finding);
+    void (*write_json_with_report)(struct json *json, const struct report *report,
+                                   const struct finding *finding);
     /* What was live when it happened, as the moment NOW, or NULL. */
     const struct report_device *(*live_then)(const struct report *report,
                                              const struct finding *finding);

@@ -6,6 +6,7 @@
 #include "tracker/ledger/books/driver_pages.h"
 #include "tracker/ledger/books/overhead.h"
 #include "tracker/ledger/books/peaks.h"
+#include "tracker/ledger/books/scenes.h"
 #include "tracker/ledger/books/sleeps.h"
 #include "tracker/ledger/books/totals.h"
 #include "tracker/ledger/books/training.h"
@@ -37,9 +38,8 @@ struct device {
     VECTOR(struct tensor_record) gone_since_peak;
 
     bool has_allocator;
-    struct {
-        uint64_t limit, others;
-    } refusal; /* of the last request that ran out of memory */
+    struct refusal refusal;
+    struct step_top step_top, measured_top; /* since the steps were last measured, and in those */
 
     uint32_t backend, name, uuid;
     int32_t index;

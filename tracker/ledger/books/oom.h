@@ -2,11 +2,11 @@
 #ifndef TRACKER_LEDGER_BOOKS_OOM_H
 #define TRACKER_LEDGER_BOOKS_OOM_H
 
-#include "tracker/ledger/books/accounts.h"
-#include "tracker/ledger/books/cache.h"
+#include "tracker/ledger/books/scenes.h"
 
 enum {
-    MOST_FAILURES = 512
+    MOST_FAILURES = 512,
+    MOST_SNAPSHOTS = 8
 };
 
 enum finality {
@@ -43,10 +43,10 @@ struct tries {
 /* A call that ran out of memory, and that no retry has cancelled. */
 struct failure {
     uint64_t number; /* never 0, and never used again */
-    uint64_t size, time, last_time, count;
-    uint64_t reserved, cached;
-    struct pieces pieces;   /* the largest is UNKNOWN outside a framework's cache */
-    uint64_t limit, others; /* or 0 */
+    uint64_t count;
+    uint64_t last_time, last_position; /* of its latest refusal */
+    struct scene first, last;
+    uint64_t repeats; /* the refusals that `last` stands for: nothing was granted between them */
     struct tries tries;
     uint32_t stack;
     uint32_t function, subject; /* as in EVENT_NO_ROOM */
@@ -56,8 +56,12 @@ struct failure {
     bool is_frameworks;    /* its allocator will say if it gives up */
     bool may_be_unchecked; /* a library looks at each answer, but a program may not */
     bool may_be_larger;
-    bool has_snapshot;
 };
+
+static inline uint64_t bytes_less(uint64_t whole, uint64_t part)
+{
+    return whole > part ? whole - part : 0;
+}
 
 /* The allocator is emptying its cache, which waits for the device and may take any time. */
 static inline bool failure_awaits_second_try(const struct failure *failure)
@@ -88,15 +92,13 @@ static inline bool withdrawal_covers(const struct withdrawal *withdrawal, uint64
     return failure == withdrawal->failure && events_applied > withdrawal->since;
 }
 
-struct account_snapshot {
-    uint32_t account;
-    struct holding holding;
-};
-
 struct oom_books {
     VECTOR(struct failure) failures;
-    VECTOR(struct account_snapshot) snapshot; /* at the one failure that has it */
-    uint64_t snapshot_overhead, snapshot_rounding;
+    struct snapshot snapshots[MOST_SNAPSHOTS];
+    uint64_t reads[2];                /* by surveys: any, and then those of unusual failures */
+    uint64_t surveyed, surveyed_need; /* the last such scene's position, and its bytes */
+    uint64_t gave_up;                 /* the position of the last error that reached the job */
+    struct step_sizes step_sizes;
     struct {
         uint64_t position, number;
     } latest; /* the last refusal that was counted, and its failure */

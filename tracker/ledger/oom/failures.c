@@ -1,10 +1,8 @@
 #include "tracker/ledger/oom/failures.h"
 
-#include "tracker/ledger/cache/cache.h"
-#include "tracker/ledger/cache/free_pieces.h"
 #include "tracker/ledger/oom/retries.h"
+#include "tracker/ledger/oom/scenes.h"
 #include "tracker/ledger/totals/devices.h"
-#include "tracker/ledger/training/roles.h"
 
 /* What a context and its kernels may take, where that was not measured. */
 #define GENEROUS_OVERHEAD (UINT64_C(2) << 30)
@@ -19,58 +17,12 @@ enum {
     MOST_BY_THREAD = MOST_FAILURES - 64
 };
 
-static uint64_t less(uint64_t whole, uint64_t part)
-{
-    return whole > part ? whole - part : 0;
-}
-
-/* Less what other pools hold idle, which its requests could not have used. */
-static uint64_t cached_by_framework(const struct ledger *ledger, uint8_t device)
-{
-    uint64_t segments = 0, tensors = 0;
-
-    vector_each (block, &ledger->blocks) {
-        if (!(block->state & BLOCK_FRAMEWORK) || block->device != device)
-            continue;
-        if (block->state & BLOCK_SEGMENT)
-            segments += block->size;
-        else if (!(block->state & BLOCK_PAUSED))
-            tensors += block->size;
-    }
-    return less(segments, tensors);
-}
-
-static void take_snapshot(struct ledger *ledger, struct failure *failure)
-{
-    struct oom_books *oom = &ledger->oom;
-
-    vector_each (other, &oom->failures) {
-        other->has_snapshot &= !failure_is_all_in_doubt(other);
-        if (other->has_snapshot)
-            return;
-    }
-    failure->has_snapshot = true;
-    roles_note_failure(ledger, failure->device);
-    cache_note_failure(ledger, failure->device);
-    oom->snapshot.count = 0;
-    oom->snapshot_overhead = device_overhead(ledger->devices[failure->device]);
-    oom->snapshot_rounding = device_rounding(ledger->devices[failure->device]);
-    for (uint32_t id = 1; id < ledger->accounts.count; id++) {
-        const struct account *account = &ledger->accounts.items[id];
-        const uint64_t *bytes = account->now.bytes;
-
-        if (account->key.device == failure->device && (bytes[RESERVED] || bytes[ALLOCATED]))
-            failure->has_snapshot &=
-                vector_push(&oom->snapshot, (struct account_snapshot){id, account->now});
-    }
-}
-
 /* A library often retries from another line of its own. */
 static bool is_librarys_retry(const struct ledger *ledger, const struct failure *known,
                               const struct event *event, bool is_step)
 {
     return known->finality != FINAL && event->flags >> CALLER_SHIFT != CALLER_PROGRAM &&
-           (is_step || known->size == event->size ||
+           (is_step || known->first.size == event->size ||
             (known->tries.size == event->size && known->tries.streak == event->streak &&
              event->streak)) &&
            ledger->catalog &&
@@ -113,8 +65,8 @@ static struct failure *find_same(struct ledger *ledger, const struct failure *fa
         return above;
     vector_each (known, &ledger->oom.failures) {
         bool is_alike = known->subject == failure->subject &&
-                        (known->size == failure->size ||
-                         (known->tries.size == failure->size && known->tries.streak &&
+                        (known->first.size == event->size ||
+                         (known->tries.size == event->size && known->tries.streak &&
                           known->tries.streak == event->streak));
 
         if (known->device == event->device && known->activity == failure->activity &&
@@ -129,11 +81,32 @@ static struct failure *find_same(struct ledger *ledger, const struct failure *fa
     return ledger->oom.failures.count >= MOST_BY_THREAD ? in_use : NULL;
 }
 
-static void count_again(struct ledger *ledger, struct failure *known, struct tries tries)
+/* Smaller tries are told by the first, and a request that is asked for again by the last. */
+static void follow_scene(struct ledger *ledger, struct failure *known,
+                         const struct failure *failure)
 {
+    const struct scene *last = &known->last;
+    bool is_next_try = known->repeats && known->tries.streak && failure->tries.size != last->size &&
+                       known->tries.streak == failure->tries.streak &&
+                       failure->tries.size <= known->tries.size;
+    bool is_repeat = known->repeats && failure->tries.size == last->size &&
+                     last->progress.work == ledger->growth.work;
+    uint64_t time = is_repeat ? last->time : failure->first.time;
+
+    known->repeats = is_next_try || is_repeat ? known->repeats + 1 : 1;
+    if (is_next_try || (is_repeat && last->progress.frees == ledger->growth.frees))
+        return;
+    known->last = scene_take(ledger, failure, false);
+    known->last.time = time;
+}
+
+static void count_again(struct ledger *ledger, struct failure *known, const struct failure *failure)
+{
+    struct tries tries = failure->tries;
     bool is_repeat = tries.size == known->tries.size && tries.streak == known->tries.streak &&
                      !tries.larger_size;
 
+    follow_scene(ledger, known, failure);
     if (is_repeat) {
         known->tries.count++;
     } else {
@@ -142,6 +115,7 @@ static void count_again(struct ledger *ledger, struct failure *known, struct tri
     }
     known->count++;
     known->last_time = ledger->time;
+    known->last_position = ledger->events;
 }
 
 /* A request of unknown origin may be the program's. */
@@ -155,23 +129,14 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
                         uint64_t time, bool is_second)
 {
     struct oom_books *oom = &ledger->oom;
-    const struct device *device = ledger->devices[event->device];
-    uint64_t reserved = device->gauges[RESERVED].current,
-             allocated = device->gauges[ALLOCATED].current;
-    bool is_request = event->type != EVENT_NO_ROOM, is_pinned = event->device == DEVICE_PINNED;
-    /* An allocator's first refusal is common, and examining takes time for each block. */
-    bool is_examined = finality != ALLOCATOR_RETRIES || is_second;
+    bool is_request = event->type != EVENT_NO_ROOM;
     struct failure failure = {
         .number = ledger->events + 1,
-        .size = event->size,
-        .time = time,
-        .last_time = ledger->time,
         .count = 1,
-        .reserved = reserved,
-        .cached = is_pinned ? 0 : less(reserved, allocated),
-        .pieces.largest = UNKNOWN,
-        .limit = device->refusal.limit,
-        .others = device->refusal.others,
+        .last_time = ledger->time,
+        .last_position = ledger->events,
+        .first.time = time,
+        .repeats = 1,
         .tries = {.streak = event->streak,
                   .first = ledger->events,
                   .position = ledger->events,
@@ -208,23 +173,14 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
     oom->latest.position = ledger->events + 1;
     oom->latest.number = same ? same->number : failure.number;
     if (same) {
-        count_again(ledger, same, failure.tries);
+        count_again(ledger, same, &failure);
         return;
     }
     if (oom->failures.count >= MOST_FAILURES)
         return;
-    if (finality != MAY_RETRY && device->has_tensors && is_examined) {
-        if (!failure.may_be_larger)
-            failure.pieces = cache_find_pieces(ledger, event->device, event->size);
-        failure.cached = cached_by_framework(ledger, event->device);
-    }
-    /* The pages that the request itself has got are about to go back. */
-    if (failure.may_be_larger) {
-        failure.reserved = less(failure.reserved, device->never_mapped_bytes);
-        failure.cached = less(failure.cached, device->never_mapped_bytes);
-    }
-    if (!is_pinned && is_examined)
-        take_snapshot(ledger, &failure);
+    failure.first = scene_take(ledger, &failure, true);
+    failure.first.time = time;
+    failure.last = failure.first;
     ledger->out_of_memory |= !vector_push(&oom->failures, failure);
 }
 
@@ -239,6 +195,20 @@ static uint64_t held_by_others(const struct device *device, uint64_t taken)
     return taken > own + doubt ? taken - own : 0;
 }
 
+static struct refusal refusal_of(const struct device *device, const struct event *event)
+{
+    bool for_limit = event->flags & FLAG_LIMIT;
+    uint64_t taken = for_limit ? 0 : event->total;
+
+    return (struct refusal){
+        .limit = for_limit ? event->limit : 0,
+        .others = held_by_others(device, taken),
+        .room = taken && device->capacity
+                    ? device->gauges[RESERVED].current + bytes_less(device->capacity, taken)
+                    : UNKNOWN,
+        .is_fresh = true};
+}
+
 /* Takes back the last `count` of a failure's refusals, which began at a position. */
 static void withdraw(struct ledger *ledger, struct failure *failure, uint64_t count, uint64_t since)
 {
@@ -251,6 +221,7 @@ static void withdraw(struct ledger *ledger, struct failure *failure, uint64_t co
         oom->withdrawals[oom->withdrawal_count++] =
             (struct withdrawal){failure->number, since, count, failure->device};
     failure->count -= count;
+    failure->repeats = bytes_less(failure->repeats, count);
     failure->tries = (struct tries){.first = UNKNOWN};
 }
 
@@ -296,7 +267,7 @@ static void refuse_allocator(struct ledger *ledger, struct event event)
         if (failure->finality == ALLOCATOR_RETRIES && failure->tries.streak == event.streak &&
             failure->device == event.device &&
             (!failure->tries.is_second || failure->tries.size == event.size)) {
-            time = failure->tries.is_second ? failure->time : time;
+            time = failure->tries.is_second ? failure->last.time : time;
             is_second = true;
             withdraw_tries(ledger, failure);
         }
@@ -308,18 +279,18 @@ static void refuse_allocator(struct ledger *ledger, struct event event)
 void failures_add(struct ledger *ledger, const struct event *event)
 {
     struct device *device = device_open(ledger, event->device);
-    bool for_limit = event->flags & FLAG_LIMIT;
 
     if (!device || !(event->flags & FLAG_OUT_OF_MEMORY))
         return;
     if (ledger->oom.failures.count >= MOST_BY_THREAD)
         settle_doubts(ledger);
-    device->refusal.limit = for_limit ? event->limit : 0;
-    device->refusal.others = for_limit ? 0 : held_by_others(device, event->total);
+    device->refusal = refusal_of(device, event);
     if (!(event->flags & FLAG_FRAMEWORK && device->has_tensors))
         add_failure(ledger, event, MAY_RETRY, ledger->time, false);
     else if (event->streak)
         refuse_allocator(ledger, *event);
+    if (event->flags & FLAG_TENSOR && !event->streak)
+        ledger->oom.gave_up = ledger->events;
 }
 
 void failures_succeeded(struct ledger *ledger, const struct event *event)
@@ -333,7 +304,7 @@ void failures_succeeded(struct ledger *ledger, const struct event *event)
         if (doubt->until && (doubt->was_given_back || ledger->time > doubt->until))
             withdraw_tries(ledger, failure);
         if (failure->count && failure->device == event->device && failure->finality == MAY_RETRY &&
-            !failure->activity && failure->size == event->size &&
+            !failure->activity && failure->first.size == event->size &&
             failure->is_frameworks == by_framework &&
             (failure->stack == event->stack || ledger->time - failure->last_time <= LONGEST_RETRY))
             withdraw(ledger, failure, failure->count, 0);
@@ -408,20 +379,35 @@ void failures_retried(struct ledger *ledger, const struct event *event)
 
 void failures_gave_up(struct ledger *ledger, const struct event *event)
 {
+    struct device *device = device_open(ledger, event->device);
     uint64_t time = ledger->time;
 
-    if (!device_open(ledger, event->device))
+    if (!device)
         return;
     vector_each (failure, &ledger->oom.failures) {
         if (failure->device != event->device || !failure->is_frameworks ||
             failure->finality == FINAL)
             continue;
         /* An alert knows a failure by its time, and may have told of this one. */
-        time = failure->tries.is_second ? failure->time : time;
+        time = failure->tries.is_second ? failure->last.time : time;
         withdraw(ledger, failure, failure->count, 0);
     }
     drop_withdrawn(&ledger->oom);
     add_failure(ledger, event, FINAL, time, false);
+    device->refusal = (struct refusal){0};
+    /* A library may catch the error, and ask for a smaller workspace. */
+    if (!event->streak)
+        ledger->oom.gave_up = ledger->events;
+}
+
+void failures_free(struct oom_books *oom)
+{
+    vector_free(&oom->failures);
+    vector_free(&oom->step_sizes.accounts);
+    for (size_t i = 0; i < COUNT_OF(oom->snapshots); i++) {
+        vector_free(&oom->snapshots[i].accounts);
+        vector_free(&oom->snapshots[i].idle.rows);
+    }
 }
 
 bool failures_ran_out_on(const struct ledger *ledger, uint8_t device)

@@ -9,6 +9,7 @@ void failures_add(struct ledger *ledger, const struct event *event);
 void failures_succeeded(struct ledger *ledger, const struct event *event);
 void failures_retried(struct ledger *ledger, const struct event *event);
 void failures_gave_up(struct ledger *ledger, const struct event *event);
+void failures_free(struct oom_books *oom);
 bool failures_ran_out_on(const struct ledger *ledger, uint8_t device);
 /* For one who watches a replay. The number of the failure that the event counted in, or 0. */
 uint64_t failures_number_of_last_event(const struct ledger *ledger);

@@ -60,6 +60,12 @@ static enum nearness compare(const struct catalog *catalog, const struct failure
     return !differences ? SAME_LINE : differences == 1 ? SAME_FUNCTION : ELSEWHERE;
 }
 
+bool retries_is_same_line(const struct ledger *ledger, const struct failure *failure,
+                          uint32_t stack)
+{
+    return compare(ledger->catalog, failure, stack) == SAME_LINE;
+}
+
 static double hundredths(uint64_t part, uint64_t whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : 0;

@@ -11,6 +11,9 @@
 
 /* May its thread still make a smaller try? */
 bool retries_may_follow(const struct ledger *ledger, const struct failure *failure);
+/* Was a block with this stack made by the line that the failure's last try came from? */
+bool retries_is_same_line(const struct ledger *ledger, const struct failure *failure,
+                          uint32_t stack);
 /* Each event is the next of the failure's streak: refused for the first, granted for the second. */
 bool retries_step_down(const struct ledger *ledger, const struct failure *failure,
                        const struct event *event);

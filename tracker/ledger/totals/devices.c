@@ -103,6 +103,8 @@ void device_settle(const struct ledger *ledger, struct device *device)
         return;
     device->has_risen = false;
     peaks_note_top(ledger, device);
+    if (device->gauges[ALLOCATED].current >= device->step_top.allocated)
+        device->step_top = (struct step_top){device->gauges[ALLOCATED].current, ledger->events};
     if (device_settle_hook)
         device_settle_hook(ledger, device);
     for (enum measure measure = 0; measure < MEASURES; measure++) {

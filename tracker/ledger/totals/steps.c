@@ -1,6 +1,7 @@
 #include "tracker/ledger/totals/steps.h"
 
 #include "tracker/ledger/totals/devices.h"
+#include "tracker/ledger/totals/step_sizes.h"
 
 struct scale {
     uint64_t from, to;
@@ -85,6 +86,7 @@ void steps_set(struct ledger *ledger, enum step_source source, uint64_t count)
         renumber(ledger, (struct scale){ledger->steps, count});
         resample(&ledger->step_times, (struct scale){ledger->steps, count});
     }
+    step_sizes_end_step(ledger);
     ledger->step_source = source;
     ledger->steps = count;
     note_time(&ledger->step_times, (struct step_time){count, ledger->time});

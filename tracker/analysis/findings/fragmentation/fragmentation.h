@@ -1,5 +1,5 @@
-/* A failure at which enough was cached, but in no piece that fitted. It has the facts of an oom,
- * with this in place of the count. */
+/* A failure at which enough was cached, but in no piece that fitted. Its facts are OOM_REQUEST,
+ * OOM_LARGEST_PIECE, OOM_OUTCOME and this. */
 #ifndef TRACKER_ANALYSIS_FINDINGS_FRAGMENTATION_FRAGMENTATION_H
 #define TRACKER_ANALYSIS_FINDINGS_FRAGMENTATION_FRAGMENTATION_H
 

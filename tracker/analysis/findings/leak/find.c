@@ -2,6 +2,7 @@
  */
 #include "tracker/analysis/findings/detector.h"
 #include "tracker/analysis/findings/leak/leak.h"
+#include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/analysis/findings/site_sums.h"
 
 static void add(struct report *report, const struct ledger *ledger, const struct leftovers *left)
@@ -38,7 +39,8 @@ void leak_find(struct report *report, const struct ledger *ledger)
 {
     struct site_sums sums;
 
-    if (report->process.end != END_EXIT)
+    /* A job that gives up has no chance to free what it holds. */
+    if (report->process.end != END_EXIT || oom_fatal(report))
         return;
     sums = site_sums_of(ledger);
     vector_each (site, &sums.rows)

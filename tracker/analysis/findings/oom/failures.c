@@ -1,6 +1,8 @@
 #include "tracker/analysis/findings/oom/failures.h"
 
-#include "tracker/analysis/findings/oom/oom.h"
+#include "tracker/base/sort.h"
+#include "tracker/ledger/oom/progress.h"
+#include "tracker/ledger/oom/scenes.h"
 
 bool oom_forgives_tries(const struct report *report, const struct failure *failure)
 {
@@ -22,40 +24,84 @@ static bool share_a_finding(const struct failure *one, const struct failure *oth
            (is_context || one->stack == other->stack);
 }
 
-const struct failure *oom_first_at_site(const struct report *report, const struct ledger *ledger,
-                                        const struct failure *failure, uint64_t *count)
+/* How many of so many of its last refusals stand. */
+static uint64_t standing(const struct report *report, const struct failure *failure, uint64_t count)
 {
-    const struct failure *first = NULL;
-
-    *count = 0;
-    vector_each (other, &ledger->oom.failures) {
-        uint64_t standing =
-            other->count - (oom_forgives_tries(report, other) ? other->tries.count : 0);
-
-        if (standing && share_a_finding(failure, other)) {
-            first = first ? first : other;
-            *count += standing;
-        }
-    }
-    return first == failure ? first : NULL;
+    if (failure_awaits_second_try(failure) && report->process.end != END_EXIT)
+        return 0;
+    return bytes_less(count, oom_forgives_tries(report, failure) ? failure->tries.count : 0);
 }
 
-struct finding oom_finding_of(enum finding_kind kind, const struct failure *failure, uint64_t bytes)
+static const struct failure *find_fatal(const struct report *report, const struct ledger *ledger)
 {
-    return (struct finding){
-        .kind = kind,
-        .device = failure->device,
-        .bytes = bytes,
-        .stack = failure->stack,
-        .name = failure->function,
-        .facts = {[OOM_REQUEST] = failure->size,
-                  [OOM_RESERVED] = failure->reserved,
-                  [OOM_CACHED] = failure->cached,
-                  [OOM_LARGEST_PIECE] = failure->pieces.largest,
-                  [OOM_LIMIT] = failure->limit,
-                  [OOM_OTHERS] = failure->others,
-                  [OOM_ACTIVITY] = failure->activity,
-                  [OOM_IS_PINNED] = failure->device == DEVICE_PINNED,
-                  [OOM_MAY_BE_LARGER] = failure->may_be_larger},
-    };
+    const struct process *process = &report->process;
+    bool ended_well = process_has_finished(process) && !process->has_failed && !report->stops_early;
+    const struct failure *last = NULL;
+
+    vector_each (failure, &ledger->oom.failures) {
+        if (standing(report, failure, failure->repeats) &&
+            (!last || failure->last_position > last->last_position))
+            last = failure;
+    }
+    return last && !progress_got_past(ledger, last, ended_well ? process->duration : 0) ? last
+                                                                                        : NULL;
+}
+
+/* Threads that fail together, or a runtime's tries for its context. */
+static bool is_part_of(const struct failure *failure, const struct failure *fatal)
+{
+    return fatal && share_a_finding(failure, fatal) &&
+           (failure->activity == ACTIVITY_CONTEXT || failure->last.size == fatal->last.size) &&
+           fatal->last.progress.work < failure->last.progress.work + LITTLE_WORK / 4;
+}
+
+static bool tell(struct told_failures *told, struct told_failure more)
+{
+    vector_each (row, &told->rows) {
+        if (row->is_fatal == more.is_fatal && share_a_finding(row->failure, more.failure)) {
+            row->count += more.count;
+            row->position = more.position > row->position ? more.position : row->position;
+            return true;
+        }
+    }
+    return vector_push(&told->rows, more);
+}
+
+static int by_scene(const void *first, const void *second)
+{
+    const struct told_failure *a = first, *b = second;
+
+    return a->scene->position != b->scene->position
+               ? ORDER(a->scene->position, b->scene->position)
+               : ORDER(a->is_fatal, b->is_fatal);
+}
+
+struct told_failures oom_told_failures(struct report *report, const struct ledger *ledger)
+{
+    const struct failure *fatal = find_fatal(report, ledger);
+    struct told_failures told = {0};
+    bool complete = true;
+
+    vector_each (failure, &ledger->oom.failures) {
+        uint64_t last = is_part_of(failure, fatal) ? standing(report, failure, failure->repeats) : 0;
+        uint64_t others = standing(report, failure, failure->count) - last;
+
+        if (others)
+            complete &= tell(&told, (struct told_failure){
+                                        failure, &failure->first, others,
+                                        last ? failure->first.position - 1 : failure->last_position,
+                                        false});
+        if (last)
+            complete &= tell(&told, (struct told_failure){failure, &failure->last, last,
+                                                          failure->last_position, true});
+    }
+    /* Of many that failed together, only the last few still have a snapshot. */
+    vector_each (row, &told.rows) {
+        if (fatal && row->is_fatal && !scene_snapshot(ledger, row->scene))
+            row->scene = &fatal->last;
+    }
+    vector_sort(&told.rows, by_scene);
+    if (!complete)
+        report_add_note(report, "memtrack ran out of host memory and left findings out", false);
+    return told;
 }

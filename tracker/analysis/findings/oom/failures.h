@@ -5,14 +5,21 @@
 #include "tracker/analysis/report.h"
 #include "tracker/ledger/books/books.h"
 
+/* The failure that the job never got past, or all the others at one site, told by their first. */
+struct told_failure {
+    const struct failure *failure;
+    const struct scene *scene;
+    uint64_t count, position;
+    bool is_fatal;
+};
+
+struct told_failures {
+    VECTOR(struct told_failure) rows; /* in the order of their scenes */
+};
+
 /* Whether its last tries are in doubt, and the way that the job ended does not bring them back. */
 bool oom_forgives_tries(const struct report *report, const struct failure *failure);
-/* Failures at one site are one finding, as are the refused contexts of one device. It is told by
- * its first. NULL for the later ones. */
-const struct failure *oom_first_at_site(const struct report *report, const struct ledger *ledger,
-                                        const struct failure *failure, uint64_t *count);
-/* With the facts of an oom, less its count and its view. */
-struct finding oom_finding_of(enum finding_kind kind, const struct failure *failure,
-                              uint64_t bytes);
+/* Free the rows with vector_free. */
+struct told_failures oom_told_failures(struct report *report, const struct ledger *ledger);
 
 #endif

@@ -1,45 +1,62 @@
-/* Lists the failures that stand, the first with what was live then. */
+/* Lists the failures that stand, the first and the last few with what was live then. */
 #include "tracker/analysis/findings/detector.h"
-#include "tracker/analysis/findings/oom/failures.h"
+#include "tracker/analysis/findings/oom/cause.h"
 #include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/analysis/views/accounts.h"
+#include "tracker/ledger/oom/scenes.h"
 
-static bool add_failure_view(struct report *report, const struct ledger *ledger,
-                             const struct failure *failure)
+static void add_view(struct report *report, const struct ledger *ledger, const struct scene *scene,
+                     struct finding *finding)
 {
-    struct report_device view = {
-        .usage = usage_of_view(ledger->oom.snapshot_overhead, ledger->oom.snapshot_rounding)};
+    const struct snapshot *snapshot = scene_snapshot(ledger, scene);
+    struct report_device view = {.usage = usage_of_view(scene->overhead, scene->rounding)};
     bool complete = true;
 
-    vector_each (row, &ledger->oom.snapshot) {
+    if (!snapshot)
+        return;
+    vector_each (row, &snapshot->accounts) {
         struct report_account copy =
             describe_account(ledger, &ledger->accounts.items[row->account]);
 
         copy.at[NOW] = row->holding;
         complete &= vector_push(&view.accounts, copy);
     }
-    view.roles.recomputes = ledger->phases.recomputes;
-    view.roles.now = ledger->devices[failure->device]->roles_at_failure;
-    view.gauges[ALLOCATED].peak_time = failure->time;
-    if (complete && vector_push(&report->failure_views, view))
-        return true;
+    vector_each (site, &snapshot->idle.rows)
+        complete &= vector_push(&view.cache.now.rows, *site);
+    view.roles.recomputes = scene->survey.recomputes;
+    view.roles.now = scene->survey.roles;
+    view.gauges[ALLOCATED].peak_time = scene->time;
+    view.gauges[ALLOCATED].peak_step = scene->progress.steps;
+    if (complete && vector_push(&report->failure_views, view)) {
+        finding->facts[OOM_LATER_VIEW] = report->failure_views.count - 1;
+        finding->facts[OOM_HAS_FIRST_VIEW] = report->failure_views.count == 1;
+        return;
+    }
+    report_add_note(report, "memtrack ran out of host memory and left out what was live", false);
     vector_free(&view.accounts);
-    return false;
+    vector_free(&view.cache.now.rows);
 }
 
 void oom_find(struct report *report, const struct ledger *ledger)
 {
-    vector_each (failure, &ledger->oom.failures) {
-        struct finding finding = oom_finding_of(FINDING_OOM, failure, failure->size);
+    struct told_failures told = oom_told_failures(report, ledger);
+    size_t left = 0; /* of those on devices, but for the fatal one */
+    size_t kept = MOST_FAILURE_VIEWS - 1;
+    bool is_first = true;
 
-        if (!oom_first_at_site(report, ledger, failure, &finding.facts[OOM_COUNT]) ||
-            (failure_awaits_second_try(failure) && report->process.end != END_EXIT))
-            continue;
-        finding.facts[OOM_HAS_VIEW] =
-            failure->has_snapshot && add_failure_view(report, ledger, failure);
-        if (finding.facts[OOM_HAS_VIEW] &&
-            !cache_copy_failure(&report->failure_views.items->cache, ledger, failure->device))
-            report_add_note(report, "memtrack ran out of host memory and left segments out", false);
+    vector_each (row, &told.rows) {
+        if (row->failure->device != DEVICE_PINNED)
+            row->is_fatal ? kept-- : left++;
+    }
+    vector_each (row, &told.rows) {
+        struct finding finding = oom_judge(report, ledger, row);
+
+        if (row->failure->device != DEVICE_PINNED) {
+            if (row->is_fatal || left-- <= kept || is_first)
+                add_view(report, ledger, row->scene, &finding);
+            is_first = false;
+        }
         findings_add(report, ledger, finding);
     }
+    vector_free(&told.rows);
 }

@@ -1,6 +1,5 @@
-/* Says what was refused, what the process held then, and what to do. */
-#include "tracker/analysis/findings/descriptor.h"
-#include "tracker/analysis/findings/oom/oom.h"
+/* Says what was refused and what the process held then, and puts an oom's words together. */
+#include "tracker/analysis/findings/oom/words.h"
 #include "tracker/base/units.h"
 
 static const char *const activities[ACTIVITIES] = {
@@ -11,13 +10,14 @@ static const char *const activities[ACTIVITIES] = {
     [ACTIVITY_MAP] = "map memory",
 };
 
-static void write_what_failed(struct buffer *out, const struct report *report,
+void oom_write_failure(struct buffer *out, const struct report *report,
                               const struct finding *finding)
 {
     uint64_t activity = finding->facts[OOM_ACTIVITY];
     bool is_pinned = finding->facts[OOM_IS_PINNED];
     const char *function = catalog_name(report->catalog, finding->name);
 
+    finding_write_site(out, report, finding->stack, finding->owner);
     if (activity)
         buffer_format(out, " could not %s",
                       activities[activity < ACTIVITIES ? activity : ACTIVITY_OTHER]);
@@ -34,28 +34,11 @@ static void write_what_failed(struct buffer *out, const struct report *report,
         buffer_format(out, ": %s ran out of memory", function);
 }
 
-static const char *remedy_for(const struct finding *finding)
-{
-    const uint64_t *facts = finding->facts;
-
-    if (facts[OOM_IS_PINNED])
-        return "This is the host's RAM, not the device's: pin less, or check what is free, the "
-               "container's memory limit and ulimit -l.";
-    if (!facts[OOM_ACTIVITY])
-        return "Ask for less, or free something first.";
-    if (facts[OOM_CACHED])
-        return "The driver needs room of its own for this: empty the cache first, or cap it.";
-    return facts[OOM_RESERVED] ? "The driver needs room of its own for this: do it earlier, or "
-                                 "free something first."
-                               : "See what else is using the device, or use another.";
-}
-
 static void explain(struct buffer *out, const struct report *report, const struct finding *finding)
 {
     const uint64_t *facts = finding->facts;
 
-    finding_write_site(out, report, finding->stack, finding->owner);
-    write_what_failed(out, report, finding);
+    oom_write_failure(out, report, finding);
     if (facts[OOM_LIMIT])
         buffer_format(out, " under the limit of %s", format_size(facts[OOM_LIMIT]).text);
     if (facts[OOM_COUNT] > 1)
@@ -67,18 +50,49 @@ static void explain(struct buffer *out, const struct report *report, const struc
         buffer_format(out, ", of which %s sat cached", format_size(facts[OOM_CACHED]).text);
     if (facts[OOM_CACHED] && facts[OOM_LARGEST_PIECE] != UNKNOWN)
         buffer_format(out, " (largest free piece %s)", format_size(facts[OOM_LARGEST_PIECE]).text);
-    if (facts[OOM_OTHERS])
-        buffer_format(out,
-                      ". Other processes held about %s of the device: stop them, or use another.",
+    buffer_add_text(out, oom_cause_of(finding) ? ". " : ".");
+    oom_write_cause(out, report, finding);
+    if (facts[OOM_OTHERS] && oom_cause_of(finding) != OOM_BY_NEIGHBOUR)
+        buffer_format(out, " Other processes held about %s of the device.",
                       format_size(facts[OOM_OTHERS]).text);
-    else
-        buffer_format(out, ". %s", remedy_for(finding));
+    if (facts[OOM_IS_PINNED])
+        buffer_add_text(out, " This is the host's RAM, not the device's: pin less, or check what "
+                             "is free, the container's memory limit and ulimit -l.");
 }
 
-static void write_json(struct json *json, const struct finding *finding)
+static struct advice advise(struct buffer *out, const struct report *report,
+                            const struct finding *finding)
 {
-    const uint64_t *facts = finding->facts;
+    uint64_t remedy = finding->facts[OOM_REMEDY];
 
+    return oom_write_remedy(out, report, finding,
+                            remedy < REMEDIES ? (enum oom_remedy)remedy : REMEDY_NONE);
+}
+
+static void write_json(struct json *json, const struct report *report,
+                       const struct finding *finding)
+{
+    static const char *const causes[OOM_CAUSES] = {
+        [OOM_BY_GROWTH] = "growth", [OOM_BY_UNUSED_GRAPH] = "unused_graph",
+        [OOM_BY_CACHE] = "cache",   [OOM_BY_NEIGHBOUR] = "neighbour",
+        [OOM_BY_LIMIT] = "limit",   [OOM_BY_SIZE] = "size",
+    };
+    const uint64_t *facts = finding->facts;
+    struct buffer explanation = {0};
+
+    if (oom_is_fatal(finding) || oom_was_survived(finding))
+        json_bool(json, "survived", oom_was_survived(finding));
+    else
+        json_string(json, "survived", NULL);
+    json_string(json, "cause", causes[oom_cause_of(finding)]);
+    oom_write_cause(&explanation, report, finding);
+    json_string(json, "explanation", explanation.data);
+    buffer_free(&explanation);
+    json_string(json, "role",
+                facts[OOM_ROLE] && facts[OOM_ROLE] < ROLES ? role_names[facts[OOM_ROLE]] : NULL);
+    json_number_or_null(json, "room", facts[OOM_ROOM], facts[OOM_ROOM]);
+    json_number_or_null(json, "shortfall", facts[OOM_SHORTFALL], facts[OOM_SHORTFALL]);
+    json_number_or_null(json, "projected", facts[OOM_NEED], facts[OOM_TRAITS] & OOM_IS_PROJECTED);
     json_string(json, "memory", facts[OOM_IS_PINNED] ? "pinned" : "device");
     json_number(json, "cached", facts[OOM_CACHED]);
     json_number_or_null(json, "largest_free", facts[OOM_LARGEST_PIECE],
@@ -90,7 +104,7 @@ static void write_json(struct json *json, const struct finding *finding)
 const struct finding_descriptor oom_descriptor = {
     .severity = SEVERITY_ERROR,
     .explain = explain,
-    .write_json = write_json,
-    .memory_that_ran_out = oom_memory,
+    .advise = advise,
+    .write_json_with_report = write_json,
     .live_then = oom_view,
 };

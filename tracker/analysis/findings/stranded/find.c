@@ -1,23 +1,26 @@
-/* Finds the failures at which a free piece fitted. */
+/* Finds the failures at which a free piece fitted, and would have saved the job. */
 #include "tracker/analysis/findings/detector.h"
-#include "tracker/analysis/findings/oom/failures.h"
+#include "tracker/analysis/findings/oom/cause.h"
 #include "tracker/analysis/findings/stranded/stranded.h"
 
 void stranded_find(struct report *report, const struct ledger *ledger)
 {
-    vector_each (failure, &ledger->oom.failures) {
-        const struct pieces *pieces = &failure->pieces;
-        uint64_t count;
+    struct told_failures told = oom_told_failures(report, ledger);
 
-        if (pieces->stranded && oom_first_at_site(report, ledger, failure, &count))
-            findings_add(
-                report, ledger,
-                (struct finding){
-                    .kind = FINDING_STRANDED,
-                    .device = failure->device,
-                    .bytes = pieces->stranded,
-                    .stack = failure->stack,
-                    .allocated_by = pieces->stranded_stack,
-                    .facts = {[OOM_REQUEST] = failure->size, [STRANDED_REASON] = pieces->reason}});
+    vector_each (row, &told.rows) {
+        const struct pieces *pieces = &row->scene->pieces;
+        struct finding oom = oom_judge(report, ledger, row);
+
+        if (pieces->stranded && oom.facts[OOM_TRAITS] & OOM_CACHE_WOULD_DO)
+            findings_add(report, ledger,
+                         (struct finding){.kind = FINDING_STRANDED,
+                                          .device = oom.device,
+                                          .bytes = pieces->stranded,
+                                          .stack = oom.stack,
+                                          .allocated_by = pieces->stranded_stack,
+                                          .facts = {[OOM_REQUEST] = oom.bytes,
+                                                    [OOM_OUTCOME] = oom.facts[OOM_OUTCOME],
+                                                    [STRANDED_REASON] = pieces->reason}});
     }
+    vector_free(&told.rows);
 }

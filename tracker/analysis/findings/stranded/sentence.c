@@ -1,7 +1,7 @@
 /* Says why the piece was out of reach, and what to do. */
 #include "tracker/analysis/findings/descriptor.h"
 #include "tracker/analysis/findings/stranded/stranded.h"
-#include "tracker/analysis/framework.h"
+#include "tracker/analysis/findings/oom/words.h"
 #include "tracker/base/units.h"
 
 static const char *const reason_names[STRANDINGS] = {
@@ -29,9 +29,15 @@ static void explain(struct buffer *out, const struct report *report, const struc
         buffer_add_text(out, ", in a segment created by ");
         finding_write_site(out, report, finding->allocated_by, 0);
     }
-    buffer_format(out, ". %s",
-                  framework_advice_for(catalog_name(report->catalog, finding->owner))
-                      ->stranded[reason_of(finding)]);
+    buffer_add_text(out, ".");
+}
+
+static struct advice advise(struct buffer *out, const struct report *report,
+                            const struct finding *finding)
+{
+    struct finding oom = {.owner = finding->owner, .facts[OOM_REASON] = reason_of(finding)};
+
+    return oom_write_remedy(out, report, &oom, REMEDY_UNSTRAND);
 }
 
 static void write_json(struct json *json, const struct finding *finding)
@@ -43,5 +49,5 @@ const struct finding_descriptor stranded_descriptor = {
     .severity = SEVERITY_ERROR,
     .explain = explain,
     .write_json = write_json,
-    .memory_that_ran_out = oom_memory,
+    .advise = advise,
 };

@@ -1,0 +1,116 @@
+#include "tracker/analysis/findings/oom/demand.h"
+
+#include "tracker/analysis/framework.h"
+
+/* What a request may take beyond its size, and what is not a request may take. */
+#define MOST_ROUNDING (UINT64_C(64) << 20)
+#define MOST_OVERHEAD (UINT64_C(2) << 30)
+
+static uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static unsigned traits_of(const struct catalog *catalog, uint32_t id)
+{
+    const struct stack *stack = catalog_stack(catalog, id);
+    const struct framework *framework = framework_of_owner(catalog_name(catalog, stack->owner));
+    unsigned traits = 0;
+
+    for (uint32_t i = 0; framework && framework->training && i < stack->count; i++) {
+        struct frame frame = catalog_frame(catalog, stack->frames[i]);
+
+        if (!frame.binary)
+            traits |= framework->training->traits_of(catalog_name(catalog, frame.file),
+                                                     catalog_name(catalog, frame.function));
+    }
+    return traits;
+}
+
+static void find_room(struct demand *demand, const struct device *device,
+                      const struct told_failure *told)
+{
+    const struct scene *scene = told->scene;
+    const struct refusal *refusal = &scene->refusal;
+    uint64_t asked = scene->reserved + scene->size;
+    uint64_t slack = told->failure->activity ? MOST_OVERHEAD : MOST_ROUNDING;
+    /* An allocator that gives up, though nothing refused it, has met a limit of its own. */
+    bool has_own_limit = told->failure->finality == FINAL && !refusal->is_fresh;
+
+    demand->card = device->capacity
+                       ? bytes_less(device->capacity, known_or_zero(scene->overhead))
+                       : UNKNOWN;
+    demand->is_limited = refusal->limit || has_own_limit;
+    demand->is_explained = true;
+    if (demand->is_limited) {
+        demand->card = demand->card == UNKNOWN
+                           ? UNKNOWN
+                           : bytes_less(demand->card, scene->refusal.others);
+        demand->room = refusal->limit ? refusal->limit : scene->reserved;
+        /* It had no room for the request under any limit. */
+        if (asked > demand->card && has_own_limit)
+            demand->room = demand->card;
+        demand->room = demand->room < demand->card ? demand->room : demand->card;
+        return;
+    }
+    if (refusal->room != UNKNOWN)
+        demand->card = refusal->room;
+    else if (scene->overhead == UNKNOWN)
+        slack += MOST_OVERHEAD;
+    demand->is_explained = demand->card <= asked + slack;
+    demand->room = demand->card < asked || told->failure->activity ? demand->card : asked;
+}
+
+/* A first pass has no earlier one to go by, so its layers are counted. */
+static uint64_t whole_first_pass(const struct open_step *step, uint64_t so_far)
+{
+    uint64_t done = step->layers_done ? step->layers_done : 1;
+
+    return step->in_graph && step->in_forward && step->layers > done ? so_far / done * step->layers
+                                                                     : so_far;
+}
+
+static void find_need(struct demand *demand, const struct scene *scene)
+{
+    const struct survey *survey = &scene->survey;
+    const struct open_step *step = &survey->step;
+    uint64_t fixed = bytes_less(scene->allocated, step->bytes), so_far = step->bytes + scene->size;
+
+    demand->least = scene->allocated + larger(scene->size, step->optimizer_to_come);
+    demand->need = demand->least;
+    if (demand->in_optimizer || demand->in_setup)
+        return;
+    if (step->projected) {
+        demand->batch = larger(step->projected, so_far);
+        demand->is_projected = demand->is_whole = true;
+    } else if (demand->in_pass) {
+        demand->batch = whole_first_pass(step, so_far);
+    } else {
+        demand->is_whole = survey->is_done && !survey->in_burst;
+    }
+    if (demand->is_projected)
+        demand->need = fixed + demand->batch;
+}
+
+struct demand demand_of(const struct report *report, const struct ledger *ledger,
+                        const struct told_failure *told)
+{
+    const struct scene *scene = told->scene;
+    const struct open_step *step = &scene->survey.step;
+    unsigned traits = traits_of(report->catalog, told->failure->stack);
+    bool in_layer = traits & FRAME_IN_MODULE;
+    struct demand demand = {
+        .in_pass = step->in_backward || in_layer || (step->in_forward && step->in_graph),
+        .in_setup = traits & FRAME_BUILDS && !in_layer,
+    };
+    uint64_t refused_by;
+
+    /* A closure runs passes inside the optimizer's call. */
+    demand.in_optimizer = !demand.in_pass && (step->in_optimizer || traits & FRAME_IN_OPTIMIZER);
+    find_room(&demand, ledger->devices[told->failure->device], told);
+    find_need(&demand, scene);
+    refused_by = bytes_less(scene->reserved + scene->size, demand.room);
+    demand.shortfall = larger(bytes_less(demand.least, demand.room), refused_by);
+    demand.deficit = larger(bytes_less(demand.need, demand.room), demand.shortfall);
+    return demand;
+}

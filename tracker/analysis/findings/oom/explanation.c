@@ -1,0 +1,193 @@
+/* Says why a call ran out of memory. */
+#include <string.h>
+
+#include "tracker/analysis/findings/oom/words.h"
+#include "tracker/analysis/framework.h"
+#include "tracker/analysis/labels.h"
+#include "tracker/base/table.h"
+#include "tracker/base/units.h"
+
+#define SIZE(fact) format_size(finding->facts[fact]).text
+
+static const char *const role_words[ROLES] = {
+    [ROLE_WEIGHTS] = "weights",         [ROLE_GRADIENTS] = "gradients",
+    [ROLE_OPTIMIZER] = "optimizer state", [ROLE_ACTIVATIONS] = "activations",
+    [ROLE_TEMPORARIES] = "temporaries", [ROLE_KV_CACHE] = "KV cache",
+};
+
+static void write_growth(struct buffer *out, const struct report *report,
+                         const struct finding *finding)
+{
+    const uint64_t *facts = finding->facts;
+    const char *block = facts[OOM_TRAITS] & OOM_OF_TENSORS ? "tensor" : "block";
+    const char *round = facts[OOM_TRAITS] & OOM_STEPWISE ? report_step_word(report, false) : "round";
+
+    finding_write_site(out, report, finding->allocated_by, 0);
+    buffer_format(out, " keeps %s more every %s: ",
+                  format_size(facts[OOM_BLAMED] / (facts[OOM_ROUNDS] ? facts[OOM_ROUNDS] : 1)).text,
+                  round);
+    if (facts[OOM_TRAITS] & OOM_OF_ONE_BLOCK)
+        buffer_format(out, "%s in one %s, which it copies into a larger one each time.",
+                      SIZE(OOM_BLAMED), block);
+    else
+        buffer_format(out, "%s in %s %ss.", SIZE(OOM_BLAMED), format_count(facts[OOM_BLOCKS]).text,
+                      block);
+}
+
+static void write_unused_graph(struct buffer *out, const struct report *report,
+                               const struct finding *finding)
+{
+    finding_write_site(out, report, finding->allocated_by, 0);
+    buffer_format(out, " saved %s in %s tensors for a backward pass that never came.",
+                  SIZE(OOM_BLAMED), format_count(finding->facts[OOM_BLOCKS]).text);
+}
+
+static void write_cache(struct buffer *out, const struct report *report,
+                        const struct finding *finding)
+{
+    const uint64_t *facts = finding->facts;
+
+    (void)report;
+    buffer_format(out, "%s sat cached, but ", SIZE(OOM_BLAMED));
+    if (facts[OOM_REMEDY] == REMEDY_EMPTY_CACHE) {
+        buffer_add_text(out, "this call does not go through the allocator that keeps it.");
+        return;
+    }
+    if (facts[OOM_REMEDY] == REMEDY_UNSTRAND)
+        buffer_add_text(out, "out of the request's reach.");
+    else
+        buffer_format(out, "in pieces of at most %s.", SIZE(OOM_LARGEST_PIECE));
+    buffer_format(out, " The %s needs about %s",
+                  facts[OOM_TRAITS] & OOM_IS_PROJECTED ? "whole step" : "job", SIZE(OOM_NEED));
+    if (facts[OOM_ROOM])
+        buffer_format(out, ", and there is room for %s", SIZE(OOM_ROOM));
+    buffer_add_text(out, ".");
+}
+
+static void write_neighbour(struct buffer *out, const struct report *report,
+                            const struct finding *finding)
+{
+    (void)report;
+    buffer_format(out, "Other processes held about %s of the device, and left this one %s.",
+                  SIZE(OOM_BLAMED), SIZE(OOM_ROOM));
+}
+
+static void write_limit(struct buffer *out, const struct report *report,
+                        const struct finding *finding)
+{
+    const struct framework_advice *advice =
+        framework_advice_for(catalog_name(report->catalog, finding->owner));
+
+    if (finding->facts[OOM_LIMIT])
+        buffer_format(out, "MEMTRACK_LIMIT allows %s", SIZE(OOM_LIMIT));
+    else
+        buffer_format(out, "%s, and the driver was never asked", advice->own_limit);
+    buffer_format(out, ". The job needs %s %s",
+                  finding->facts[OOM_TRAITS] & OOM_IS_PROJECTED ? "about" : "at least",
+                  SIZE(OOM_NEED));
+    if (finding->facts[OOM_BLAMED])
+        buffer_format(out, ", and the device has room for %s", SIZE(OOM_BLAMED));
+    buffer_add_text(out, ".");
+}
+
+/* By the labels that the job itself knew, so that a trace says the same. */
+static struct report_account largest_line(const struct report *report,
+                                          const struct report_device *view)
+{
+    VECTOR(struct report_account) lines = {0};
+    struct report_account largest = {0};
+    struct table numbers = {0};
+
+    vector_each (account, &view->accounts) {
+        struct report_account *line;
+        struct label label;
+        uint64_t hash;
+
+        if (!account->at[NOW].bytes[ALLOCATED])
+            continue;
+        label_as_recorded(&label, report->catalog, account->key.stack, account->owner);
+        hash = hash_bytes(hash_bytes(0, label.what, strlen(label.what)), label.place,
+                          strlen(label.place));
+        if (table_get(&numbers, hash, 0)) {
+            line = &lines.items[table_get(&numbers, hash, 0) - 1];
+            line->at[NOW].bytes[ALLOCATED] += account->at[NOW].bytes[ALLOCATED];
+        } else if (vector_push(&lines, *account) &&
+                   table_put(&numbers, hash, 0, (uint32_t)lines.count)) {
+            line = &lines.items[lines.count - 1];
+        } else {
+            break;
+        }
+        if (line->at[NOW].bytes[ALLOCATED] > largest.at[NOW].bytes[ALLOCATED])
+            largest = *line;
+    }
+    vector_free(&lines);
+    table_free(&numbers);
+    return largest;
+}
+
+static void write_remains(struct buffer *out, const struct report *report,
+                          const struct finding *finding)
+{
+    const uint64_t *facts = finding->facts;
+
+    buffer_format(out, " %s from %s is still held, ", SIZE(OOM_BLAMED),
+                  facts[OOM_TRAITS] & OOM_OF_FAILURE ? "the attempt that failed earlier"
+                                                     : "before this step");
+    buffer_add_text(out, facts[OOM_REASON] < facts[OOM_BLAMED] ? "the largest part made by "
+                                                               : "made by ");
+    finding_write_site(out, report, finding->allocated_by, 0);
+    buffer_add_text(out, ".");
+}
+
+static void write_largest_part(struct buffer *out, const struct report *report,
+                               const struct finding *finding)
+{
+    const uint64_t *facts = finding->facts;
+    const struct report_device *view = oom_view(report, finding);
+    const char *role = facts[OOM_ROLE] < ROLES ? role_words[facts[OOM_ROLE]] : NULL;
+    struct report_account line = {0};
+
+    if (role)
+        buffer_format(out, " The largest part is %s of %s.", SIZE(OOM_BLAMED), role);
+    else if (view)
+        line = largest_line(report, view);
+    if (line.at[NOW].bytes[ALLOCATED]) {
+        buffer_format(out, " The largest part held is %s from ",
+                      format_size(line.at[NOW].bytes[ALLOCATED]).text);
+        finding_write_site(out, report, line.key.stack, line.owner);
+        buffer_add_text(out, ".");
+    }
+    if (facts[OOM_TO_COME] && facts[OOM_REMEDY] == REMEDY_LIGHTER_OPTIMIZER)
+        buffer_format(out, " The optimizer has %s still to make.", SIZE(OOM_TO_COME));
+    else if (facts[OOM_TO_COME] && facts[OOM_REMEDY] != REMEDY_FUSED_OPTIMIZER)
+        buffer_format(out, " Up to %s of gradients are still to come.", SIZE(OOM_TO_COME));
+}
+
+static void write_size(struct buffer *out, const struct report *report,
+                       const struct finding *finding)
+{
+    const uint64_t *facts = finding->facts;
+
+    if (facts[OOM_TRAITS] & OOM_IS_PROJECTED && facts[OOM_NEED] > facts[OOM_ROOM] + facts[OOM_SHORTFALL])
+        buffer_format(out, "The step needs about %s, going by earlier ones, and there is room for %s.",
+                      SIZE(OOM_NEED), SIZE(OOM_ROOM));
+    else if (facts[OOM_SHORTFALL])
+        buffer_format(out, "The job needs at least %s more than the %s that there is room for.",
+                      SIZE(OOM_SHORTFALL), SIZE(OOM_ROOM));
+    else
+        buffer_add_text(out, "The job has used up the room that it has.");
+    (facts[OOM_REMEDY] == REMEDY_LET_GO ? write_remains : write_largest_part)(out, report, finding);
+}
+
+void oom_write_cause(struct buffer *out, const struct report *report, const struct finding *finding)
+{
+    static void (*const writers[OOM_CAUSES])(struct buffer *, const struct report *,
+                                             const struct finding *) = {
+        [OOM_BY_GROWTH] = write_growth, [OOM_BY_UNUSED_GRAPH] = write_unused_graph,
+        [OOM_BY_CACHE] = write_cache,   [OOM_BY_NEIGHBOUR] = write_neighbour,
+        [OOM_BY_LIMIT] = write_limit,   [OOM_BY_SIZE] = write_size,
+    };
+
+    if (oom_cause_of(finding))
+        writers[oom_cause_of(finding)](out, report, finding);
+}

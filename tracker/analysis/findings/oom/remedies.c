@@ -1,0 +1,143 @@
+/* Says what to change after a call ran out of memory. */
+#include "tracker/analysis/findings/oom/words.h"
+#include "tracker/analysis/framework.h"
+#include "tracker/base/units.h"
+
+#define SIZE(fact) format_size(finding->facts[fact]).text
+
+static const char *const actions[REMEDIES] = {
+    [REMEDY_KEEP_LESS] = "keep_less",
+    [REMEDY_NO_GRAPH] = "no_grad",
+    [REMEDY_EXPAND] = "expandable_segments",
+    [REMEDY_LASTING_FIRST] = "lasting_tensors_first",
+    [REMEDY_UNSTRAND] = "free_stranded",
+    [REMEDY_EMPTY_CACHE] = "empty_cache",
+    [REMEDY_OTHER_DEVICE] = "free_the_device",
+    [REMEDY_RAISE_LIMIT] = "raise_limit",
+    [REMEDY_LET_GO] = "let_go",
+    [REMEDY_SMALLER_BATCH] = "smaller_batch",
+    [REMEDY_LIGHTER_OPTIMIZER] = "lighter_optimizer",
+    [REMEDY_FUSED_OPTIMIZER] = "fused_optimizer",
+    [REMEDY_SMALLER_WEIGHTS] = "smaller_weights",
+    [REMEDY_FEWER_GRADIENTS] = "fewer_gradients",
+    [REMEDY_ASK_FOR_LESS] = "ask_for_less",
+    [REMEDY_CHECKPOINT] = "checkpointing",
+};
+
+static void write_smaller_batch(struct buffer *out, const struct finding *finding)
+{
+    buffer_format(out, "Use a batch at most %u%% as large", (unsigned)finding->facts[OOM_BATCH]);
+    if (finding->facts[OOM_TRAITS] & OOM_IS_GUESSED)
+        buffer_add_text(out, " (a guess, since no pass like this one has ended)");
+    buffer_add_text(out, ".");
+}
+
+static void write_ask_for_less(struct buffer *out, const struct finding *finding)
+{
+    const uint64_t *facts = finding->facts;
+    uint64_t less = facts[OOM_SAVES] ? facts[OOM_SAVES] : facts[OOM_SHORTFALL];
+
+    if (facts[OOM_TRAITS] & OOM_IS_MIDWAY && facts[OOM_ROOM])
+        buffer_format(out, "Hold less at once: all of it, with what was still to come, must fit in %s.",
+                      SIZE(OOM_ROOM));
+    else if (facts[OOM_REQUEST] > facts[OOM_ROOM] && facts[OOM_ROOM])
+        buffer_format(out, "Ask for at least %s less: this request alone is more than the room.",
+                      format_size(less).text);
+    else
+        buffer_format(out, "Free at least %s first, or ask for that much less.",
+                      format_size(less).text);
+}
+
+static void write_raise_limit(struct buffer *out, const struct framework_advice *words,
+                              const struct finding *finding)
+{
+    buffer_format(out, "Raise %s, or leave it out.",
+                  finding->facts[OOM_LIMIT] ? "MEMTRACK_LIMIT" : words->own_limit_setting);
+}
+
+static void write_no_graph(struct buffer *out, const struct framework_advice *words,
+                           const struct finding *finding)
+{
+    if (finding->facts[OOM_REMEDY] == REMEDY_NO_GRAPH)
+        buffer_format(out, "Run it under %s.", words->no_graph);
+    else
+        buffer_format(out, "If the job does not train, run it under %s.", words->no_graph);
+}
+
+static const char *fixed_words(const struct framework_advice *words, const struct finding *finding,
+                               enum oom_remedy remedy)
+{
+    uint64_t reason = finding->facts[OOM_REASON];
+
+    switch (remedy) {
+    case REMEDY_KEEP_LESS:
+        return finding->facts[OOM_TRAITS] & OOM_OF_TENSORS
+                   ? "Keep the results on the CPU, or keep less."
+                   : "Free each round's blocks once they are used.";
+    case REMEDY_EXPAND:
+        return words->fragmented;
+    case REMEDY_LASTING_FIRST:
+        return words->fragmented_though_expandable;
+    case REMEDY_UNSTRAND:
+        return words->stranded[reason < STRANDINGS ? reason : STRANDED_UNKNOWN];
+    case REMEDY_EMPTY_CACHE:
+        return words->empty_cache;
+    case REMEDY_OTHER_DEVICE:
+        return "Stop the other processes, or use another device.";
+    case REMEDY_LET_GO:
+        return finding->facts[OOM_TRAITS] & OOM_OF_FAILURE
+                   ? "If the job has finished with it, let it go: a kept exception may hold it."
+                   : "If the job has finished with it, let it go.";
+    case REMEDY_LIGHTER_OPTIMIZER:
+        return words->lighter_optimizer;
+    case REMEDY_FUSED_OPTIMIZER:
+        return words->fused_optimizer;
+    case REMEDY_SMALLER_WEIGHTS:
+        return words->smaller_weights;
+    case REMEDY_FEWER_GRADIENTS:
+        return words->fewer_gradients;
+    case REMEDY_CHECKPOINT:
+        return words->checkpointing;
+    default:
+        return "";
+    }
+}
+
+struct advice oom_write_remedy(struct buffer *out, const struct report *report,
+                               const struct finding *finding, enum oom_remedy remedy)
+{
+    const struct framework_advice *words =
+        framework_advice_for(catalog_name(report->catalog, finding->owner));
+    uint64_t saves = remedy == finding->facts[OOM_REMEDY] ? finding->facts[OOM_SAVES] : 0;
+
+    if (remedy == REMEDY_NONE || remedy >= REMEDIES)
+        return (struct advice){0};
+    if (remedy == REMEDY_SMALLER_BATCH)
+        write_smaller_batch(out, finding);
+    else if (remedy == REMEDY_ASK_FOR_LESS)
+        write_ask_for_less(out, finding);
+    else if (remedy == REMEDY_RAISE_LIMIT)
+        write_raise_limit(out, words, finding);
+    else if (remedy == REMEDY_NO_GRAPH)
+        write_no_graph(out, words, finding);
+    else
+        buffer_add_text(out, fixed_words(words, finding, remedy));
+    if (saves && remedy != REMEDY_ASK_FOR_LESS)
+        buffer_format(out, " That frees %s%s%s.", remedy == REMEDY_LIGHTER_OPTIMIZER ? "up to " : "",
+                      format_size(saves).text,
+                      remedy == REMEDY_LET_GO && !(finding->facts[OOM_TRAITS] & OOM_IS_MIDWAY)
+                          ? ", which would be enough"
+                          : "");
+    return (struct advice){actions[remedy], saves ? saves : UNKNOWN};
+}
+
+enum oom_remedy oom_other_remedy(const struct finding *finding, unsigned index)
+{
+    const uint64_t *facts = finding->facts;
+
+    if (facts[OOM_BATCH] && facts[OOM_REMEDY] != REMEDY_SMALLER_BATCH && !index--)
+        return REMEDY_SMALLER_BATCH;
+    if (facts[OOM_TRAITS] & OOM_NEVER_TRAINED && !index--)
+        return REMEDY_NO_GRAPH;
+    return facts[OOM_TRAITS] & OOM_MAY_CHECKPOINT && !index ? REMEDY_CHECKPOINT : REMEDY_NONE;
+}

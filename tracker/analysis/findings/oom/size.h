@@ -1,0 +1,10 @@
+/* For work that is itself too large: its largest part, and what to make smaller. */
+#ifndef TRACKER_ANALYSIS_FINDINGS_OOM_SIZE_H
+#define TRACKER_ANALYSIS_FINDINGS_OOM_SIZE_H
+
+#include "tracker/analysis/findings/oom/demand.h"
+
+void oom_judge_size(struct finding *finding, const struct scene *scene,
+                    const struct demand *demand);
+
+#endif

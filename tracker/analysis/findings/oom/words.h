@@ -1,0 +1,20 @@
+/* The parts of what is said of an oom. The host's own bytes are in them, not yet escaped. */
+#ifndef TRACKER_ANALYSIS_FINDINGS_OOM_WORDS_H
+#define TRACKER_ANALYSIS_FINDINGS_OOM_WORDS_H
+
+#include "tracker/analysis/findings/descriptor.h"
+#include "tracker/analysis/findings/oom/oom.h"
+
+/* "f (a.py:3) could not get 7.0 GiB on cuda:0", with no full stop. */
+void oom_write_failure(struct buffer *out, const struct report *report,
+                       const struct finding *finding);
+/* Why it ran out. Nothing if that was not judged. */
+void oom_write_cause(struct buffer *out, const struct report *report,
+                     const struct finding *finding);
+/* One change, which may be another than the finding's own. */
+struct advice oom_write_remedy(struct buffer *out, const struct report *report,
+                               const struct finding *finding, enum oom_remedy remedy);
+/* Other changes that may do, up to a REMEDY_NONE. */
+enum oom_remedy oom_other_remedy(const struct finding *finding, unsigned index);
+
+#endif

@@ -1,0 +1,152 @@
+#include "tracker/ledger/oom/scenes.h"
+
+#include "tracker/ledger/cache/free_pieces.h"
+#include "tracker/ledger/cache/idle_segments.h"
+#include "tracker/ledger/oom/progress.h"
+#include "tracker/ledger/oom/survey.h"
+#include "tracker/ledger/totals/devices.h"
+
+/* All surveys together may read this many blocks and accounts, and more as the job goes on. */
+enum {
+    FREE_READS = 1 << 22,
+    NANOSECONDS_A_READ = 4000
+};
+
+/* Less what other pools hold idle, which its requests could not have used. */
+static uint64_t cached_by_framework(const struct ledger *ledger, uint8_t device)
+{
+    uint64_t segments = 0, tensors = 0;
+
+    vector_each (block, &ledger->blocks) {
+        if (!(block->state & BLOCK_FRAMEWORK) || block->device != device)
+            continue;
+        if (block->state & BLOCK_SEGMENT)
+            segments += block->size;
+        else if (!(block->state & BLOCK_PAUSED))
+            tensors += block->size;
+    }
+    return bytes_less(segments, tensors);
+}
+
+/* A flood of failures cannot use up the half that is kept for one unlike them. */
+static bool may_survey(struct ledger *ledger, const struct scene *scene, bool is_new)
+{
+    struct oom_books *oom = &ledger->oom;
+    uint64_t allowed = FREE_READS + ledger->events + ledger->time / NANOSECONDS_A_READ;
+    uint64_t need = scene->allocated + scene->size, last = oom->surveyed_need;
+    bool is_unlike = is_new || need > last + last / 16 || need < last - last / 16;
+    uint64_t *reads = &oom->reads[is_unlike && oom->reads[0] > allowed];
+
+    if (*reads > allowed)
+        return false;
+    *reads += ledger->blocks.count + ledger->accounts.count;
+    oom->surveyed_need = need;
+    return true;
+}
+
+/* The lowest makes way. A finding is told by the first scene at its site, or by the job's last. */
+static uint64_t worth_of(const struct oom_books *oom, const struct snapshot *snapshot)
+{
+    bool is_first = true;
+
+    vector_each (failure, &oom->failures) {
+        const struct failure *earlier = oom->failures.items;
+
+        if (failure->first.position == snapshot->position) {
+            while (earlier->stack != failure->stack || earlier->device != failure->device)
+                earlier++;
+            if (earlier == failure)
+                return is_first ? UINT64_MAX : snapshot->position;
+        }
+        /* Tries that come later may yet be withdrawn. */
+        if (failure->last.position == snapshot->position)
+            return snapshot->position == oom->surveyed ? snapshot->position : 1;
+        is_first &= failure->device == DEVICE_PINNED || failure_is_all_in_doubt(failure);
+    }
+    return 0;
+}
+
+static struct snapshot *spare_snapshot(struct oom_books *oom)
+{
+    struct snapshot *spare = oom->snapshots;
+    uint64_t least = UINT64_MAX;
+
+    for (size_t i = 0; i < COUNT_OF(oom->snapshots); i++) {
+        uint64_t worth = worth_of(oom, &oom->snapshots[i]);
+
+        if (worth < least || (worth == least && oom->snapshots[i].position < spare->position)) {
+            least = worth;
+            spare = &oom->snapshots[i];
+        }
+    }
+    return spare;
+}
+
+static void take_snapshot(struct ledger *ledger, struct scene *scene, uint8_t device)
+{
+    struct snapshot *snapshot = spare_snapshot(&ledger->oom);
+    bool complete = cache_find_idle(&snapshot->idle, ledger, device);
+
+    snapshot->accounts.count = 0;
+    for (uint32_t id = 1; id < ledger->accounts.count; id++) {
+        const struct account *account = &ledger->accounts.items[id];
+        const uint64_t *bytes = account->now.bytes;
+
+        if (account->key.device == device && (bytes[RESERVED] || bytes[ALLOCATED]))
+            complete &= vector_push(&snapshot->accounts,
+                                    (struct account_snapshot){.account = id, .holding = account->now});
+    }
+    vector_each (site, &snapshot->idle.rows)
+        scene->survey.idle += site->bytes;
+    snapshot->position = ledger->oom.surveyed = complete ? scene->position : 0;
+}
+
+struct scene scene_take(struct ledger *ledger, const struct failure *failure, bool is_new)
+{
+    const struct device *device = ledger->devices[failure->device];
+    bool is_pinned = failure->device == DEVICE_PINNED;
+    struct scene scene = {
+        .position = ledger->events + 1,
+        .time = ledger->time,
+        .size = failure->tries.size,
+        .reserved = device->gauges[RESERVED].current,
+        .allocated = device->gauges[ALLOCATED].current,
+        .overhead = device_overhead(device),
+        .rounding = device_rounding(device),
+        .refusal = device->refusal,
+        .pieces.largest = UNKNOWN,
+        .progress = progress_now(ledger),
+    };
+
+    scene.cached = is_pinned ? 0 : bytes_less(scene.reserved, scene.allocated);
+    /* An allocator's first refusal is common. */
+    if (!failure_awaits_second_try(failure) &&
+        may_survey(ledger, &scene, is_new && failure->finality != ALLOCATOR_RETRIES)) {
+        scene.progress.granted = progress_granted(ledger);
+        if (failure->finality != MAY_RETRY && device->has_tensors) {
+            if (!failure->may_be_larger)
+                scene.pieces = cache_find_pieces(ledger, failure->device, scene.size);
+            scene.cached = cached_by_framework(ledger, failure->device);
+        }
+        if (!is_pinned) {
+            scene.survey = survey_take(ledger, failure);
+            take_snapshot(ledger, &scene, failure->device);
+        }
+    }
+    /* The pages that the request itself has got are about to go back. */
+    if (failure->may_be_larger) {
+        scene.reserved = bytes_less(scene.reserved, device->never_mapped_bytes);
+        scene.cached = bytes_less(scene.cached, device->never_mapped_bytes);
+        scene.allocated = bytes_less(scene.reserved, scene.cached);
+    }
+    return scene;
+}
+
+const struct snapshot *scene_snapshot(const struct ledger *ledger, const struct scene *scene)
+{
+    for (size_t i = 0; i < COUNT_OF(ledger->oom.snapshots); i++) {
+        if (ledger->oom.snapshots[i].position == scene->position)
+            return &ledger->oom.snapshots[i];
+    }
+    return NULL;
+}

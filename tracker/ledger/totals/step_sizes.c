@@ -1,0 +1,41 @@
+#include "tracker/ledger/totals/step_sizes.h"
+
+/* A measure reads every account, so after the first events it spans as many steps as it must. */
+enum {
+    FREE_EVENTS = 1 << 16,
+    EVENTS_AN_ACCOUNT = 16
+};
+
+void step_sizes_end_step(struct ledger *ledger)
+{
+    struct step_sizes *sizes = &ledger->oom.step_sizes;
+    /* A step that was cut short says nothing of a whole one. */
+    bool is_whole = ledger->oom.gave_up <= sizes->measured;
+
+    sizes->ended = ledger->events;
+    if (ledger->events < sizes->due || !vector_reserve(&sizes->accounts, ledger->accounts.count))
+        return;
+    sizes->accounts.count = ledger->accounts.count;
+    sizes->measured = ledger->events;
+    sizes->due = ledger->events < FREE_EVENTS
+                     ? ledger->events + ledger->accounts.count / EVENTS_AN_ACCOUNT
+                     : ledger->events + ledger->accounts.count * EVENTS_AN_ACCOUNT;
+    for (size_t id = 0; id < sizes->accounts.count; id++) {
+        const struct account *account = &ledger->accounts.items[id];
+        struct step_size *size = &sizes->accounts.items[id];
+        uint64_t made = account->allocations - size->allocations;
+
+        if (is_whole)
+            size->mean = made ? (account->turnover - size->turnover) / made : 0;
+        size->turnover = account->turnover;
+        size->allocations = account->allocations;
+    }
+    for (size_t id = 0; id < MAX_DEVICES; id++) {
+        struct device *device = ledger->devices[id];
+
+        if (device && is_whole)
+            device->measured_top = device->step_top;
+        if (device)
+            device->step_top = (struct step_top){0};
+    }
+}
