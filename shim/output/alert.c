@@ -16,8 +16,8 @@ enum {
 
 static _Atomic uint32_t unchecked; /* failures; while there are any, a thread is waiting */
 
-/* Under the ledger's lock. Pinned memory is apart, since a job that does without it may yet fill its
- * device. */
+/* Under the ledger's lock. Pinned memory is apart, since a job that does without it may yet fill
+ * its device. */
 static struct told {
     uint64_t time; /* of the last failure that was, plus one */
     struct progress progress;
@@ -37,13 +37,12 @@ struct look {
 };
 
 /* Each smaller try starts the wait again, up to a point. */
-static bool has_waited(const struct failure *failure)
+static bool has_waited(const struct failure *failure, uint64_t since)
 {
-    uint64_t now = process_time(), time = failure->last.time;
+    uint64_t now = process_time();
 
-    return now >= failure->first.time + LONGEST_WAIT ||
-           (now >= time + TIME_TO_RETRY && now >= failure->tries.time + TIME_TO_RETRY) ||
-           (now >= failure->first.time + TIME_TO_RETRY && failure->count > failure->repeats);
+    return now >= since + LONGEST_WAIT ||
+           (now >= since + TIME_TO_RETRY && now >= failure->tries.time + TIME_TO_RETRY);
 }
 
 static const struct failure *latest_of(const struct oom_books *oom, bool is_pinned)
@@ -51,8 +50,8 @@ static const struct failure *latest_of(const struct oom_books *oom, bool is_pinn
     const struct failure *latest = NULL;
 
     vector_each (failure, &oom->failures) {
-        if ((failure->device == DEVICE_PINNED) == is_pinned && !failure_awaits_second_try(failure) &&
-            !failure_is_all_in_doubt(failure) &&
+        if ((failure->device == DEVICE_PINNED) == is_pinned &&
+            !failure_awaits_second_try(failure) && !failure_is_all_in_doubt(failure) &&
             (!latest || failure->last_position > latest->last_position))
             latest = failure;
     }
@@ -81,12 +80,14 @@ static enum verdict judge(const struct ledger *ledger, bool is_pinned, const str
         (!is_first && progress_got_past(ledger, failure, 0)))
         return NOTHING_NEW;
     is_sure = look->is_last || (look->is_urgent && failure->finality == FINAL);
-    if (told->at_once < MOST_AT_ONCE && (is_first || progress_has_stepped(ledger, &told->progress))) {
-        if (!is_sure && !has_waited(failure))
+    if (told->at_once < MOST_AT_ONCE &&
+        (is_first || progress_has_stepped(ledger, &told->progress))) {
+        if (!is_sure && !has_waited(failure, is_first ? failure->first.time : failure->last.time))
             return TOO_YOUNG;
         told->at_once++;
     } else {
-        if (!look->is_last && process_time() < failure->last_time + (2 * TIME_TO_RETRY << told->late))
+        if (!look->is_last &&
+            process_time() < failure->last_time + (2 * TIME_TO_RETRY << told->late))
             return TOO_YOUNG;
         told->late++;
     }

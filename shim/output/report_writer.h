@@ -13,7 +13,7 @@ enum delivery {
 void report_writer_write(enum process_end end, enum delivery delivery);
 /* After END_EXEC, when the exec has failed: the trace and the reports go on. */
 void report_writer_resume(void);
-/* Prints the out-of-memory findings and saves the files. */
+/* Prints the latest failure of that sort of memory, and saves the files. */
 void report_writer_alert(bool is_pinned);
 /* For text that goes elsewhere. */
 void report_writer_name_frames(void);

@@ -29,7 +29,8 @@ struct advice tip_write(struct buffer *out, const struct report *report,
 
     /* A server fills its device with a cache on purpose. */
     if (!device->capacity || used < device->capacity / 100 * NEARLY_FULL || roles[ROLE_KV_CACHE] ||
-        !(by_batch || by_optimizer || roles[ROLE_WEIGHTS] > peak / 2) || has_findings(report, device))
+        !(by_batch || by_optimizer || roles[ROLE_WEIGHTS] > peak / 2) ||
+        has_findings(report, device))
         return (struct advice){0};
     buffer_format(out, "The job needs %u%% of the device. ", percentage(used, device->capacity));
     if (!by_batch) {

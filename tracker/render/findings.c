@@ -132,29 +132,6 @@ bool findings_write_within(struct printer *printer, const struct report *report,
     return write_choice(printer, report, &choice);
 }
 
-void findings_write_alert(struct printer *printer, const struct report *report)
-{
-    size_t counts[FINDING_KIND_COUNT] = {0}, shown = 0;
-
-    vector_each (finding, &report->findings) {
-        const struct finding_descriptor *descriptor = finding_descriptor_of(finding->kind);
-
-        if (!descriptor->memory_that_ran_out || counts[finding->kind]++ >= MOST_SHOWN)
-            continue;
-        if (!shown++) {
-            printer_format(printer, "memtrack: process %d", report->process.pid);
-            if (report->process.rank != RANK_UNKNOWN)
-                printer_format(printer, ", rank %d,", report->process.rank);
-            printer_format(printer, " ran out of %s memory\n",
-                           descriptor->memory_that_ran_out(finding));
-        }
-        printer_format(printer, "\n");
-        write_one(printer, report, finding);
-    }
-    if (shown)
-        printer_format(printer, "\n");
-}
-
 /* In it, `current` is as of the finding. */
 static void write_live_json(struct json *json, const struct report *report,
                             const struct report_device *view)
@@ -187,6 +164,8 @@ void findings_write_json(struct json *json, const struct report *report)
         json_write_stack(json, "frames", report->catalog, finding->stack);
         if (descriptor->write_json)
             descriptor->write_json(json, finding);
+        if (descriptor->write_json_with_report)
+            descriptor->write_json_with_report(json, report, finding);
         if (view)
             write_live_json(json, report, view);
         if (finding->allocated_by)

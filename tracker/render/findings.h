@@ -13,8 +13,6 @@ void findings_write_full(struct printer *printer, const struct report *report);
  */
 bool findings_write_within(struct printer *printer, const struct report *report, size_t lines,
                            size_t lines_with_repeats);
-/* Only those of running out of memory, under a heading of their own. */
-void findings_write_alert(struct printer *printer, const struct report *report);
 void findings_write_json(struct json *json, const struct report *report);
 
 #endif

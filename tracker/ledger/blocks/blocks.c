@@ -175,7 +175,7 @@ static void note_request(struct ledger *ledger, struct account *account, const s
     account->refills += !account->uses_pool && account->refills < account->frees;
     account->vendor_time += event->vendor_time * 1000;
     device->has_allocator |= account->caller == CALLER_ALLOCATOR;
-    device->refusal = (struct refusal){0};
+    device->refusal = (struct denial){0};
     if (ledger->oom.failures.count)
         failures_succeeded(ledger, event);
 }

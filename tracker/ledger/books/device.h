@@ -38,7 +38,7 @@ struct device {
     VECTOR(struct tensor_record) gone_since_peak;
 
     bool has_allocator;
-    struct refusal refusal;
+    struct denial refusal;
     struct step_top step_top, measured_top; /* since the steps were last measured, and in those */
 
     uint32_t backend, name, uuid;

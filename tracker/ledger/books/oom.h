@@ -94,7 +94,7 @@ static inline bool withdrawal_covers(const struct withdrawal *withdrawal, uint64
 
 struct oom_books {
     VECTOR(struct failure) failures;
-    struct snapshot snapshots[MOST_SNAPSHOTS];
+    struct live_snapshot snapshots[MOST_SNAPSHOTS];
     uint64_t reads[2];                /* by surveys: any, and then those of unusual failures */
     uint64_t surveyed, surveyed_need; /* the last such scene's position, and its bytes */
     uint64_t gave_up;                 /* the position of the last error that reached the job */

@@ -8,7 +8,7 @@
 #include "tracker/ledger/books/training.h"
 
 /* What the driver or MEMTRACK_LIMIT last refused a request for. */
-struct refusal {
+struct denial {
     uint64_t limit, others; /* or 0 */
     uint64_t room;          /* the most that the process could have reserved, or UNKNOWN */
     bool is_fresh;          /* no request has been granted or given up on since */
@@ -29,8 +29,8 @@ struct remains {
 
 /* The step that a failure interrupted. */
 struct open_step {
-    uint64_t bytes;     /* of its live tensors that go with the size of its batch */
-    uint64_t projected; /* what those would have come to, going by earlier steps; or 0 */
+    uint64_t bytes;               /* of its live tensors that go with the size of its batch */
+    uint64_t projected;           /* what those would have come to, going by earlier steps; or 0 */
     uint64_t layers, layers_done; /* a guess, or 0 */
     uint64_t optimizer_to_come;   /* of tensors that it makes for each gradient */
     bool in_forward, in_backward, in_optimizer;
@@ -54,7 +54,7 @@ struct scene {
     uint64_t time, size;
     uint64_t reserved, allocated, cached;
     uint64_t overhead, rounding; /* or UNKNOWN */
-    struct refusal refusal;
+    struct denial refusal;
     struct pieces pieces; /* the largest is UNKNOWN outside a framework's cache */
     struct progress progress;
     struct survey survey;
@@ -66,7 +66,7 @@ struct account_snapshot {
 };
 
 /* What was live in one scene. */
-struct snapshot {
+struct live_snapshot {
     uint64_t position; /* the scene's, or 0 */
     VECTOR(struct account_snapshot) accounts;
     struct idle_sites idle;

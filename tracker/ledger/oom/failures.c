@@ -195,18 +195,18 @@ static uint64_t held_by_others(const struct device *device, uint64_t taken)
     return taken > own + doubt ? taken - own : 0;
 }
 
-static struct refusal refusal_of(const struct device *device, const struct event *event)
+static struct denial refusal_of(const struct device *device, const struct event *event)
 {
     bool for_limit = event->flags & FLAG_LIMIT;
     uint64_t taken = for_limit ? 0 : event->total;
 
-    return (struct refusal){
-        .limit = for_limit ? event->limit : 0,
-        .others = held_by_others(device, taken),
-        .room = taken && device->capacity
-                    ? device->gauges[RESERVED].current + bytes_less(device->capacity, taken)
-                    : UNKNOWN,
-        .is_fresh = true};
+    return (struct denial){.limit = for_limit ? event->limit : 0,
+                            .others = held_by_others(device, taken),
+                            .room = taken && device->capacity
+                                        ? device->gauges[RESERVED].current +
+                                              bytes_less(device->capacity, taken)
+                                        : UNKNOWN,
+                            .is_fresh = true};
 }
 
 /* Takes back the last `count` of a failure's refusals, which began at a position. */
@@ -321,7 +321,7 @@ static bool moved_elsewhere(const struct ledger *ledger, const struct failure *f
 
     return failure->activity == ACTIVITY_CONTEXT && event->device != DEVICE_PINNED && other &&
            !other->calls.alloc && other->backend == ledger->devices[failure->device]->backend &&
-           (!other->context_count || other->contexts[0].time >= failure->time);
+           (!other->context_count || other->contexts[0].time >= failure->first.time);
 }
 
 static void make_good(struct ledger *ledger, const struct failure *latest, const struct event *fit)
@@ -394,7 +394,7 @@ void failures_gave_up(struct ledger *ledger, const struct event *event)
     }
     drop_withdrawn(&ledger->oom);
     add_failure(ledger, event, FINAL, time, false);
-    device->refusal = (struct refusal){0};
+    device->refusal = (struct denial){0};
     /* A library may catch the error, and ask for a smaller workspace. */
     if (!event->streak)
         ledger->oom.gave_up = ledger->events;

@@ -45,7 +45,7 @@ static bool may_survey(struct ledger *ledger, const struct scene *scene, bool is
 }
 
 /* The lowest makes way. A finding is told by the first scene at its site, or by the job's last. */
-static uint64_t worth_of(const struct oom_books *oom, const struct snapshot *snapshot)
+static uint64_t worth_of(const struct oom_books *oom, const struct live_snapshot *snapshot)
 {
     bool is_first = true;
 
@@ -66,9 +66,9 @@ static uint64_t worth_of(const struct oom_books *oom, const struct snapshot *sna
     return 0;
 }
 
-static struct snapshot *spare_snapshot(struct oom_books *oom)
+static struct live_snapshot *spare_snapshot(struct oom_books *oom)
 {
-    struct snapshot *spare = oom->snapshots;
+    struct live_snapshot *spare = oom->snapshots;
     uint64_t least = UINT64_MAX;
 
     for (size_t i = 0; i < COUNT_OF(oom->snapshots); i++) {
@@ -84,7 +84,7 @@ static struct snapshot *spare_snapshot(struct oom_books *oom)
 
 static void take_snapshot(struct ledger *ledger, struct scene *scene, uint8_t device)
 {
-    struct snapshot *snapshot = spare_snapshot(&ledger->oom);
+    struct live_snapshot *snapshot = spare_snapshot(&ledger->oom);
     bool complete = cache_find_idle(&snapshot->idle, ledger, device);
 
     snapshot->accounts.count = 0;
@@ -93,8 +93,9 @@ static void take_snapshot(struct ledger *ledger, struct scene *scene, uint8_t de
         const uint64_t *bytes = account->now.bytes;
 
         if (account->key.device == device && (bytes[RESERVED] || bytes[ALLOCATED]))
-            complete &= vector_push(&snapshot->accounts,
-                                    (struct account_snapshot){.account = id, .holding = account->now});
+            complete &=
+                vector_push(&snapshot->accounts,
+                            (struct account_snapshot){.account = id, .holding = account->now});
     }
     vector_each (site, &snapshot->idle.rows)
         scene->survey.idle += site->bytes;
@@ -142,7 +143,7 @@ struct scene scene_take(struct ledger *ledger, const struct failure *failure, bo
     return scene;
 }
 
-const struct snapshot *scene_snapshot(const struct ledger *ledger, const struct scene *scene)
+const struct live_snapshot *scene_snapshot(const struct ledger *ledger, const struct scene *scene)
 {
     for (size_t i = 0; i < COUNT_OF(ledger->oom.snapshots); i++) {
         if (ledger->oom.snapshots[i].position == scene->position)

@@ -7,6 +7,6 @@
 /* Of the request in the failure's tries. `is_new` if it is the first of its record. */
 struct scene scene_take(struct ledger *ledger, const struct failure *failure, bool is_new);
 /* NULL if it was not taken, or has made way for others. */
-const struct snapshot *scene_snapshot(const struct ledger *ledger, const struct scene *scene);
+const struct live_snapshot *scene_snapshot(const struct ledger *ledger, const struct scene *scene);
 
 #endif

@@ -25,9 +25,9 @@ struct search {
     struct tally *tallies; /* by account */
     struct table counts;   /* by size and role */
     const struct block *newest;
-    uint64_t began;      /* the position at which the step did */
-    uint64_t of_failure; /* bytes of the remains */
-    uint64_t lasting;    /* bytes that were there at the measured top too */
+    uint64_t began;                /* the position at which the step did */
+    uint64_t of_failure;           /* bytes of the remains */
+    uint64_t lasting;              /* bytes that were there at the measured top too */
     uint64_t matched, as_measured; /* the step's blocks: their bytes, and what they were then */
 };
 

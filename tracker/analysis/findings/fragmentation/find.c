@@ -14,15 +14,15 @@ void fragmentation_find(struct report *report, const struct ledger *ledger)
         if (oom.facts[OOM_TRAITS] & OOM_CACHE_WOULD_DO && scene->pieces.largest < scene->size &&
             scene->survey.idle <= scene->cached / 2)
             findings_add(report, ledger,
-                         (struct finding){
-                             .kind = FINDING_FRAGMENTATION,
-                             .device = oom.device,
-                             .bytes = scene->cached,
-                             .stack = oom.stack,
-                             .facts = {[OOM_REQUEST] = scene->size,
-                                       [OOM_LARGEST_PIECE] = scene->pieces.largest,
-                                       [OOM_OUTCOME] = oom.facts[OOM_OUTCOME],
-                                       [FRAGMENTATION_IS_EXPANDABLE] = scene->pieces.is_expandable}});
+                         (struct finding){.kind = FINDING_FRAGMENTATION,
+                                          .device = oom.device,
+                                          .bytes = scene->cached,
+                                          .stack = oom.stack,
+                                          .facts = {[OOM_REQUEST] = scene->size,
+                                                    [OOM_LARGEST_PIECE] = scene->pieces.largest,
+                                                    [OOM_OUTCOME] = oom.facts[OOM_OUTCOME],
+                                                    [FRAGMENTATION_IS_EXPANDABLE] =
+                                                        scene->pieces.is_expandable}});
     }
     vector_free(&told.rows);
 }

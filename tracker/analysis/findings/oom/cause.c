@@ -96,8 +96,8 @@ static void judge(struct finding *finding, const struct told_failure *told,
         blame(finding, OOM_BY_NEIGHBOUR, others, REMEDY_OTHER_DEVICE, others);
     if (demand->is_limited && !has_pile && demand->card - demand->room >= demand->deficit &&
         demand->card - demand->room > facts[OOM_BLAMED])
-        blame(finding, OOM_BY_LIMIT, demand->card == UNKNOWN ? 0 : demand->card,
-              REMEDY_RAISE_LIMIT, 0);
+        blame(finding, OOM_BY_LIMIT, demand->card == UNKNOWN ? 0 : demand->card, REMEDY_RAISE_LIMIT,
+              0);
     if (facts[OOM_CAUSE] == OOM_BY_NEIGHBOUR)
         finding->allocated_by = 0;
     if (!facts[OOM_CAUSE] && scene->survey.is_done)

@@ -31,21 +31,19 @@ static void find_room(struct demand *demand, const struct device *device,
                       const struct told_failure *told)
 {
     const struct scene *scene = told->scene;
-    const struct refusal *refusal = &scene->refusal;
+    const struct denial *refusal = &scene->refusal;
     uint64_t asked = scene->reserved + scene->size;
     uint64_t slack = told->failure->activity ? MOST_OVERHEAD : MOST_ROUNDING;
     /* An allocator that gives up, though nothing refused it, has met a limit of its own. */
     bool has_own_limit = told->failure->finality == FINAL && !refusal->is_fresh;
 
-    demand->card = device->capacity
-                       ? bytes_less(device->capacity, known_or_zero(scene->overhead))
-                       : UNKNOWN;
+    demand->card =
+        device->capacity ? bytes_less(device->capacity, known_or_zero(scene->overhead)) : UNKNOWN;
     demand->is_limited = refusal->limit || has_own_limit;
     demand->is_explained = true;
     if (demand->is_limited) {
-        demand->card = demand->card == UNKNOWN
-                           ? UNKNOWN
-                           : bytes_less(demand->card, scene->refusal.others);
+        demand->card =
+            demand->card == UNKNOWN ? UNKNOWN : bytes_less(demand->card, scene->refusal.others);
         demand->room = refusal->limit ? refusal->limit : scene->reserved;
         /* It had no room for the request under any limit. */
         if (asked > demand->card && has_own_limit)

@@ -10,9 +10,9 @@
 #define SIZE(fact) format_size(finding->facts[fact]).text
 
 static const char *const role_words[ROLES] = {
-    [ROLE_WEIGHTS] = "weights",         [ROLE_GRADIENTS] = "gradients",
+    [ROLE_WEIGHTS] = "weights",           [ROLE_GRADIENTS] = "gradients",
     [ROLE_OPTIMIZER] = "optimizer state", [ROLE_ACTIVATIONS] = "activations",
-    [ROLE_TEMPORARIES] = "temporaries", [ROLE_KV_CACHE] = "KV cache",
+    [ROLE_TEMPORARIES] = "temporaries",   [ROLE_KV_CACHE] = "KV cache",
 };
 
 static void write_growth(struct buffer *out, const struct report *report,
@@ -20,7 +20,8 @@ static void write_growth(struct buffer *out, const struct report *report,
 {
     const uint64_t *facts = finding->facts;
     const char *block = facts[OOM_TRAITS] & OOM_OF_TENSORS ? "tensor" : "block";
-    const char *round = facts[OOM_TRAITS] & OOM_STEPWISE ? report_step_word(report, false) : "round";
+    const char *round =
+        facts[OOM_TRAITS] & OOM_STEPWISE ? report_step_word(report, false) : "round";
 
     finding_write_site(out, report, finding->allocated_by, 0);
     buffer_format(out, " keeps %s more every %s: ",
@@ -168,8 +169,10 @@ static void write_size(struct buffer *out, const struct report *report,
 {
     const uint64_t *facts = finding->facts;
 
-    if (facts[OOM_TRAITS] & OOM_IS_PROJECTED && facts[OOM_NEED] > facts[OOM_ROOM] + facts[OOM_SHORTFALL])
-        buffer_format(out, "The step needs about %s, going by earlier ones, and there is room for %s.",
+    if (facts[OOM_TRAITS] & OOM_IS_PROJECTED &&
+        facts[OOM_NEED] > facts[OOM_ROOM] + facts[OOM_SHORTFALL])
+        buffer_format(out,
+                      "The step needs about %s, going by earlier ones, and there is room for %s.",
                       SIZE(OOM_NEED), SIZE(OOM_ROOM));
     else if (facts[OOM_SHORTFALL])
         buffer_format(out, "The job needs at least %s more than the %s that there is room for.",

@@ -71,9 +71,8 @@ static int by_scene(const void *first, const void *second)
 {
     const struct told_failure *a = first, *b = second;
 
-    return a->scene->position != b->scene->position
-               ? ORDER(a->scene->position, b->scene->position)
-               : ORDER(a->is_fatal, b->is_fatal);
+    return a->scene->position != b->scene->position ? ORDER(a->scene->position, b->scene->position)
+                                                    : ORDER(a->is_fatal, b->is_fatal);
 }
 
 struct told_failures oom_told_failures(struct report *report, const struct ledger *ledger)
@@ -83,14 +82,15 @@ struct told_failures oom_told_failures(struct report *report, const struct ledge
     bool complete = true;
 
     vector_each (failure, &ledger->oom.failures) {
-        uint64_t last = is_part_of(failure, fatal) ? standing(report, failure, failure->repeats) : 0;
+        uint64_t last =
+            is_part_of(failure, fatal) ? standing(report, failure, failure->repeats) : 0;
         uint64_t others = standing(report, failure, failure->count) - last;
 
         if (others)
-            complete &= tell(&told, (struct told_failure){
-                                        failure, &failure->first, others,
-                                        last ? failure->first.position - 1 : failure->last_position,
-                                        false});
+            complete &= tell(&told, (struct told_failure){failure, &failure->first, others,
+                                                          last ? failure->first.position - 1
+                                                               : failure->last_position,
+                                                          false});
         if (last)
             complete &= tell(&told, (struct told_failure){failure, &failure->last, last,
                                                           failure->last_position, true});

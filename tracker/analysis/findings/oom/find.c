@@ -8,7 +8,7 @@
 static void add_view(struct report *report, const struct ledger *ledger, const struct scene *scene,
                      struct finding *finding)
 {
-    const struct snapshot *snapshot = scene_snapshot(ledger, scene);
+    const struct live_snapshot *snapshot = scene_snapshot(ledger, scene);
     struct report_device view = {.usage = usage_of_view(scene->overhead, scene->rounding)};
     bool complete = true;
 

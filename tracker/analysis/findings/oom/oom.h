@@ -57,10 +57,10 @@ enum oom_trait {
     OOM_OF_TENSORS = 1 << 0, /* these three are a pile's */
     OOM_OF_ONE_BLOCK = 1 << 1,
     OOM_STEPWISE = 1 << 2,
-    OOM_OF_FAILURE = 1 << 3,   /* the remains are those of a step that ran out of memory */
-    OOM_IS_PROJECTED = 1 << 4, /* the need goes by earlier steps */
-    OOM_IS_GUESSED = 1 << 5,   /* the batch goes by a first pass, which did not end */
-    OOM_IS_MIDWAY = 1 << 6,    /* more requests were to follow */
+    OOM_OF_FAILURE = 1 << 3,    /* the remains are those of a step that ran out of memory */
+    OOM_IS_PROJECTED = 1 << 4,  /* the need goes by earlier steps */
+    OOM_IS_GUESSED = 1 << 5,    /* the batch goes by a first pass, which did not end */
+    OOM_IS_MIDWAY = 1 << 6,     /* more requests were to follow */
     OOM_NEVER_TRAINED = 1 << 7, /* yet it saves tensors for a backward pass */
     OOM_MAY_CHECKPOINT = 1 << 8,
     OOM_CACHE_WOULD_DO = 1 << 9

@@ -38,7 +38,8 @@ static void write_ask_for_less(struct buffer *out, const struct finding *finding
     uint64_t less = facts[OOM_SAVES] ? facts[OOM_SAVES] : facts[OOM_SHORTFALL];
 
     if (facts[OOM_TRAITS] & OOM_IS_MIDWAY && facts[OOM_ROOM])
-        buffer_format(out, "Hold less at once: all of it, with what was still to come, must fit in %s.",
+        buffer_format(out,
+                      "Hold less at once: all of it, with what was still to come, must fit in %s.",
                       SIZE(OOM_ROOM));
     else if (facts[OOM_REQUEST] > facts[OOM_ROOM] && facts[OOM_ROOM])
         buffer_format(out, "Ask for at least %s less: this request alone is more than the room.",
@@ -123,8 +124,8 @@ struct advice oom_write_remedy(struct buffer *out, const struct report *report,
     else
         buffer_add_text(out, fixed_words(words, finding, remedy));
     if (saves && remedy != REMEDY_ASK_FOR_LESS)
-        buffer_format(out, " That frees %s%s%s.", remedy == REMEDY_LIGHTER_OPTIMIZER ? "up to " : "",
-                      format_size(saves).text,
+        buffer_format(out, " That frees %s%s%s.",
+                      remedy == REMEDY_LIGHTER_OPTIMIZER ? "up to " : "", format_size(saves).text,
                       remedy == REMEDY_LET_GO && !(finding->facts[OOM_TRAITS] & OOM_IS_MIDWAY)
                           ? ", which would be enough"
                           : "");

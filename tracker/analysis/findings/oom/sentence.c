@@ -11,7 +11,7 @@ static const char *const activities[ACTIVITIES] = {
 };
 
 void oom_write_failure(struct buffer *out, const struct report *report,
-                              const struct finding *finding)
+                       const struct finding *finding)
 {
     uint64_t activity = finding->facts[OOM_ACTIVITY];
     bool is_pinned = finding->facts[OOM_IS_PINNED];

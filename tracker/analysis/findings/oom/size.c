@@ -108,8 +108,8 @@ static void judge_pass(struct finding *finding, const struct scene *scene,
         choose(finding, REMEDY_LIGHTER_OPTIMIZER, roles[ROLE_OPTIMIZER]);
     else if (roles[ROLE_WEIGHTS] / 2 >= demand->deficit)
         choose(finding, REMEDY_SMALLER_WEIGHTS, 0);
-    if (facts[OOM_BATCH] && survey->step.in_graph && !survey->recomputes && scene->progress.passes &&
-        demand->deficit < demand->batch / 2)
+    if (facts[OOM_BATCH] && survey->step.in_graph && !survey->recomputes &&
+        scene->progress.passes && demand->deficit < demand->batch / 2)
         facts[OOM_TRAITS] |= OOM_MAY_CHECKPOINT;
 }
 
@@ -124,9 +124,9 @@ void oom_judge_size(struct finding *finding, const struct scene *scene, const st
         choose(finding, REMEDY_ASK_FOR_LESS, demand->is_whole ? demand->deficit : 0);
     if (demand->in_optimizer)
         judge_optimizer(finding, scene, demand);
-    else if (demand->in_setup || (facts[OOM_ROLE] == ROLE_WEIGHTS && !demand->is_whole &&
-                                  scene->survey.in_burst && !demand->in_pass &&
-                                  facts[OOM_BLAMED] > scene->allocated / 10 * 9))
+    else if (demand->in_setup ||
+             (facts[OOM_ROLE] == ROLE_WEIGHTS && !demand->is_whole && scene->survey.in_burst &&
+              !demand->in_pass && facts[OOM_BLAMED] > scene->allocated / 10 * 9))
         choose(finding, REMEDY_SMALLER_WEIGHTS, 0);
     else if (demand->batch && (demand->in_pass || facts[OOM_ROLE]))
         judge_pass(finding, scene, demand);

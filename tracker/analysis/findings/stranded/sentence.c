@@ -1,7 +1,7 @@
 /* Says why the piece was out of reach, and what to do. */
 #include "tracker/analysis/findings/descriptor.h"
-#include "tracker/analysis/findings/stranded/stranded.h"
 #include "tracker/analysis/findings/oom/words.h"
+#include "tracker/analysis/findings/stranded/stranded.h"
 #include "tracker/base/units.h"
 
 static const char *const reason_names[STRANDINGS] = {
