@@ -15,12 +15,13 @@ enum {
 };
 
 static _Atomic uint32_t unchecked; /* failures; while there are any, a thread is waiting */
+static _Atomic bool has_told;
 
 /* Under the ledger's lock. Pinned memory is apart, since a job that does without it may yet fill
  * its device. */
 static struct told {
     uint64_t time; /* of the last failure that was, plus one */
-    struct progress progress;
+    struct milestone progress;
     unsigned at_once, late;
 } told_of[2];
 
@@ -91,6 +92,7 @@ static enum verdict judge(const struct ledger *ledger, bool is_pinned, const str
             return TOO_YOUNG;
         told->late++;
     }
+    has_told = true;
     told->time = failure->last.time + 1;
     told->progress = failure->last.progress;
     return DUE;
@@ -125,6 +127,12 @@ void alert_before_death(void)
         run_on_own_stack(check, &(struct look){.is_last = true});
 }
 
+void alert_at_exit(void)
+{
+    if (unchecked && has_told && process_setup.settings.report.to == TO_ALERTS)
+        check(&(struct look){.is_last = true});
+}
+
 static void *await_retry(void *unused)
 {
     for (uint32_t seen = unchecked; seen; seen = atomic_fetch_sub(&unchecked, seen) - seen) {
@@ -152,5 +160,6 @@ static void forget_alerts(void)
 {
     told_of[0] = told_of[1] = (struct told){0};
     unchecked = 0;
+    has_told = false;
 }
 AFTER_FORK(forget_alerts);

@@ -8,5 +8,7 @@ void alert_now(void);
 void alert_soon(void);
 /* At a fatal signal, a failure that still waits for its retry will get none. */
 void alert_before_death(void);
+/* Where only alerts are printed, the last one must not be of a failure that the job got past. */
+void alert_at_exit(void);
 
 #endif

@@ -12,6 +12,7 @@
 #include "shim/core/session.h"
 #include "shim/core/setup.h"
 #include "shim/loader/vendor.h"
+#include "shim/output/alert.h"
 #include "shim/output/console.h"
 #include "shim/output/file_thread.h"
 #include "shim/output/report_writer.h"
@@ -161,6 +162,8 @@ static void report(void *end)
     if (!process_is_exiting())
         lifecycle_sample_devices();
     pthread_mutex_lock(&late_start);
+    if (*(enum process_end *)end == END_EXIT)
+        alert_at_exit();
     report_writer_write(*(enum process_end *)end, WITH_TEXT);
     pthread_mutex_unlock(&late_start);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tracker/analysis/findings/findings.h"
+#include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/base/units.h"
 #include "tracker/render/verdict.h"
 
@@ -36,7 +37,7 @@ static bool is_within_a_step(const struct report *report, uint64_t time)
 static void write_failure(struct printer *printer, const struct report *report,
                           const struct finding *failure)
 {
-    const char *memory = finding_descriptor_of(failure->kind)->memory_that_ran_out(failure);
+    const char *memory = oom_memory(failure);
     const struct report_device *view = finding_live_then(report, failure);
     bool is_within = view && is_within_a_step(report, view->gauges[ALLOCATED].peak_time);
 

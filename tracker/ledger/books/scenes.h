@@ -15,7 +15,7 @@ struct denial {
 };
 
 /* How far the job had come. */
-struct progress {
+struct milestone {
     uint64_t work, frees, passes, steps;
     uint64_t granted; /* bytes in all, or UNKNOWN */
 };
@@ -56,7 +56,7 @@ struct scene {
     uint64_t overhead, rounding; /* or UNKNOWN */
     struct denial refusal;
     struct pieces pieces; /* the largest is UNKNOWN outside a framework's cache */
-    struct progress progress;
+    struct milestone progress;
     struct survey survey;
 };
 

@@ -201,12 +201,12 @@ static struct denial refusal_of(const struct device *device, const struct event 
     uint64_t taken = for_limit ? 0 : event->total;
 
     return (struct denial){.limit = for_limit ? event->limit : 0,
-                            .others = held_by_others(device, taken),
-                            .room = taken && device->capacity
-                                        ? device->gauges[RESERVED].current +
-                                              bytes_less(device->capacity, taken)
-                                        : UNKNOWN,
-                            .is_fresh = true};
+                           .others = held_by_others(device, taken),
+                           .room = taken && device->capacity
+                                       ? device->gauges[RESERVED].current +
+                                             bytes_less(device->capacity, taken)
+                                       : UNKNOWN,
+                           .is_fresh = true};
 }
 
 /* Takes back the last `count` of a failure's refusals, which began at a position. */

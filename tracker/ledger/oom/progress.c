@@ -12,9 +12,9 @@ enum {
 #define LONG_AT_WORK (10 * SECOND)
 #define LONG_LIFE (30 * SECOND)
 
-struct progress progress_now(const struct ledger *ledger)
+struct milestone progress_now(const struct ledger *ledger)
 {
-    return (struct progress){ledger->growth.work, ledger->growth.frees, ledger->phases.passes,
+    return (struct milestone){ledger->growth.work, ledger->growth.frees, ledger->phases.passes,
                              ledger->steps, UNKNOWN};
 }
 
@@ -28,7 +28,7 @@ uint64_t progress_granted(const struct ledger *ledger)
 }
 
 /* An inferred step also ends when an error unwinds the job, but a pass does not. */
-bool progress_has_stepped(const struct ledger *ledger, const struct progress *since)
+bool progress_has_stepped(const struct ledger *ledger, const struct milestone *since)
 {
     return ledger->phases.passes > since->passes ||
            (ledger->step_source == STEPS_MARKED && ledger->steps > since->steps);

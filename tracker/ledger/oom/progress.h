@@ -10,11 +10,11 @@ enum {
 };
 
 /* With `granted` UNKNOWN. */
-struct progress progress_now(const struct ledger *ledger);
+struct milestone progress_now(const struct ledger *ledger);
 /* It reads every account. */
 uint64_t progress_granted(const struct ledger *ledger);
 /* Has a step ended since? */
-bool progress_has_stepped(const struct ledger *ledger, const struct progress *since);
+bool progress_has_stepped(const struct ledger *ledger, const struct milestone *since);
 /* Of its latest refusal. `ended_well` is the time at which the job did, or 0. */
 bool progress_got_past(const struct ledger *ledger, const struct failure *failure,
                        uint64_t ended_well);
