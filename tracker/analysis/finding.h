@@ -2,6 +2,7 @@
 #ifndef TRACKER_ANALYSIS_FINDING_H
 #define TRACKER_ANALYSIS_FINDING_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* X(constant, id, name), where the name is that of a folder in findings/. Reports list them in this
@@ -63,6 +64,7 @@ struct finding {
     uint32_t allocated_by, freed_by; /* stacks, where they are known */
     uint32_t name;                   /* in the catalog, such as a kernel's */
     uint64_t facts[FINDING_FACTS];   /* each kind numbers its own */
+    bool leads, is_always_listed;    /* among its kind, while the list is made */
 };
 
 #endif

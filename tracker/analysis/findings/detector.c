@@ -1,6 +1,5 @@
 #include "tracker/analysis/findings/detector.h"
 
-#include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/base/sort.h"
 
 enum {
@@ -13,16 +12,11 @@ static int by_kind_and_bytes(const void *first, const void *second)
 
     if (a->kind != b->kind)
         return ORDER(a->kind, b->kind);
-    if (oom_is_fatal(a) != oom_is_fatal(b))
-        return oom_is_fatal(a) ? -1 : 1;
+    if (a->leads != b->leads)
+        return a->leads ? -1 : 1;
     if (a->bytes != b->bytes)
         return ORDER(b->bytes, a->bytes);
     return a->device != b->device ? ORDER(a->device, b->device) : ORDER(a->stack, b->stack);
-}
-
-static bool is_always_kept(const struct report *report, const struct finding *finding)
-{
-    return oom_is_fatal(finding) || oom_view(report, finding);
 }
 
 /* NULL while the kind has room. Every site may have a finding, so the list is never let grow. */
@@ -33,7 +27,7 @@ static struct finding *smallest_of_full_kind(struct report *report, unsigned kin
 
     vector_each (finding, &report->findings) {
         count += finding->kind == kind;
-        if (finding->kind == kind && !is_always_kept(report, finding) &&
+        if (finding->kind == kind && !finding->is_always_listed &&
             (!smallest || by_kind_and_bytes(finding, smallest) > 0))
             smallest = finding;
     }
@@ -51,7 +45,7 @@ void findings_add(struct report *report, const struct ledger *ledger, struct fin
         finding.owner = catalog_stack(report->catalog, finding.stack)->owner;
     if (smallest) {
         report_add_note(report, "only the 20 largest findings of each kind are listed", false);
-        if (is_always_kept(report, &finding) || by_kind_and_bytes(&finding, smallest) < 0)
+        if (finding.is_always_listed || by_kind_and_bytes(&finding, smallest) < 0)
             *smallest = finding;
     } else if (!vector_push(&report->findings, finding)) {
         report_add_note(report, "memtrack ran out of host memory and left findings out", false);

@@ -10,7 +10,7 @@ FINDING_KINDS(X)
 #undef X
 
 void findings_add(struct report *report, const struct ledger *ledger, struct finding finding);
-/* By kind, and then largest first, after the failure that ended the job. */
+/* By kind, and then largest first, after one that leads. */
 void findings_sort(struct report *report);
 
 #endif

@@ -15,7 +15,7 @@ enum {
 struct milestone progress_now(const struct ledger *ledger)
 {
     return (struct milestone){ledger->growth.work, ledger->growth.frees, ledger->phases.passes,
-                             ledger->steps, UNKNOWN};
+                              ledger->steps, UNKNOWN};
 }
 
 uint64_t progress_granted(const struct ledger *ledger)

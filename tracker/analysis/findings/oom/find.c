@@ -56,6 +56,8 @@ void oom_find(struct report *report, const struct ledger *ledger)
                 add_view(report, ledger, row->scene, &finding);
             is_first = false;
         }
+        finding.leads = row->is_fatal;
+        finding.is_always_listed = row->is_fatal || oom_view(report, &finding);
         findings_add(report, ledger, finding);
     }
     vector_free(&told.rows);
