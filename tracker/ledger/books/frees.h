@@ -40,7 +40,6 @@ struct gc_wait {
     uint64_t bytes, most; /* in the latest collection, and in any one */
     uint64_t tensors, collections;
     uint64_t together, most_together; /* tensors, likewise, outside any backward pass */
-    uint64_t at_peak, peak_position;  /* the bytes of them that were live at that peak */
     uint32_t stack, collection;
     uint8_t device;
 };

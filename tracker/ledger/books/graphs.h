@@ -12,8 +12,8 @@ struct tensor_set {
 /* The graphs of a device, when they held most. */
 struct graph_top {
     uint64_t bytes, tensors;
-    uint64_t needed;    /* the part that the model would take with no graph */
-    uint64_t allocated; /* the device's */
+    uint64_t needed; /* the part that the model would take with no graph */
+    uint64_t rest;   /* the most that was allocated besides them, in their period */
     uint64_t first_work, last_work;
     uint64_t rounds, freed; /* calls of the model, and graphs freed unused, in its period */
     uint32_t stack;
@@ -27,9 +27,11 @@ struct graph_period {
     struct tensor_set falling; /* those freed since the last allocation */
     uint64_t first_work, call_work, call_script, fresh_work;
     uint64_t calls, calls_with_input, freed;
-    uint64_t last_size, widest, output, largest;
-    uint32_t stack;
-    bool has_failed;
+    uint64_t last_size, widest, result, output, largest, rest;
+    uint32_t stack; /* of the largest */
+    uint32_t fresh_site,
+        input_site; /* accounts: of the script's last tensor, and of a call's input */
+    bool has_failed, was_in_layer;
     struct graph_top top;    /* since a graph was last freed */
     struct graph_top unused; /* the largest that was */
 };

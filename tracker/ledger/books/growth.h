@@ -29,35 +29,44 @@ struct progress {
     uint64_t larger_temporaries;
 };
 
+/* What lay between two highs of a site, from the weakest sign of a loop to the strongest. */
+enum round {
+    SAME_ROUND,
+    IDLE_ROUND,  /* a pause */
+    LIGHT_ROUND, /* frees or launches */
+    BUSY_ROUND   /* a step, or a run of a model */
+};
+
 /* A run of rounds in which an account kept more. It ends when half of that has been freed. */
 struct stretch {
     struct trough first, latest; /* before its first round, and before its last */
     struct trough top;           /* at its last high, with the temporaries */
+    uint64_t opened;             /* the work */
     struct point ended;          /* its work is 0 until then */
     uint64_t reserved;           /* the device's, at the top */
-    uint64_t peak_before;        /* its peak of allocated, at the first round */
     uint64_t smallest, largest;  /* of the blocks that made the highs */
-    uint32_t highs, rounds;
-    uint32_t busy_rounds;   /* that had a step or a model's run in them */
-    uint32_t idle_rounds;   /* that had only a pause */
+    uint32_t highs, highs_in_graph, rounds;
     uint32_t larger_rounds; /* that had a temporary larger than ever before */
+    enum round kind;        /* of those that are counted */
     bool is_open;
     bool has_temporaries; /* the site's own */
     bool is_in_layer;
-    bool is_in_graph; /* and no graph has been used or freed since it began */
+    bool outlasts_graphs; /* one has been used or freed since it began */
 };
 
 struct growth_watch {
     uint32_t account;
-    uint64_t last_top;            /* of its previous climb */
+    uint64_t peak_before;         /* the device's of allocated, at the first round of any */
     struct progress progress;     /* as of the latest round */
     struct stretch current, past; /* `past` is the highest that ended */
 };
 
 /* An account's part. Only passing `high` or `floor` costs a call. */
 struct growth_marks {
-    uint64_t high, floor;
-    uint64_t low, low_blocks; /* since its last high */
+    uint64_t high, high_blocks, floor;
+    uint64_t last_top;        /* of its previous climb */
+    uint64_t in_script;       /* the count of that name, at its last block */
+    uint64_t low, low_blocks; /* since its last high, or since its model was called */
     uint64_t runs;            /* the job's, at a lone block */
     uint64_t in_graph;        /* progress.in_script plus one, when it last added to a graph */
     uint32_t watch;           /* an index plus one */

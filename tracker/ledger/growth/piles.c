@@ -9,13 +9,13 @@ struct piles piles_at_failure(const struct ledger *ledger, uint8_t device)
     struct graph_top graph = graphs_piling_up(ledger, device);
     struct piles piles = {0};
 
+    rises_drop_inputs(&rises, &graph);
     if (graph.bytes > graph.needed)
-        piles.unused_graph =
-            (struct pile){.bytes = graph.bytes - graph.needed + rises_take_inputs(&rises, &graph),
-                          .blocks = graph.tensors,
-                          .rounds = graph.rounds,
-                          .stack = graph.stack,
-                          .is_tensors = true};
+        piles.unused_graph = (struct pile){.bytes = graph.bytes - graph.needed,
+                                           .blocks = graph.tensors,
+                                           .rounds = graph.rounds,
+                                           .stack = graph.stack,
+                                           .is_tensors = true};
     vector_each (rise, &rises.rows) {
         uint64_t live = ledger->accounts.items[rise->account].now.bytes[ALLOCATED];
         uint64_t bytes = rise->pile.bytes < live ? rise->pile.bytes : live;

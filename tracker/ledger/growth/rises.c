@@ -23,7 +23,7 @@ struct question {
 
 static bool is_busy(const struct stretch *stretch)
 {
-    return 2 * stretch->busy_rounds > stretch->rounds;
+    return stretch->kind == BUSY_ROUND;
 }
 
 static bool is_stepwise(const struct stretch *stretch)
@@ -48,7 +48,7 @@ static bool has_enough_rounds(const struct question *asked, const struct stretch
     /* With no model at work, a loop that copies and converts may be loading one. */
     if ((is_tensors && !is_one_block(stretch) &&
          stretch->largest / ALIKE_SIZES > stretch->smallest) ||
-        (2 * stretch->idle_rounds > stretch->rounds && 4 * stretch->rounds < stretch->highs))
+        (stretch->kind == IDLE_ROUND && 4 * stretch->rounds < stretch->highs))
         return false;
     return stretch->rounds >=
            (was_pressed && !stretch->is_in_layer ? LEAST_ROUNDS_AT_FAILURE : LEAST_ROUNDS);
@@ -93,9 +93,15 @@ static bool has_stopped(const struct question *asked, const struct stretch *stre
     return has_worked_on(asked, stretch, may_be_epoch ? stretch->ended : now);
 }
 
+/* Such tensors are either used by a backward pass, or an unused graph. */
+static bool is_a_graphs(const struct stretch *stretch)
+{
+    return 2 * stretch->highs_in_graph > stretch->highs && !stretch->outlasts_graphs;
+}
+
 static bool is_growth(const struct question *asked, const struct stretch *stretch)
 {
-    return stretch->rounds > 1 && !stretch->is_in_graph && has_enough_rounds(asked, stretch) &&
+    return stretch->rounds > 1 && !is_a_graphs(stretch) && has_enough_rounds(asked, stretch) &&
            /* A variable that holds the latest of ever longer inputs. */
            !(is_one_block(stretch) && 2 * stretch->larger_rounds >= stretch->rounds) &&
            !has_stopped(asked, stretch);
@@ -149,9 +155,7 @@ static void drop_cleared(struct rises *rises)
 {
     size_t kept = 0;
 
-    rises->bytes = 0;
     vector_each (rise, &rises->rows) {
-        rises->bytes += rise->pile.bytes;
         if (rise->pile.bytes)
             rises->rows.items[kept++] = *rise;
     }
@@ -177,7 +181,7 @@ struct rises rises_find(const struct ledger *ledger, uint8_t device, uint64_t no
 
     vector_each (watch, &ledger->growth.watches) {
         struct question asked = {ledger, &ledger->accounts.items[watch->account], now, ran_out};
-        struct rise rise = {.account = watch->account};
+        struct rise rise = {.account = watch->account, .peak_before = watch->peak_before};
 
         if (asked.account->key.device != device || !(rise.stretch = growing_stretch(&asked, watch)))
             continue;
@@ -194,18 +198,15 @@ struct rises rises_find(const struct ledger *ledger, uint8_t device, uint64_t no
     return rises;
 }
 
-uint64_t rises_take_inputs(struct rises *rises, const struct graph_top *graph)
+void rises_drop_inputs(struct rises *rises, const struct graph_top *graph)
 {
-    uint64_t before = rises->bytes;
-
     vector_each (rise, &rises->rows) {
         const struct stretch *stretch = rise->stretch;
 
-        if (graph->freed <= 1 && rise->pile.bytes <= graph->bytes / 2 &&
+        if (graph->freed <= 1 && rise->pile.bytes <= graph->bytes / 3 &&
             stretch->first.point.work >= graph->first_work &&
             stretch->first.point.work <= graph->last_work)
             rise->pile.bytes = 0;
     }
     drop_cleared(rises);
-    return before - rises->bytes;
 }

@@ -10,12 +10,12 @@
 struct rise {
     struct pile pile;
     const struct stretch *stretch;
+    uint64_t peak_before; /* as in its watch */
     uint32_t account;
 };
 
 struct rises {
     VECTOR(struct rise) rows; /* largest first */
-    uint64_t bytes;
     bool is_incomplete;
 };
 
@@ -23,9 +23,8 @@ struct rises {
  * the time `ran_out`, which is 0 if it never did. */
 struct rises rises_find(const struct ledger *ledger, uint8_t device, uint64_t now,
                         uint64_t ran_out);
-/* The inputs that pile up beside a graph are held by it. This takes them out of the rises, and
- * returns their bytes. */
-uint64_t rises_take_inputs(struct rises *rises, const struct graph_top *graph);
+/* The inputs that pile up beside a graph are held by it. */
+void rises_drop_inputs(struct rises *rises, const struct graph_top *graph);
 
 /* Just under 1% of the device. */
 static inline uint64_t bytes_that_matter(const struct device *device)

@@ -2,7 +2,6 @@
 
 #include "tracker/events/marks.h"
 #include "tracker/ledger/store/store.h"
-#include "tracker/ledger/totals/devices.h"
 
 static struct gc_wait *wait_of(struct gc_waits *waits, struct account_key key)
 {
@@ -25,7 +24,6 @@ void gc_waits_add(struct ledger *ledger, const struct event *event)
     uint32_t id = store_find(ledger, event->space, event->address, is_inner ? BLOCK_INNER : 0);
     const struct block *tensor = id ? block_at(ledger, id) : NULL;
     struct gc_wait *wait;
-    struct device *device;
 
     if ((!is_inner && event->type != EVENT_FREE) || !tensor ||
         !(tensor->state & (BLOCK_INNER | BLOCK_TENSOR)) ||
@@ -47,10 +45,4 @@ void gc_waits_add(struct ledger *ledger, const struct event *event)
     wait->together += !(event->marks & MARK_BACKWARD);
     if (wait->together > wait->most_together)
         wait->most_together = wait->together;
-    device = ledger->devices[tensor->device];
-    device_settle(ledger, device);
-    if (wait->peak_position != device->peak_position)
-        wait->at_peak = 0;
-    wait->peak_position = device->peak_position;
-    wait->at_peak += tensor->born < device->peak_position ? tensor->size : 0;
 }

@@ -67,10 +67,14 @@ static bool end_fall(struct graph_period *period, uint64_t position)
     return true;
 }
 
-/* Some jobs train on a graph of many calls, such as an episode. */
+/* Some jobs train on a graph of many calls, such as an episode. And a script may call the layers
+ * one by one, which only a new input or an earlier pass tells from calls of a whole model. */
 static bool is_unusually_long(const struct graph_books *books, uint64_t rounds)
 {
-    return rounds >= SEVERAL_CALLS && rounds > 2 * books->most_rounds_used;
+    bool calls_are_sure = books->most_rounds_used || books->period.calls_with_input;
+
+    return rounds >= (calls_are_sure ? SEVERAL_CALLS : SURE_LAPS) &&
+           rounds > 2 * books->most_rounds_used;
 }
 
 /* One graph that is dropped amid training, as by a GAN, is too little to go by. */
@@ -80,6 +84,7 @@ static struct graph_top unused_in(const struct ledger *ledger, const struct grap
     struct graph_top unused = period->unused;
 
     unused.freed = period->freed;
+    unused.rest = period->rest;
     unused.rounds = period->freed > 1 ? rounds_of(ledger, period) : unused.rounds;
     return one_is_enough || period->freed > 1 || is_unusually_long(books, unused.rounds)
                ? unused
@@ -112,7 +117,28 @@ static void count_call(struct graph_period *period, const struct growth *growth,
     period->calls_with_input += has_input;
     period->call_work = work;
     period->call_script = script;
-    period->output = period->last_size;
+    period->output = period->result;
+    period->input_site = has_input ? period->fresh_site : 0;
+}
+
+/* A graph also holds its input. These are the inputs of the calls before the last. */
+static uint64_t inputs_held(const struct ledger *ledger, const struct graph_period *period)
+{
+    const struct holding *inputs = &ledger->accounts.items[period->input_site].now;
+    uint64_t calls = period->freed ? 2 : period->calls;
+
+    return period->input_site && inputs->blocks >= calls
+               ? inputs->bytes[ALLOCATED] / inputs->blocks * (calls - 1)
+               : 0;
+}
+
+static uint64_t rest_of(const struct ledger *ledger, uint8_t device)
+{
+    const struct graph_period *period = &ledger->graphs[device].period;
+    uint64_t allocated = ledger->devices[device]->gauges[ALLOCATED].current;
+    uint64_t held = period->live.bytes + inputs_held(ledger, period);
+
+    return allocated > held ? allocated - held : 0;
 }
 
 static void add_to_graph(struct ledger *ledger, struct graph_books *books, struct account *account,
@@ -120,7 +146,8 @@ static void add_to_graph(struct ledger *ledger, struct graph_books *books, struc
 {
     struct graph_period *period = &books->period;
     struct growth *growth = &ledger->growth;
-    uint64_t work = growth->devices[account->key.device].work, rounds;
+    uint64_t work = growth->devices[account->key.device].work, bytes;
+    bool is_in_layer = (ledger->phases.marks & MARK_HINT) == HINT_FORWARD;
     bool recurs = account->marks.in_graph && account->marks.graph_period == books->periods;
 
     if (!recurs && period->freed > 1)
@@ -130,7 +157,7 @@ static void add_to_graph(struct ledger *ledger, struct graph_books *books, struc
     if (!period->calls) {
         period->calls = 1;
         period->first_work = period->call_work = work;
-    } else if (recurs && (ledger->phases.marks & MARK_HINT) == HINT_FORWARD) {
+    } else if (recurs && is_in_layer) {
         count_call(period, growth, work, account->marks.in_graph);
     }
     account->marks.in_graph = growth->progress.in_script + 1;
@@ -139,23 +166,28 @@ static void add_to_graph(struct ledger *ledger, struct graph_books *books, struc
     set_move(&period->young, size, ledger->events, 1);
     period->widest = larger_of(period->widest, size + period->last_size);
     period->last_size = size;
+    /* A call's result is the model's last tensor, or the loss that the script reduces it to. */
+    if (is_in_layer || period->was_in_layer || size < period->result)
+        period->result = size;
+    period->was_in_layer = is_in_layer;
     if (size >= period->largest) {
         period->largest = size;
         period->stack = account->key.stack;
     }
     period->top.last_work = work;
-    if (period->live.bytes <= period->top.bytes)
+    period->rest = larger_of(period->rest, rest_of(ledger, account->key.device));
+    bytes = period->live.bytes + inputs_held(ledger, period);
+    if (bytes <= period->top.bytes)
         return;
-    rounds = rounds_of(ledger, period);
     /* With no graph there would still be one operation's input and output, and the results. */
     period->top = (struct graph_top){
-        .bytes = period->live.bytes,
+        .bytes = bytes,
         .tensors = period->live.count,
         .needed = period->widest + period->output * (period->freed ? 1 : period->calls - 1),
-        .allocated = ledger->devices[account->key.device]->gauges[ALLOCATED].current,
+        .rest = period->rest,
         .first_work = period->first_work,
         .last_work = work,
-        .rounds = rounds,
+        .rounds = rounds_of(ledger, period),
         .freed = period->freed,
         .stack = period->stack};
 }
@@ -168,15 +200,17 @@ void graphs_note_birth(struct ledger *ledger, struct account *account, uint64_t 
 
     if (period->falling.count && end_fall(period, ledger->events))
         ledger->growth.progress.graphs_freed++;
-    if (marks & MARK_IN_GRAPH)
+    if (marks & MARK_IN_GRAPH) {
         add_to_graph(ledger, books, account, size);
-    else if (period->calls && marks & MARK_BACKWARD)
+        return;
+    }
+    if (period->calls && marks & MARK_BACKWARD) {
         end_period(ledger, books, true);
-    else if ((marks & MARK_HINT) == HINT_NONE)
+    } else if ((marks & MARK_HINT) == HINT_NONE) {
         period->fresh_work = ledger->growth.devices[device].work;
-    books->peak_without =
-        larger_of(books->peak_without,
-                  ledger->devices[device]->gauges[ALLOCATED].current - period->live.bytes);
+        period->fresh_site = (uint32_t)(account - ledger->accounts.items);
+    }
+    books->peak_without = larger_of(books->peak_without, rest_of(ledger, device));
 }
 
 void graphs_note_death(struct ledger *ledger, const struct block *tensor)
@@ -205,7 +239,7 @@ struct graph_top graphs_piling_up(const struct ledger *ledger, uint8_t device)
 
     if (!top.bytes || !(is_loop || period->freed > 1 || is_unusually_long(books, top.rounds)))
         return (struct graph_top){0};
-    top.bytes = period->live.bytes;
+    top.bytes = period->live.bytes + inputs_held(ledger, period);
     top.tensors = period->live.count;
     return top;
 }

@@ -2,6 +2,9 @@
 
 /* In nanoseconds: a program that only allocates is quicker than this. */
 #define SHORTEST_PAUSE UINT64_C(1000000)
+enum {
+    LONG_ABSENCE = 8 /* rounds, each of at least so much work */
+};
 
 static struct growth_watch *watch_of(struct ledger *ledger, uint32_t id)
 {
@@ -35,13 +38,6 @@ static uint64_t runs_of(const struct progress *progress)
 {
     return progress->passes + progress->steps + progress->in_layers;
 }
-
-enum round {
-    SAME_ROUND,
-    IDLE_ROUND,
-    LIGHT_ROUND,
-    BUSY_ROUND
-};
 
 static bool is_in_layer(uint8_t marks)
 {
@@ -80,18 +76,29 @@ static enum round round_since(const struct ledger *ledger, const struct account 
     return ledger->time - stretch->top.point.time >= SHORTEST_PAUSE ? IDLE_ROUND : SAME_ROUND;
 }
 
+/* Weaker rounds are only parts of stronger ones, unless those have long stopped coming. */
+static bool is_whole_round(const struct stretch *stretch, enum round round, uint64_t work)
+{
+    uint64_t latest = stretch->latest.point.work;
+
+    return round >= stretch->kind ||
+           work - latest >
+               LONG_ABSENCE * ((latest - stretch->opened) / stretch->rounds + LONG_ABSENCE);
+}
+
 static void count_round(struct growth_watch *watch, enum round round, struct trough trough,
                         const struct progress *now)
 {
     struct stretch *stretch = &watch->current;
 
+    if (round != stretch->kind)
+        stretch->rounds = stretch->larger_rounds = 0;
+    stretch->kind = round;
     if (!stretch->rounds++)
         stretch->first = trough;
-    stretch->busy_rounds += round == BUSY_ROUND;
-    stretch->idle_rounds += round == IDLE_ROUND;
     stretch->larger_rounds += now->larger_temporaries != watch->progress.larger_temporaries;
-    stretch->is_in_graph &=
-        now->passes == watch->progress.passes && now->graphs_freed == watch->progress.graphs_freed;
+    stretch->outlasts_graphs |=
+        now->passes != watch->progress.passes || now->graphs_freed != watch->progress.graphs_freed;
     stretch->latest = trough;
 }
 
@@ -103,18 +110,17 @@ void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
     struct point point = point_of(ledger, account);
     struct trough trough = {marks->low, marks->low_blocks, point};
     struct progress now = progress_of(ledger);
-    bool was_used = marks->high;
     struct growth_watch *watch;
     struct stretch *stretch;
-    enum round round = SAME_ROUND;
+    enum round round;
 
     marks->high = marks->low = account->now.bytes[ALLOCATED];
-    marks->low_blocks = account->now.blocks;
+    marks->high_blocks = marks->low_blocks = account->now.blocks;
+    marks->floor = marks->high / 2 + 1;
     if (account->allocations == 1)
         ledger->growth.devices[account->key.device].new_site = point.work;
     /* Most sites never hold two blocks, and get no watch. */
     if (account->now.blocks == 1) {
-        ledger->growth.progress.larger_temporaries += was_used;
         marks->runs = runs_of(&now);
         return;
     }
@@ -123,49 +129,56 @@ void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
     stretch = &watch->current;
     if (!stretch->is_open) {
         *stretch = (struct stretch){.latest = trough,
+                                    .opened = point.work,
                                     .smallest = size,
                                     .is_open = true,
-                                    .is_in_layer = is_in_layer(ledger->phases.marks),
-                                    .is_in_graph = ledger->phases.marks & MARK_IN_GRAPH};
+                                    .is_in_layer = is_in_layer(ledger->phases.marks)};
         watch->progress = now;
         if (account->allocations == 2 && trough.bytes && marks->runs != runs_of(&now) &&
             !stretch->is_in_layer)
             count_round(watch, BUSY_ROUND, trough, &now);
-    } else if ((round = round_since(ledger, account, watch, &now))) {
+    } else if ((round = round_since(ledger, account, watch, &now)) &&
+               is_whole_round(stretch, round, point.work)) {
         stretch->has_temporaries |= trough.bytes < stretch->top.bytes;
         if (trough.bytes > stretch->latest.bytes)
             count_round(watch, round, trough, &now);
         watch->progress = now;
     }
-    if (stretch->first.point.work == point.work || !stretch->rounds)
-        stretch->peak_before = gauges[ALLOCATED].peak;
+    if (stretch->rounds && !watch->peak_before)
+        watch->peak_before = gauges[ALLOCATED].peak;
     stretch->highs++;
+    stretch->highs_in_graph += !!(ledger->phases.marks & MARK_IN_GRAPH);
     stretch->smallest = size < stretch->smallest ? size : stretch->smallest;
     stretch->largest = size > stretch->largest ? size : stretch->largest;
     stretch->top = (struct trough){marks->high, account->now.blocks, point};
     stretch->reserved = gauges[RESERVED].current;
-    marks->floor = marks->high / 2 + 1;
 }
 
 void stretches_pass_floor(struct ledger *ledger, uint32_t id)
 {
     struct account *account = &ledger->accounts.items[id];
-    struct growth_watch *watch = &ledger->growth.watches.items[account->marks.watch - 1];
-    struct stretch *stretch = &watch->current;
-    uint64_t top = stretch->top.bytes, end = stretch->latest.bytes / 2 + 1;
+    struct growth_marks *marks = &account->marks;
+    struct growth_watch *watch =
+        marks->watch ? &ledger->growth.watches.items[marks->watch - 1] : NULL;
+    struct stretch *stretch = watch && watch->current.is_open ? &watch->current : NULL;
+    uint64_t top = stretch ? stretch->top.bytes : marks->high;
 
     /* The high goes back to the lower of the last two tops. So one spike hides no later rise, and a
      * steady loop soon makes no more calls. */
-    if (account->marks.floor > top / 2) {
-        ledger->growth.progress.larger_temporaries +=
-            watch->last_top && top > watch->last_top && account->now.blocks == 0;
-        account->marks.high = top < watch->last_top ? top : watch->last_top;
-        watch->last_top = top;
+    if (marks->floor > top / 2) {
+        ledger->growth.progress.larger_temporaries += marks->last_top && top > marks->last_top &&
+                                                      account->now.blocks <= 1 &&
+                                                      (!stretch || stretch->rounds < 2);
+        marks->high = top < marks->last_top ? top : marks->last_top;
+        marks->last_top = top;
     }
-    account->marks.floor = end <= top / 2 ? end : top / 2;
-    if (account->now.bytes[ALLOCATED] >= end)
+    marks->floor = 0;
+    if (!stretch)
         return;
-    account->marks.floor = 0;
+    if (account->now.bytes[ALLOCATED] > stretch->latest.bytes / 2) {
+        marks->floor = stretch->latest.bytes / 2 + 1;
+        return;
+    }
     stretch->is_open = false;
     stretch->ended = point_of(ledger, account);
     if (stretch->rounds > 1 && stretch->latest.bytes > watch->past.latest.bytes)

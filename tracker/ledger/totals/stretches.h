@@ -13,7 +13,7 @@ void stretches_note_refusal(struct ledger *ledger, const struct event *event);
 
 static inline void stretches_note_alloc(struct ledger *ledger, uint32_t id, uint64_t size)
 {
-    const struct account *account = &ledger->accounts.items[id];
+    struct account *account = &ledger->accounts.items[id];
     struct growth *growth = &ledger->growth;
     uint8_t marks = ledger->phases.marks, phase = marks & (MARK_HINT | MARK_BACKWARD);
 
@@ -22,7 +22,13 @@ static inline void stretches_note_alloc(struct ledger *ledger, uint32_t id, uint
     growth->progress.in_layers += phase == HINT_FORWARD;
     growth->progress.in_script += marks && phase == HINT_NONE;
     growth->built += phase == HINT_MODEL_SETUP;
-    if (account->now.bytes[ALLOCATED] > account->marks.high)
+    if (phase == HINT_FORWARD && account->marks.in_script != growth->progress.in_script) {
+        account->marks.in_script = growth->progress.in_script;
+        account->marks.low = account->now.bytes[ALLOCATED] - size;
+        account->marks.low_blocks = account->now.blocks - 1;
+    }
+    if (account->now.bytes[ALLOCATED] > account->marks.high ||
+        account->now.blocks > account->marks.high_blocks)
         stretches_pass_high(ledger, id, size);
 }
 

@@ -1,6 +1,7 @@
 /* Finds the sites of which much waited for the collector, and by habit. */
 #include "tracker/analysis/findings/detector.h"
 #include "tracker/analysis/findings/gc/gc.h"
+#include "tracker/ledger/totals/accounts.h"
 
 /* What must have waited: this many bytes, and this part of the peak of allocated. */
 enum {
@@ -14,6 +15,12 @@ enum {
     PART_OF_SCRIPT = 16
 };
 
+static bool is_site_of(const struct account *account, const struct gc_wait *wait)
+{
+    return account->key.stack == wait->stack && account->key.device == wait->device &&
+           account->key.class >= ACCOUNT_TENSORS;
+}
+
 /* The collector's flag is the interpreter's, so another thread's ordinary frees see it now and
  * then. Tensors in a cycle go in a pile, or see it nearly every time. A site in a model makes a
  * tensor for each layer, so "every time" is also counted by what the script itself makes. */
@@ -26,23 +33,22 @@ static bool is_habit(const struct ledger *ledger, const struct gc_wait *wait)
          wait->tensors * PART_OF_SCRIPT >= ledger->growth.progress.in_script))
         return true;
     vector_each (account, &ledger->accounts) {
-        if (account->key.stack == wait->stack && account->key.device == wait->device &&
-            account->key.class >= ACCOUNT_TENSORS)
+        if (is_site_of(account, wait))
             freed += account->allocations - account->now.blocks;
     }
     return wait->tensors * PART_OF_FREES >= freed;
 }
 
-/* Only if the collector has since freed what the peak held. One of those was still in use. */
+/* Known only if what the site held at the peak is about what waited. One was still in use. */
 static uint64_t saving_of(const struct ledger *ledger, const struct gc_wait *wait)
 {
-    const struct device *device = ledger->devices[wait->device];
-    uint64_t one = wait->most / (wait->most_together ? wait->most_together : 1);
+    uint64_t one = wait->most / (wait->most_together ? wait->most_together : 1), held = 0;
 
-    return wait->peak_position == device->peak_position && wait->at_peak >= PILE * one &&
-                   wait->at_peak >= wait->most
-               ? wait->at_peak - one
-               : 0;
+    vector_each (account, &ledger->accounts) {
+        if (is_site_of(account, wait))
+            held += account_holding(ledger, account, AT_ALLOCATED_PEAK).bytes[ALLOCATED];
+    }
+    return held >= PILE * one && held <= wait->most + wait->most / 10 + one ? held - one : 0;
 }
 
 void gc_find(struct report *report, const struct ledger *ledger)

@@ -47,8 +47,10 @@ static uint64_t saving_of(const struct ledger *ledger, const struct rise *rise)
     uint64_t at_peak = account_holding(ledger, account, AT_ALLOCATED_PEAK).bytes[ALLOCATED];
     uint64_t copies = rise->pile.is_one_block ? 2 : 1, saves = copies * stretch->latest.bytes;
     uint64_t risen = (gauge_is_above_peak(gauge) ? gauge->current : gauge->peak) -
-                     stretch->peak_before + copies * stretch->first.bytes;
+                     rise->peak_before + copies * stretch->first.bytes;
 
+    if (!gauge_is_above_peak(gauge) && gauge->peak_time < stretch->first.point.time)
+        return 0;
     saves = at_peak < saves ? at_peak : saves;
     return risen < saves ? risen : saves;
 }
@@ -61,7 +63,8 @@ static struct finding finding_of(const struct ledger *ledger, uint8_t id, const 
     uint64_t capacity = ledger->devices[id]->capacity;
     uint64_t room = capacity > stretch->reserved ? capacity - stretch->reserved : 0;
     uint64_t time = latest->point.time - first->point.time;
-    bool in_rounds = !pile->is_stepwise && (stretch->busy_rounds || time < SHORTEST_TIMED_RISE);
+    bool in_rounds =
+        !pile->is_stepwise && (stretch->kind == BUSY_ROUND || time < SHORTEST_TIMED_RISE);
 
     return (struct finding){.kind = FINDING_GROWTH,
                             .device = id,
@@ -174,7 +177,7 @@ static void find_on_device(struct report *report, const struct ledger *ledger, u
 
     if (rises.is_incomplete)
         report_add_note(report, "memtrack ran out of host memory and left growth out", false);
-    rises_take_inputs(&rises, &graph);
+    rises_drop_inputs(&rises, &graph);
     vector_each (rise, &rises.rows) {
         struct suspect suspect = {finding_of(ledger, device, rise), rise->stretch,
                                   has_python_frames(report->catalog, rise->pile.stack)};

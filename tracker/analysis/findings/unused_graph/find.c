@@ -20,24 +20,17 @@ static void find_on_device(struct report *report, const struct ledger *ledger, u
     bool has_ended_well = process_has_finished(&report->process) && !report->process.has_failed &&
                           !report->stops_early;
     struct graph_top graph = graphs_largest_unused(ledger, id, has_ended_well);
-    struct rises rises = {0};
     uint64_t peak = gauge_is_above_peak(allocated) ? allocated->current : allocated->peak;
-    uint64_t inputs, without, elsewhere, saves;
+    uint64_t without = graph.rest + graph.needed, elsewhere = ledger->graphs[id].peak_without;
+    uint64_t saves = excess(peak, without > elsewhere ? without : elsewhere);
 
-    if (excess(graph.bytes, graph.needed) < bytes_that_matter(device))
-        return;
-    rises = rises_find(ledger, id, report->process.duration, 0);
-    inputs = rises_take_inputs(&rises, &graph);
-    vector_free(&rises.rows);
-    without = excess(graph.allocated, graph.bytes + inputs) + graph.needed;
-    elsewhere = excess(ledger->graphs[id].peak_without, inputs);
-    saves = excess(peak, without > elsewhere ? without : elsewhere);
-    if (saves >= bytes_that_matter(device) || graph.rounds >= WHOLE_LOOP)
+    if (excess(graph.bytes, graph.needed) >= bytes_that_matter(device) &&
+        (saves >= bytes_that_matter(device) || graph.rounds >= WHOLE_LOOP))
         findings_add(
             report, ledger,
             (struct finding){.kind = FINDING_UNUSED_GRAPH,
                              .device = id,
-                             .bytes = graph.bytes + inputs,
+                             .bytes = graph.bytes,
                              .stack = graph.stack,
                              .facts = {[GRAPH_TENSORS] = graph.tensors,
                                        [GRAPH_CALLS_KEPT] =
