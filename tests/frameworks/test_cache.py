@@ -80,7 +80,8 @@ def test_idle_segments_by_line(run):
         assert (total(rows, "bytes"), total(rows, "segments")) == (sum(sizes), len(sizes))
         assert len(rows) == len(names)
         assert all(passes(row["frames"], name) for row, name in zip(rows, names))
-    assert "Idle segments at the cache's peak" in job.stderr
+    assert "Idle segments at the cache's peak" in job.full_text
+    assert "Idle segments" not in job.stderr
     assert kinds(job) == []
 
 

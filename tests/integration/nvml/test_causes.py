@@ -37,8 +37,8 @@ def test_each_cause_has_its_bytes_and_its_stack(run):
         ("graph", books["graphs"]["peak"], 0),
     ]
     assert [(c["bytes"], c["shared"]) for c in device(job.report)["contexts"]] == [(CONTEXT, False)]
-    assert ", 300.0 MiB): make_context" in job.stderr
-    assert "2.0 MiB  1 graph " in job.stderr
+    assert ", 300.0 MiB): make_context" in job.full_text
+    assert "2.0 MiB  1 graph " in job.full_text
 
 
 def test_what_has_ended_takes_nothing(run):

@@ -1,4 +1,5 @@
 /* What other processes held of a device. */
+#include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/base/units.h"
 #include "tracker/render/json_values.h"
 #include "tracker/render/sections/section.h"
@@ -7,13 +8,21 @@ enum {
     PART_WORTH_TELLING = 10 /* of the device */
 };
 
+static bool verdict_blames_them(const struct report *report, const struct report_device *device)
+{
+    const struct finding *fatal = oom_fatal(report);
+
+    return fatal && fatal->backend == device->backend && fatal->index == device->index &&
+           oom_cause_of(fatal) == OOM_BY_NEIGHBOUR;
+}
+
 static void write_text(struct printer *printer, const struct report *report,
                        const struct report_device *device)
 {
     uint64_t others = device->usage.others;
 
-    (void)report;
-    if (device->capacity && others >= device->capacity / PART_WORTH_TELLING)
+    if (device->capacity && others >= device->capacity / PART_WORTH_TELLING &&
+        !verdict_blames_them(report, device))
         printer_format(printer, "  Other processes held up to %s of this device (%u%%).\n",
                        format_size(others).text, percentage(others, device->capacity));
 }
