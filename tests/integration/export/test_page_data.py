@@ -421,7 +421,7 @@ def test_real_pytorch(run):
 
 @pytest.mark.slow
 def test_a_summary_has_the_roles_of_its_lines_at_the_peak(run):
-    job = run_pytorch(run, "train.py", "--steps", 40, env={"MEMTRACK_TRACE_MAX": "256KiB"})
+    job = run_pytorch(run, "train.py", "--steps", 100, env={"MEMTRACK_TRACE_MAX": "256KiB"})
     assert is_summary(trace_of(job))
     data = checked_page(run, trace_of(job))
     device = only_device(data)
