@@ -1,6 +1,6 @@
-// The top of the page: the peak, its breakdown, the findings and the remedy.
+// The top of the page: the verdict, the peak, its breakdown, the findings and the remedy.
 /* global ENDINGS, bandName, byId, colouring, element, fill, findingName, formatCount, formatShare, formatSize, formatTime,
-   joinKnown, largest, lookOf, processName, report, setChildren, track */
+   hasFailed, joinKnown, largest, lookOf, processName, report, setChildren, track */
 /* exported showProcess, showAnswer */
 "use strict";
 
@@ -61,15 +61,29 @@ function foldedFindings(items) {
 
 function remarks(process, device = {}) {
   const remark = (kind, title, text) => element("li", { class: kind }, element("b", {}, title), " ", text);
-  const items = process.findings.map(({ kind, device: id, message }) =>
+  const untold = process.findings.filter((finding) => !finding.isInVerdict || !device.id);
+  const items = untold.map(({ kind, device: id, message }) =>
     remark("finding", joinKnown([findingName(kind), id !== device.id && id], " on "), message)
   );
-  if (!items.length && device.id) items.push(remark("clear", "No findings.", ""));
+  if (!process.findings.length && device.id) items.push(remark("clear", "No findings.", ""));
   if (items.length > FINDINGS_SHOWN + 1) items.push(foldedFindings(items.splice(FINDINGS_SHOWN)));
   if (!process.exact) items.push(remark("finding", "Not exact", "Some totals may be wrong."));
+  for (const { text } of device.mentions || []) items.push(remark("note", "Note", text));
   if (device.remedy) items.push(remark("remedy", "Tip", device.remedy));
   if (process.isSummary) items.push(remark("note", "Note", "This trace is a summary, with no single events."));
   return items.concat(process.notes.map((note) => remark("note", "Note", note)));
+}
+
+// The words are the text report's. A line with no title is that of the failures that the job got past.
+function showVerdict({ heading, verdict = [] }) {
+  byId("verdict").hidden = !heading && !verdict.length;
+  byId("verdict").classList.toggle("fatal", Boolean(heading));
+  byId("heading").hidden = !heading;
+  byId("heading").textContent = heading;
+  setChildren(byId("cause"), verdict.flatMap(({ title, text }) => [
+    element("dt", {}, title || "Note"),
+    element("dd", { class: title ? "" : "muted" }, text),
+  ]));
 }
 
 function showAnswer(process, device) {
@@ -82,9 +96,12 @@ function showAnswer(process, device) {
   byId("capacity-share").textContent = formatShare(reservedPeak, room);
   byId("capacity-size").textContent = `of the ${limit ? "limit of" : "device's"} ${formatSize(room)}`;
   const when = joinKnown([formatTime(device.peakTime), peakStep && `${process.stepWord} ${peakStep}`], ", ");
-  byId("breakdown-title").textContent = `When most was in use (${when})`;
+  byId("breakdown-title").textContent = hasFailed(device)
+    ? `When it ran out (${formatTime(device.failureTime)})`
+    : `When most was in use (${when})`;
   // It never shrinks, or the ranks below would slide away from the pointer that picks among them.
   byId("answer").style.minHeight = `${byId("answer").getBoundingClientRect().height}px`;
+  showVerdict(process);
   setChildren(byId("breakdown"), breakdownRows(device));
   setChildren(byId("findings"), remarks(process, device));
 }

@@ -169,14 +169,15 @@ class Chart {
 
   drawFailures() {
     const { process, device } = this.view;
-    let free = -Infinity;
+    let free = Infinity;
     const failures = process.failures.filter((each) => each.device === device.id && this.shows(each.time));
     for (const failure of failures) this.box("--danger", this.x(failure.time) - 1, PLOT.top, 2, PLOT.height);
-    for (const failure of failures) {
+    // Where flags would overlap, the later failure matters more.
+    for (const failure of failures.sort((a, b) => b.time - a.time)) {
       const x = this.x(failure.time);
-      if (x < free) continue;
+      if (x > free) continue;
       this.flag("--danger", `\u00d7 ${refusalName(failure)}`, x, this.bottom - 16);
-      free = x + 150;
+      free = Math.min(x, this.right - 75) - 150;
     }
   }
 

@@ -1,7 +1,7 @@
 // The report's data, and the questions that the views ask of it. Nothing here touches the page's look.
 /* global byId, framePlace, joinKnown */
 /* exported report, sum, largest, clamp, isFramework, reservedAt, inUseAt, fullestDevice, highestMoment, liveSites,
-   stepsName, stepAt, framesOf, siteMatcher */
+   hasFailed, momentName, openingMoment, ranOut, stepsName, stepAt, framesOf, siteMatcher */
 "use strict";
 
 const report = JSON.parse(byId("data").textContent);
@@ -22,6 +22,13 @@ function inUseAt(device, index) {
 
 const fullestDevice = (process) =>
   process.devices.reduce((a, b) => (b.reservedPeak > a.reservedPeak ? b : a), process.devices[0]);
+
+// These two mean a failure that the job never got past.
+const hasFailed = (device) => device.failureMoment !== undefined;
+const ranOut = (process) => Boolean(process.heading) || process.findings.some((each) => each.kind === "oom" && !each.survived);
+
+const openingMoment = (device) => (hasFailed(device) ? device.failureMoment : device.peakMoment);
+const momentName = (device, index) => (index === device.failureMoment ? "failure" : index === device.peakMoment ? "peak" : "");
 
 // The index of the last item whose time is at most `time`, or -1.
 function lastUpTo(items, time, timeOf) {
@@ -55,7 +62,7 @@ function highestMoment(device, start, end, measure) {
   let most = -1;
   for (let index = Math.max(0, momentAt(device, start)); index <= last; index++) {
     const value = measure(device, index);
-    if (value > most || (value === most && index === device.peakMoment)) [best, most] = [index, value];
+    if (value > most || (value === most && momentName(device, index))) [best, most] = [index, value];
   }
   return best;
 }

@@ -1,6 +1,6 @@
 // A row for each process, with those that stand out first.
 /* global ENDINGS, busyStretch, byId, clamp, cssPercent, element, fill, findingName, formatCount, formatSize, fullestDevice,
-   joinKnown, largest, onKeys, outline, processName, report, setChildren, track */
+   joinKnown, largest, onKeys, outline, processName, ranOut, report, setChildren, track */
 /* exported showRanks */
 "use strict";
 
@@ -31,11 +31,11 @@ function compareRanks() {
       ? [rank.inUse, usualInUse, "in use"]
       : [rank.reserved, usualReserved, "reserved"];
     const difference = `${bytes > usual ? "+" : "\u2212"}${formatSize(Math.abs(bytes - usual))} ${word}`;
-    rank.ranOut = rank.process.findings.some((finding) => finding.kind === "oom");
+    rank.ranOut = ranOut(rank.process);
     rank.isOutlier = rank.ranOut || differs(bytes, usual) || outcome(rank) !== usualEnd;
     rank.remark = joinKnown([
       differs(bytes, usual) && difference,
-      ...new Set(rank.process.findings.map((finding) => findingName(finding.kind).toLowerCase())),
+      ...new Set(rank.process.findings.filter((each) => !each.survived).map((each) => findingName(each.kind).toLowerCase())),
       ENDINGS[rank.process.end] || (outcome(rank) !== usualEnd && "exited"),
     ], ", ");
   }
@@ -125,7 +125,7 @@ function showRanks(open) {
   byId("ranks-verdict").textContent = verdict(ordered, usualInUse);
   byId("ranks").hidden = false;
   byId("rank-strip").classList.toggle("roomy", ranks.length <= STRIP_GAPS_UP_TO);
-  choose(ordered[0].isOutlier && ordered[0].device ? 0 : ordered.findIndex((rank) => rank.inUse === highest));
+  choose(ordered[0].ranOut || (ordered[0].isOutlier && ordered[0].device) ? 0 : ordered.findIndex((rank) => rank.inUse === highest));
   list.scrollTop = rows[current].offsetTop - rows[0].offsetTop - list.clientHeight / 2;
   fillRowsInView();
 }

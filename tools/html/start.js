@@ -1,6 +1,6 @@
 // Joins the views. The files share one scope and run in order of name, so this waits for them all.
 /* global Flame, Table, Timeline, byId, colouring, element, formatMoment, formatSize, fullestDevice, hasRoles, inUseAt,
-   joinKnown, liveSites, report, reservedAt, setChildren, showAnswer, showProcess, showRanks, siteMatcher */
+   joinKnown, liveSites, momentName, report, reservedAt, setChildren, showAnswer, showProcess, showRanks, siteMatcher */
 "use strict";
 
 function startTheme(onChange) {
@@ -43,10 +43,11 @@ function startMoment() {
   });
   return (device, index) => {
     live = liveSites(device, index);
+    const name = momentName(device, index);
     const when = index < 0 ? "" : formatMoment(device.moments[index].time);
-    byId("moment").textContent = index === device.peakMoment ? "Live at the peak" : `Live at ${when}`;
+    byId("moment").textContent = name ? `Live at the ${name}` : `Live at ${when}`;
     byId("moment-detail").textContent = index < 0 ? "" : joinKnown([
-      index === device.peakMoment && when,
+      name && when,
       `${formatSize(inUseAt(device, index))} in use`,
       `${formatSize(reservedAt(device, index))} reserved`,
     ]);
@@ -90,7 +91,7 @@ function start() {
     showProcess(process);
     setChildren(byId("devices"), buttons.length > 1 ? buttons : []);
     for (const section of document.querySelectorAll(".device")) section.hidden = !buttons.length;
-    if (buttons.length) openDevice(fullestDevice(process));
+    if (buttons.length) openDevice(process.devices.find(({ id }) => id === process.failedOn) || fullestDevice(process));
   }
 
   startTheme(() => timeline.draw());

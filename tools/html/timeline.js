@@ -1,7 +1,7 @@
 // The timeline's controls: zooming, and choosing a moment, by pointer and by keyboard.
 /* global Chart, NARROWEST, PLOT, bandName, busyStretch, byId, clamp, cssPercent, element, formatMoment, formatSize,
-   refusalName, formatTime, highestMoment, inUseAt, joinKnown, lookOf, onKeys, outline, runEnd, setChildren, stackingOrder,
-   stepAt, swatch */
+   refusalName, formatTime, hasFailed, highestMoment, inUseAt, joinKnown, lookOf, onKeys, openingMoment, outline, runEnd,
+   setChildren, stackingOrder, stepAt, swatch */
 /* exported Timeline */
 "use strict";
 
@@ -22,9 +22,10 @@ class Timeline {
 
   open(process, device) {
     const [start, end] = busyStretch(process, device);
-    this.view = { process, device, start, end, moment: device.peakMoment };
+    this.view = { process, device, start, end, moment: openingMoment(device) };
+    byId("to-failure").hidden = !hasFailed(device);
     setChildren(byId("outline"), [outline(device, [0, runEnd(process, device)], OVERVIEW_COLUMNS, device.allocatedPeak)]);
-    this.choose(device.peakMoment);
+    this.choose(this.view.moment);
   }
 
   draw() {
@@ -173,6 +174,7 @@ class Timeline {
       "-": zoomOut,
       0: zoomAll,
     });
+    byId("to-failure").addEventListener("click", () => this.choose(this.view.device.failureMoment));
     byId("to-peak").addEventListener("click", toPeak);
     byId("zoom-in").addEventListener("click", zoomIn);
     byId("zoom-out").addEventListener("click", zoomOut);

@@ -111,7 +111,7 @@ void printer_paragraph(struct printer *printer, const char *text)
 
     escape_terminal(&escaped, text, printer->style.unicode);
     for (const char *rest = buffer_text(&escaped); *rest;) {
-        const char *end = fit(rest, TEXT_WIDTH - indent);
+        const char *end = fit(rest, printer_width(printer) - indent);
         const char *space = *end ? memrchr(rest, ' ', (size_t)(end - rest) + 1) : NULL;
 
         printer_pad_to(printer, indent);

@@ -22,8 +22,9 @@ enum colour {
 
 struct text_style {
     bool colour, unicode;
-    bool is_full;   /* every detail, in place of one screen */
-    bool has_trace; /* from which the reader can have that */
+    bool is_full;      /* every detail, in place of one screen */
+    bool is_unwrapped; /* for a reader that breaks lines by itself */
+    bool has_trace;    /* from which the reader can have that */
 };
 
 /* From NO_COLOR, TERM and the locale's variables. */
@@ -61,9 +62,14 @@ static inline size_t left_of(size_t room, size_t taken)
     return room > taken ? room - taken : 0;
 }
 
+static inline size_t printer_width(const struct printer *printer)
+{
+    return printer->style.is_unwrapped ? SIZE_MAX : TEXT_WIDTH;
+}
+
 static inline size_t printer_room(const struct printer *printer)
 {
-    return left_of(TEXT_WIDTH, printer->column);
+    return left_of(printer_width(printer), printer->column);
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "tools/common/fail.h"
 #include "tools/common/known_roles.h"
+#include "tools/export/html/last_failure.h"
 #include "tracker/analysis/breakdown.h"
 #include "tracker/base/sort.h"
 #include "tracker/render/breakdown.h"
@@ -97,6 +98,23 @@ static void add_reported(struct moment_list *list, enum moment moment, uint64_t 
                            (struct chosen_moment){{.position = position, .time = time}, moment}));
 }
 
+/* It goes with the last of the request's tries, whose view has the time of the first. Totals that
+ * began before it, and outlasted it, still come first. */
+static void add_failure(struct moment_list *list, const struct first_pass *pass,
+                        struct report *report, uint64_t time)
+{
+    uint64_t position = pass->ledger ? last_failure_position(report, pass->ledger) : time + 1;
+
+    vector_each (failure, &pass->failures)
+        time = failure->position == position ? failure->time : time;
+    vector_each (moment, &list->moments) {
+        if (moment->instant.time < time && moment->instant.position > position)
+            moment->instant.position = position;
+    }
+    die_unless(vector_push(
+        &list->moments, (struct chosen_moment){{.position = position, .time = time}, AT_FAILURE}));
+}
+
 static int in_order(const void *first, const void *second)
 {
     const struct chosen_moment *a = first, *b = second;
@@ -107,12 +125,12 @@ static int in_order(const void *first, const void *second)
                                   : ORDER(a->instant.time, b->instant.time);
 }
 
-void moment_list_choose(struct moment_list *list, struct first_pass *pass,
-                        const struct loaded *loaded, const struct report_device *device,
-                        size_t room)
+void moment_list_choose(struct moment_list *list, struct first_pass *pass, struct loaded *loaded,
+                        const struct report_device *device, size_t room)
 {
     uint64_t duration = loaded->report.process.duration, time = 0;
     const struct gauge *gauges = device->gauges;
+    const struct report_device *view = last_failure_view(&loaded->report, device);
 
     if (trace_is_summary(loaded->trace)) {
         add_timeline(list, device, duration, room);
@@ -125,6 +143,8 @@ void moment_list_choose(struct moment_list *list, struct first_pass *pass,
         }
         add_reported(list, AT_ALLOCATED_PEAK, device->peak_position, gauges[ALLOCATED].peak_time);
     }
+    if (view)
+        add_failure(list, pass, &loaded->report, view->gauges[ALLOCATED].peak_time);
     add_reported(list, NOW, UINT64_MAX, duration);
     vector_sort(&list->moments, in_order);
     vector_each (moment, &list->moments)

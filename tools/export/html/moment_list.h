@@ -6,7 +6,8 @@
 
 enum {
     FROM_LEDGER = NOW + 1,
-    FROM_TIMELINE
+    FROM_TIMELINE,
+    AT_FAILURE /* the one that ended the job */
 };
 /* What the JSON takes at most, for sizes under 100 GB. */
 enum {
@@ -25,8 +26,7 @@ struct moment_list {
     size_t room_for_sites;
 };
 
-void moment_list_choose(struct moment_list *list, struct first_pass *pass,
-                        const struct loaded *loaded, const struct report_device *device,
-                        size_t room);
+void moment_list_choose(struct moment_list *list, struct first_pass *pass, struct loaded *loaded,
+                        const struct report_device *device, size_t room);
 
 #endif

@@ -6,14 +6,15 @@
 
 #include "tools/common/fail.h"
 #include "tools/common/known_roles.h"
+#include "tools/export/html/last_failure.h"
 #include "tools/export/html/page_json.h"
 #include "tools/export/html/second_pass.h"
+#include "tools/export/html/wording.h"
 #include "tracker/analysis/breakdown.h"
 #include "tracker/analysis/findings/findings.h"
 #include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/base/json.h"
-#include "tracker/render/breakdown.h"
-#include "tracker/render/roles.h"
+#include "tracker/render/verdict.h"
 
 enum {
     BAND_NAMES_BYTES = 400 /* of a device, about */
@@ -80,6 +81,10 @@ static size_t write_findings(struct json *json, const struct report *report, siz
         write_device_id(json, "device", report->catalog, finding->backend, finding->index);
         json_number(json, "bytes", finding->bytes);
         json_string(json, "message", buffer_text(&message));
+        if (verdict_covers(report, finding))
+            json_bool(json, "isInVerdict", true);
+        if (oom_was_survived(finding))
+            json_bool(json, "survived", true);
         json_close(json, '}');
         if (finding != report->findings.items && !keep_within(&room, json, start))
             break;
@@ -129,17 +134,20 @@ static void write_failure(struct json *json, const struct catalog *catalog,
     json_close(json, '}');
 }
 
-/* A summary knows the time of its first failure alone. */
+/* A summary knows the times of a few failures alone, and thinning may have lost the fatal one. */
 static void write_failures(struct json *json, const struct report *report,
                            const struct first_pass *pass)
 {
+    size_t count = pass->failures.count;
+
     json_open(json, "failures", '[', JSON_ONE_LINE);
     vector_each (failure, &pass->failures)
         write_failure(json, report->catalog, failure);
     vector_each (finding, &report->findings) {
         const struct report_device *view = oom_view(report, finding);
 
-        if (view && !pass->failures.count)
+        if (view && (!count || (oom_is_fatal(finding) && pass->failures.items[count - 1].time <
+                                                             view->gauges[ALLOCATED].peak_time)))
             write_failure(json, report->catalog,
                           &(struct failure_mark){.time = view->gauges[ALLOCATED].peak_time,
                                                  .bytes = finding->bytes,
@@ -181,11 +189,11 @@ static void write_row(struct json *json, unsigned depth, const char *label, uint
 }
 
 /* The largest first, and none if all is unknown. */
-static void write_roles(struct json *json, const struct report_device *device)
+static void write_roles(struct json *json, const struct report_device *device, enum moment moment)
 {
-    struct role_sums sums = roles_at(device, AT_ALLOCATED_PEAK);
+    struct role_sums sums = roles_at(device, moment);
 
-    for (bool is_known = roles_are_known_at(device, AT_ALLOCATED_PEAK); is_known;) {
+    for (bool is_known = roles_are_known_at(device, moment); is_known;) {
         enum role largest = ROLE_UNKNOWN;
 
         for (enum role role = 0; role < ROLES; role++)
@@ -198,12 +206,12 @@ static void write_roles(struct json *json, const struct report_device *device)
 }
 
 static void write_breakdown(struct json *json, const struct report *report,
-                            const struct report_device *device)
+                            const struct report_device *device, enum moment moment)
 {
     struct breakdown breakdown;
     struct buffer text = {0};
 
-    breakdown_of(&breakdown, report, device, AT_ALLOCATED_PEAK);
+    breakdown_of(&breakdown, report, device, moment);
     json_open(json, "breakdown", '[', JSON_ONE_LINE);
     write_row(json, 0, breakdown.label, breakdown.total, NULL);
     for (size_t i = 0; i < breakdown.count; i++) {
@@ -213,13 +221,9 @@ static void write_breakdown(struct json *json, const struct report *report,
         write_row(json, 1, buffer_text(&text), part->bytes, NULL);
         buffer_truncate(&text, 0);
         if (part->has_roles)
-            write_roles(json, device);
+            write_roles(json, device, moment);
     }
     json_close(json, ']');
-    /* The text report's line, less its indent and its end. */
-    roles_write_remedy(&(struct printer){.out = &text}, device, AT_ALLOCATED_PEAK);
-    buffer_truncate(&text, strcspn(buffer_text(&text), "\n"));
-    json_string(json, "remedy", text.length ? text.data + strspn(text.data, " ") : NULL);
     buffer_free(&text);
 }
 
@@ -239,6 +243,7 @@ static void start_device(struct json *json, const struct report *report,
                          const struct report_device *device)
 {
     const struct gauge *allocated = &device->gauges[ALLOCATED];
+    const struct report_device *at_failure = last_failure_view(report, device);
     uint64_t limit = limit_met(report, device);
 
     json_open(json, NULL, '{', JSON_ONE_LINE);
@@ -251,7 +256,11 @@ static void start_device(struct json *json, const struct report *report,
     json_seconds(json, "peakTime", allocated->peak_time);
     json_number_or_null(json, "peakStep", allocated->peak_step + 1,
                         allocated->peak_step < report->steps);
-    write_breakdown(json, report, device);
+    if (at_failure)
+        json_seconds(json, "failureTime", at_failure->gauges[ALLOCATED].peak_time);
+    write_breakdown(json, report, at_failure ? at_failure : device,
+                    at_failure ? NOW : AT_ALLOCATED_PEAK);
+    wording_write_mentions(json, report, device);
 }
 
 static bool write_devices(struct json *json, struct html_reading *reading, size_t room)
@@ -285,7 +294,7 @@ static void note_standing(struct html_process *process, const struct report *rep
             process->peak = device->gauges[ALLOCATED].peak;
     }
     vector_each (finding, &report->findings)
-        process->ran_out |= finding->kind == FINDING_OOM;
+        process->ran_out |= finding->kind == FINDING_OOM && !oom_was_survived(finding);
 }
 
 static void refuse(struct html_process *process, const char *cause)
@@ -312,6 +321,10 @@ void html_write_process(struct html_process *process, struct html_quota quota, s
     buffer_truncate(&process->text, 0);
     json_open(json, NULL, '{', JSON_ONE_LINE);
     write_facts(json, &reading.loaded);
+    wording_write_verdict(json, report);
+    if (verdict_of(report))
+        write_device_id(json, "failedOn", report->catalog, verdict_of(report)->backend,
+                        verdict_of(report)->index);
     write_notes(json, report, write_findings(json, report, room / 4));
     write_steps(json, &report->step_times, pass->most_marks);
     write_failures(json, report, pass);

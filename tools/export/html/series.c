@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/common/fail.h"
+#include "tools/export/html/last_failure.h"
 #include "tools/export/html/tally.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/escape.h"
@@ -26,7 +27,7 @@ struct series {
     struct html_quota *quota;
     struct tally tally;
     struct moment_list chosen;
-    size_t next, peak, room_for_peak;
+    size_t next, peak, room_for_peak, failure, room_for_failure;
     size_t room_for_names; /* the quota's, once the peak has had its share */
     VECTOR(struct site *) live;
     struct table numbers_taken;
@@ -133,6 +134,10 @@ static void take_next(struct series *series, const struct ledger *ledger)
         series->peak = series->moments.count;
         list->room_for_sites += series->room_for_peak;
         room += series->room_for_peak;
+    } else if (chosen->source == AT_FAILURE) {
+        series->failure = series->moments.count;
+        list->room_for_sites += series->room_for_failure;
+        room += series->room_for_failure;
     } else if (repeats_last(series, &moment)) {
         return;
     }
@@ -153,6 +158,16 @@ static void provide_for_peak(struct series *series)
     series->room_for_names = series->quota->own_room;
 }
 
+/* The page opens there, so its sites come next. Each may have two roles. */
+static void provide_for_failure(struct series *series)
+{
+    size_t wanted = series->tally.at_failure->accounts.count * 2 * (CHANGE_BYTES + REMOVAL_BYTES);
+    size_t most = series->chosen.room_for_sites / 2;
+
+    series->room_for_failure = wanted < most ? wanted : most;
+    series->chosen.room_for_sites -= series->room_for_failure;
+}
+
 struct series *series_new(struct html_reading *reading, const struct report_device *device,
                           size_t room)
 {
@@ -160,9 +175,11 @@ struct series *series_new(struct html_reading *reading, const struct report_devi
 
     *series = (struct series){reading->loaded.report.catalog, .quota = &reading->quota};
     moment_list_choose(&series->chosen, &reading->first_pass, &reading->loaded, device, room);
-    tally_start(&series->tally, device, &reading->first_pass.roles,
-                trace_is_summary(reading->loaded.trace));
+    tally_start(&series->tally, device, last_failure_view(&reading->loaded.report, device),
+                &reading->first_pass.roles, trace_is_summary(reading->loaded.trace));
     provide_for_peak(series);
+    if (series->tally.at_failure)
+        provide_for_failure(series);
     return series;
 }
 
@@ -170,9 +187,10 @@ uint64_t series_take_due(struct series *series, const struct ledger *ledger)
 {
     while (series->next < series->chosen.moments.count) {
         const struct chosen_moment *chosen = &series->chosen.moments.items[series->next];
+        bool reads_ledger = chosen->source == FROM_LEDGER ||
+                            (chosen->source == AT_FAILURE && !series->tally.is_summary);
 
-        if (chosen->source == FROM_LEDGER &&
-            chosen->instant.position > (ledger ? ledger->events : 0))
+        if (reads_ledger && chosen->instant.position > (ledger ? ledger->events : 0))
             return chosen->instant.position;
         take_next(series, ledger);
     }
@@ -257,6 +275,8 @@ void series_write(const struct series *series, struct buffer *out)
         written = moment->changes_end;
     }
     buffer_format(out, "],\"peakMoment\":%zu", series->peak);
+    if (series->tally.at_failure)
+        buffer_format(out, ",\"failureMoment\":%zu", series->failure);
 }
 
 void series_free(struct series *series)

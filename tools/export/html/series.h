@@ -20,7 +20,8 @@ struct series *series_new(struct html_reading *reading, const struct report_devi
 /* Takes the moments that the ledger has reached, or with none those that need none. Returns the
  * position of the next. */
 uint64_t series_take_due(struct series *series, const struct ledger *ledger);
-/* Adds the keys "bands", "roles", "moments" and "peakMoment" to an open object. */
+/* Adds the keys "bands", "roles", "moments", "peakMoment" and any "failureMoment" to an open
+ * object. */
 void series_write(const struct series *series, struct buffer *out);
 void series_free(struct series *series);
 

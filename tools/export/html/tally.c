@@ -28,25 +28,29 @@ static void choose_owners(struct tally *tally)
     vector_free(&owners);
 }
 
+static struct route route_of(struct tally *tally, const struct report_account *account)
+{
+    struct route route = {table_get(&tally->site_of_stack, account->key.stack, account->owner),
+                          .class = account->key.class};
+
+    if (!route.site) {
+        route.site = (uint32_t)tally->sites.count;
+        die_unless(
+            table_put(&tally->site_of_stack, account->key.stack, account->owner, route.site) &&
+            vector_push(&tally->sites, (struct site){account->key.stack, account->owner, UNNUMBERED,
+                                                     .role = NO_ROLE}));
+    }
+    while (route.owner < tally->owner_count && tally->owners[route.owner] != account->holder)
+        route.owner++;
+    return route;
+}
+
 static void make_routes(struct tally *tally)
 {
-    struct table *known = &tally->site_of_stack;
-
     for (uint32_t number = 0; number <= SITE_NOT_KEPT; number++)
         die_unless(vector_push(&tally->sites, (struct site){.number = number, .role = NO_ROLE}));
-    vector_each (account, &tally->device->accounts) {
-        struct route route = {table_get(known, account->key.stack, account->owner), 0};
-
-        if (!route.site) {
-            route.site = (uint32_t)tally->sites.count;
-            die_unless(table_put(known, account->key.stack, account->owner, route.site) &&
-                       vector_push(&tally->sites, (struct site){account->key.stack, account->owner,
-                                                                UNNUMBERED, .role = NO_ROLE}));
-        }
-        while (route.owner < tally->owner_count && tally->owners[route.owner] != account->holder)
-            route.owner++;
-        die_unless(vector_push(&tally->routes, route));
-    }
+    vector_each (account, &tally->device->accounts)
+        die_unless(vector_push(&tally->routes, route_of(tally, account)));
 }
 
 /* The report lists a device's accounts in the ledger's order. */
@@ -63,24 +67,26 @@ static void route_accounts(struct tally *tally, const struct ledger *ledger)
 }
 
 void tally_start(struct tally *tally, const struct report_device *device,
-                 const struct tensor_roles *roles, bool is_summary)
+                 const struct report_device *at_failure, const struct tensor_roles *roles,
+                 bool is_summary)
 {
-    *tally = (struct tally){device, roles, is_summary, .has_roles = device_has_roles(device)};
+    *tally = (struct tally){device, at_failure, roles, is_summary,
+                            .has_roles = device_has_roles(device) ||
+                                         (at_failure && roles_are_known_at(at_failure, NOW))};
     choose_owners(tally);
     make_routes(tally);
     if (tally->has_roles && roles->at_end)
         route_accounts(tally, roles->at_end);
 }
 
-static void add_holding(struct tally *tally, struct split *splits, size_t account,
+static void add_holding(struct tally *tally, struct split *splits, struct route route,
                         const struct holding *holding)
 {
-    struct route route = tally->routes.items[account];
-    enum account_class class = tally->device->accounts.items[account].key.class;
     struct amount *live = &tally->sites.items[route.site].live;
 
     /* The text report calls a pool's cache an owner; here it is that owner's cached part. */
-    split_add(&splits[route.owner], class == ACCOUNT_POOL_CACHE ? ACCOUNT_BLOCKS : class, holding);
+    split_add(&splits[route.owner],
+              route.class == ACCOUNT_POOL_CACHE ? ACCOUNT_BLOCKS : route.class, holding);
     live->bytes += holding->bytes[ALLOCATED];
     live->blocks += holding->bytes[ALLOCATED] ? holding->blocks : 0;
 }
@@ -91,8 +97,15 @@ static void add_ledger(struct tally *tally, struct split *splits, const struct l
 
     for (size_t id = 1, next = 0; id < ledger->accounts.count && next < tally->routes.count; id++) {
         if (ledger->accounts.items[id].key.device == device)
-            add_holding(tally, splits, next++, &ledger->accounts.items[id].now);
+            add_holding(tally, splits, tally->routes.items[next++],
+                        &ledger->accounts.items[id].now);
     }
+}
+
+static void add_failure(struct tally *tally, struct split *splits)
+{
+    vector_each (account, &tally->at_failure->accounts)
+        add_holding(tally, splits, route_of(tally, account), &account->at[NOW]);
 }
 
 static void add_highest(struct tally *tally, struct split *split, const uint64_t *bytes)
@@ -136,14 +149,19 @@ static uint32_t site_of(const struct tally *tally, uint32_t account)
     return account < tally->site_of_account.count ? tally->site_of_account.items[account] : 0;
 }
 
+/* At a failure, the report goes by what was known then. */
 static void give_roles_to_live(struct tally *tally, struct levels *levels,
-                               const struct ledger *ledger, uint64_t awake_before)
+                               const struct ledger *ledger, unsigned source)
 {
+    uint64_t awake_before = source == AT_ALLOCATED_PEAK ? tally->device->peak_position : UINT64_MAX;
+
     vector_each (block, &ledger->blocks) {
         if (block->state & (BLOCK_INNER | BLOCK_TENSOR) && site_of(tally, block->account) &&
             pauses_awake_since(ledger, block) < awake_before)
             give_role(tally, levels, site_of(tally, block->account),
-                      tensor_roles_of(tally->roles, block), block->size);
+                      source == AT_FAILURE ? roles_of_live(ledger, block)
+                                           : tensor_roles_of(tally->roles, block),
+                      block->size);
     }
 }
 
@@ -160,7 +178,7 @@ static void give_roles_at_peak(struct tally *tally, struct levels *levels)
                       tensor->role, tensor->size);
         return;
     }
-    give_roles_to_live(tally, levels, ledger, row->peak_position);
+    give_roles_to_live(tally, levels, ledger, AT_ALLOCATED_PEAK);
     device = ledger->devices[row->accounts.items->key.device];
     /* The ledger has not yet taken a peak that nothing followed. */
     if (device->peak_position != row->peak_position)
@@ -180,7 +198,7 @@ static void give_roles(struct tally *tally, struct levels *levels, unsigned sour
     if (source == AT_ALLOCATED_PEAK)
         give_roles_at_peak(tally, levels);
     else if (ledger)
-        give_roles_to_live(tally, levels, ledger, UINT64_MAX);
+        give_roles_to_live(tally, levels, ledger, source);
     for (size_t owner = 0; !tally->is_summary && owner < OWNERS; owner++)
         left += levels->bands[owner][PART_TENSORS];
     for (enum role role = ROLE_UNKNOWN + 1; role < ROLES; role++) {
@@ -202,8 +220,11 @@ struct levels tally_take(struct tally *tally, const struct chosen_moment *chosen
         add_highest(tally, splits, chosen->instant.bytes);
     else if (chosen->source == FROM_LEDGER && ledger)
         add_ledger(tally, splits, ledger);
+    else if (chosen->source == AT_FAILURE)
+        add_failure(tally, splits);
     for (size_t i = 0; chosen->source <= NOW && i < tally->routes.count; i++)
-        add_holding(tally, splits, i, &tally->device->accounts.items[i].at[chosen->source]);
+        add_holding(tally, splits, tally->routes.items[i],
+                    &tally->device->accounts.items[i].at[chosen->source]);
     for (size_t owner = 0; owner < OWNERS; owner++) {
         const struct split *split = &splits[owner];
         uint64_t inner =

@@ -38,10 +38,12 @@ struct site {
 /* Where one of the report's accounts goes. */
 struct route {
     uint32_t site, owner;
+    enum account_class class;
 };
 
 struct tally {
     const struct report_device *device;
+    const struct report_device *at_failure; /* or NULL */
     const struct tensor_roles *roles;
     bool is_summary, has_roles;
     uint32_t owners[MOST_OWNERS], owner_count;
@@ -52,8 +54,10 @@ struct tally {
 };
 
 void tally_start(struct tally *tally, const struct report_device *device,
-                 const struct tensor_roles *roles, bool is_summary);
-/* Also sets each site's `live`, and may add sites. Only a moment FROM_LEDGER reads the ledger. */
+                 const struct report_device *at_failure, const struct tensor_roles *roles,
+                 bool is_summary);
+/* Also sets each site's `live`, and may add sites. The ledger is read only at a moment FROM_LEDGER
+ * or AT_FAILURE. */
 struct levels tally_take(struct tally *tally, const struct chosen_moment *chosen,
                          const struct ledger *ledger);
 void tally_free(struct tally *tally);
