@@ -133,6 +133,8 @@ static void free_device(struct device *device)
     if (!device)
         return;
     vector_free(&device->gone_since_peak);
+    for (enum need need = 0; need < NEEDS; need++)
+        vector_free(&device->budget.highs[need].gone);
     table_free(&device->pages.filled);
     cache_books_free(&device->cache);
     sleeps_books_free(&device->sleeps);

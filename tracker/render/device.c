@@ -5,6 +5,7 @@
 #include "tracker/render/breakdown.h"
 #include "tracker/render/headings.h"
 #include "tracker/render/overview.h"
+#include "tracker/render/sections/budget.h"
 #include "tracker/render/sections/sections.h"
 #include "tracker/render/timeline.h"
 #include "tracker/render/verdict.h"
@@ -85,7 +86,9 @@ void device_write_within(struct printer *printer, const struct report *report,
         write_failed_requests(&draft, device);
     lines = left_of(lines, HEADING_LINES + lines_in(&mentions));
     draft = printer_draft(printer, &table);
-    if (has_table)
+    if (!at_failure && device_has_budget(device))
+        budget_write(&draft, report, device);
+    else if (has_table)
         write_table(&draft, report, view, moment, lines);
     lines = left_of(lines, lines_in(&table));
     has_timeline = device->gauges[RESERVED].peak && lines >= TIMELINE_LINES;

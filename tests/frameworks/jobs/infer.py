@@ -38,7 +38,9 @@ def generates(kind):
     config = transformers.LlamaConfig(vocab_size=1024, num_hidden_layers=LAYERS, **sizes)
     with tempfile.TemporaryDirectory() as folder:
         transformers.LlamaForCausalLM(config).save_pretrained(folder)
-        model = transformers.LlamaForCausalLM.from_pretrained(folder, device_map="cuda")
+        model = transformers.LlamaForCausalLM.from_pretrained(
+            folder, device_map="cuda", use_kernels=False
+        )
     see_weights(model)
     if kind == "static":
         cache = transformers.StaticCache(config=config, max_cache_len=512)

@@ -2,6 +2,7 @@
 #ifndef TRACKER_ANALYSIS_VIEWS_REPORT_DEVICE_H
 #define TRACKER_ANALYSIS_VIEWS_REPORT_DEVICE_H
 
+#include "tracker/analysis/views/budget.h"
 #include "tracker/analysis/views/cache.h"
 #include "tracker/analysis/views/overhead.h"
 #include "tracker/analysis/views/pinned.h"
@@ -19,7 +20,8 @@
     X(3, peaks)         \
     X(4, sleeps)        \
     X(5, overhead)      \
-    X(6, pinned)
+    X(6, pinned)        \
+    X(8, budget)
 
 enum {
     MOST_SITES_LISTED = 2000,

@@ -15,10 +15,7 @@ static bool copy(struct report_device *row, const struct ledger *ledger,
 {
     row->roles.recomputes = ledger->phases.recomputes;
     row->roles.now = roles_sum_live(ledger, id, UINT64_MAX);
-    row->roles.at_peak = roles_sum_live(ledger, id, device->peak_position);
-    vector_each (tensor, &device->gone_since_peak)
-        row->roles.at_peak.bytes[roles_of_gone(ledger, tensor->role, tensor->account)] +=
-            tensor->size;
+    row->roles.at_peak = roles_sum_at_peak(ledger, device, id);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "tracker/base/inlining.h"
 #include "tracker/events/addresses.h"
 #include "tracker/ledger/blocks/pauses.h"
+#include "tracker/ledger/blocks/peak_contents.h"
 #include "tracker/ledger/blocks/tensors.h"
 #include "tracker/ledger/cache/cache_pools.h"
 #include "tracker/ledger/misuse/registrations.h"
@@ -14,7 +15,6 @@
 #include "tracker/ledger/totals/pools.h"
 #include "tracker/ledger/totals/samples.h"
 #include "tracker/ledger/totals/sleeps.h"
-#include "tracker/ledger/training/lifetimes.h"
 
 /* A free is late by the length of one call, so few blocks wait for theirs at once. More than this
  * means that the frees go by a way that we do not see. */
@@ -221,8 +221,9 @@ HOT void blocks_alloc(struct ledger *ledger, const struct event *event)
     block->account = account;
     block->references = 1;
     block->device = event->device;
-    if (block->state & BLOCK_TENSOR && block->marks)
-        lifetimes_begin(ledger, block, event->flags);
+    if (block->state & BLOCK_TENSOR)
+        tensors_note_born(ledger, block, event->flags);
+    peak_contents_guard(ledger, block->device, (uint64_t)allocated_by(block));
     if (pages_may_have_room(&device->pages, event)) {
         block->state |= BLOCK_IN_PAGES;
         pages_move(&device->pages, block->address, block->size, 1);

@@ -2,6 +2,7 @@
 
 #include "tracker/base/inlining.h"
 #include "tracker/ledger/blocks/pauses.h"
+#include "tracker/ledger/blocks/peak_contents.h"
 #include "tracker/ledger/blocks/peak_tensors.h"
 #include "tracker/ledger/blocks/segments.h"
 #include "tracker/ledger/cache/cache_pools.h"
@@ -9,15 +10,26 @@
 #include "tracker/ledger/totals/account_move.h"
 #include "tracker/ledger/totals/accounts.h"
 #include "tracker/ledger/totals/sleeps.h"
+#include "tracker/ledger/training/high_points.h"
 #include "tracker/ledger/training/lifetimes.h"
 
 void (*tensor_gone_hook)(const struct block *tensor, uint8_t role);
+
+void tensors_note_born(struct ledger *ledger, const struct block *tensor, uint16_t flags)
+{
+    if (!tensor->marks)
+        return;
+    lifetimes_begin(ledger, tensor, flags);
+    high_points_note_birth(ledger, tensor);
+}
 
 void tensors_note_gone(struct ledger *ledger, const struct block *tensor)
 {
     uint8_t role = lifetimes_end(ledger, tensor);
 
     peak_tensors_keep(ledger, tensor, role);
+    if (tensor->marks)
+        high_points_note_death(ledger, tensor, role);
     if (tensor_gone_hook)
         tensor_gone_hook(tensor, role);
     if (tensor->marks & MARK_IN_GRAPH)
@@ -80,8 +92,8 @@ void tensors_add(struct ledger *ledger, const struct event *event, uint32_t rang
         tensor->link = range;
         block_at(ledger, range)->tensors++;
     }
-    if (tensor->marks)
-        lifetimes_begin(ledger, tensor, event->flags);
+    tensors_note_born(ledger, tensor, event->flags);
+    peak_contents_guard(ledger, key.device, event->size);
     segments_make_under(ledger, range, tensor);
     if (tensor->link || !pauses_add(ledger, tensor, range))
         account_move(ledger, account, 0, (int64_t)event->size, 1);

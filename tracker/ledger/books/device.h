@@ -2,6 +2,7 @@
 #ifndef TRACKER_LEDGER_BOOKS_DEVICE_H
 #define TRACKER_LEDGER_BOOKS_DEVICE_H
 
+#include "tracker/ledger/books/budget.h"
 #include "tracker/ledger/books/cache.h"
 #include "tracker/ledger/books/driver_pages.h"
 #include "tracker/ledger/books/overhead.h"
@@ -52,6 +53,7 @@ struct device {
     struct role_sums roles_at_failure;
     struct cache_books cache;
     struct peaks_books peaks;
+    struct budget_books budget;
     struct sleeps_books sleeps;
     struct overhead_books overhead;
 };

@@ -6,14 +6,24 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "tracker/ledger/books/heavy_sites.h"
+#include "tracker/ledger/books/training.h"
+
 enum {
     MOST_EARLIER_PEAKS = 3
+};
+
+/* With no sites, it is not known. */
+struct peak_contents {
+    struct role_sums roles;
+    struct heavy_sites sites;
 };
 
 struct earlier_peak {
     uint64_t bytes, time;
     uint64_t fell_to;    /* the least that was allocated before the next record */
     bool outlasted_step; /* a step ended while it was the record; only the books keep this */
+    struct peak_contents contents;
 };
 
 struct peaks_view {
@@ -25,6 +35,8 @@ struct peaks_books {
     uint64_t lowest;              /* since the device's peak */
     struct earlier_peak previous; /* judged when the climb that passed it has ended */
     struct peaks_view chosen;
+    struct peak_contents standing;    /* of the device's peak, once that is being passed */
+    uint64_t searched, searched_peak; /* blocks and accounts so far, and the last peak */
 };
 
 #endif

@@ -62,10 +62,10 @@ struct habits {
     uint32_t in_call;              /* births since the latest of those began */
     uint16_t votes[ROLES];         /* what became of them */
     bool is_in_layer, concatenates, is_scratch, is_kv_cache; /* as its stack shows */
-    bool keeps;                                 /* several from earlier rounds were live at once */
-    bool has_several;                           /* or of any rounds, outside layers */
-    bool turns_over;                            /* one had died before another was born */
-    bool longer_ones;                           /* a lap began with a larger one than the last */
+    bool keeps;          /* several from earlier rounds were live at once */
+    bool has_several;    /* or of any rounds, outside layers */
+    bool turns_over;     /* one had died before another was born */
+    bool longer_ones;    /* a lap began with a larger one than the last */
     bool is_beside_call; /* it made a model's input, or something of its result */
 };
 
@@ -78,7 +78,7 @@ struct call_input {
  * a lap begins whenever a call's first account recurs. */
 struct forwards {
     uint64_t count, began[RECENT_FORWARDS]; /* a ring */
-    uint64_t lap_began, last_born, last_concatenated;
+    uint64_t first_began, lap_began, last_born, last_concatenated;
     uint64_t first_size, largest; /* of the latest call's tensors */
     uint64_t since;               /* tensors born after it */
     uint32_t first_account;

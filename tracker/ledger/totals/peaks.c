@@ -17,13 +17,21 @@ static uint64_t fall_of(const struct earlier_peak *peak)
 }
 
 /* A forward pass climbs by stairs, with a dip after each layer. */
-static bool stands_out(const struct ledger *ledger, const struct earlier_peak *peak)
+static bool fell_far(const struct ledger *ledger, uint64_t bytes, uint64_t fall,
+                     bool outlasted_step)
 {
-    bool may_be_stair = ledger->phases.passes && !peak->outlasted_step;
+    bool may_be_stair = ledger->phases.passes && !outlasted_step;
 
-    return fall_of(peak) >= LEAST_FALL &&
-           fall_of(peak) >=
-               peak->bytes / (may_be_stair ? LEAST_FALL_SHARE_IN_STEP : LEAST_FALL_SHARE);
+    return fall >= LEAST_FALL &&
+           fall >= bytes / (may_be_stair ? LEAST_FALL_SHARE_IN_STEP : LEAST_FALL_SHARE);
+}
+
+bool peaks_standing_stands_out(const struct ledger *ledger, const struct device *device)
+{
+    const struct gauge *gauge = &device->gauges[ALLOCATED];
+
+    return fell_far(ledger, gauge->peak, gauge->peak - device->peaks.lowest,
+                    ledger->steps > gauge->peak_step);
 }
 
 /* When there is no room, the one that fell least goes. */
@@ -53,19 +61,21 @@ void peaks_note_top(const struct ledger *ledger, struct device *device)
 {
     const struct gauge *gauge = &device->gauges[ALLOCATED];
     struct peaks_books *books = &device->peaks;
-    struct earlier_peak passed = {gauge->peak, gauge->peak_time, books->lowest,
-                                  .outlasted_step = ledger->steps > gauge->peak_step};
-    bool is_later = gauge->rise_time > passed.time ||
-                    (device->never_mapped && device->never_mapped_time > passed.time);
+    bool is_later = gauge->rise_time > gauge->peak_time ||
+                    (device->never_mapped && device->never_mapped_time > gauge->peak_time);
 
     if (!gauge_is_above_peak(gauge))
         return;
-    books->lowest = gauge->current;
     /* A small dip is part of the climb. So is one in a single tick, where no time can point. */
-    if (!is_later || !stands_out(ledger, &passed))
-        return;
-    judge(&books->chosen, &books->previous, passed.bytes);
-    books->previous = passed;
+    if (is_later && peaks_standing_stands_out(ledger, device)) {
+        judge(&books->chosen, &books->previous, gauge->peak);
+        books->previous = (struct earlier_peak){gauge->peak, gauge->peak_time, books->lowest,
+                                                .outlasted_step = ledger->steps > gauge->peak_step};
+        if (books->standing.sites.count)
+            books->previous.contents = books->standing;
+    }
+    books->lowest = gauge->current;
+    books->standing.sites.count = 0;
 }
 
 struct peaks_view peaks_chosen(const struct ledger *ledger, const struct device *device)
@@ -75,9 +85,11 @@ struct peaks_view peaks_chosen(const struct ledger *ledger, const struct device 
 
     judge(&chosen, &device->peaks.previous, highest);
     for (size_t i = 0; i < chosen.count; i++) {
-        if (stands_out(ledger, &chosen.items[i]) &&
-            fall_of(&chosen.items[i]) >= highest / LEAST_SHOWN_SHARE)
-            kept.items[kept.count++] = chosen.items[i];
+        const struct earlier_peak *peak = &chosen.items[i];
+
+        if (fell_far(ledger, peak->bytes, fall_of(peak), peak->outlasted_step) &&
+            fall_of(peak) >= highest / LEAST_SHOWN_SHARE)
+            kept.items[kept.count++] = *peak;
     }
     return kept;
 }

@@ -6,10 +6,7 @@ enum {
     LARGEST_BATCH = 16,
     PILE_ACROSS_CALLS = 2,
     PILE_ACROSS_LAPS = 4,
-    PILE_ACROSS_STEPS = 3,
-    /* The tensors after a call that may be made from its result, which a cast can double. */
-    LONGEST_WAKE = 8,
-    WIDEST_CAST = 2
+    PILE_ACROSS_STEPS = 3
 };
 
 static void begin_call(struct ledger *ledger, const struct block *tensor)
@@ -17,6 +14,8 @@ static void begin_call(struct ledger *ledger, const struct block *tensor)
     struct forwards *forwards = &ledger->lifetimes.forwards;
 
     forwards->began[++forwards->count % RECENT_FORWARDS] = tensor->born;
+    if (forwards->count == 1)
+        forwards->first_began = tensor->born;
     forwards->is_running = true;
     forwards->input = forwards->outside;
     forwards->input_grew = tensor->size > forwards->first_size && forwards->count > 1;
@@ -56,10 +55,8 @@ static void follow_outside(struct forwards *forwards, struct habits *habits,
         return;
     forwards->is_running = false;
     forwards->outside = (struct call_input){tensor->size, is_plain ? tensor->account : 0};
-    if (!is_plain)
-        forwards->since = LONGEST_WAKE;
-    else if (forwards->since++ < LONGEST_WAKE && tensor->size <= WIDEST_CAST * forwards->largest)
-        habits->is_beside_call = true;
+    forwards->since += is_plain ? 1 : LONGEST_WAKE + 1;
+    habits->is_beside_call |= forwards_may_follow_call(forwards, tensor->size);
 }
 
 /* By what is left of earlier rounds, when an account makes its first tensor of a new one. A graph

@@ -6,6 +6,10 @@
 #include "tracker/events/marks.h"
 #include "tracker/ledger/books/books.h"
 
+enum {
+    LONGEST_WAKE = 8 /* the tensors after a call that may be made from its result */
+};
+
 static inline enum hint hint_of_tensor(const struct block *tensor)
 {
     return tensor->marks & MARK_HINT;
@@ -22,6 +26,12 @@ static inline uint64_t forwards_began(const struct forwards *forwards, unsigned 
     return forwards->began[(forwards->count - before) % RECENT_FORWARDS];
 }
 
+/* Whether the tensor that was just born may come of the call's result, which a cast can double. */
+static inline bool forwards_may_follow_call(const struct forwards *forwards, uint64_t size)
+{
+    return forwards->since <= LONGEST_WAKE && size <= 2 * forwards->largest;
+}
+
 static inline const struct habits *habits_of(const struct ledger *ledger, uint32_t account)
 {
     static const struct habits none;
@@ -36,11 +46,13 @@ static inline bool habits_accumulate(const struct habits *habits)
     return habits->rises >= 2 && habits->rises >= 2 * (uint64_t)habits->stays;
 }
 
-/* By name, or several layers each concatenate a tensor, which a longer one replaces in the next call. */
+/* By name, or several layers each concatenate a tensor, which a longer one replaces in the next
+ * call. */
 static inline bool habits_show_kv_cache(const struct habits *habits)
 {
-    return habits->is_kv_cache || (habits->concatenates && habits->is_in_layer && habits->keeps && habits->turns_over &&
-           habits->longer_ones && habits->outlasted > 4 * (uint64_t)habits->lingered);
+    return habits->is_kv_cache ||
+           (habits->concatenates && habits->is_in_layer && habits->keeps && habits->turns_over &&
+            habits->longer_ones && habits->outlasted > 4 * (uint64_t)habits->lingered);
 }
 
 #endif

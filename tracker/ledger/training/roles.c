@@ -24,6 +24,16 @@ struct role_sums roles_sum_live(const struct ledger *ledger, uint8_t device, uin
     return sums;
 }
 
+struct role_sums roles_sum_at_peak(const struct ledger *ledger, const struct device *device,
+                                   uint8_t id)
+{
+    struct role_sums sums = roles_sum_live(ledger, id, device->peak_position);
+
+    vector_each (tensor, &device->gone_since_peak)
+        sums.bytes[roles_of_gone(ledger, tensor->role, tensor->account)] += tensor->size;
+    return sums;
+}
+
 void roles_note_failure(struct ledger *ledger, uint8_t device)
 {
     ledger->devices[device]->roles_at_failure = roles_sum_live(ledger, device, UINT64_MAX);

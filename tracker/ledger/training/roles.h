@@ -9,6 +9,8 @@ enum role roles_of_live(const struct ledger *ledger, const struct block *tensor)
 enum role roles_of_gone(const struct ledger *ledger, uint8_t fate, uint32_t account);
 /* Of the live tensors that have been allocated since before a position in the stream. */
 struct role_sums roles_sum_live(const struct ledger *ledger, uint8_t device, uint64_t awake_before);
+struct role_sums roles_sum_at_peak(const struct ledger *ledger, const struct device *device,
+                                   uint8_t id);
 
 void roles_note_failure(struct ledger *ledger, uint8_t device);
 

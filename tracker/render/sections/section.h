@@ -12,6 +12,7 @@
     X(shares)              \
     X(opaque_pools)        \
     X(roles)               \
+    X(budget)              \
     X(cache)               \
     X(neighbours)          \
     X(peaks)               \
