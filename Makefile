@@ -59,7 +59,7 @@ PYTEST = TEST_BUILD=$(BUILD) scripts/pytest -q -n $(shell nproc) --maxprocesses 
 SLOW_PARTS := nvidia torch hip paddle hosts pythons readers browser
 
 quick-programs: all sim abi-programs cuda-call-programs nvml-programs python-programs stack-programs \
-    command-programs finding-programs limit-programs trace-programs $(DEMO)
+    command-programs finding-programs growth-programs limit-programs trace-programs $(DEMO)
 
 check:
 	@scripts/setup headers check

@@ -6,18 +6,18 @@ from support.pytorch import ALLOCATORS, EXPANDABLE, SCRIPTS, python_lines, run_p
 pytestmark = pytest.mark.slow
 
 SCRIPT = SCRIPTS / "grow.py"
-STEPS, OUTPUT = 100, 64 * 256 * 4
+STEPS, OUTPUT = 100, 2048 * 256 * 4
 
 
-def findings_of(run, case, allocator=None):
+def findings_of(run, case, allocator=None, kind="growth"):
     job = run_pytorch(run, SCRIPT, case, allocator=allocator)
     findings = job.report["findings"]
     lines = SCRIPT.read_text().splitlines()
     (planted,) = (number for number, line in enumerate(lines, 1) if line.endswith(f"# {case}"))
-    assert {finding["kind"] for finding in findings} == {"growth"}
+    assert {finding["kind"] for finding in findings} == {kind}
     assert (str(SCRIPT), planted) in python_lines(findings[0]["frames"])
     assert f"grow.py:{planted}" in findings[0]["message"]
-    assert "growth" in job.stderr
+    assert kind in job.stderr
     return findings
 
 
@@ -29,10 +29,8 @@ def test_a_list_of_tensors(run, allocator):
     assert " full in " in finding["message"]
 
 
-def test_a_list_of_losses(run):
-    (finding,) = findings_of(run, "losses")
-    assert finding["bytes"] == STEPS * 512  # PyTorch's smallest block
-    assert ".item()" in finding["message"]
+def test_a_list_of_losses_is_too_small_to_matter(run):
+    assert run_pytorch(run, SCRIPT, "losses").report["findings"] == []
 
 
 def test_an_evaluation_that_keeps_its_outputs(run):
@@ -48,5 +46,6 @@ def test_an_evaluation_that_concatenates_its_outputs(run, allocator):
 
 
 def test_kept_graphs_do_not_flood_the_report(run):
-    activations, _inputs = findings_of(run, "graphs")
-    assert activations["bytes"] == pytest.approx(7 * STEPS * OUTPUT, rel=0.05)
+    (finding,) = findings_of(run, "graphs", kind="unused_graph")
+    # Each of the eight layers saves its input.
+    assert finding["bytes"] == pytest.approx(8 * STEPS * OUTPUT, rel=0.05)

@@ -13,6 +13,7 @@ static struct catalog catalog;
 static struct ledger ledger;
 static struct report report;
 static uint64_t now;
+static uint16_t flags;
 
 static uint32_t site(const char *owner, uint64_t offset)
 {
@@ -36,7 +37,7 @@ static void apply(struct event event)
 
 static void take(uint32_t stack, uint64_t slot, uint64_t bytes)
 {
-    apply(ALLOC(1, (slot + 1) << 32, bytes, .stack = stack));
+    apply(ALLOC(1, (slot + 1) << 32, bytes, .stack = stack, .flags = flags));
 }
 
 static void give(uint64_t slot)
@@ -70,6 +71,7 @@ static size_t count_findings(void)
 {
     vector_free(&report.findings);
     report.catalog = &catalog;
+    report.process.duration = now;
     growth_find(&report, &ledger);
     return report.findings.count;
 }
@@ -105,14 +107,67 @@ START_TEST(growth_counts_whatever_was_freed_at_the_end)
     expect_growth(100 * MIB, "in 100 blocks before it was freed");
 }
 
-START_TEST(a_short_stretch_is_not_growth)
+static void use_a_device_of(uint64_t capacity)
 {
+    apply(EVENT(DEVICE, .device = 1, .capacity = capacity,
+                .backend = catalog_add_name(&catalog, "cuda")));
+}
+
+START_TEST(one_percent_in_ten_rounds_is_growth)
+{
+    use_a_device_of(1000 * MIB);
+    keep_blocks("job", 5);
+    expect_equal(count_findings(), 0);
+    give_blocks(5);
+    keep_blocks("job", 10);
+    expect_growth(10 * MIB, "10 blocks so far");
+}
+
+START_TEST(a_small_rise_is_growth_only_once_it_is_long)
+{
+    use_a_device_of(80000 * MIB);
     keep_blocks("job", 50);
     expect_equal(count_findings(), 0);
+    give_blocks(50);
+    keep_blocks("job", 100);
+    expect_growth(100 * MIB, "100 blocks so far");
+}
+
+START_TEST(kilobytes_are_not_growth)
+{
+    for (uint64_t slot = 0; slot < 1000; slot++) {
+        take(site("job", 2), slot, 512);
+        apply(EVENT(STEP, .steps = 1));
+    }
+    expect_equal(count_findings(), 0);
+}
+
+START_TEST(the_sites_own_temporaries_are_left_out)
+{
+    for (uint64_t slot = 0; slot < 10; slot++) {
+        for (uint64_t layer = 0; layer < 30; layer++)
+            take(site("job", 2), 100 + layer, 64 * MIB);
+        take(site("job", 2), slot, 10 * MIB);
+        for (uint64_t layer = 0; layer < 30; layer++)
+            give(100 + layer);
+        apply(EVENT(STEP, .steps = 1));
+    }
+    expect_growth(100 * MIB, "in 10 blocks");
+}
+
+START_TEST(an_earlier_spike_hides_nothing)
+{
+    for (int pass = 0; pass < 3; pass++) {
+        take(site("job", 2), 0, 5000 * MIB);
+        give(0);
+    }
+    keep_blocks("job", 100);
+    expect_growth(100 * MIB, "100 blocks so far");
 }
 
 START_TEST(an_allocators_segments_are_not_growth)
 {
+    flags = CALLER_ALLOCATOR << CALLER_SHIFT;
     keep_blocks("pytorch", 100);
     expect_equal(count_findings(), 0);
 }
@@ -150,7 +205,7 @@ START_TEST(filling_and_emptying_by_habit_is_not_growth)
     }
     expect_equal(count_findings(), 0);
     keep_blocks("job", 400);
-    expect_growth(300 * MIB, "400 blocks so far");
+    expect_growth(400 * MIB, "400 blocks so far");
 }
 
 static void enlarge_block(bool inputs_grow_too)
@@ -190,7 +245,10 @@ START_TEST(many_sites_at_once_make_three_findings)
 }
 
 SUITE("growth", steps_give_the_rate_and_what_is_left, growth_counts_whatever_was_freed_at_the_end,
-      a_short_stretch_is_not_growth, an_allocators_segments_are_not_growth, one_burst_is_not_growth,
-      what_is_loaded_and_then_used_is_not_growth, what_is_used_up_one_by_one_is_not_growth,
-      filling_and_emptying_by_habit_is_not_growth, one_block_can_grow,
-      a_block_that_follows_its_inputs_is_not_growth, many_sites_at_once_make_three_findings)
+      one_percent_in_ten_rounds_is_growth, a_small_rise_is_growth_only_once_it_is_long,
+      kilobytes_are_not_growth, the_sites_own_temporaries_are_left_out,
+      an_earlier_spike_hides_nothing, an_allocators_segments_are_not_growth,
+      one_burst_is_not_growth, what_is_loaded_and_then_used_is_not_growth,
+      what_is_used_up_one_by_one_is_not_growth, filling_and_emptying_by_habit_is_not_growth,
+      one_block_can_grow, a_block_that_follows_its_inputs_is_not_growth,
+      many_sites_at_once_make_three_findings)

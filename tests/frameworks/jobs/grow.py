@@ -6,7 +6,7 @@ import memtrack
 import torch
 from torch import nn
 
-STEPS, BATCH, WIDTH = 100, 64, 256
+STEPS, BATCH, WIDTH = 100, 2048, 256
 
 
 def batches():
@@ -17,7 +17,7 @@ def batches():
 def train(model, after_step):
     optimizer = torch.optim.AdamW(model.parameters())
     for batch in batches():
-        loss = model(batch).square().mean()  # losses
+        loss = model(batch).square().mean()
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()

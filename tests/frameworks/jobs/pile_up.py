@@ -24,7 +24,9 @@ def batch(rows=ROWS):
 
 def network(depth=4):
     with torch.device("cuda"):
-        return nn.Sequential(*(m for _ in range(depth) for m in (nn.Linear(WIDTH, WIDTH), nn.GELU())))
+        return nn.Sequential(
+            *(m for _ in range(depth) for m in (nn.Linear(WIDTH, WIDTH), nn.GELU()))
+        )
 
 
 def encoder(depth=4):
@@ -75,7 +77,7 @@ def state_dicts(fixed=False):
     for step, _ in enumerate(train(model, 3 * ROUNDS)):
         if step % 3 == 0:
             state = copy.deepcopy(model.state_dict())  # state_dicts
-            kept.append(keep(state, False) if not fixed else len(state))
+            kept.append(len(state) if fixed else state)
             del state
 
 

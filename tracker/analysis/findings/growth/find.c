@@ -49,7 +49,7 @@ static uint64_t saving_of(const struct ledger *ledger, const struct rise *rise)
     uint64_t risen = (gauge_is_above_peak(gauge) ? gauge->current : gauge->peak) -
                      rise->peak_before + copies * stretch->first.bytes;
 
-    if (!gauge_is_above_peak(gauge) && gauge->peak_time < stretch->first.point.time)
+    if (!gauge_is_above_peak(gauge) && gauge->peak == rise->peak_before)
         return 0;
     saves = at_peak < saves ? at_peak : saves;
     return risen < saves ? risen : saves;
