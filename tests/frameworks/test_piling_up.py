@@ -103,9 +103,21 @@ def test_cycles_at_any_depth(run):
 
 
 def test_lookalikes_raise_nothing(run):
-    names = """small_losses full_buffer features_then_training evaluation_in_every_epoch
-        converted_weights frozen_model episodes checkpointed adversarial longer_inputs
-        random_inputs past_tokens every_layers_output""".split()
+    names = [
+        "small_losses",
+        "full_buffer",
+        "features_then_training",
+        "evaluation_in_every_epoch",
+        "converted_weights",
+        "frozen_model",
+        "episodes",
+        "checkpointed",
+        "adversarial",
+        "longer_inputs",
+        "random_inputs",
+        "past_tokens",
+        "every_layers_output",
+    ]
     for name, report in run_cases(run, names).items():
         assert report["peak"] > 256 * MiB or name == "frozen_model", name
         assert set(kinds(report)) <= ({"idle_cache"} if "inputs" in name else set()), name
