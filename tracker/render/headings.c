@@ -51,8 +51,20 @@ static void write_failure(struct printer *printer, const struct report *report,
         printer_format(printer, " %s %s %s", is_within ? "in" : "after",
                        report_step_word(report, false),
                        format_count(report->steps + is_within).text);
-    if (failure->bytes)
-        printer_format(printer, ", asking for %s", format_size(failure->bytes).text);
+}
+
+/* Ends on a second line, which takes the request too if the first is full. */
+static void write_request(struct printer *printer, uint64_t bytes)
+{
+    struct figure size = format_size(bytes);
+    int indent = (int)strlen("memtrack:");
+
+    if (!bytes)
+        printer_format(printer, "\n%*s", indent, "");
+    else if (strlen(", asking for ") + strlen(size.text) <= printer_room(printer))
+        printer_format(printer, ", asking for %s\n%*s", size.text, indent, "");
+    else
+        printer_format(printer, ",\n%*s asking for %s", indent, "", size.text);
 }
 
 static void write_identity(struct printer *printer, const struct report *report)
@@ -83,14 +95,15 @@ void heading_write_report(struct printer *printer, const struct report *report)
         write_identity(&draft, report);
     printer_colour(printer, COLOUR_BOLD);
     printer_format(printer, "memtrack:");
-    printer_name(printer, buffer_text(&command), left_of(printer_room(printer), draft.column));
+    printer_name(printer, buffer_text(&command),
+                 left_of(printer_room(printer), draft.column + !!failure));
     printer_colour(printer, COLOUR_PLAIN);
-    printer_format(&draft, "\n");
     if (failure) {
-        printer_pad_to(&draft, strlen("memtrack:"));
+        draft.column += printer->column;
+        write_request(&draft, failure->bytes);
         write_identity(&draft, report);
-        printer_format(&draft, "\n");
     }
+    printer_format(&draft, "\n");
     printer_place(printer, &ending);
     buffer_free(&command);
 }
