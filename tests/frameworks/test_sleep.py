@@ -53,7 +53,7 @@ def test_each_sleep_says_what_stayed_held(run, way):
     assert row["reserved"]["current"] == seen["end"]["reserved"]
     assert total(row["blocks_at_peak"], "size") == row["allocated"]["peak"]
     assert "1.3 GiB of tensors paused, 120.0 MiB stayed held" in job.stderr
-    assert f"sleep_and_wake.py:{seen['line']}" in job.stderr.split("Sleep 10 of 10")[1]
+    assert f"sleep_and_wake.py:{seen['line']}" in job.full_text.split("Sleep 10 of 10")[1]
 
 
 def test_paused_tensors_are_not_allocated(run):

@@ -93,16 +93,14 @@ static void add_part(struct builder *builder, const struct breakdown_part *part)
     add_group(builder, *part, sites, false);
 }
 
-static struct shares shares_of_role(const struct report_device *device, enum role role,
-                                    enum moment moment)
+static struct shares shares_of_role(const struct report_device *device, enum role role)
 {
     struct shares sites = {0};
 
-    vector_each (tensor, &device->tensors_at_peak) {
-        struct share site = {
-            .id = tensor->stack, .owner = tensor->owner, .at_moment = tensor->size};
+    vector_each (row, &device->role_sites.sites.rows) {
+        struct share site = {.id = row->stack, .owner = row->owner, .at_moment = row->bytes};
 
-        if (tensor->role == role && moment != NOW)
+        if (row->role == role)
             sites.failed |= !vector_push(&sites.rows, site);
     }
     return sites;
@@ -118,8 +116,7 @@ static void add_roles(struct builder *builder, const struct role_sums *sums, uin
             .kind = HELD_TENSORS};
 
         tensors -= part.bytes;
-        add_group(builder, part, shares_of_role(builder->device, role, builder->moment),
-                  role != ROLE_UNKNOWN);
+        add_group(builder, part, shares_of_role(builder->device, role), role != ROLE_UNKNOWN);
     }
 }
 
@@ -199,7 +196,7 @@ struct overview overview_of(const struct report *report, const struct report_dev
     struct role_sums roles = roles_at(device, moment);
     struct overview_row *lightest;
     struct breakdown breakdown;
-    uint64_t tensors = 0;
+    bool has_roles = false;
 
     breakdown_of(&breakdown, report, device, moment);
     overview->total = breakdown.total;
@@ -207,15 +204,15 @@ struct overview overview_of(const struct report *report, const struct report_dev
     overview->least = measure_of(&breakdown) / PARTS_FOR_A_ROW + 1;
     builder.least_line = measure_of(&breakdown) / PARTS_FOR_A_LINE + 1;
     for (enum role role = ROLE_UNKNOWN + 1; role < ROLES; role++)
-        overview->has_roles |= roles.bytes[role] >= overview->least;
+        has_roles |= roles.bytes[role] >= overview->least;
     for (size_t i = 0; i < breakdown.count; i++) {
-        if (overview->has_roles && breakdown.parts[i].kind == HELD_TENSORS)
-            tensors += breakdown.parts[i].bytes;
+        if (has_roles && breakdown.parts[i].kind == HELD_TENSORS)
+            overview->by_role += breakdown.parts[i].bytes;
         else
             add_part(&builder, &breakdown.parts[i]);
     }
-    if (tensors)
-        add_roles(&builder, &roles, tensors);
+    if (overview->by_role)
+        add_roles(&builder, &roles, overview->by_role);
     vector_sort(&overview->rows, in_order_shown);
     while ((lightest = lightest_of(overview)) &&
            (lightest->weight < overview->least || overview->rows.count > MOST_ROWS))

@@ -18,13 +18,14 @@ struct overview_row {
 struct overview {
     uint64_t total;
     const char *label;
-    bool has_roles;
+    uint64_t by_role;                 /* the tensors' bytes, if their rows are roles */
     VECTOR(struct overview_row) rows; /* in the order to show them */
     uint64_t rest;                    /* what has no row */
     uint64_t least;                   /* less than this is not worth one */
 };
 
-/* The moment is now, or the peak of allocated. Free the rows with vector_free. */
+/* Of a device at its peak of allocated, or of a failure's view, now. Free the rows with
+ * vector_free. */
 struct overview overview_of(const struct report *report, const struct report_device *device,
                             enum moment moment);
 /* Folds one row into its group or into the rest. False if all of them have to stay. */

@@ -1,5 +1,7 @@
 #include "tracker/render/device.h"
 
+#include <string.h>
+
 #include "tracker/analysis/findings/findings.h"
 #include "tracker/base/units.h"
 #include "tracker/render/breakdown.h"
@@ -36,6 +38,14 @@ static const struct report_device *at_the_end(const struct report *report,
                : NULL;
 }
 
+/* No row has the sum of the roles, which is the figure that the framework gives. */
+static void end_title(struct printer *printer, uint64_t by_role)
+{
+    if (by_role && printer_room(printer) >= strlen(", 1023.9 MiB in tensors (roles are inferred)"))
+        printer_format(printer, ", %s in tensors", format_size(by_role).text);
+    printer_format(printer, "%s\n", by_role ? " (roles are inferred)" : "");
+}
+
 /* `view` is the device itself, for its peak. */
 static void write_table(struct printer *printer, const struct report *report,
                         const struct report_device *view, enum moment moment, size_t lines)
@@ -51,7 +61,7 @@ static void write_table(struct printer *printer, const struct report *report,
                            format_duration(view->gauges[ALLOCATED].peak_time).text);
         else
             heading_write_peak(&draft, report, view);
-        printer_format(&draft, "%s\n", overview.has_roles ? "; roles are inferred" : "");
+        end_title(&draft, overview.by_role);
         overview_write(&draft, &overview, view, moment);
     } while (lines_in(&text) > lines && overview_shorten(&overview));
     printer_place(printer, &text);

@@ -8,7 +8,7 @@
 /* In lines: what still tells where the memory went, and what leaves out little. */
 enum {
     DEVICE_SHORT = 10,
-    DEVICE_USUAL = 15
+    DEVICE_USUAL = 12
 };
 
 /* One table, and what else fits in so many lines. */

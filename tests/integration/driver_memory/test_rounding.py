@@ -76,7 +76,8 @@ def test_a_failure_shows_it_and_does_not_blame_other_processes(run, nvml):
     job = run(JOB, "fill", ODD, env={"SIM_CAPACITY": CONTEXT + 8192 * MiB, "MEMTRACK_NVML": nvml})
     (failure,) = (found for found in job.report["findings"] if found["kind"] == "oom")
     assert failure["other_processes"] is None
-    assert "4.0 GiB    rounding" in job.stderr.rsplit("When most was in use", 1)[0]
+    assert "4.0 GiB    rounding" in job.full_text.rsplit("When most was in use", 1)[0]
+    assert "4.0 GiB    rounding" in job.stderr
 
 
 @pytest.mark.parametrize(("frees", "spare"), [("-0", 2 * MiB - 1000), ("-0 -1", 0)])
@@ -112,7 +113,9 @@ def test_the_rows_add_up_to_used_in_the_text_the_replay_and_the_page(run, tmp_pa
     steps = f"spin {ODD}x300 {frees} sample"
     job = run(JOB, "script", steps, env={"MEMTRACK_TRACE_MAX": bound})
     expected = [("used", "1000.0 MiB"), ("context", "400.0 MiB"), ("rounding", "300.0 MiB")]
-    assert rows(job.stderr) == [*expected, ("odd_blocks", "300.0 MiB")]
+    expected.append(("odd_blocks", "300.0 MiB"))
+    assert rows(job.full_text) == expected
+    assert rows(job.stderr) == [expected[0], *reversed(expected[1:])]
     assert rows(memtrack(run, "report", job.output)) == rows(job.stderr)
     (replayed,) = json.loads(memtrack(run, "report", "--json", job.output))["processes"]
     assert device(replayed)["rounding"] == {"current": 200 * SPARE, "at_peak": 300 * SPARE}
@@ -124,5 +127,6 @@ def test_the_rows_add_up_to_used_in_the_text_the_replay_and_the_page(run, tmp_pa
 
 def test_it_is_shown_without_a_sample(run):
     job = run(JOB, "script", f"{1536 * KiB}x100", env={"MEMTRACK_NVML": "off"})
-    assert rows(job.stderr)[:2] == [("reserved", "200.0 MiB"), ("rounding", "50.0 MiB")]
+    expected = [("reserved", "200.0 MiB"), ("odd_blocks", "150.0 MiB"), ("rounding", "50.0 MiB")]
+    assert rows(job.stderr) == expected
     assert "reserved and rounding;" in job.stderr

@@ -6,6 +6,7 @@
 #include "tracker/analysis/views/cache.h"
 #include "tracker/analysis/views/overhead.h"
 #include "tracker/analysis/views/pinned.h"
+#include "tracker/analysis/views/role_sites.h"
 #include "tracker/analysis/views/roles.h"
 #include "tracker/analysis/views/sleeps.h"
 #include "tracker/ledger/books/accounts.h"
@@ -21,6 +22,7 @@
     X(4, sleeps)        \
     X(5, overhead)      \
     X(6, pinned)        \
+    X(7, role_sites)    \
     X(8, budget)
 
 enum {

@@ -3,6 +3,17 @@
 #include "tracker/render/ending.h"
 #include "tracker/render/sections/section.h"
 
+/* A framework pins a few bytes to read a single number. */
+static bool is_worth_telling(const struct printer *printer, const struct report *report,
+                             uint64_t bytes)
+{
+    bool has_more = false;
+
+    vector_each (device, &report->devices)
+        has_more |= device->gauges[RESERVED].peak > bytes;
+    return bytes && (printer->style.is_full || bytes >= 1 << 20 || !has_more);
+}
+
 static void write_share_json(struct json *json, const struct report *report,
                              const struct report_device *device)
 {
@@ -20,7 +31,8 @@ static void write_share_json(struct json *json, const struct report *report,
 static void write_share_text(struct printer *printer, const struct report *report,
                              const struct report_device *device)
 {
-    if (device->pinned.at_peak && (printer->style.is_full || report->devices.count > 1))
+    if (is_worth_telling(printer, report, device->pinned.at_peak) &&
+        (printer->style.is_full || report->devices.count > 1))
         printer_format(printer, "  Its share of the peak of pinned host memory: %s\n",
                        format_size(device->pinned.at_peak).text);
 }
@@ -35,7 +47,7 @@ static void write_total_json(struct json *json, const struct report *report)
 
 static void write_total_text(struct printer *printer, const struct report *report)
 {
-    if (report->pinned.peak)
+    if (is_worth_telling(printer, report, report->pinned.peak))
         printer_format(printer, "\nPinned host memory: peak %s. %s: %s\n",
                        format_size(report->pinned.peak).text, end_in_words(report),
                        format_size(report->pinned.current).text);
