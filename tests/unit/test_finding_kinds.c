@@ -4,6 +4,7 @@
 #include "tests/unit/unit.h"
 #include "tracker/analysis/findings/findings.h"
 #include "tracker/render/findings.h"
+#include "tracker/render/verdict.h"
 #include "tracker/trace/report_fields.h"
 
 static struct catalog catalog;
@@ -17,8 +18,8 @@ static const struct {
     [0] = {"use_after_free", COLOUR_RED, false},
     [1] = {"device_error", COLOUR_RED, false},
     [2] = {"oom", COLOUR_RED, true},
-    [3] = {"fragmentation", COLOUR_RED, true},
-    [4] = {"stranded", COLOUR_RED, true},
+    [3] = {"fragmentation", COLOUR_RED, false},
+    [4] = {"stranded", COLOUR_RED, false},
     [5] = {"bad_free", COLOUR_RED, false},
     [6] = {"growth", COLOUR_YELLOW, false},
     [7] = {"leak", COLOUR_YELLOW, false},
@@ -35,10 +36,10 @@ START_TEST(an_id_keeps_its_name_colour_and_alert)
         struct buffer text = {0}, alert = {0}, heading = {0};
 
         expect_equal(finding_id(finding.kind), id);
-        findings_write_text(&(struct printer){.out = &text, .style.colour = true}, &report);
+        findings_write_full(&(struct printer){.out = &text, .style.colour = true}, &report);
         buffer_format(&heading, "\033[%dm%s\033", released[id].colour, released[id].name);
         expect(strstr(buffer_text(&text), buffer_text(&heading)));
-        findings_write_alert(&(struct printer){.out = &alert}, &report);
+        verdict_write_alert(&(struct printer){.out = &alert}, &report, false);
         expect_equal(alert.length != 0, released[id].is_in_alert);
         buffer_free(&text);
         buffer_free(&alert);

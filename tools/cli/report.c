@@ -94,6 +94,10 @@ static bool write_ranks(const struct request *request)
     if (job.count)
         ranks_write(&printer, &job, request->when);
     output_write(request->out, &text);
+    for (size_t i = 0; request->is_full && i < job.count; i++) {
+        fputc('\n', request->out);
+        complete &= write_process(request, job.items[i].path, NULL, NULL);
+    }
     job_totals_free(&job);
     return complete;
 }

@@ -4,6 +4,7 @@
 
 #include "tracker/analysis/findings/findings.h"
 #include "tracker/base/units.h"
+#include "tracker/render/advice.h"
 #include "tracker/render/breakdown.h"
 #include "tracker/render/headings.h"
 #include "tracker/render/overview.h"
@@ -15,7 +16,8 @@
 enum {
     MOST_LINES = 9,
     MOST_LINES_OF_A_MOMENT = 25,
-    HEADING_LINES = 2
+    HEADING_LINES = 2,
+    TIP_LINES = 2
 };
 
 static void write_failed_requests(struct printer *printer, const struct report_device *device)
@@ -94,6 +96,8 @@ void device_write_within(struct printer *printer, const struct report *report,
     sections_write_within(&draft, report, device, left_of(for_mentions, lines_in(&mentions)));
     if (for_mentions > lines_in(&mentions) && !has_run_out(report))
         write_failed_requests(&draft, device);
+    if (for_mentions >= lines_in(&mentions) + TIP_LINES)
+        advice_write_tip(&draft, report, device);
     lines = left_of(lines, HEADING_LINES + lines_in(&mentions));
     draft = printer_draft(printer, &table);
     if (!at_failure && device_has_budget(device))
@@ -142,4 +146,5 @@ void device_write_full(struct printer *printer, const struct report *report,
         write_full_tables(printer, report, device);
     write_failed_requests(printer, device);
     sections_write_text(printer, report, device);
+    advice_write_tip(printer, report, device);
 }

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "tracker/analysis/findings/findings.h"
 #include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/base/units.h"
 #include "tracker/render/verdict.h"
@@ -21,25 +20,12 @@ static void write_device_id(struct printer *printer, const struct report *report
     printer_format(printer, index < 0 ? ":?" : ":%d", index);
 }
 
-/* A step that would take over twice as long as the others is more likely the end of the loop. */
-static bool is_within_a_step(const struct report *report, uint64_t time)
-{
-    const struct step_times *times = &report->step_times;
-    const struct step_time *first = times->samples, *last;
-
-    if (times->count < 2)
-        return false;
-    last = &times->samples[times->count - 1];
-    return last->step > first->step &&
-           left_of(time, last->time) / 2 <= (last->time - first->time) / (last->step - first->step);
-}
-
 static void write_failure(struct printer *printer, const struct report *report,
                           const struct finding *failure)
 {
     const char *memory = oom_memory(failure);
-    const struct report_device *view = finding_live_then(report, failure);
-    bool is_within = view && is_within_a_step(report, view->gauges[ALLOCATED].peak_time);
+    bool is_within =
+        failure->facts[OOM_TRAITS] & OOM_IN_STEP && report->step_source != STEPS_BACKWARD;
 
     if (strcmp(memory, "device") != 0) {
         printer_format(printer, " ran out of %s memory", memory);

@@ -67,3 +67,14 @@ def test_the_full_text_is_offered_only_with_a_trace(run, memtrack, tmp_path, kee
 def test_a_chosen_moment_keeps_its_detail(memtrack, record):
     text = memtrack("report", "--at", "peak", record("device 0 batch 2 weights 1000")).stdout
     assert "2.0 MiB   0%  batch" in text and "Context (" in text and POINTER not in text
+
+
+def test_of_several_ranks_the_one_that_ran_out_is_told_and_pointed_to(memtrack, record):
+    record("device 0 refused 999999 weights 900 churn 50 release 0 batch 8 release 0", RANK=0)
+    ended = record("device 1 weights 60 refused 888888", RANK=1)
+    text = memtrack("report", ended.parent).stdout
+    assert "\noom in rank 1, which it never got past\n" in text and text.count("\noom in") == 1
+    assert "868.1 GiB" in text and "See rank 1." in text
+    assert text.endswith(f"memtrack report {ended}\n")
+    full = memtrack("report", "--full", ended.parent).stdout
+    assert "\noom in rank 0\n" in full and full.count("When most was in use") == 2

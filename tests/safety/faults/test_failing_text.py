@@ -20,7 +20,7 @@ def test_a_text_that_lacks_something_says_so(run, lasting):
             preload=(LIBRARY, PROGRAMS / "inject.so"),
         )
         text = " ".join(job.stderr.split())
-        parts = ["peak reserved 60.0 MiB", "PARTS", "Pinned host"]
+        parts = ["peak reserved 60.0 MiB", "20.0 MiB job work", "in scope model", "Pinned host"]
         admits = "out of host memory" in text or "not tracking" in text
         assert admits or all(part in text for part in parts), f"{plan}\n{job.stderr}"
         if not (job.folder / "failed").exists():

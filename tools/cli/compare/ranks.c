@@ -256,7 +256,8 @@ static void write_failures(struct printer *printer, const struct job_totals *job
     for (const struct process_totals *at = job->items; at < job->items + job->count; at++) {
         for (size_t i = 0; i < at->device_count; i++)
             requests += at->devices[i].failed;
-        first = first || !requests ? first : at;
+        if (requests && (!first || (at->ran_out && !first->ran_out)))
+            first = at;
     }
     if (first)
         printer_format(printer, "\nRequests that failed, in all: %s. See %s.\n",
@@ -288,28 +289,46 @@ static void write_notes(struct printer *printer, const struct job_totals *job)
     }
 }
 
-/* Ranks mostly go wrong alike, so the first speaks for each kind. */
-static void write_findings(struct printer *printer, const struct job_totals *job)
+/* Ranks mostly go wrong alike, so the first speaks for all. Returns that one, or NULL. */
+static const struct process_totals *
+write_kind(struct printer *printer, const struct job_totals *job, unsigned kind, bool is_fatal)
 {
-    for (unsigned kind = 0; kind < FINDING_KIND_COUNT; kind++) {
-        const struct process_totals *first = NULL;
-        size_t count = 0;
+    const struct process_totals *first = NULL;
+    size_t count = 0;
 
-        for (size_t i = job->count; i-- > 0;) {
-            if (job->items[i].findings[kind]) {
-                first = &job->items[i];
-                count++;
-            }
+    for (size_t i = job->count; i-- > 0;) {
+        const struct process_totals *at = &job->items[i];
+
+        if (at->findings[kind] && !at->is_in_verdict[kind] &&
+            (kind == FINDING_OOM && at->ran_out) == is_fatal) {
+            first = at;
+            count++;
         }
-        if (!first)
-            continue;
-        printer_format(printer, "\n%s in %s", finding_kind_name(kind),
-                       process_totals_name(first).text);
-        if (count > 1)
-            printer_format(printer, " and %s more", format_count(count - 1).text);
-        printer_format(printer, "\n  ");
-        printer_paragraph(printer, first->findings[kind]);
     }
+    if (!first)
+        return NULL;
+    printer_format(printer, "\n%s in %s", finding_kind_name(kind), process_totals_name(first).text);
+    if (count > 1)
+        printer_format(printer, " and %s more", format_count(count - 1).text);
+    if (is_fatal)
+        printer_format(printer, ", which %s never got past", count > 1 ? "they" : "it");
+    printer_format(printer, "\n  ");
+    printer_paragraph(printer, first->findings[kind]);
+    return first;
+}
+
+/* Returns the first process that a failure ended, or NULL. */
+static const struct process_totals *write_findings(struct printer *printer,
+                                                   const struct job_totals *job)
+{
+    const struct process_totals *ended = write_kind(printer, job, FINDING_OOM, true);
+
+    for (unsigned kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+        /* Failures that other ranks got past would only distract from it. */
+        if (kind != FINDING_OOM || !ended || printer->style.is_full)
+            write_kind(printer, job, kind, false);
+    }
+    return ended;
 }
 
 static void write_neighbours(struct printer *printer, const struct job_totals *job)
@@ -325,6 +344,7 @@ static void write_neighbours(struct printer *printer, const struct job_totals *j
 void ranks_write(struct printer *printer, const struct job_totals *job, struct when when)
 {
     struct gpu_users users = gpu_users_of(job);
+    const struct process_totals *of_interest;
 
     write_heading(printer, job, when);
     for (const struct process_totals *at = job->items; at < job->items + job->count; at++) {
@@ -337,13 +357,16 @@ void ranks_write(struct printer *printer, const struct job_totals *job, struct w
         write_heaviest(printer, &users);
     write_strays(printer, job, &users);
     write_failures(printer, job);
-    write_findings(printer, job);
+    of_interest = write_findings(printer, job);
     write_neighbours(printer, job);
     write_notes(printer, job);
-    if (users.count) {
-        printer_format(printer, "\nFor all of a process's lines: memtrack report ");
-        escape_terminal(printer->out, users.rows[users.count - 1].process->path,
-                        printer->style.unicode);
+    if (!of_interest && users.count)
+        of_interest = users.rows[users.count - 1].process;
+    if (of_interest && !printer->style.has_trace) {
+        printer_format(printer, "\nFor a process's own report, keep the traces: --output FOLDER\n");
+    } else if (of_interest) {
+        printer_format(printer, "\nFor a process's own report: memtrack report ");
+        escape_terminal(printer->out, of_interest->path, printer->style.unicode);
         printer_format(printer, "\n");
     }
     free(users.rows);

@@ -12,6 +12,7 @@
 #include "tracker/analysis/findings/findings.h"
 #include "tracker/analysis/shares.h"
 #include "tracker/base/sort.h"
+#include "tracker/render/verdict.h"
 
 struct work {
     const struct trace_list *traces;
@@ -52,11 +53,14 @@ static struct device_totals totals_of_device(struct site_finder *finder,
 static void keep_findings(struct process_totals *totals, struct report report)
 {
     report.shows_native_lines = true;
+    totals->ran_out = verdict_of(&report);
     vector_each (finding, &report.findings) {
         struct buffer message = {0};
 
         if (totals->findings[finding->kind])
             continue;
+        totals->is_in_verdict[finding->kind] =
+            finding->kind != FINDING_OOM && verdict_covers(&report, finding);
         finding_write_message(&message, &report, finding);
         totals->findings[finding->kind] = text_keep(buffer_text(&message));
         buffer_free(&message);

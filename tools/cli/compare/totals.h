@@ -34,6 +34,8 @@ struct process_totals {
     const char *error;                        /* NULL in a job_totals */
     const char *notes;                        /* joined by "; " */
     const char *findings[FINDING_KIND_COUNT]; /* the sentence of each kind's largest, or NULL */
+    bool is_in_verdict[FINDING_KIND_COUNT];   /* that sentence adds nothing to a failure's */
+    bool ran_out;                             /* the `oom` is the failure that ended it */
     int32_t pid, rank;
     uint64_t started;
     enum process_end end;

@@ -123,6 +123,7 @@ struct finding oom_judge(const struct report *report, const struct ledger *ledge
                   [OOM_LIMIT] = scene->refusal.limit,
                   [OOM_OTHERS] = scene->refusal.others,
                   [OOM_COUNT] = told->count,
+                  [OOM_TRAITS] = scene->survey.step.projected ? OOM_IN_STEP : 0,
                   [OOM_ACTIVITY] = failure->activity,
                   [OOM_IS_PINNED] = failure->device == DEVICE_PINNED,
                   [OOM_MAY_BE_LARGER] = failure->may_be_larger,
@@ -135,7 +136,7 @@ struct finding oom_judge(const struct report *report, const struct ledger *ledge
     finding.facts[OOM_ROOM] = demand.room;
     finding.facts[OOM_SHORTFALL] = demand.shortfall;
     finding.facts[OOM_NEED] = demand.need;
-    finding.facts[OOM_TRAITS] =
+    finding.facts[OOM_TRAITS] |=
         (demand.is_projected ? OOM_IS_PROJECTED : 0) | (demand.is_whole ? 0 : OOM_IS_MIDWAY);
     judge(&finding, told, &demand);
     /* Under a limit that is not known, neither is the room. */

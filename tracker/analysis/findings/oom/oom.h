@@ -63,7 +63,8 @@ enum oom_trait {
     OOM_IS_MIDWAY = 1 << 6,     /* more requests were to follow */
     OOM_NEVER_TRAINED = 1 << 7, /* yet it saves tensors for a backward pass */
     OOM_MAY_CHECKPOINT = 1 << 8,
-    OOM_CACHE_WOULD_DO = 1 << 9
+    OOM_CACHE_WOULD_DO = 1 << 9,
+    OOM_IN_STEP = 1 << 15 /* it was doing what earlier steps did */
 };
 
 enum oom_remedy {
