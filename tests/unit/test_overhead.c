@@ -86,7 +86,7 @@ START_TEST(causes_between_the_same_samples_are_said_to_share)
     ck_assert_uint_eq(expense_of(CAUSE_CONTEXT).shared, 410);
     ck_assert_uint_eq(expense_of(CAUSE_CONTEXT).shared_with, 1U << CAUSE_MODULE);
     ck_assert(view()->contexts[0].is_shared);
-    report_write_text(&report, (struct text_style){0}, &text);
+    report_write_text(&report, (struct text_style){.is_full = true}, &text);
     buffer_add(&text, "", 1);
     ck_assert(strstr(text.data, "410 B of it cannot be told from modules"));
     buffer_free(&text);
