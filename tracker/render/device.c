@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "tracker/analysis/findings/findings.h"
+#include "tracker/analysis/opaque_pools.h"
+#include "tracker/analysis/shares.h"
 #include "tracker/base/units.h"
 #include "tracker/render/advice.h"
 #include "tracker/render/breakdown.h"
@@ -79,31 +81,53 @@ static bool has_run_out(const struct report *report)
     return false;
 }
 
+static void write_mentions(struct printer *printer, const struct report *report,
+                           const struct report_device *device, const struct report_device *view,
+                           size_t lines)
+{
+    if (lines)
+        breakdown_mention_scopes(printer, report, view, view == device ? AT_ALLOCATED_PEAK : NOW);
+    sections_write_within(printer, report, device, left_of(lines, lines_in(printer->out)));
+    if (lines > lines_in(printer->out) && !has_run_out(report))
+        write_failed_requests(printer, device);
+    if (lines >= lines_in(printer->out) + TIP_LINES)
+        advice_write_tip(printer, report, device);
+}
+
+/* A budget cannot be shortened, and has no remark for a pool that hides its contents. */
+static void try_budget(struct printer *printer, const struct report *report,
+                       const struct report_device *device, size_t lines)
+{
+    vector_each (owner, &device->owners) {
+        if (opaque_switch_of(owner_name(report->catalog, owner->name)) &&
+            opaque_bytes(device, owner->name, AT_ALLOCATED_PEAK))
+            return;
+    }
+    budget_write(printer, report, device);
+    if (lines_in(printer->out) > lines)
+        buffer_truncate(printer->out, 0);
+}
+
 /* The lines go first to a short table, then to mentions, to more rows, and to the timeline. */
 void device_write_within(struct printer *printer, const struct report *report,
                          const struct report_device *device, size_t lines)
 {
     const struct report_device *at_failure = at_the_end(report, device);
     const struct report_device *view = at_failure ? at_failure : device;
-    enum moment moment = at_failure ? NOW : AT_ALLOCATED_PEAK;
-    bool has_table = at_failure || device->gauges[ALLOCATED].peak, has_timeline;
-    size_t for_mentions = left_of(lines, has_table ? DEVICE_SHORT : HEADING_LINES);
     struct buffer table = {0}, mentions = {0};
-    struct printer draft = printer_draft(printer, &mentions);
+    struct printer of_table = printer_draft(printer, &table);
+    struct printer of_mentions = printer_draft(printer, &mentions);
+    bool needs_table, has_timeline;
 
-    if (for_mentions)
-        breakdown_mention_scopes(&draft, report, view, moment);
-    sections_write_within(&draft, report, device, left_of(for_mentions, lines_in(&mentions)));
-    if (for_mentions > lines_in(&mentions) && !has_run_out(report))
-        write_failed_requests(&draft, device);
-    if (for_mentions >= lines_in(&mentions) + TIP_LINES)
-        advice_write_tip(&draft, report, device);
-    lines = left_of(lines, HEADING_LINES + lines_in(&mentions));
-    draft = printer_draft(printer, &table);
+    lines = left_of(lines, HEADING_LINES);
     if (!at_failure && device_has_budget(device))
-        budget_write(&draft, report, device);
-    else if (has_table)
-        write_table(&draft, report, view, moment, lines);
+        try_budget(&of_table, report, device, lines);
+    needs_table = !table.length && (at_failure || device->gauges[ALLOCATED].peak);
+    write_mentions(&of_mentions, report, device, view,
+                   left_of(lines, needs_table ? DEVICE_SHORT - HEADING_LINES : lines_in(&table)));
+    lines = left_of(lines, lines_in(&mentions));
+    if (needs_table)
+        write_table(&of_table, report, view, at_failure ? NOW : AT_ALLOCATED_PEAK, lines);
     lines = left_of(lines, lines_in(&table));
     has_timeline = device->gauges[RESERVED].peak && lines >= TIMELINE_LINES;
     heading_write_device(printer, report, device, !has_timeline);

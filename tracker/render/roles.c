@@ -1,6 +1,5 @@
 #include "tracker/render/roles.h"
 
-#include "tracker/analysis/framework.h"
 #include "tracker/base/units.h"
 
 static enum role largest_of(const struct role_sums *sums)
@@ -29,18 +28,4 @@ void roles_write_split(struct printer *printer, const struct report_device *devi
         printer_format(printer, "%s\n", role == first ? "  (roles are inferred)" : "");
         sums.bytes[role] = 0;
     }
-}
-
-void roles_write_remedy(struct printer *printer, const struct report_device *device,
-                        unsigned moment)
-{
-    struct role_sums sums = roles_at(device, moment);
-    enum role largest = largest_of(&sums);
-    const struct framework_advice *advice = framework_advice_for(NULL);
-    const char *remedy = advice->largest_role[largest];
-
-    if (largest == ROLE_ACTIVATIONS && device->roles.recomputes)
-        remedy = advice->recomputed_activations;
-    if (remedy)
-        printer_format(printer, "  To need less for %s, %s.\n", role_names[largest], remedy);
 }

@@ -1,4 +1,4 @@
-/* A device's tensors by role, and advice for the largest, as text. */
+/* A device's tensors by role, as text. */
 #ifndef TRACKER_RENDER_ROLES_H
 #define TRACKER_RENDER_ROLES_H
 
@@ -7,7 +7,5 @@
 
 void roles_write_split(struct printer *printer, const struct report_device *device,
                        unsigned moment);
-void roles_write_remedy(struct printer *printer, const struct report_device *device,
-                        unsigned moment);
 
 #endif
