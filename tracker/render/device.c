@@ -94,6 +94,24 @@ static void write_mentions(struct printer *printer, const struct report *report,
         advice_write_tip(printer, report, device);
 }
 
+/* What a budget leaves out: the figure of the moment, and the cache in it. */
+static void write_peak_in_a_line(struct printer *printer, const struct report *report,
+                                 const struct report_device *device)
+{
+    bool is_sampled = device->usage.overhead[AT_ALLOCATED_PEAK] != UNKNOWN;
+    struct breakdown breakdown;
+    uint64_t cached = 0;
+
+    breakdown_of(&breakdown, report, device, AT_ALLOCATED_PEAK);
+    for (size_t i = 0; i < breakdown.count; i++)
+        cached += breakdown.parts[i].kind == HELD_CACHED ? breakdown.parts[i].bytes : 0;
+    printer_format(printer, "  When most was in use: %s %s", format_size(breakdown.total).text,
+                   is_sampled ? breakdown.label : "reserved");
+    if (cached > breakdown.total / 200)
+        printer_format(printer, ", of which %s cached", format_size(cached).text);
+    printer_format(printer, "\n");
+}
+
 /* A budget cannot be shortened, and has no remark for a pool that hides its contents. */
 static void try_budget(struct printer *printer, const struct report *report,
                        const struct report_device *device, size_t lines)
@@ -104,6 +122,7 @@ static void try_budget(struct printer *printer, const struct report *report,
             return;
     }
     budget_write(printer, report, device);
+    write_peak_in_a_line(printer, report, device);
     if (lines_in(printer->out) > lines)
         buffer_truncate(printer->out, 0);
 }
