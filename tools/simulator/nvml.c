@@ -156,11 +156,47 @@ nvmlReturn_t nvmlInit_v2(void)
     return leave(users ? NVML_SUCCESS : NVML_ERROR_DRIVER_NOT_LOADED);
 }
 
+nvmlReturn_t nvmlInitWithFlags(unsigned flags)
+{
+    return nvmlInit_v2();
+}
+
 nvmlReturn_t nvmlShutdown(void)
 {
     if (!users)
         return NVML_ERROR_UNINITIALIZED;
     require(--users || !calls_inside || paused, "shut down during a call");
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetCount_v2(unsigned *count)
+{
+    *count = number_from("SIM_DEVICES", SIM_DEFAULT_DEVICES);
+    return users ? NVML_SUCCESS : NVML_ERROR_UNINITIALIZED;
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t *device)
+{
+    unsigned count;
+
+    if (nvmlDeviceGetCount_v2(&count) != NVML_SUCCESS)
+        return NVML_ERROR_UNINITIALIZED;
+    if (index >= count || index >= SIM_MAX_DEVICES)
+        return NVML_ERROR_INVALID_ARGUMENT;
+    *device = &gpus[index];
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char *name, unsigned size)
+{
+    return (unsigned)snprintf(name, size, SIM_DEVICE_NAME) < size ? NVML_SUCCESS
+                                                                  : NVML_ERROR_INSUFFICIENT_SIZE;
+}
+
+nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int *major, int *minor)
+{
+    *major = SIM_COMPUTE_CAPABILITY;
+    *minor = 0;
     return NVML_SUCCESS;
 }
 

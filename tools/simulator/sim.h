@@ -41,7 +41,9 @@ extern "C" {
 #endif
 
 #define SIM_MAX_DEVICES 16
+#define SIM_DEFAULT_DEVICES 4
 #define SIM_DEVICE_NAME "Simulated GPU"
+#define SIM_COMPUTE_CAPABILITY 8
 
 /* Every byte of physical device N's UUID is SIM_UUID_BYTE + N, so device 1 is
  * GPU-a1a1a1a1-a1a1-a1a1-a1a1-a1a1a1a1a1a1. It has one MIG instance, made likewise from

@@ -1,9 +1,9 @@
-"""Builds a stand-in for each NVIDIA library that a PyTorch wheel imports from.
+"""Builds a stand-in for each NVIDIA library that PyTorch or an extension of it imports from.
 
 usage: make_stubs.py ENVIRONMENT FOLDER ANSWERS RUNTIME_OBJECT...
 
 A stand-in has the real library's name and symbol versions, and a stub for each symbol that
-PyTorch imports. The functions in ANSWERS and in the simulated runtime replace their stubs.
+they import. The functions in ANSWERS and in the simulated runtime replace their stubs.
 """
 
 import os
@@ -58,7 +58,8 @@ def build(target, functions, result, objects, also_exported):
 def main(environment, folder, answers, *runtime):
     (packages,) = Path(environment).glob("lib/python*/site-packages")
     imported, needed = set(), set()
-    for library in packages.glob("torch/lib/lib*.so"):
+    extensions = [path for path in packages.rglob("*.so") if "libtorch_cuda.so" in needed_by(path)]
+    for library in {*packages.glob("torch/lib/lib*.so"), *extensions}:
         imported |= set(symbols(library, "--undefined-only"))
         needed |= needed_by(library)
     for real in packages.glob("nvidia/*/lib/lib*.so*"):

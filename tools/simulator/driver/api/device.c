@@ -102,7 +102,7 @@ CUresult cuInit(unsigned flags)
     REQUIRE(flags == 0, INVALID_VALUE);
     if (driver_state != FRESH)
         return driver_status();
-    int count, installed = number_from("SIM_DEVICES", 4, SIM_MAX_DEVICES);
+    int count, installed = number_from("SIM_DEVICES", SIM_DEFAULT_DEVICES, SIM_MAX_DEVICES);
     CHECK(choose_devices(getenv("CUDA_VISIBLE_DEVICES"), installed, &count));
     for (device_count = 0; device_count < count; device_count++) {
         devices[device_count].ordinal = device_count;
@@ -158,10 +158,10 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device)
     return CUDA_SUCCESS;
 }
 
-/* A device of compute capability 8.0. What is not listed is 0. */
+/* What is not listed is 0. */
 static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
 #define SET(name, value) [CU_DEVICE_ATTRIBUTE_##name] = value
-    SET(COMPUTE_CAPABILITY_MAJOR, 8),
+    SET(COMPUTE_CAPABILITY_MAJOR, SIM_COMPUTE_CAPABILITY),
     SET(MULTIPROCESSOR_COUNT, 108),
     SET(WARP_SIZE, 32),
     SET(MAX_THREADS_PER_BLOCK, 1024),

@@ -90,6 +90,13 @@ EXPORT(cuFuncSetAttribute, 9000, CONTEXT,
        get_attribute(&value, attribute, function))
 EXPORT(cuFuncSetCacheConfig, 3000, CONTEXT, (CUfunction function, CUfunc_cache preference),
        function ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE)
+/* It needs compute capability 9.0, but libraries that also serve older devices import it. */
+EXPORT(cuTensorMapEncodeTiled, 12000, CONTEXT,
+       (CUtensorMap * map, CUtensorMapDataType type, cuuint32_t rank, void *address,
+        const cuuint64_t *sizes, const cuuint64_t *strides, const cuuint32_t *box,
+        const cuuint32_t *steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+        CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill),
+       CUDA_ERROR_NOT_SUPPORTED)
 EXPORT(cuFuncGetName, 12030, INITIALISED, (const char **name, CUfunction handle),
        get_name(object_find(&function_class, handle), name))
 EXPORT(cuKernelGetName, 12030, INITIALISED, (const char **name, CUkernel handle),
