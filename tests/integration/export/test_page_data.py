@@ -261,6 +261,25 @@ def test_a_refusal_does_not_move_the_level_that_it_met(run, tmp_path, refusals):
     assert device["moments"][device["peakMoment"]]["time"] == starts[100 * MiB]
 
 
+def test_the_fatal_failure_is_kept_among_thousands(run, tmp_path):
+    script = Script()
+    script.take(5 * MiB, site="weights")
+    for _ in range(2001):
+        script.add("refuse", size=9 * GiB, site="probe")
+        script.free(script.take(GiB))
+    script.churn(2000)
+    script.take(7 * MiB, site="late")
+    script.add("refuse", size=8 * GiB, site="last", after=1000)
+    data = checked_page(run, script.write(tmp_path))
+    device, marks = only_device(data), data["processes"][0]["failures"]
+    assert len(marks) < 1000
+    assert marks[-1] == {"time": script.time / 1e6, "device": "cuda:0", "bytes": 8 * GiB}
+    failure = device["moments"][device["failureMoment"]]
+    assert failure["time"] == marks[-1]["time"]
+    live = next(by_name(data, live) for moment, live in replay(device) if moment is failure)
+    assert live == {"weights": (5 * MiB, 1), "late": (7 * MiB, 1)}
+
+
 def test_findings_name_native_lines(run):
     (process,) = page_of(run, record(run, "device 0 refused 9000000"))["processes"]
     assert re.search(r"\(job\.c:\d+", process["findings"][0]["message"])
@@ -412,6 +431,7 @@ def test_real_pytorch(run):
     first_pass = levels[: next(at for at, level in enumerate(levels) if "gradients" in level)]
     assert first_pass[-1]["weights"] == roles["weights"]
     assert max(level.get("activations", 0) for level in first_pass) > 0.9 * roles["activations"]
+    assert (device["remedy"], data["processes"][0]["verdict"]) == (None, [])
     folded = {frame[1]: frame[4] for frame in data["frames"] if frame[1]}
     assert {is_folded for file, is_folded in folded.items() if "/torch/nn/" in file} == {True}
     assert {is_folded for file, is_folded in folded.items() if file.endswith("/train.py")} == {

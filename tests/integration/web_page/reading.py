@@ -52,3 +52,7 @@ def legend(browser):
     rows = browser.each("#legend li", "[e.childNodes[1].data, e.lastChild.textContent.split(' ')]")
     units = {"B": 2**-20, "KiB": 2**-10, "MiB": 1, "GiB": 2**10}
     return {name: float(size) * units[unit] for name, (size, unit) in rows}
+
+
+def exact_sizes(browser):
+    return [int(title.split()[0].replace(",", "")) for title in browser.each(SIZE, "e.title")]

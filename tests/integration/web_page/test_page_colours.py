@@ -4,7 +4,7 @@ import itertools
 import math
 
 import pytest
-from integration.web_page.pages import MiB, process
+from integration.web_page.pages import ROLE_SITES, MiB, process, process_with_roles
 
 pytestmark = pytest.mark.slow
 
@@ -73,7 +73,9 @@ def test_colour_blind_readers_can_tell_the_bands_apart(browser, show, scheme, ro
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_text_stands_out_from_its_ground(browser, show, scheme):
     finding = {"kind": "oom", "device": "cuda:0", "bytes": MiB, "message": "No room."}
-    show(process(findings=[finding]), process(), scheme=scheme)
+    verdict = [{"title": title, "text": "So it is."} for title in ("Cause", "Fix", None)]
+    job = process_with_roles(findings=[finding], heading="It ran out", verdict=verdict)
+    show(job, process(), scheme=scheme, sites=ROLE_SITES)
     browser.click("#rows .line")
     inks = browser.evaluate(INKS)
     assert len(inks) > 50

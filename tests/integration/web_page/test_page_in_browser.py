@@ -224,11 +224,12 @@ def test_the_theme_follows_the_system_until_it_is_switched(browser, show):
     "name", ["</script><img src=x onerror=alert(1)>\"'&amp;" + "W" * 2000, "__proto__"], ids=len
 )
 def test_names_stay_text(browser, show, name):
-    job = process(command=name, host=name, notes=[name])
+    job = process(command=name, host=name, notes=[name], heading=name)
+    job["verdict"] = [{"title": "Cause", "text": name}]
     job["findings"] = [{"kind": "leak", "device": name, "bytes": 1, "message": name}]
     job["scopes"][0]["name"] = name
     (device,) = job["devices"]
-    device.update(name=name, remedy=name)
+    device.update(name=name, remedy=name, mentions=[{"title": None, "text": name}])
     device["bands"][0]["owner"] = device["breakdown"][1]["label"] = name
     sites = [{**site, "what": name, "place": name, "owner": name} for site in SITES]
     show(job, job, frames=[[name, name, 1, name, False] for _ in FRAMES], sites=sites)

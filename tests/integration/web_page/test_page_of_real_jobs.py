@@ -3,39 +3,26 @@
 import signal
 
 import pytest
-from integration.export.viewers import JOB, LONG, SUMMARY, export, record, report_of
+from integration.export.viewers import JOB, LONG, SUMMARY, record, report_of
 from integration.web_page.browser import END, HOME, TAB
 from integration.web_page.reading import (
     BLUE,
     BOXES,
     DANGER,
     PEAKS,
-    SIZE,
+    ROLE,
     WHAT,
+    exact_sizes,
     heights,
     labels,
+    legend,
     tallest,
 )
-from support.harness import BUILD, ROOT, MiB
+from support.harness import BUILD, ROOT, MiB, named
 from support.pytorch import counters, run_pytorch
 from support.traces import trace_of
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def view(run, browser):
-    def call(traces):
-        page, _ = export(run, "html", traces)
-        browser.requests()
-        browser.open(page)
-        return page
-
-    return call
-
-
-def exact_sizes(browser):
-    return [int(title.split()[0].replace(",", "")) for title in browser.each(SIZE, "e.title")]
 
 
 def test_pytorch_running_out_of_memory(run, browser, view):
@@ -47,13 +34,18 @@ def test_pytorch_running_out_of_memory(run, browser, view):
     assert browser.texts(PEAKS)[:2] == [f"{n / MiB:.1f} MiB" for n in (reserved, allocated)]
     assert browser.text("#capacity") == f"{reserved / (1000 * MiB):.0%} of the limit of 1000.0 MiB"
     assert "limit 1000.0 MiB" in labels(browser)
-    assert browser.texts("#findings b")[0] == "Out of memory"
-    assert "evaluate (outgrow.py:22) could not get 256.0 MiB" in browser.texts("#findings li")[0]
+    assert "outgrow.py ran out of memory on cuda:0" in browser.text("#heading")
+    assert "evaluate (outgrow.py:22) could not get 256.0 MiB" in browser.texts("#cause dd")[0]
     cells = "[e.querySelector('.name').firstChild.data, e.cells[1].innerText]"
     rows = dict(browser.each("#breakdown tr", cells))
     assert list(rows)[0] == "used, as nvidia-smi shows it"
     assert (rows["context and kernels"], rows["weights"]) == ("400.0 MiB", "24.0 MiB")
 
+    (failure,) = (each for each in job.report["findings"] if each["kind"] == "oom")
+    roles = {name: size / MiB for name, size in named(failure["live"]["roles"]).items()}
+    assert {name: legend(browser)[name] for name in roles} == pytest.approx(roles, abs=0.051)
+    assert {"weights", "activations"} <= set(browser.texts(ROLE))
+    browser.click("#to-peak")
     assert sum(exact_sizes(browser)) == allocated
     assert browser.texts(WHAT)[0] == "evaluate"
     assert exact_sizes(browser)[0] // (256 * MiB) == 3  # a fourth would pass the limit
