@@ -86,6 +86,24 @@ function showVerdict({ heading, verdict = [] }) {
   ]));
 }
 
+// The text report's table: a title, and rows of a size, a name and perhaps a line.
+function showBudget({ budget = [] }) {
+  const [title, ...rows] = budget.map(({ text }) => text);
+  byId("budget-title").hidden = byId("budget").hidden = !title;
+  byId("budget-title").textContent = title || "";
+  setChildren(byId("budget"), rows.map((text) => {
+    const [size, name, ...place] = text.split(/ {2,}/);
+    const line = place.join(" ");
+    return element(
+      "tr",
+      {},
+      element("td", { class: "number" }, size),
+      element("td", { colspan: line ? 1 : 2 }, name || ""),
+      ...(line ? [element("td", { class: "code muted", title: line }, line)] : [])
+    );
+  }));
+}
+
 function showAnswer(process, device) {
   const { limit, reservedPeak, peakStep } = device;
   const room = limit || device.capacity;
@@ -102,6 +120,7 @@ function showAnswer(process, device) {
   // It never shrinks, or the ranks below would slide away from the pointer that picks among them.
   byId("answer").style.minHeight = `${byId("answer").getBoundingClientRect().height}px`;
   showVerdict(process);
+  showBudget(device);
   setChildren(byId("breakdown"), breakdownRows(device));
   setChildren(byId("findings"), remarks(process, device));
 }

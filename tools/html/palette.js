@@ -41,7 +41,8 @@ function lookOf({ owner, part, role }) {
   const isCached = part === "cached";
   if (!colouring.byRole) return { colour: ownerColours.get(owner) || "--owner7", isCached };
   if (role) return { colour: ROLE_COLOURS.get(role) || "--unknown" };
-  return { colour: (part !== "tensors" && !isCached && coloursBesideRoles.get(owner)) || "--owner7", isCached };
+  if (isCached) return { colour: "--muted", isCached };
+  return { colour: (part !== "tensors" && coloursBesideRoles.get(owner)) || "--owner7" };
 }
 
 // The timeline's bands, each with `at(moment)`. Cache goes on top, so that the edge of the solid

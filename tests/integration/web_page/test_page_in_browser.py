@@ -230,6 +230,7 @@ def test_names_stay_text(browser, show, name):
     job["scopes"][0]["name"] = name
     (device,) = job["devices"]
     device.update(name=name, remedy=name, mentions=[{"title": None, "text": name}])
+    device["budget"] = [{"title": None, "text": text} for text in ("Budget", f"1 B  all  {name}")]
     device["bands"][0]["owner"] = device["breakdown"][1]["label"] = name
     sites = [{**site, "what": name, "place": name, "owner": name} for site in SITES]
     show(job, job, frames=[[name, name, 1, name, False] for _ in FRAMES], sites=sites)

@@ -4,9 +4,10 @@ import re
 
 import pytest
 from integration.export.viewers import JOB, LONG, command, record
-from integration.web_page.reading import WHAT, exact_sizes, labels
+from integration.web_page.reading import WHAT, exact_sizes, labels, legend
 from support.harness import GiB, MiB
-from support.traces import is_summary
+from support.pytorch import run_pytorch
+from support.traces import is_summary, trace_of
 
 pytestmark = pytest.mark.slow
 
@@ -77,3 +78,16 @@ def test_a_large_neighbour_is_mentioned(run, browser, view):
     view(record(run, "device 0 batch 100 nap 300 release 0", **CARD, SIM_OCCUPIED=2 * GiB))
     assert re.search(r"Other processes held up to 2.0 GiB", browser.text("#findings"))
     assert browser.each("#verdict", "e.hidden") == [True]
+
+
+def test_a_server_has_its_budget_and_a_finding_its_advice(run, browser, view, request):
+    trace = trace_of(run_pytorch(run, request.path.parent / "answer_requests.py", env=CARD))
+    view(trace)
+    rows = browser.each("#budget tr", "[...e.cells].map((cell) => cell.textContent)")
+    assert [row[:2] for row in rows[:2]] == [["64.0 MiB", "weights"], ["256.0 MiB", "kv_cache"]]
+    assert rows[-1][1] == "room left of 4.0 GiB"
+    table = " ".join([browser.text("#budget-title"), *map(" ".join, rows)])
+    assert table in flat(command(run, "report", trace).stdout)
+    assert legend(browser)["kv_cache"] == 256
+    assert browser.texts("#findings b") == ["Unused graph"]
+    assert "torch.no_grad()" in browser.text("#findings li")

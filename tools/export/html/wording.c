@@ -2,9 +2,10 @@
 
 #include <string.h>
 
+#include "tools/export/html/last_failure.h"
 #include "tracker/analysis/tips.h"
 #include "tracker/render/headings.h"
-#include "tracker/render/sections/section.h"
+#include "tracker/render/sections/budget.h"
 #include "tracker/render/verdict.h"
 
 static struct printer printer_for(struct buffer *text, bool colour)
@@ -72,6 +73,10 @@ void wording_write_mentions(struct json *json, const struct report *report,
 
     neighbours_section.device_text(&printer, report, device);
     write_lines(json, "mentions", &text);
+    printer = printer_for(&text, false);
+    if (device_has_budget(device) && !last_failure_view(report, device))
+        budget_write(&printer, report, device);
+    write_lines(json, "budget", &text);
     json_string(json, "remedy", tip_write(&text, report, device).action ? text.data : NULL);
     buffer_free(&text);
 }

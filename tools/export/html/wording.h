@@ -8,7 +8,7 @@
 
 /* A process's keys: "heading", or null unless a failure ended it, and the lines of "verdict". */
 void wording_write_verdict(struct json *json, const struct report *report);
-/* A device's keys: the lines of "mentions", and "remedy". */
+/* A device's keys: the lines of "mentions" and of "budget", and "remedy". */
 void wording_write_mentions(struct json *json, const struct report *report,
                             const struct report_device *device);
 
