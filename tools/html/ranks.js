@@ -125,7 +125,8 @@ function showRanks(open) {
   byId("ranks-verdict").textContent = verdict(ordered, usualInUse);
   byId("ranks").hidden = false;
   byId("rank-strip").classList.toggle("roomy", ranks.length <= STRIP_GAPS_UP_TO);
-  choose(ordered[0].ranOut || (ordered[0].isOutlier && ordered[0].device) ? 0 : ordered.findIndex((rank) => rank.inUse === highest));
+  const standsOut = ordered[0].ranOut || (ordered[0].isOutlier && ordered[0].device);
+  choose(standsOut ? 0 : ordered.findIndex((rank) => rank.inUse === highest));
   list.scrollTop = rows[current].offsetTop - rows[0].offsetTop - list.clientHeight / 2;
   fillRowsInView();
 }

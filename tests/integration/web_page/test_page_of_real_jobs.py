@@ -44,7 +44,7 @@ def test_pytorch_running_out_of_memory(run, browser, view):
     (failure,) = (each for each in job.report["findings"] if each["kind"] == "oom")
     roles = {name: size / MiB for name, size in named(failure["live"]["roles"]).items()}
     assert {name: legend(browser)[name] for name in roles} == pytest.approx(roles, abs=0.051)
-    assert {"weights", "activations"} <= set(browser.texts(ROLE))
+    assert browser.texts(ROLE)[0].startswith("activations") and "weights" in browser.texts(ROLE)
     browser.click("#to-peak")
     assert sum(exact_sizes(browser)) == allocated
     assert browser.texts(WHAT)[0] == "evaluate"

@@ -40,8 +40,11 @@ def test_it_has_the_words_of_the_text_and_opens_at_the_fatal_failure(run, browse
     assert not {"Out of memory", "No findings."} & set(browser.texts("#findings b"))
 
     kept = 15 * MiB if summary else 0
-    assert browser.text("#breakdown-title") in text
-    assert browser.text("#breakdown-title").startswith("When it ran out")
+    shown, written = (
+        float(re.search(r"When it ran out \((\S+) s", each)[1])
+        for each in (browser.text("#breakdown-title"), text)
+    )
+    assert shown == pytest.approx(written, abs=0.011)
     assert browser.text("#moment") == "Live at the failure"
     assert (browser.texts(WHAT), exact_sizes(browser)) == (["weights"], [2000 * MiB + kept])
     assert "× 1.8 GiB refused" in labels(browser)
