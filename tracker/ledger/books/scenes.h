@@ -5,6 +5,7 @@
 #include "tracker/ledger/books/accounts.h"
 #include "tracker/ledger/books/cache.h"
 #include "tracker/ledger/books/piles.h"
+#include "tracker/ledger/books/role_sites.h"
 #include "tracker/ledger/books/training.h"
 
 /* What the driver or MEMTRACK_LIMIT last refused a request for. */
@@ -70,6 +71,7 @@ struct live_snapshot {
     uint64_t position; /* the scene's, or 0 */
     VECTOR(struct account_snapshot) accounts;
     struct idle_sites idle;
+    struct role_sites roles;
 };
 
 /* An account in the last few steps that ended. */

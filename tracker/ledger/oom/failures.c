@@ -407,6 +407,7 @@ void failures_free(struct oom_books *oom)
     for (size_t i = 0; i < COUNT_OF(oom->snapshots); i++) {
         vector_free(&oom->snapshots[i].accounts);
         vector_free(&oom->snapshots[i].idle.rows);
+        vector_free(&oom->snapshots[i].roles.rows);
     }
 }
 

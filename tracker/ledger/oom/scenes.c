@@ -5,6 +5,7 @@
 #include "tracker/ledger/oom/progress.h"
 #include "tracker/ledger/oom/survey.h"
 #include "tracker/ledger/totals/devices.h"
+#include "tracker/ledger/training/role_sites.h"
 
 /* All surveys together may read this many blocks and accounts, and more as the job goes on. */
 enum {
@@ -87,6 +88,7 @@ static void take_snapshot(struct ledger *ledger, struct scene *scene, uint8_t de
     struct live_snapshot *snapshot = spare_snapshot(&ledger->oom);
     bool complete = cache_find_idle(&snapshot->idle, ledger, device);
 
+    complete &= role_sites_now(&snapshot->roles, ledger, device);
     snapshot->accounts.count = 0;
     for (uint32_t id = 1; id < ledger->accounts.count; id++) {
         const struct account *account = &ledger->accounts.items[id];

@@ -23,6 +23,8 @@ static void add_view(struct report *report, const struct ledger *ledger, const s
     }
     vector_each (site, &snapshot->idle.rows)
         complete &= vector_push(&view.cache.now.rows, *site);
+    vector_each (site, &snapshot->roles.rows)
+        complete &= vector_push(&view.role_sites.sites.rows, *site);
     view.roles.recomputes = scene->survey.recomputes;
     view.roles.now = scene->survey.roles;
     view.gauges[ALLOCATED].peak_time = scene->time;
@@ -35,6 +37,7 @@ static void add_view(struct report *report, const struct ledger *ledger, const s
     report_add_note(report, "memtrack ran out of host memory and left out what was live", false);
     vector_free(&view.accounts);
     vector_free(&view.cache.now.rows);
+    vector_free(&view.role_sites.sites.rows);
 }
 
 void oom_find(struct report *report, const struct ledger *ledger)
