@@ -41,7 +41,7 @@ def test_a_job_that_ran_out_has_the_table_of_that_moment(run, bound):
     job = run_pytorch(run, "fill_a_screen.py", "hoard", env=env, status=1)
     text, steps = screen_of(job.stderr), job.report["process"]["steps"]
     heading = (
-        f"memtrack: python fill_a_screen.py hoard ran out of memory on cuda:0 in step {steps + 1},"
+        f"memtrack: python fill_a_screen.py ran out of memory on cuda:0 in step {steps + 1},"
     )
     assert text.startswith(heading) and "\n  Cause " in text and "When it ran out" in text
     rows = check_screen(text)

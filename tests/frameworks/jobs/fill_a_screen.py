@@ -17,6 +17,7 @@ def build():
 def train(model, optimizer):
     inputs = torch.empty(ROWS, WIDTH, device="cuda")
     outputs = model(inputs)
+    outputs = outputs.tanh().exp()
     outputs.square().mean().backward()
     optimizer.step()
     optimizer.zero_grad()

@@ -44,7 +44,7 @@ STORIES = {
     ),
     "what-was-live-when-i-ran-out-of-memory": (
         "device=0 weights=64 refused free",
-        ["oom  refused", "Live then", "64.0 MiB 100%  weights"],
+        ["ran out of memory on cuda:0", "refused (job.py", "When it ran out", "  weights  job.py"],
     ),
     "what-do-nccl-cublas-the-context-and-graphs-take": (HEALTHY, ["400.0 MiB): device"]),
     "what-keeps-growing": (

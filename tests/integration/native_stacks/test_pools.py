@@ -30,7 +30,7 @@ def test_a_pool_is_marked_and_its_neighbour_is_not(run, tmp_path, file, owner, s
     ]
     assert row["allocated"]["peak"] == 72 * MiB
     assert f"64.0 MiB    {owner}, a pool whose contents are not visible" in job.stderr
-    assert switch in job.stderr and "8.0 MiB    nccl  ask" in job.stderr
+    assert switch in job.stderr and "8.0 MiB    nccl  " in job.stderr
     assert "8.0 MiB    nccl\n" in job.full_text
 
 

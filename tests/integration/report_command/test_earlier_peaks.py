@@ -20,7 +20,7 @@ def test_each_printed_time_shows_its_peak(memtrack, record):
     trace = record(STAGES)
     peaks = row_of(memtrack, trace)["earlier_peaks"]
     assert [(peak["allocated"], peak["fell_to"]) for peak in peaks] == PEAKS
-    printed = re.findall(r"Earlier peak: .* --at (\S+)", memtrack("report", trace).stdout)
+    printed = re.findall(r"Earlier peak: .* --at (\S+)", memtrack("report", "--full", trace).stdout)
     assert printed == [f"{peak['time']:.6f}s" for peak in peaks]
     for time, (size, _) in zip(printed, PEAKS):
         assert row_of(memtrack, "--at", time, trace)["allocated"]["current"] == size

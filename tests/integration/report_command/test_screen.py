@@ -38,7 +38,7 @@ def test_a_tiny_job_has_its_rows(run):
 def test_the_table_is_of_the_fatal_failure_and_comes_once(run):
     job = run(JOB, *"device 0 batch 900 release 0 weights 60 refused 999999".split())
     text = screen_of(job.stderr)
-    assert text.startswith("memtrack: job device 0 ran out of memory on cuda:0, asking for 976.6 G")
+    assert text.startswith("memtrack: job ran out of memory on cuda:0, asking for 976.6 GiB\n")
     assert check_screen(text)[0] == (60 * MiB, "job weights job < main")
     assert job.stderr.count("60.0 MiB    job") == 1 and "peak reserved 900.0 MiB" in text
     assert "Live then" in job.full_text and "900.0 MiB 100%  batch" in job.full_text
