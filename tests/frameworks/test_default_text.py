@@ -35,14 +35,12 @@ def test_a_healthy_job_has_roles_with_lines_and_no_tips(run):
     assert "backward reducing a broadcast gradient" in labels and "backward" not in labels
 
 
-@pytest.mark.parametrize("bound", [None, "256KiB"], ids=["events", "summary"])
+@pytest.mark.parametrize("bound", [None, "96KiB"], ids=["events", "summary"])
 def test_a_job_that_ran_out_has_the_table_of_that_moment(run, bound):
     env = {"SIM_CAPACITY": 2 * GiB, "MEMTRACK_TRACE_MAX": bound}
     job = run_pytorch(run, "fill_a_screen.py", "hoard", env=env, status=1)
     text, steps = screen_of(job.stderr), job.report["process"]["steps"]
-    heading = (
-        f"memtrack: python fill_a_screen.py ran out of memory on cuda:0 in step {steps + 1},"
-    )
+    heading = f"memtrack: python fill_a_screen.py ran out of memory on cuda:0 in step {steps + 1},"
     assert text.startswith(heading) and "\n  Cause " in text and "When it ran out" in text
     rows = check_screen(text)
     assert rows[0][1].startswith("other tensors hoard fill_a_screen.py:")

@@ -27,6 +27,8 @@ def hoard():
     return torch.empty(48 << 20, dtype=torch.uint8, device="cuda")
 
 
+for _ in range(30000):  # more events than a small trace holds
+    torch.empty(1, device="cuda")
 model = build()
 optimizer = torch.optim.Adam(model.parameters())
 kept = []

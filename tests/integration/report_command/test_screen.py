@@ -36,7 +36,7 @@ def test_a_tiny_job_has_its_rows(run):
 
 
 def test_the_table_is_of_the_fatal_failure_and_comes_once(run):
-    job = run(JOB, *"device 0 batch 900 release 0 weights 60 refused 999999".split())
+    job = run(JOB, "device", 0, "batch", 900, "release", 0, "weights", 60, "refused", 999999)
     text = screen_of(job.stderr)
     assert text.startswith("memtrack: job ran out of memory on cuda:0, asking for 976.6 GiB\n")
     assert check_screen(text)[0] == (60 * MiB, "job weights job < main")
@@ -57,7 +57,7 @@ def test_each_device_has_one_table(memtrack, record):
 
 @pytest.mark.parametrize("keeps_trace", [True, False])
 def test_the_full_text_is_offered_only_with_a_trace(run, memtrack, tmp_path, keeps_trace):
-    words = [JOB, *"device 0 weights 8 release 0".split()]
+    words = [JOB, "device", 0, "weights", 8, "release", 0]
     preloaded = run(*words, env={} if keeps_trace else {"MEMTRACK_OUTPUT": None})
     launched = memtrack("run", *["--output", tmp_path / "kept"] * keeps_trace, "--", *words)
     for job in (preloaded, launched):
