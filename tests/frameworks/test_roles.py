@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.harness import BUILD, GiB, MiB, device, named
-from support.pytorch import ALLOCATORS, counters, held_by_cublas, run_pytorch, total
+from support.pytorch import ALLOCATORS, EXPANDABLE, counters, held_by_cublas, run_pytorch, total
 
 pytestmark = pytest.mark.slow
 
@@ -57,6 +57,7 @@ def test_every_allocator(run, allocator):
     roles = named(device(job.report)["roles"], "at_peak")
     assert (roles["weights"], roles["optimizer"]) == (weights, 2 * weights)
     assert steps_of(job.report) == (6, "optimizer")
+    assert device(job.report)["budget"] is None
     assert ", 6 steps" in job.stderr and "^6" in job.stderr
 
 
@@ -89,17 +90,66 @@ def test_roles_at_a_later_failure(run):
     assert "gradient checkpointing" in job.stderr
 
 
+def roles_at_failure(job):
+    return named(job.report["findings"][0]["live"]["roles"])
+
+
 @pytest.mark.simulator
-def test_a_failure_in_the_first_step_is_not_guessed_at(run):
-    job, _ = run_phases(run, "fails_first")
-    assert list(named(job.report["findings"][0]["live"]["roles"])) == ["unknown"]
-    assert "roles unknown" in job.stderr
+def test_a_failure_in_the_first_forward_pass(run):
+    job, weights = run_phases(run, "fails_first")
+    roles = roles_at_failure(job)
+    assert roles == {"weights": weights, "activations": 12 * GiB, "temporaries": 3 * GiB}
+    assert device(job.report)["budget"] is None
 
 
-def test_a_server_is_not_guessed_at(run):
-    job, _ = run_phases(run, "serves")
-    assert list(named(device(job.report)["roles"], "at_peak")) == ["unknown"]
+@pytest.mark.simulator
+def test_a_failure_in_the_first_backward_pass(run):
+    job, weights = run_phases(run, "fails_in_first_backward")
+    roles = roles_at_failure(job)
+    assert roles["gradients"] == counters(job)[0]["gradients"] == weights // 3
+    assert roles["weights"] == weights and roles["activations"] >= 8 * 16 * MiB
+    assert roles.get("unknown", 0) < MiB
+
+
+@pytest.mark.simulator
+def test_a_failure_in_the_first_optimizer_call(run):
+    job, weights = run_phases(run, "fails_in_first_update")
+    roles, (printed,) = roles_at_failure(job), counters(job)
+    assert roles["optimizer"] == printed["optimizer"] == 2 * weights
+    assert roles["weights"] == roles["gradients"] == weights
+    assert roles["temporaries"] >= 4 * MiB and roles["unknown"] == printed["ballast"]
+
+
+def test_a_server_has_weights_and_temporaries(run):
+    job, weights = run_phases(run, "serves")
+    roles = named(device(job.report)["roles"], "at_peak")
+    assert list(roles) == ["weights", "temporaries"] and roles["weights"] == weights
     assert steps_of(job.report) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("command", "allocator"),
+    [
+        ("generates dynamic", None),
+        ("generates static", EXPANDABLE),
+        ("decodes 128", None),
+        ("decodes 1", None),
+        ("decodes_afresh", None),
+        ("serves_on_threads", None),
+        ("owns_all_sorts", None),
+        ("collects", None),
+    ],
+)
+def test_roles_in_inference(run, command, allocator):
+    env = {**ONE_DEVICE, "HF_HUB_OFFLINE": 1}
+    job = run_pytorch(run, "infer.py", *command.split(), allocator=allocator, env=env)
+    (printed,), row = counters(job), device(job.report)
+    blocks = row["blocks_at_peak"]
+    wrong = [block for block in blocks if printed["labels"].get(block["address"]) != block["role"]]
+    assert total(wrong, "size") <= total(blocks, "size") // 100
+    if "kv_cache" in printed:
+        # A dynamic cache also has, for a moment, the tensor that it replaces.
+        assert 1 <= row["budget"]["kv_cache"]["bytes"] / printed["kv_cache"] <= 1.25
 
 
 def test_checkpointing_is_not_advised_to_a_job_that_has_it(run):
@@ -127,9 +177,12 @@ def test_other_loops_do_not_blur_the_roles(run, case):
 
 
 def test_one_backward_pass_is_not_training(run):
-    job, _ = run_phases(run, "explains_once")
-    assert list(named(device(job.report)["roles"], "at_peak")) == ["unknown"]
-    assert "after backward pass 1" in job.stderr
+    job, weights = run_phases(run, "explains_once")
+    roles = named(device(job.report)["roles"], "at_peak")
+    assert list(roles) == ["unknown", "weights", "temporaries"]
+    assert (roles["unknown"], roles["weights"]) == (GiB, weights)
+    assert device(job.report)["budget"]["weights"]["bytes"] == weights
+    assert ", 1 backward pass" in job.stderr
 
 
 # PyTorch 2.11 does this by default, and on Hopper with this size.

@@ -134,8 +134,9 @@ enum event_flag {
     FLAG_TOTAL = 1 << 9,  /* tensor, tensor free: it has a total */
     FLAG_LIMIT = 1 << 10, /* failed: for MEMTRACK_LIMIT, so it has a limit and no total */
     FLAG_VENDOR_KNOWS =
-        1 << 11,              /* bad free, argument: the vendor says that there is memory at it */
-    FLAG_COLLECTED = 1 << 12, /* free, tensor free: by a garbage collector */
+        1 << 11,                /* bad free, argument: the vendor says that there is memory at it */
+    FLAG_COLLECTED = 1 << 12,   /* free, tensor free: by a garbage collector */
+    FLAG_INTERLEAVED = 1 << 13, /* tensor, alloc: another thread made one between its layers' */
 };
 
 /* Who asked, in two bits of an allocation's flags. */

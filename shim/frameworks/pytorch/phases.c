@@ -66,6 +66,20 @@ static uint8_t mark_of_graph(uint8_t marks, unsigned hint)
     return left ? MARK_IN_GRAPH : 0;
 }
 
+/* Whether another thread that runs models has made a tensor between two of this one's layers. */
+static bool was_interleaved(bool is_in_layer)
+{
+    static const bool *_Atomic last_thread;
+    static _Thread_local bool was_in_layer;
+    bool is_other = atomic_load_explicit(&last_thread, memory_order_relaxed) != &was_in_layer;
+    bool was_running = was_in_layer;
+
+    if (is_other)
+        atomic_store_explicit(&last_thread, &was_in_layer, memory_order_relaxed);
+    was_in_layer = is_in_layer;
+    return is_other && was_running && is_in_layer;
+}
+
 void phases_mark_birth(struct event *event)
 {
     unsigned hints, hint;
@@ -86,6 +100,9 @@ void phases_mark_birth(struct event *event)
         thread_marks |= MARK_DRIVER;
     marks = phases_mark_death();
     marks |= mark_of_graph(marks, hint);
+    if ((marks & (MARK_DRIVER | MARK_BACKWARD)) == MARK_DRIVER &&
+        was_interleaved(hint == HINT_FORWARD))
+        event->flags |= FLAG_INTERLEAVED;
     if (hints & DETAIL_KV_CACHE && !(marks & (MARK_IN_GRAPH | MARK_BACKWARD)))
         hint = HINT_KV_CACHE;
     event->marks = marks | hint;

@@ -9,6 +9,7 @@ import io
 import json
 import sys
 import tempfile
+import threading
 
 import torch
 from label import blocks_at_peak, see
@@ -100,6 +101,35 @@ def decodes_afresh():
     for length in range(1, 20):
         scores = model(rows(512 * length))
     return {"rows": len(scores)}
+
+
+class Residual(nn.Module):
+    def __init__(self, meet):
+        super().__init__()
+        self.layers, self.meet = stack(device="cuda"), meet
+
+    def forward(self, x):
+        for layer in self.layers:
+            x = x + layer(x)
+            self.meet()
+        return x
+
+
+def serves_on_threads():
+    """The threads wait for each other, so that their calls always overlap."""
+    model = Residual(threading.Barrier(4).wait)
+    see_weights(model)
+
+    @torch.no_grad()
+    def serve():
+        for _ in range(10):
+            model(rows(4096)).softmax(-1)
+
+    threads = [threading.Thread(target=serve) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
 
 
 class Handmade(nn.Module):

@@ -48,6 +48,32 @@ def fails_first(model):
         train(model, [HUGE_BATCH])
 
 
+def leave_room(room):
+    """Returns a tensor that takes the rest of the device."""
+    torch.cuda.empty_cache()
+    return torch.empty(torch.cuda.mem_get_info()[0] - room, dtype=torch.uint8, device="cuda")
+
+
+def fails_in_first_backward(model):
+    """The fourth layer's hook fails, when the two after it have their gradients."""
+    hidden = model[:8](torch.randn(BATCH, WIDTH, device="cuda"))
+    hidden.register_hook(lambda _: torch.empty(1 << 40, device="cuda"))
+    with contextlib.suppress(torch.OutOfMemoryError):
+        model[8:](hidden).sum().backward()
+    return {"gradients": sum(it.grad.nbytes for it in model.parameters() if it.grad is not None)}
+
+
+def fails_in_first_update(model):
+    """Adam's state fits, but not the copy of one half of it that the update takes."""
+    optimizer = torch.optim.AdamW(model.parameters())
+    model(torch.randn(8, WIDTH, device="cuda")).sum().backward()
+    ballast = leave_room(44 << 20)
+    with contextlib.suppress(torch.OutOfMemoryError):
+        optimizer.step()
+    state = [value for it in optimizer.state.values() for value in it.values() if value.is_cuda]
+    return {"optimizer": sum(it.nbytes for it in state), "ballast": ballast.nbytes}
+
+
 def serves(model):
     with torch.inference_mode():
         for _ in range(STEPS):
@@ -111,5 +137,5 @@ def never_steps(model):
 if __name__ == "__main__":
     layers = [layer for _ in range(LAYERS) for layer in (nn.Linear(WIDTH, WIDTH), nn.GELU())]
     network = nn.Sequential(*layers).cuda()
-    globals()[sys.argv[1]](network)
-    print(json.dumps({"weights": sum(weight.nbytes for weight in network.parameters())}))
+    facts = globals()[sys.argv[1]](network) or {}
+    print(json.dumps({"weights": sum(it.nbytes for it in network.parameters()), **facts}))

@@ -59,8 +59,9 @@ struct habits {
     uint32_t calls, calls_trained; /* that it had a part in, and that a backward pass followed */
     uint32_t outlasted, lingered;  /* deaths after the lap of their birth, and calls after it */
     uint32_t feeds;                /* the account in a graph that took one as its input, or 0 */
-    uint32_t in_call;              /* births since the latest of those began */
-    uint16_t votes[ROLES];         /* what became of them */
+    uint32_t most_live;
+    uint32_t in_call;      /* births since the latest of those began */
+    uint16_t votes[ROLES]; /* what became of them */
     bool is_in_layer, concatenates, is_scratch, is_kv_cache; /* as its stack shows */
     bool keeps;          /* several from earlier rounds were live at once */
     bool has_several;    /* or of any rounds, outside layers */
@@ -81,6 +82,7 @@ struct forwards {
     uint64_t first_began, lap_began, last_born, last_concatenated;
     uint64_t first_size, largest; /* of the latest call's tensors */
     uint64_t since;               /* tensors born after it */
+    uint64_t interleavings;       /* of several threads' calls */
     uint32_t first_account;
     struct call_input outside, input; /* the latest tensor outside layers, and as the call began */
     bool is_running, input_grew, has_kv_cache;

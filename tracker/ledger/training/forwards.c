@@ -127,6 +127,9 @@ void forwards_note_birth(struct ledger *ledger, const struct block *tensor, uint
         habits->in_call = 0;
     }
     habits->in_call++;
+    if (account->now.blocks >= habits->most_live)
+        habits->most_live++;
+    forwards->interleavings += (flags & FLAG_INTERLEAVED) != 0;
     habits->last_born = tensor->born;
     habits->last_size = tensor->size;
     if (habits->concatenates && habits->is_in_layer) {

@@ -16,6 +16,8 @@ enum {
     BRIEF_LIFE = 4,
     LONGEST_TEMPORARY = 20000,
     MOST_IN_FLIGHT = 3, /* of one account's temporaries */
+    LEAST_INTERLEAVINGS = 4,
+    LEAST_TURNS = 4, /* of all that an account had live at once */
     MOST_WEIGHT_SIZES = 4096,
     /* An allocator may leave a large block up to this much longer than was asked. */
     SLACK_BITS = 20
@@ -80,6 +82,14 @@ static unsigned role_by_age(const struct phases *phases, const struct block *ten
     }
 }
 
+/* Threads that serve side by side cut each other's calls into pieces, and each holds its own
+ * tensors. All that can be said then is whether an account's come and go. */
+static bool is_shared_by_threads(const struct ledger *ledger, uint32_t account)
+{
+    return ledger->lifetimes.forwards.interleavings >= LEAST_INTERLEAVINGS &&
+           !ledger->phases.passes && !habits_of(ledger, account)->concatenates;
+}
+
 /* Such as a dataset or a leak. A pipeline's activations also live through several passes, but not
  * past the end of a step. A loop may hand its batch to several models. */
 static bool is_bystander(const struct ledger *ledger, const struct block *tensor)
@@ -92,6 +102,8 @@ static bool is_bystander(const struct ledger *ledger, const struct block *tensor
 
     if (is_in_layer && tensor->marks & MARK_RECORDING && tensor->born < phases->passes_began[0])
         return tensor->born < phases->passes_began[1] && tensor->born < phases->step_ended;
+    if (is_shared_by_threads(ledger, tensor->account))
+        return ledger->events - tensor->born > LONGEST_TEMPORARY;
     return tensor->born < phases->passes_began[1] ||
            tensor->born < forwards_began(&ledger->lifetimes.forwards, calls) ||
            (!is_in_layer && tensor->born > phases->pass_ended &&
@@ -118,10 +130,17 @@ static bool piles_up(const struct habits *habits)
 }
 
 /* A short life is no proof: the last things that a job keeps also die young, at its end. */
-static enum role role_of_short_lived(const struct habits *habits)
+static enum role role_of_short_lived(const struct ledger *ledger, uint32_t account)
 {
+    const struct habits *habits = habits_of(ledger, account);
+
     if (habits_show_kv_cache(habits))
         return ROLE_KV_CACHE;
+    if (is_shared_by_threads(ledger, account))
+        return ledger->accounts.items[account].allocations >=
+                       LEAST_TURNS * (uint64_t)habits->most_live
+                   ? ROLE_TEMPORARIES
+                   : ROLE_UNKNOWN;
     return !piles_up(habits) &&
                    (habits->is_in_layer || habits->turns_over || habits->is_beside_call)
                ? ROLE_TEMPORARIES
@@ -148,7 +167,7 @@ enum role lifetimes_role_of_fate(const struct ledger *ledger, uint8_t fate, uint
     /* The keys and values of a prompt have nothing to be concatenated to. */
     if (fate == FATE_REPLACED && habits->keeps && ledger->lifetimes.forwards.has_kv_cache)
         return ROLE_KV_CACHE;
-    return role_of_short_lived(habits);
+    return role_of_short_lived(ledger, account);
 }
 
 /* A live tensor has no death to go by, so it takes the role of most of its account's dead. */
@@ -231,7 +250,7 @@ static enum role role_of_plain(const struct ledger *ledger, const struct block *
     if (habits->is_in_layer && live > (is_in_flight ? MOST_IN_FLIGHT : 1) &&
         precedent != ROLE_TEMPORARIES)
         return piles_up(habits) ? ROLE_UNKNOWN : precedent;
-    return role_of_short_lived(habits);
+    return role_of_short_lived(ledger, tensor->account);
 }
 
 enum role lifetimes_role_so_far(const struct ledger *ledger, const struct block *tensor)
