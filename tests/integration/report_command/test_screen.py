@@ -78,3 +78,10 @@ def test_of_several_ranks_the_one_that_ran_out_is_told_and_pointed_to(memtrack, 
     assert text.endswith(f"memtrack report {ended}\n")
     full = memtrack("report", "--full", ended.parent).stdout
     assert "\noom in rank 0\n" in full and full.count("When most was in use") == 2
+
+
+def test_a_small_difference_between_ranks_is_left_to_the_full_text(memtrack, record):
+    record("device 0 weights 100 release 0", RANK=0)
+    folder = record("device 1 batch 2 weights 1000", RANK=1).parent
+    text, full = (memtrack("report", *flags, folder).stdout for flags in ([], ["--full"]))
+    assert "+900.0 MiB" in text and "+2.0 MiB" not in text and "+2.0 MiB" in full

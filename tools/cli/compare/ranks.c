@@ -160,7 +160,11 @@ static void write_sites_apart(struct printer *printer, const struct gpu_user *he
     size_t shown = 0;
 
     for (size_t i = 0; i < changes.count && shown < MOST_SITES; i++) {
-        if (changes.rows[i].after.bytes <= changes.rows[i].before.bytes)
+        /* Beside a larger difference, one of a few bytes is left to the full text. */
+        uint64_t least =
+            shown && !printer->style.is_full ? heaviest->device->peak[ALLOCATED] / 200 : 0;
+
+        if (changes.rows[i].after.bytes <= changes.rows[i].before.bytes + least)
             continue;
         if (!shown++)
             printer_format(printer,
