@@ -89,7 +89,7 @@ def test_stored_rounding(kind):
     (row,) = read(path)["devices"]
     assert row["rounding"] == {"current": 0, "at_peak": 3 * MiB}
     assert (row["overhead"]["current"], row["sleeps"][0]["overhead"]) == (402 * MiB, 401 * MiB)
-    text = subprocess.check_output([COMMAND, "report", path], text=True)
+    text = subprocess.check_output([COMMAND, "report", "--full", path], text=True)
     assert re.findall(r"(\d+)\.0 MiB +rounding", text) == ["3", "1"]
     assert set(re.findall(r"(\S+ \S+) +context and kernels", text)) == {"400.0 MiB"}
 

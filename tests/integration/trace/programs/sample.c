@@ -313,15 +313,64 @@ static void rounded(void)
     add(FREE(AT(200), .lag = 0));
 }
 
-static const struct scene {
+/* One stream keeps 512 MiB that it has finished with, another takes 400, and a neighbour 100. */
+static void idle(void)
+{
+    add(writer_device(&writer, 2048 * MiB));
+    for (uint64_t i = 0; i < 2; i++) {
+        uint32_t stack = torch_site(i ? "forward" : "stage", 130 + (uint32_t)i);
+        uint64_t size = i ? 400 : 512;
+
+        add(ALLOC(1, AT(1000 * i), size * MiB, .flags = SEGMENT_FLAGS, .stack = stack));
+        add(TENSOR(1, 1000 * i, size, .stack = stack));
+        add(EVENT(PLACE, .device = 1, .address = AT(1000 * i), .size = size * MiB,
+                  .place_bits = PLACE_KNOWN, .stream = i ? 0 : 5));
+        add(TENSOR_FREE(1, 1000 * i));
+    }
+    add(EVENT(USED, .device = 1, .size = (400 + 912) * MiB, .others = 100 * MiB + 1));
+}
+
+/* 100 MiB of weights, a profiling run of 60, a KV cache of 200, and a request of 2. */
+static void served(void)
+{
+    const uint8_t driver = MARK_PRESENT | MARK_DRIVER;
+    uint32_t stack = torch_site("load", 140);
+
+    add(writer_device(&writer, 2048 * MiB));
+    add(ALLOC(1, AT(0), 400 * MiB, .flags = SEGMENT_FLAGS, .stack = stack));
+    add(TENSOR(1, 0, 100, .stack = stack, .marks = driver | HINT_MODEL_SETUP));
+    add(TENSOR(1, 100, 60, .stack = torch_site("profile", 141), .marks = driver | HINT_FORWARD));
+    add(TENSOR_FREE(1, 100, .marks = driver));
+    add(TENSOR(1, 100, 200, .stack = torch_site("pool", 142), .marks = driver | HINT_KV_CACHE));
+    add(TENSOR(1, 300, 2, .stack = torch_site("decode", 143), .marks = driver | HINT_FORWARD));
+    add(TENSOR_FREE(1, 300, .marks = driver));
+}
+
+/* A model's call saves eight tensors of 20 MiB, and no backward pass follows. */
+static void inferred(void)
+{
+    const uint8_t driver = MARK_PRESENT | MARK_DRIVER | MARK_RECORDING;
+    uint32_t stack = torch_site("forward", 150);
+
+    add(writer_device(&writer, 1024 * MiB));
+    add(EVENT(LAUNCHED, .device = 1, .launches = 4));
+    add(ALLOC(1, AT(0), 160 * MiB, .flags = SEGMENT_FLAGS, .stack = stack));
+    for (uint64_t i = 0; i < 8; i++)
+        add(TENSOR(1, 20 * i, 20, .stack = stack, .marks = driver | HINT_FORWARD | MARK_IN_GRAPH));
+    for (uint64_t i = 8; i--;)
+        add(TENSOR_FREE(1, 20 * i, .marks = driver));
+}
+
+static const struct sample {
     const char *name;
     void (*play)(void);
-} scenes[] = {{"small", small}, {"all", all},         {"signalled", signalled},
-              {"held", held},   {"refused", refused}, {"rounded", rounded}};
+} scenes[] = {{"small", small},       {"all", all},         {"signalled", signalled},
+              {"held", held},         {"refused", refused}, {"rounded", rounded},
+              {"inferred", inferred}, {"served", served},   {"idle", idle}};
 
 int main(int argc, char **argv)
 {
-    const struct scene *scene = scenes, *end = scenes + COUNT_OF(scenes);
+    const struct sample *scene = scenes, *end = scenes + COUNT_OF(scenes);
     struct buffer json = {0}, summary = {0};
     struct report report;
 
