@@ -109,7 +109,7 @@ def test_stranded(run, case, allocator, reason, remedy):
     assert remedy in stranded["message"]
     assert passes(stranded["frames"], "request")
     assert passes(stranded["allocated_frames"], "recorded" if case == "pending" else "segment")
-    assert job.stderr.count("\nstranded ") == 2  # at once, and at exit
+    assert " ".join(job.stderr.split()).count(remedy) == 2  # at once, and at exit
     assert "empty_cache() gives" not in job.stderr  # it has been tried, or cannot be
     if allocator:
         idle = total(oom["live"]["idle_segments"]["current"], "bytes")

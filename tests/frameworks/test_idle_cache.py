@@ -23,7 +23,7 @@ REASONS = {
 WASTEFUL = [
     (None, "curriculum(1024, 4, 4, 16384)", "step", "expandable_segments"),
     (None, "curriculum(4096, 4, 4, 6000)", "step", "expandable_segments"),
-    (None, "curriculum(512, 3, 2, 12000)", "step", "expandable_segments"),
+    (None, "curriculum(512, 3, 2, 20000)", "step", "expandable_segments"),
     (None, "staging(40, 48, 32768)", "staging", "empty_cache"),
     (None, "staging(3, 1200, 40000)", "staging", "empty_cache"),
     (EXPANDABLE, "staging(40, 48, 32768)", "staging", "empty_cache"),

@@ -114,6 +114,7 @@ def graphs(width, widening, count, largest, shared=False, cure=None):
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph, pool=pool, stream=stream):
             kept.append((graph, model(inputs[: largest * n // count]).amax(1)))  # line: capture
+        graph.replay()
 
 
 def private_pool(count):

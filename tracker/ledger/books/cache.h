@@ -23,8 +23,7 @@ struct idle_sites {
     VECTOR(struct idle_site) rows;
 };
 
-/* The segments that serve one stream, or were made in one capture. No other request can use them.
- */
+/* The segments that serve one stream, or that were made in one capture. */
 struct cache_pool {
     uint64_t stream;
     uint32_t capture;

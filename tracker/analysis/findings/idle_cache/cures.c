@@ -75,56 +75,63 @@ static struct estimate release_after(const struct cache_books *books, const stru
     return estimate;
 }
 
+/* Not one that was filled early and stayed full, as with weights. */
+static bool takes_turns(const struct cache_books *books, const struct cache_pool *pool)
+{
+    return is_of_stream(pool) && (pool->high_at_last_use == books->largest ||
+                                  pool->then.idle > pool->then.reserved / MINOR_SHARE);
+}
+
 /* The neediest pool takes over the others' tensors. Fixed segments serve them only if their sizes
- * are alike. */
-static struct estimate merge_streams(const struct cache_books *books, const struct cache_pool *kept)
+ * are alike. The default stream is never the one to blame. */
+static struct estimate merge_streams(const struct cache_books *books)
 {
     struct estimate estimate = {.cure = CURE_ONE_STREAM};
-    uint64_t most = 0, reserved = 0, unlike = 0, together = books->pools.most_live[false];
+    const struct cache_pool *kept = NULL;
+    uint64_t reserved = 0, unlike = 0, together = books->pools.most_live[false];
 
     vector_each (pool, &books->pools.all) {
-        if (!is_of_stream(pool) || pool == kept)
+        if (!takes_turns(books, pool)) {
+            together = less(together, is_of_stream(pool) ? need_of(pool) : 0);
             continue;
-        reserved += pool->then.reserved;
-        if (!pool->is_expandable && pool->largest_segment != kept->largest_segment)
-            unlike += pool->then.reserved;
-        if (pool->then.reserved > most) {
-            most = pool->then.reserved;
-            estimate.worst = pool;
         }
+        reserved += pool->then.reserved;
+        if (!kept || need_of(pool) > need_of(kept))
+            kept = pool;
+        if (pool->stream && (!estimate.worst || need_of(pool) > need_of(estimate.worst)))
+            estimate.worst = pool;
     }
-    estimate.saves = less(reserved, less(together, need_of(kept)));
-    if (unlike > reserved / MINOR_SHARE) {
+    if (!kept || !estimate.worst || reserved == kept->then.reserved)
+        return (struct estimate){0};
+    vector_each (pool, &books->pools.all) {
+        if (takes_turns(books, pool) && !pool->is_expandable &&
+            pool->largest_segment != kept->largest_segment)
+            unlike += pool->then.reserved;
+    }
+    estimate.saves = less(reserved - kept->then.reserved, less(together, need_of(kept)));
+    if (unlike > estimate.saves / MINOR_SHARE) {
         estimate.cure = CURE_ONE_STREAM_AND_EXPAND;
-        estimate.saves = less(reserved + kept->then.reserved, once_expandable(together));
+        estimate.saves = less(reserved, once_expandable(together));
     }
     return estimate;
 }
 
 struct estimate cure_streams(const struct cache_books *books)
 {
-    const struct cache_pool *neediest = NULL;
-    struct estimate release = {0}, merge;
+    struct estimate release = {0}, merge = merge_streams(books);
     uint64_t needs = 0, between;
 
     vector_each (pool, &books->pools.all) {
+        struct estimate other;
+
         if (!is_of_stream(pool))
             continue;
         needs += need_of(pool);
-        if (!neediest || need_of(pool) > need_of(neediest))
-            neediest = pool;
+        if ((other = release_after(books, pool)).saves > release.saves)
+            release = other;
     }
     /* What they need apart, beyond what they ever needed at once. */
     between = less(needs, books->pools.most_live[false]);
-    if (!between)
-        return release;
-    vector_each (pool, &books->pools.all) {
-        struct estimate other = is_of_stream(pool) ? release_after(books, pool) : release;
-
-        if (other.saves > release.saves)
-            release = other;
-    }
-    merge = merge_streams(books, neediest);
     release.saves = least(release.saves, between + between / MINOR_SHARE);
     if (release.saves >= between - between / MINOR_SHARE && !books->was_skipped)
         return release;
