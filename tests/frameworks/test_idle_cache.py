@@ -23,7 +23,7 @@ REASONS = {
 WASTEFUL = [
     (None, "curriculum(1024, 4, 4, 16384)", "step", "expandable_segments"),
     (None, "curriculum(4096, 4, 4, 6000)", "step", "expandable_segments"),
-    (None, "curriculum(512, 3, 2, 20000)", "step", "expandable_segments"),
+    (None, "curriculum(256, 1, 64, 20000, 60)", "step", "expandable_segments"),
     (None, "staging(40, 48, 32768)", "staging", "empty_cache"),
     (None, "staging(3, 1200, 40000)", "staging", "empty_cache"),
     (EXPANDABLE, "staging(40, 48, 32768)", "staging", "empty_cache"),
@@ -31,7 +31,7 @@ WASTEFUL = [
     (None, "stream_for_each(9, 3000)", "request", "one_stream"),
     (EXPANDABLE, "side_work(30, 64, 32768)", "scratch", "one_stream"),
     (None, "side_work(30, 64, 32768)", "scratch", "one_stream_expandable"),
-    (None, "side_work(4, 900, 40000)", "scratch", "one_stream_expandable"),
+    (None, "side_work(12, 300, 40000)", "scratch", "one_stream_expandable"),
     (None, "graphs(1024, 4, 12, 16384)", "capture", "share_graph_pool"),
     (None, "graphs(4096, 1, 6, 12288)", "capture", "share_graph_pool"),
     (EXPANDABLE, "graphs(1024, 4, 12, 16384)", "capture", "share_graph_pool"),
@@ -50,7 +50,8 @@ HEALTHY = [
     (ASYNC, "staging(40, 48, 32768)"),
     (ASYNC, "graphs(1024, 4, 12, 16384)"),
 ]
-OTHERS = [(None, "private_pool(10)"), (None, "too_much(caught=True)")]
+HUGE_BLOCKS = (None, "side_work(4, 900, 40000)")
+OTHERS = [HUGE_BLOCKS, (None, "private_pool(10)"), (None, "too_much(caught=True)")]
 MOST_DEVICES = 16
 
 
@@ -106,6 +107,13 @@ def test_the_advice_saves_what_it_says(outcomes, allocator, call, line, action):
 @pytest.mark.parametrize(("allocator", "call"), HEALTHY)
 def test_an_ordinary_cache_is_no_finding(outcomes, allocator, call):
     assert idle_caches(*outcomes[allocator, call][:2]) == []
+
+
+def test_a_saving_that_one_block_could_upset_is_only_a_bound(outcomes):
+    report, index, _ = outcomes[HUGE_BLOCKS]
+    (advice,) = [a for a in report["advice"] if a["device"] == index]
+    assert (advice["action"], advice["saves"]) == ("one_stream_expandable", None)
+    assert "saves up to" in advice["message"]
 
 
 def test_a_private_pool_is_not_blamed_on_sizes(outcomes):

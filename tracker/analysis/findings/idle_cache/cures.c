@@ -112,6 +112,8 @@ static struct estimate merge_streams(const struct cache_books *books)
     if (unlike > estimate.saves / MINOR_SHARE) {
         estimate.cure = CURE_ONE_STREAM_AND_EXPAND;
         estimate.saves = less(reserved, once_expandable(together));
+        /* A lasting tensor among the others' sizes can leave a hole that one block just misses. */
+        estimate.may_save_less = estimate.worst->largest_segment > estimate.saves / MINOR_SHARE;
     }
     return estimate;
 }

@@ -8,6 +8,7 @@
 struct estimate {
     enum cure cure;
     uint64_t saves; /* with no cure: the bytes that are not accounted for */
+    bool may_save_less;
     uint64_t graphs;
     const struct cache_pool *worst; /* the pool most at fault; it is set if anything is saved */
 };

@@ -123,7 +123,8 @@ static void find_on(struct report *report, const struct ledger *ledger, uint8_t 
                                   .facts = {[IDLE_RESERVED] = reserved,
                                             [IDLE_CURE] = best.cure,
                                             [IDLE_SAVES] = best.saves < gap ? best.saves : gap,
-                                            [IDLE_GRAPHS] = best.graphs}});
+                                            [IDLE_GRAPHS] = best.graphs,
+                                            [IDLE_MAY_SAVE_LESS] = best.may_save_less}});
 }
 
 void idle_cache_find(struct report *report, const struct ledger *ledger)

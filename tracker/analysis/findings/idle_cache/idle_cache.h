@@ -6,7 +6,8 @@ enum {
     IDLE_RESERVED = 0,
     IDLE_CURE = 1,  /* enum cure */
     IDLE_SAVES = 2, /* bytes of the peak of reserved */
-    IDLE_GRAPHS = 3
+    IDLE_GRAPHS = 3,
+    IDLE_MAY_SAVE_LESS = 4
 };
 
 /* Each cure belongs to one reason. */

@@ -72,12 +72,14 @@ static struct advice advise(struct buffer *out, const struct report *report,
         [CURE_SHARE_POOL] = words->idle_cache.share_pool,
         [CURE_REORDER] = words->idle_cache.reorder,
     }[cure_of(finding)];
+    bool is_sure = !finding->facts[IDLE_MAY_SAVE_LESS];
 
     if (!remedy)
         return (struct advice){0};
-    buffer_format(out, "%s: that saves about %s.", remedy,
+    buffer_format(out, "%s: that saves %s %s.", remedy, is_sure ? "about" : "up to",
                   format_size(finding->facts[IDLE_SAVES]).text);
-    return (struct advice){names[cure_of(finding)].action, finding->facts[IDLE_SAVES]};
+    return (struct advice){names[cure_of(finding)].action,
+                           is_sure ? finding->facts[IDLE_SAVES] : UNKNOWN};
 }
 
 static void write_json(struct json *json, const struct finding *finding)
