@@ -1,5 +1,7 @@
 #include "tracker/render/verdict.h"
 
+#include <string.h>
+
 #include "tracker/analysis/findings/oom/words.h"
 #include "tracker/base/units.h"
 
@@ -24,6 +26,20 @@ static void write_paragraph(struct printer *printer, const char *title, enum col
     buffer_truncate(text, 0);
 }
 
+static void write_cause(struct buffer *text, const struct report *report,
+                        const struct finding *finding)
+{
+    struct buffer site = {0};
+
+    oom_write_cause(text, report, finding);
+    finding_write_site(&site, report, finding->stack, finding->owner);
+    buffer_format(text, " Then %s",
+                  strstr(buffer_text(text), buffer_text(&site)) ? "that line" : buffer_text(&site));
+    oom_write_failure(text, report, finding);
+    buffer_add_text(text, ".");
+    buffer_free(&site);
+}
+
 static void write_cause_and_fix(struct printer *printer, const struct report *report,
                                 const struct finding *finding)
 {
@@ -32,10 +48,7 @@ static void write_cause_and_fix(struct printer *printer, const struct report *re
 
     with_lines.shows_native_lines = true;
     if (oom_cause_of(finding)) {
-        oom_write_cause(&text, &with_lines, finding);
-        buffer_add_text(&text, " Then ");
-        oom_write_failure(&text, &with_lines, finding);
-        buffer_add_text(&text, ".");
+        write_cause(&text, &with_lines, finding);
     } else {
         oom_descriptor.explain(&text, &with_lines, finding);
     }

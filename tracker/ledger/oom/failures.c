@@ -81,20 +81,22 @@ static struct failure *find_same(struct ledger *ledger, const struct failure *fa
     return ledger->oom.failures.count >= MOST_BY_THREAD ? in_use : NULL;
 }
 
-/* Smaller tries are told by the first, and a request that is asked for again by the last. */
+/* Refusals with nothing granted between them are told by the first, unless the job has freed
+ * something since. So are smaller tries. */
 static void follow_scene(struct ledger *ledger, struct failure *known,
                          const struct failure *failure)
 {
     const struct scene *last = &known->last;
-    bool is_next_try = known->repeats && known->tries.streak && failure->tries.size != last->size &&
+    bool is_next_try = known->repeats && known->tries.streak &&
                        known->tries.streak == failure->tries.streak &&
-                       failure->tries.size <= known->tries.size;
-    bool is_repeat = known->repeats && failure->tries.size == last->size &&
-                     last->progress.work == ledger->growth.work;
+                       failure->tries.size < last->size && failure->tries.size <= known->tries.size;
+    bool is_unchanged = last->progress.frees == ledger->growth.frees;
+    bool is_repeat = known->repeats && last->progress.work == ledger->growth.work &&
+                     (is_unchanged || failure->tries.size == last->size);
     uint64_t time = is_repeat ? last->time : failure->first.time;
 
     known->repeats = is_next_try || is_repeat ? known->repeats + 1 : 1;
-    if (is_next_try || (is_repeat && last->progress.frees == ledger->growth.frees))
+    if (is_next_try || (is_repeat && is_unchanged))
         return;
     known->last = scene_take(ledger, failure, false);
     known->last.time = time;

@@ -135,7 +135,7 @@ struct finding oom_judge(const struct report *report, const struct ledger *ledge
         return finding;
     finding.facts[OOM_ROOM] = demand.room;
     finding.facts[OOM_SHORTFALL] = demand.shortfall;
-    finding.facts[OOM_NEED] = demand.need;
+    finding.facts[OOM_NEED] = demand.is_projected ? demand.need : demand.least;
     finding.facts[OOM_TRAITS] |=
         (demand.is_projected ? OOM_IS_PROJECTED : 0) | (demand.is_whole ? 0 : OOM_IS_MIDWAY);
     judge(&finding, told, &demand);

@@ -86,8 +86,11 @@ static void find_need(struct demand *demand, const struct scene *scene)
     } else {
         demand->is_whole = survey->is_done && !survey->in_burst;
     }
+    /* A count of layers is trusted by half. */
     if (demand->is_projected)
         demand->need = fixed + demand->batch;
+    else if (step->layers_done)
+        demand->need = larger(demand->need, fixed + demand->batch / 2);
 }
 
 struct demand demand_of(const struct report *report, const struct ledger *ledger,

@@ -47,12 +47,16 @@ static const struct failure *find_fatal(const struct report *report, const struc
                                                                                         : NULL;
 }
 
-/* Threads that fail together, or a runtime's tries for its context. */
+/* Refusals in a row, threads that fail together, or a runtime's tries for its context. */
 static bool is_part_of(const struct failure *failure, const struct failure *fatal)
 {
-    return fatal && share_a_finding(failure, fatal) &&
-           (failure->activity == ACTIVITY_CONTEXT || failure->last.size == fatal->last.size) &&
-           fatal->last.progress.work < failure->last.progress.work + LITTLE_WORK / 4;
+    const struct milestone *then = &failure->last.progress, *end = &fatal->last.progress;
+
+    if (!share_a_finding(failure, fatal))
+        return false;
+    if (failure->last.size == fatal->last.size)
+        return end->work < then->work + LITTLE_WORK / 4;
+    return end->work == then->work && end->frees == then->frees;
 }
 
 static bool tell(struct told_failures *told, struct told_failure more)
@@ -83,7 +87,7 @@ struct told_failures oom_told_failures(struct report *report, const struct ledge
 
     vector_each (failure, &ledger->oom.failures) {
         uint64_t last =
-            is_part_of(failure, fatal) ? standing(report, failure, failure->repeats) : 0;
+            fatal && is_part_of(failure, fatal) ? standing(report, failure, failure->repeats) : 0;
         uint64_t others = standing(report, failure, failure->count) - last;
 
         if (others)

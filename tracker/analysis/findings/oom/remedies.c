@@ -60,7 +60,7 @@ static void write_no_graph(struct buffer *out, const struct framework_advice *wo
                            const struct finding *finding)
 {
     if (finding->facts[OOM_REMEDY] == REMEDY_NO_GRAPH)
-        buffer_format(out, "Run it under %s.", words->no_graph);
+        buffer_format(out, "Run that code under %s.", words->no_graph);
     else
         buffer_format(out, "If the job does not train, run it under %s.", words->no_graph);
 }
@@ -72,9 +72,12 @@ static const char *fixed_words(const struct framework_advice *words, const struc
 
     switch (remedy) {
     case REMEDY_KEEP_LESS:
-        return finding->facts[OOM_TRAITS] & OOM_OF_TENSORS
-                   ? "Keep the results on the CPU, or keep less."
-                   : "Free each round's blocks once they are used.";
+        if (!(finding->facts[OOM_TRAITS] & OOM_OF_TENSORS))
+            return "Free each block after its use, or use one again.";
+        return finding->facts[OOM_TRAITS] & OOM_OF_ONE_BLOCK
+                   ? "Collect the pieces on the host, and join them once."
+                   : "Find what holds them, such as a list, and keep them on the host or not at "
+                     "all.";
     case REMEDY_EXPAND:
         return words->fragmented;
     case REMEDY_LASTING_FIRST:
@@ -87,8 +90,9 @@ static const char *fixed_words(const struct framework_advice *words, const struc
         return "Stop the other processes, or use another device.";
     case REMEDY_LET_GO:
         return finding->facts[OOM_TRAITS] & OOM_OF_FAILURE
-                   ? "If the job has finished with it, let it go: a kept exception may hold it."
-                   : "If the job has finished with it, let it go.";
+                   ? "If the job has finished with it, letting it go would be enough: look for a "
+                     "kept exception."
+                   : "If the job has finished with it, letting it go would be enough.";
     case REMEDY_LIGHTER_OPTIMIZER:
         return words->lighter_optimizer;
     case REMEDY_FUSED_OPTIMIZER:
@@ -124,11 +128,8 @@ struct advice oom_write_remedy(struct buffer *out, const struct report *report,
     else
         buffer_add_text(out, fixed_words(words, finding, remedy));
     if (saves && remedy != REMEDY_ASK_FOR_LESS)
-        buffer_format(out, " That frees %s%s%s.",
-                      remedy == REMEDY_LIGHTER_OPTIMIZER ? "up to " : "", format_size(saves).text,
-                      remedy == REMEDY_LET_GO && !(finding->facts[OOM_TRAITS] & OOM_IS_MIDWAY)
-                          ? ", which would be enough"
-                          : "");
+        buffer_format(out, " That frees %s%s.", remedy == REMEDY_LIGHTER_OPTIMIZER ? "up to " : "",
+                      format_size(saves).text);
     return (struct advice){actions[remedy], saves ? saves : UNKNOWN};
 }
 

@@ -17,7 +17,6 @@ void oom_write_failure(struct buffer *out, const struct report *report,
     bool is_pinned = finding->facts[OOM_IS_PINNED];
     const char *function = catalog_name(report->catalog, finding->name);
 
-    finding_write_site(out, report, finding->stack, finding->owner);
     if (activity)
         buffer_format(out, " could not %s",
                       activities[activity < ACTIVITIES ? activity : ACTIVITY_OTHER]);
@@ -38,6 +37,7 @@ static void explain(struct buffer *out, const struct report *report, const struc
 {
     const uint64_t *facts = finding->facts;
 
+    finding_write_site(out, report, finding->stack, finding->owner);
     oom_write_failure(out, report, finding);
     if (facts[OOM_LIMIT])
         buffer_format(out, " under the limit of %s", format_size(facts[OOM_LIMIT]).text);

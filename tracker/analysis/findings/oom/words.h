@@ -5,7 +5,7 @@
 #include "tracker/analysis/findings/descriptor.h"
 #include "tracker/analysis/findings/oom/oom.h"
 
-/* "f (a.py:3) could not get 7.0 GiB on cuda:0", with no full stop. */
+/* " could not get 7.0 GiB on cuda:0" */
 void oom_write_failure(struct buffer *out, const struct report *report,
                        const struct finding *finding);
 /* Why it ran out. Nothing if that was not judged. */
