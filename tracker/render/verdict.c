@@ -55,8 +55,13 @@ static void write_cause_and_fix(struct printer *printer, const struct report *re
     write_paragraph(printer, oom_cause_of(finding) ? "Cause" : "What", COLOUR_RED, &text);
     if (oom_descriptor.advise(&text, &with_lines, finding).action) {
         if (oom_other_remedy(finding, 0)) {
-            buffer_add_text(&text, " Or: ");
+            buffer_add_text(&text, " Or ");
+            size_t start = text.length;
+
             oom_write_remedy(&text, &with_lines, finding, oom_other_remedy(finding, 0));
+            /* Each remedy starts with a capital of ours. */
+            if (text.length > start)
+                text.data[start] += 'a' - 'A';
         }
         write_paragraph(printer, "Fix", COLOUR_CYAN, &text);
     }

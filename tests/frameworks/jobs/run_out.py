@@ -11,6 +11,7 @@ import json
 import os
 import re
 import sys
+import warnings
 from pathlib import Path
 
 import torch
@@ -24,6 +25,7 @@ case = sys.argv[1]
 options = {"card": 4096, "width": 1536, "depth": 8, "rows": 2048, "status": 0}
 options.update((name, int(value)) for name, value in (word.split("=") for word in sys.argv[2:]))
 fix, share = None, 1
+warnings.filterwarnings("ignore", "nvml")
 
 
 class Layer(nn.Module):

@@ -88,6 +88,7 @@ struct step_sizes {
 
 struct step_top {
     uint64_t allocated, position;
+    bool has_gradients; /* of an earlier pass */
 };
 
 #endif

@@ -112,9 +112,10 @@ static void weigh(struct search *search, const struct block *block)
     struct tally *tally = &search->tallies[block->account];
     enum role role = role_of(ledger, block);
     uint64_t measured = measured_size(ledger, block);
+    const struct step_top *top = &ledger->devices[block->device]->measured_top;
 
     search->found.in_burst = search->found.in_burst || is_like_request(search, block);
-    if (block->born < ledger->devices[block->device]->measured_top.position)
+    if (block->born < top->position || (top->has_gradients && role == ROLE_GRADIENTS))
         search->lasting += block->size;
     if ((block->marks & MARK_HINT) == HINT_OPTIMIZER) {
         tally->optimizer += block->size;

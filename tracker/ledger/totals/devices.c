@@ -3,6 +3,7 @@
 #include "tracker/base/inlining.h"
 #include "tracker/ledger/totals/driver_pages.h"
 #include "tracker/ledger/totals/peaks.h"
+#include "tracker/ledger/totals/step_sizes.h"
 
 #define FIRST_SPAN_LENGTH UINT64_C(10000)
 
@@ -103,8 +104,7 @@ void device_settle(const struct ledger *ledger, struct device *device)
         return;
     device->has_risen = false;
     peaks_note_top(ledger, device);
-    if (device->gauges[ALLOCATED].current >= device->step_top.allocated)
-        device->step_top = (struct step_top){device->gauges[ALLOCATED].current, ledger->events};
+    step_sizes_note_top(ledger, device);
     if (device_settle_hook)
         device_settle_hook(ledger, device);
     for (enum measure measure = 0; measure < MEASURES; measure++) {
