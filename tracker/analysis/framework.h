@@ -24,8 +24,7 @@ struct library_signs {
 enum frame_trait {
     FRAME_IN_MODULE = 1 << 0,   /* a layer is being called */
     FRAME_BUILDS = 1 << 1,      /* a model is being built, moved or loaded */
-    FRAME_IS_BOUNDED = 1 << 2,  /* what it allocates stops growing by itself */
-    FRAME_IN_OPTIMIZER = 1 << 3 /* or in a closure that one calls */
+    FRAME_IN_OPTIMIZER = 1 << 2 /* or in a closure that one calls */
 };
 
 /* How to read the stacks of a framework that trains. */

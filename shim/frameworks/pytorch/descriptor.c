@@ -44,9 +44,6 @@ static unsigned traits_of(const char *file, const char *function)
         CONTAINS(file, "/torch/serialization.py", "/safetensors/") ||
         (CONTAINS(file, "/torch/nn/") && CONTAINS(function, "_apply")))
         traits |= FRAME_BUILDS;
-    if (CONTAINS(file, "/torch/autograd/graph.py", "/generation/") ||
-        CONTAINS(function, ".backward", "_init_group"))
-        traits |= FRAME_IS_BOUNDED;
     if (CONTAINS(file, "/torch/optim/"))
         traits |= FRAME_IN_OPTIMIZER;
     return traits;

@@ -147,11 +147,11 @@ def keeps_a_block_a_step():
 
 
 def keeps_an_error():
-    trainer, errors = Trainer().train(), []
+    trainer = Trainer().train()
     try:
         trainer.step(options["rows"] * 6)
     except torch.OutOfMemoryError as error:
-        errors += [] if fix == "let_go" else [error]
+        sys.last_value = None if fix == "let_go" else error
     trainer.train()
 
 
@@ -167,6 +167,7 @@ def keeps_a_checkpoint():
 
 
 def pins_pages():
+    torch._C._accelerator_setAllocatorSettings("expandable_segments:True")
     if fix == "lasting_tensors_first":
         lasting = [block(8) for _ in range(200)]
         [block(8) for _ in range(200)]

@@ -43,10 +43,25 @@ static uint64_t time_of(const struct loaded *loaded, const struct finding *findi
     return view ? view->gauges[ALLOCATED].peak_time : UNKNOWN;
 }
 
+/* The one that ended the job, or else its first. */
+static const struct finding *failure_to_show(const struct report *report)
+{
+    const struct finding *first = NULL;
+
+    vector_each (finding, &report->findings) {
+        if (oom_view(report, finding) && oom_is_fatal(finding))
+            return finding;
+        if (oom_view(report, finding) == report->failure_views.items && report->failure_views.count)
+            first = finding;
+    }
+    return first;
+}
+
 struct gpu_use gpu_use_of(const struct loaded *loaded, const char *path)
 {
     const struct report *report = &loaded->report;
     const struct process *process = &report->process;
+    const struct finding *chosen = failure_to_show(report);
     bool goes_on = report->stops_early || process->end == END_RUNNING;
     struct gpu_use gpu_use = {
         .path = text_keep(path),
@@ -63,7 +78,7 @@ struct gpu_use gpu_use_of(const struct loaded *loaded, const char *path)
     vector_each (finding, &report->findings) {
         struct oom_moment oom = {.bytes = finding->bytes, .index = finding->index};
 
-        if (finding->kind != FINDING_OOM)
+        if (finding != chosen)
             continue;
         oom.time = time_of(loaded, finding);
         vector_each (device, &report->devices) {

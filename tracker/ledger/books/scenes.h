@@ -30,9 +30,11 @@ struct remains {
 
 /* The step that a failure interrupted. */
 struct open_step {
-    uint64_t bytes;               /* of its live tensors that go with the size of its batch */
-    uint64_t projected;           /* what those would have come to, going by earlier steps; or 0 */
+    uint64_t bytes;     /* of its live tensors that go with the size of its batch */
+    uint64_t projected; /* what those would have come to, going by earlier steps; or 0 */
+    uint64_t constant;  /* the part of that which would not shrink with the batch after all */
     uint64_t layers, layers_done; /* a guess, or 0 */
+    uint64_t new_gradients;       /* that its backward pass has made */
     uint64_t optimizer_to_come;   /* of tensors that it makes for each gradient */
     bool in_forward, in_backward, in_optimizer;
     bool in_graph; /* it saves tensors for a backward pass */
@@ -83,12 +85,16 @@ struct step_size {
 struct step_sizes {
     VECTOR(struct step_size) accounts;
     uint64_t ended;         /* the position at which the last step did */
+    uint64_t new_gradients; /* bytes, among the first tensors of the pass that runs */
     uint64_t measured, due; /* positions: of the last measure, and the earliest for the next */
 };
 
+/* The tops of a device's passes, or of its steps if it has none. They leave out `gradients`. */
 struct step_top {
-    uint64_t allocated, position;
-    bool has_gradients; /* of an earlier pass */
+    uint64_t allocated, position, lap; /* of the latest */
+    uint64_t earlier, count;           /* the sum of those before it, and how many */
+    uint64_t gradients;                /* that the latest pass began by making */
+    bool has_gradients;                /* of an earlier pass */
 };
 
 #endif

@@ -28,6 +28,7 @@ struct search {
     uint64_t began;                /* the position at which the step did */
     uint64_t of_failure;           /* bytes of the remains */
     uint64_t lasting;              /* bytes that were there at the measured top too */
+    uint64_t unchanged;            /* of the next */
     uint64_t matched, as_measured; /* the step's blocks: their bytes, and what they were then */
 };
 
@@ -111,12 +112,14 @@ static void weigh(struct search *search, const struct block *block)
     const struct ledger *ledger = search->ledger;
     struct tally *tally = &search->tallies[block->account];
     enum role role = role_of(ledger, block);
-    uint64_t measured = measured_size(ledger, block);
+    uint64_t measured = block->marks & MARK_BACKWARD ? 0 : measured_size(ledger, block);
     const struct step_top *top = &ledger->devices[block->device]->measured_top;
 
     search->found.in_burst = search->found.in_burst || is_like_request(search, block);
     if (block->born < top->position || (top->has_gradients && role == ROLE_GRADIENTS))
         search->lasting += block->size;
+    if (role == ROLE_GRADIENTS && block->born >= ledger->phases.began && !top->has_gradients)
+        search->found.step.new_gradients += block->size;
     if ((block->marks & MARK_HINT) == HINT_OPTIMIZER) {
         tally->optimizer += block->size;
         tally->is_unlike_gradients |= !table_get(&search->counts, block->size, ROLE_GRADIENTS);
@@ -132,22 +135,28 @@ static void weigh(struct search *search, const struct block *block)
         search->found.step.in_graph |= (block->marks & MARK_IN_GRAPH) != 0;
         search->matched += measured ? block->size : 0;
         search->as_measured += measured;
+        search->unchanged += block->size == measured ? measured : 0;
         tally->forward += block->size;
         tally->forward_blocks++;
     }
 }
 
 /* The step rises as the measured ones did, by as much more as its blocks are larger. */
-static uint64_t project(const struct search *search)
+static void project(struct search *search)
 {
-    uint64_t top = search->ledger->devices[search->failure->device]->measured_top.allocated;
-    const struct open_step *step = &search->found.step;
+    const struct step_top *top = &search->ledger->devices[search->failure->device]->measured_top;
+    uint64_t rise = bytes_less((top->earlier + top->allocated) / (top->count + 1), search->lasting);
+    struct open_step *step = &search->found.step;
+    double times;
 
-    if (top <= search->lasting || !search->as_measured || search->matched < step->bytes / 2 ||
+    if (!rise || !search->as_measured || search->matched < step->bytes / 3 ||
         search->matched < search->failure->tries.size / LEAST_SHARE)
-        return 0;
-    return (uint64_t)((double)(top - search->lasting) * (double)search->matched /
-                      (double)search->as_measured);
+        return;
+    times = (double)rise / (double)search->as_measured;
+    step->constant = top->gradients;
+    step->projected = step->constant + (uint64_t)(times * (double)search->matched);
+    if (search->unchanged < search->matched / 4 * 3)
+        step->constant += (uint64_t)(times * (double)search->unchanged);
 }
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
@@ -174,6 +183,16 @@ static void count_layers(struct search *search)
         if (slot->value > 2 && slot->tag == ROLE_WEIGHTS &&
             slot->key * slot->value >= weights / LEAST_SHARE)
             step->layers = common_divisor(step->layers, slot->value);
+    }
+    /* A layer may have two large weights of one size, which its small ones give away. */
+    for (size_t i = 0; i < search->counts.capacity; i++) {
+        const struct table_slot *slot = &search->counts.slots[i];
+
+        if (slot->value > 2 && slot->tag == ROLE_WEIGHTS &&
+            2 * (uint64_t)slot->value == step->layers) {
+            step->layers = slot->value;
+            break;
+        }
     }
     for (size_t id = 0; id < search->ledger->accounts.count; id++) {
         const struct tally *tally = &search->tallies[id];
@@ -227,7 +246,7 @@ struct survey survey_take(const struct ledger *ledger, const struct failure *fai
         found->step.in_optimizer = ledger->phases.in_optimizer;
         found->step.in_forward = !ledger->phases.in_pass && is_of_forward(search.newest);
     }
-    found->step.projected = project(&search);
+    project(&search);
     count_layers(&search);
     sum_accounts(&search);
     found->is_done = true;

@@ -6,6 +6,30 @@ enum {
     EVENTS_AN_ACCOUNT = 16
 };
 
+void step_sizes_raise_top(const struct ledger *ledger, struct device *device)
+{
+    const struct phases *phases = &ledger->phases;
+    struct step_top *top = &device->step_top;
+    uint64_t gradients = phases->newborn ? ledger->oom.step_sizes.new_gradients : 0;
+    uint64_t allocated = bytes_less(device->gauges[ALLOCATED].current, gradients);
+    uint64_t lap = ledger->steps + phases->passes;
+    bool has_gradients = phases->survivors > phases->most_survivors / 2;
+
+    /* Where passes add up their gradients, all but the first of a step have them. */
+    if (has_gradients && !top->has_gradients)
+        *top = (struct step_top){.has_gradients = true};
+    if (has_gradients != top->has_gradients || (lap == top->lap && allocated < top->allocated))
+        return;
+    if (lap != top->lap && top->allocated) {
+        top->earlier += top->allocated;
+        top->count++;
+    }
+    top->allocated = allocated;
+    top->position = ledger->events;
+    top->lap = lap;
+    top->gradients = gradients;
+}
+
 void step_sizes_end_step(struct ledger *ledger)
 {
     struct step_sizes *sizes = &ledger->oom.step_sizes;

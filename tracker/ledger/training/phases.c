@@ -1,5 +1,6 @@
 #include "tracker/ledger/training/phases.h"
 
+#include "tracker/ledger/totals/step_sizes.h"
 #include "tracker/ledger/totals/steps.h"
 
 enum {
@@ -155,7 +156,10 @@ void phases_read_marks(struct ledger *ledger, const struct event *event)
         follow_optimizer(ledger, event->marks, is_birth);
     phases->recomputes |=
         event->marks & MARK_BACKWARD && (event->marks & MARK_HINT) == HINT_FORWARD;
-    phases->newborn += is_birth && marks_say_backward(event->marks);
+    if (is_birth && marks_say_backward(event->marks)) {
+        step_sizes_note_birth(ledger, event->size);
+        phases->newborn++;
+    }
 }
 
 /* A pass also leaves a few things that go at other times, such as the gradient of its input. */

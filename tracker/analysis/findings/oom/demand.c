@@ -2,8 +2,9 @@
 
 #include "tracker/analysis/framework.h"
 
-/* What a request may take beyond its size, and what is not a request may take. */
+/* What a request may take beyond its size, the least that it takes, and what another call may. */
 #define MOST_ROUNDING (UINT64_C(64) << 20)
+#define PAGE (UINT64_C(2) << 20)
 #define MOST_OVERHEAD (UINT64_C(2) << 30)
 
 static uint64_t larger(uint64_t a, uint64_t b)
@@ -43,7 +44,7 @@ static void find_room(struct demand *demand, const struct device *device,
     demand->is_explained = true;
     if (demand->is_limited) {
         demand->card =
-            demand->card == UNKNOWN ? UNKNOWN : bytes_less(demand->card, scene->refusal.others);
+            demand->card == UNKNOWN ? UNKNOWN : bytes_less(demand->card, device->usage.others);
         demand->room = refusal->limit ? refusal->limit : scene->reserved;
         /* It had no room for the request under any limit. */
         if (asked > demand->card && has_own_limit)
@@ -79,18 +80,20 @@ static void find_need(struct demand *demand, const struct scene *scene)
     if (demand->in_optimizer || demand->in_setup)
         return;
     if (step->projected) {
-        demand->batch = larger(step->projected, so_far);
+        /* A backward pass has already given back a part of the rise, and made gradients. */
+        uint64_t made = step->in_backward ? step->new_gradients : 0;
+
+        demand->need = larger(bytes_less(fixed, made) + step->projected, demand->least);
+        demand->batch = bytes_less(larger(step->projected, so_far), step->constant);
         demand->is_projected = demand->is_whole = true;
     } else if (demand->in_pass) {
         demand->batch = whole_first_pass(step, so_far);
+        /* A count of layers is trusted by half. */
+        if (step->layers_done)
+            demand->need = larger(demand->need, fixed + demand->batch / 2);
     } else {
         demand->is_whole = survey->is_done && !survey->in_burst;
     }
-    /* A count of layers is trusted by half. */
-    if (demand->is_projected)
-        demand->need = fixed + demand->batch;
-    else if (step->layers_done)
-        demand->need = larger(demand->need, fixed + demand->batch / 2);
 }
 
 struct demand demand_of(const struct report *report, const struct ledger *ledger,
@@ -112,6 +115,8 @@ struct demand demand_of(const struct report *report, const struct ledger *ledger
     find_need(&demand, scene);
     refused_by = bytes_less(scene->reserved + scene->size, demand.room);
     demand.shortfall = larger(bytes_less(demand.least, demand.room), refused_by);
+    if (!demand.shortfall && scene->size)
+        demand.shortfall = PAGE;
     demand.deficit = larger(bytes_less(demand.need, demand.room), demand.shortfall);
     return demand;
 }

@@ -180,6 +180,9 @@ static void write_size(struct buffer *out, const struct report *report,
     else
         buffer_add_text(out, "The job has used up the room that it has.");
     (facts[OOM_REMEDY] == REMEDY_LET_GO ? write_remains : write_largest_part)(out, report, finding);
+    if (facts[OOM_TRAITS] & OOM_IS_MIDWAY && facts[OOM_NEED] <= facts[OOM_ROOM] &&
+        facts[OOM_REQUEST] && facts[OOM_CACHED] >= facts[OOM_REQUEST])
+        buffer_format(out, " %s sat cached, but more requests were to follow.", SIZE(OOM_CACHED));
 }
 
 void oom_write_cause(struct buffer *out, const struct report *report, const struct finding *finding)

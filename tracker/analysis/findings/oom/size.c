@@ -39,7 +39,8 @@ static uint64_t room_for_batch(const struct scene *scene, const struct demand *d
 {
     const struct survey *survey = &scene->survey;
     uint64_t fixed = bytes_less(scene->allocated, survey->step.bytes);
-    uint64_t room = bytes_less(demand->room, fixed), weights = survey->roles.bytes[ROLE_WEIGHTS];
+    uint64_t room = bytes_less(demand->room, fixed + survey->step.constant),
+             weights = survey->roles.bytes[ROLE_WEIGHTS];
     uint64_t later = 3 * weights;
 
     if (scene->progress.passes || !(survey->step.in_graph || survey->step.in_backward))
@@ -109,7 +110,7 @@ static void judge_pass(struct finding *finding, const struct scene *scene,
     else if (roles[ROLE_WEIGHTS] / 2 >= demand->deficit)
         choose(finding, REMEDY_SMALLER_WEIGHTS, 0);
     if (facts[OOM_BATCH] && survey->step.in_graph && !survey->recomputes &&
-        scene->progress.passes && demand->deficit < demand->batch / 2)
+        scene->progress.passes && survey->step.layers > 3 && demand->deficit < demand->batch / 2)
         facts[OOM_TRAITS] |= OOM_MAY_CHECKPOINT;
 }
 
@@ -134,6 +135,8 @@ void oom_judge_size(struct finding *finding, const struct scene *scene, const st
         !remains->bytes)
         return;
     choose(finding, REMEDY_LET_GO, remains->bytes);
+    facts[OOM_TRAITS] &= ~(uint64_t)(OOM_MAY_CHECKPOINT | OOM_NEVER_TRAINED);
+    facts[OOM_BATCH] = demand->is_projected ? facts[OOM_BATCH] : 0;
     facts[OOM_BLAMED] = remains->bytes;
     facts[OOM_REASON] = remains->largest;
     facts[OOM_TRAITS] |= remains->are_of_failure ? OOM_OF_FAILURE : 0;
