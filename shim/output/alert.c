@@ -46,13 +46,32 @@ static bool has_waited(const struct failure *failure, uint64_t since)
            (now >= since + TIME_TO_RETRY && now >= failure->tries.time + TIME_TO_RETRY);
 }
 
+static bool may_be_told(const struct failure *failure, bool is_pinned)
+{
+    return (failure->device == DEVICE_PINNED) == is_pinned && !failure_awaits_second_try(failure) &&
+           !failure_is_all_in_doubt(failure);
+}
+
+/* Where failures keep coming the latest is never old, but one that work has followed stands. */
+static bool any_has_waited(const struct oom_books *oom, bool is_pinned)
+{
+    vector_each (failure, &oom->failures) {
+        bool has_stood = failure->repeats < failure->count &&
+                         process_time() >= failure->first.time + TIME_TO_RETRY;
+
+        if (may_be_told(failure, is_pinned) &&
+            (has_stood || has_waited(failure, failure->first.time)))
+            return true;
+    }
+    return false;
+}
+
 static const struct failure *latest_of(const struct oom_books *oom, bool is_pinned)
 {
     const struct failure *latest = NULL;
 
     vector_each (failure, &oom->failures) {
-        if ((failure->device == DEVICE_PINNED) == is_pinned &&
-            !failure_awaits_second_try(failure) && !failure_is_all_in_doubt(failure) &&
+        if (may_be_told(failure, is_pinned) &&
             (!latest || failure->last_position > latest->last_position))
             latest = failure;
     }
@@ -83,7 +102,8 @@ static enum verdict judge(const struct ledger *ledger, bool is_pinned, const str
     is_sure = look->is_last || (look->is_urgent && failure->finality == FINAL);
     if (told->at_once < MOST_AT_ONCE &&
         (is_first || progress_has_stepped(ledger, &told->progress))) {
-        if (!is_sure && !has_waited(failure, is_first ? failure->first.time : failure->last.time))
+        if (!is_sure && !(is_first ? any_has_waited(&ledger->oom, is_pinned)
+                                   : has_waited(failure, failure->last.time)))
             return TOO_YOUNG;
         told->at_once++;
     } else {

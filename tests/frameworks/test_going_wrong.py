@@ -24,7 +24,8 @@ def check_leads_with(job, name, *expected):
     findings = job.report["findings"]
     assert [(finding["kind"], finding["bytes"]) for finding in findings] == list(expected)
     assert all(f"go_wrong.py:{planted(name)}" in finding["message"] for finding in findings)
-    assert job.stderr.rsplit("(pid ", 1)[1].splitlines()[2].startswith(expected[0][0])
+    lead = "  Cause  " if expected[0][0] == "oom" else expected[0][0]
+    assert job.stderr.rsplit("(pid ", 1)[1].splitlines()[2].startswith(lead)
     return findings[0]
 
 

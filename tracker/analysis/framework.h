@@ -41,7 +41,6 @@ struct framework_advice {
     bool is_default; /* for the owners that have none; exactly one is */
     const char *fragmented, *fragmented_though_expandable;
     const char *stranded[STRANDINGS];
-    const char *largest_role[ROLES], *recomputed_activations;
     const char *lighter_optimizer, *fused_optimizer, *smaller_weights, *fewer_gradients;
     const char *checkpointing, *empty_cache;
     const char *own_limit, *own_limit_setting; /* a clause that says it was met, and its name */

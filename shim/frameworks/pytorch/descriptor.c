@@ -81,13 +81,6 @@ static const struct framework_advice advice = {
     .stranded[STRANDED_PENDING] =
         "It was freed after record_stream, and during a capture such a free waits for the capture "
         "to end. Order the streams with wait_stream in place of record_stream.",
-    .largest_role[ROLE_WEIGHTS] = "try a 16-bit or quantised model, or shard it with FSDP",
-    .largest_role[ROLE_GRADIENTS] = "train fewer weights (LoRA), or shard them with FSDP",
-    .largest_role[ROLE_OPTIMIZER] = "try an 8-bit optimizer or Adafactor, or shard it with FSDP",
-    .largest_role[ROLE_ACTIVATIONS] =
-        "try gradient checkpointing, or smaller batches with accumulation",
-    .largest_role[ROLE_TEMPORARIES] = "try smaller batches, or split up the largest lines above",
-    .recomputed_activations = "try smaller batches with accumulation; checkpointing is already on",
     .idle_cache.expand = "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True",
     .idle_cache.release = "Call torch.cuda.empty_cache() once that stream's tensors are freed",
     .idle_cache.one_stream = "Make those tensors on one stream",

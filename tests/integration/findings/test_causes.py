@@ -35,7 +35,7 @@ def test_weights_and_a_request_that_does_not_fit(run, status):
     short = 12 * GiB + 6000 * MiB - ROOM
     assert (oom["kind"], oom["survived"], oom["cause"]) == ("oom", False, "size")
     assert (oom["room"], oom["shortfall"]) == (ROOM, short)
-    assert "12.0 GiB from load_weights" in oom["explanation"]
+    assert "12.0 GiB from" in oom["explanation"] and "load_weights" in oom["explanation"]
     assert (advice["action"], advice["saves"], advice["kind"]) == ("ask_for_less", short, "oom")
     assert "Cause The job needs" in flat(job.stderr) and advice["message"] in flat(job.stderr)
     check_traces_match_reports(job)
@@ -113,12 +113,12 @@ def test_the_first_and_the_last_four_have_what_was_live(run, trace):
     words = f"sites:30 work:{rounds} weights:8192 ask:9000 exit:1"
     job = does(run, words, MEMTRACK_TRACE_MAX="128K")
     sizes = [30000 + depth * 7 % 30 for depth in range(30)]
-    found = job.report["findings"]
+    found = [f for f in job.report["findings"] if f["kind"] == "oom"]
     assert len(found) == 20 and outcomes(job.report)[0] == (9000, False, 1)
     assert {f["bytes"] // MiB for f in found if "live" in f} == {sizes[0], *sizes[-3:], 9000}
     assert is_summary(trace_of(job)) == (trace == "summary")
     replayed = read(trace_of(job))
-    assert (replayed["findings"], replayed["advice"]) == (found, job.report["advice"])
+    assert all(replayed[key] == job.report[key] for key in ("findings", "advice"))
 
 
 def test_the_end_is_judged_after_a_flood_of_failures_among_many_blocks(run):

@@ -18,7 +18,8 @@ def only_finding(job, kind, size, function):
     (finding,) = job.report["findings"]
     assert (finding["kind"], finding["bytes"], finding["device"]) == (kind, size, 0)
     assert function in functions(finding["frames"]) and function in finding["message"]
-    assert job.stderr.rsplit("(pid ", 1)[1].splitlines()[2].startswith(f"{kind}  ")
+    lead = "  Cause  " if kind == "oom" else f"{kind}  "
+    assert job.stderr.rsplit("(pid ", 1)[1].splitlines()[2].startswith(lead)
     return finding
 
 

@@ -107,6 +107,20 @@ static uint64_t measured_size(const struct ledger *ledger, const struct block *b
                : 0;
 }
 
+/* One line may make blocks of several sizes and keep only some, so its mean in this step is better
+ * than the block's own size, where it is known. */
+static uint64_t present_size(const struct ledger *ledger, const struct block *block)
+{
+    const struct step_sizes *sizes = &ledger->oom.step_sizes;
+    const struct step_size *then = &sizes->accounts.items[block->account];
+    const struct account *account = &ledger->accounts.items[block->account];
+    uint64_t made = account->allocations - then->allocations;
+
+    return made && sizes->measured == sizes->ended && ledger->oom.gave_up <= sizes->ended
+               ? (account->turnover - then->turnover) / made
+               : block->size;
+}
+
 static void weigh(struct search *search, const struct block *block)
 {
     const struct ledger *ledger = search->ledger;
@@ -133,7 +147,7 @@ static void weigh(struct search *search, const struct block *block)
     } else if (measured || is_of_forward(block) || block->marks & MARK_BACKWARD) {
         search->found.step.bytes += block->size;
         search->found.step.in_graph |= (block->marks & MARK_IN_GRAPH) != 0;
-        search->matched += measured ? block->size : 0;
+        search->matched += measured ? present_size(ledger, block) : 0;
         search->as_measured += measured;
         search->unchanged += block->size == measured ? measured : 0;
         tally->forward += block->size;

@@ -3,7 +3,7 @@
 /* A measure reads every account, so after the first events it spans as many steps as it must. */
 enum {
     FREE_EVENTS = 1 << 16,
-    EVENTS_AN_ACCOUNT = 16
+    EVENTS_AN_ACCOUNT = 2
 };
 
 void step_sizes_raise_top(const struct ledger *ledger, struct device *device)
@@ -42,7 +42,7 @@ void step_sizes_end_step(struct ledger *ledger)
     sizes->accounts.count = ledger->accounts.count;
     sizes->measured = ledger->events;
     sizes->due = ledger->events < FREE_EVENTS
-                     ? ledger->events + ledger->accounts.count / EVENTS_AN_ACCOUNT
+                     ? ledger->events + ledger->accounts.count / 16
                      : ledger->events + ledger->accounts.count * EVENTS_AN_ACCOUNT;
     for (size_t id = 0; id < sizes->accounts.count; id++) {
         const struct account *account = &ledger->accounts.items[id];

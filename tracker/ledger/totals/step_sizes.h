@@ -31,7 +31,7 @@ static inline void step_sizes_note_birth(struct ledger *ledger, uint64_t size)
     if (!ledger->phases.newborn)
         *bytes = 0;
     if (ledger->phases.newborn < FIRST_TENSORS &&
-        table_get(&ledger->lifetimes.weight_sizes, size, 0))
+        table_get(&ledger->lifetimes.weight_sizes, size >> 20, 1))
         *bytes += size;
 }
 
