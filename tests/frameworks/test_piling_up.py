@@ -63,6 +63,7 @@ def test_growth_in_other_loops(run):
         "no_model": 10 * BATCH,
         "only_pauses": 10 * BATCH,
         "after_a_spike": 12 * BATCH,
+        "while_accumulating": 32 * BATCH,
     }
     cases = run_cases(run, [*kept, "one_input", "every_epoch", "detached_outputs"])
     for name, size in kept.items():

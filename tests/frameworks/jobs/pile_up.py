@@ -130,6 +130,20 @@ def after_a_spike():
             kept.clear()
 
 
+def while_accumulating():
+    model, kept = network(), []
+    optimizer = torch.optim.SGD(model.parameters(), momentum=0.9)
+    for _ in range(8):
+        for _ in range(4):
+            kept.append(batch())  # while_accumulating
+            model(kept[-1]).mean().backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    with torch.no_grad():
+        for _ in range(50):
+            model(batch())
+
+
 def every_epoch():
     model = network()
     for _ in range(3):

@@ -232,7 +232,7 @@ NUMBERS = {
     "analysis/findings/device_error/device_error.h": ["FACT_: RECORDER_WAS_ON"],
     "analysis/findings/leak/leak.h": ["LEAK_: BLOCKS REASON"],
     "analysis/findings/oom/oom.h": [
-        "OOM_: REQUEST RESERVED CACHED LARGEST_PIECE LIMIT OTHERS COUNT HAS_VIEW"
+        "OOM_: REQUEST RESERVED CACHED LARGEST_PIECE LIMIT OTHERS COUNT HAS_FIRST_VIEW"
     ],
 }
 

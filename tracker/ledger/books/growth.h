@@ -74,8 +74,9 @@ struct growth_marks {
 };
 
 struct device_pace {
-    uint64_t work;     /* allocations and launches: a clock that runs at the job's own pace */
-    uint64_t new_site; /* the work when a site last made its first request */
+    uint64_t work;         /* allocations and launches: a clock that runs at the job's own pace */
+    uint64_t new_site;     /* the work when a site last made its first request */
+    uint64_t refused_site; /* the same, if that was refused */
 };
 
 struct growth {

@@ -7,6 +7,7 @@ enum {
     LEAST_ROUNDS = 7,
     LEAST_ROUNDS_AT_FAILURE = 4,
     LEAST_BUSY_ROUNDS_AT_FAILURE = 2,
+    SEVERAL_STEPS = 4, /* each may have many rounds, as when gradients accumulate */
     /* A loop has moved on after this many of its rounds' worth, and a few allocations to sum up. */
     ROUNDS_TO_STOP = 4,
     WORK_TO_SUM_UP = 16,
@@ -28,7 +29,9 @@ static bool is_busy(const struct stretch *stretch)
 
 static bool is_stepwise(const struct stretch *stretch)
 {
-    return 2 * (stretch->latest.point.step - stretch->first.point.step) >= stretch->rounds;
+    uint64_t steps = stretch->latest.point.step - stretch->first.point.step;
+
+    return steps >= SEVERAL_STEPS || 2 * steps >= stretch->rounds;
 }
 
 static bool is_one_block(const struct stretch *stretch)
@@ -57,7 +60,8 @@ static bool has_enough_rounds(const struct question *asked, const struct stretch
 static bool is_far_after(uint64_t moment, uint64_t top, uint64_t rising, uint64_t rounds,
                          uint64_t slack)
 {
-    return moment > top && moment - top > ROUNDS_TO_STOP * (rising / (rounds - 1)) + slack;
+    return moment > top &&
+           moment - top > ROUNDS_TO_STOP * ((rising + rounds - 2) / (rounds - 1)) + slack;
 }
 
 /* Whether the job had gone on to other work by a point. */
@@ -67,19 +71,21 @@ static bool has_worked_on(const struct question *asked, const struct stretch *st
     const struct point *first = &stretch->first.point, *latest = &stretch->latest.point;
     const struct point *top = &stretch->top.point;
     uint64_t rising = latest->time - first->time, rounds = stretch->rounds;
+    const struct device_pace *pace = &asked->ledger->growth.devices[asked->account->key.device];
+    /* Such a program can work without allocating, so time counts too. */
+    bool has_only_blocks = asked->account->key.class == ACCOUNT_BLOCKS && !is_busy(stretch) &&
+                           !asked->ledger->devices[asked->account->key.device]->has_tensors;
+    bool is_elsewhere = has_only_blocks && pace->new_site > top->work;
 
     if (is_stepwise(stretch))
         return is_far_after(end.step, top->step, latest->step - first->step, rounds, 0);
     if (is_far_after(end.step, top->step, latest->step - first->step, rounds, 1) ||
-        is_far_after(end.work, top->work, latest->work - first->work, rounds, WORK_TO_SUM_UP))
+        is_far_after(end.work, top->work, latest->work - first->work, rounds,
+                     is_elsewhere ? 0 : WORK_TO_SUM_UP))
         return true;
-    /* A program with blocks of its own can work without allocating, so time counts too. */
-    if (asked->account->key.class != ACCOUNT_BLOCKS || is_busy(stretch) ||
-        asked->ledger->devices[asked->account->key.device]->has_tensors)
-        return false;
-    return asked->ledger->growth.devices[asked->account->key.device].new_site > top->work ||
-           is_far_after(stretch->is_open ? end.time : stretch->ended.time, top->time, rising,
-                        rounds, TIME_TO_EXIT + rising / 4);
+    return has_only_blocks && (pace->refused_site > top->work ||
+                               is_far_after(stretch->is_open ? end.time : stretch->ended.time,
+                                            top->time, rising, rounds, TIME_TO_EXIT + rising / 4));
 }
 
 /* It may have been freed since: at the job's end, or after an epoch that it grew all through. */

@@ -205,5 +205,5 @@ void stretches_note_refusal(struct ledger *ledger, const struct event *event)
         if (account->key.stack == event->stack && account->allocations)
             return;
     }
-    pace->new_site = pace->work + 1;
+    pace->refused_site = pace->work + 1;
 }

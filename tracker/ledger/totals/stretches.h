@@ -8,7 +8,7 @@
 void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size);
 void stretches_pass_floor(struct ledger *ledger, uint32_t id);
 void stretches_count_launches(struct ledger *ledger, const struct event *event);
-/* A refusal at a site that has had no block is the job moving on, like any first request. */
+/* A refusal at a site that has had no block shows that the job had left its loop. */
 void stretches_note_refusal(struct ledger *ledger, const struct event *event);
 
 static inline void stretches_note_alloc(struct ledger *ledger, uint32_t id, uint64_t size)
