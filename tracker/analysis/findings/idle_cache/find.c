@@ -50,12 +50,25 @@ static struct estimate best_cure(const struct cache_books *books, struct scale s
     return best;
 }
 
-/* The one that made most of its idle segments, or else its largest. */
-static uint32_t stack_of(const struct cache_books *books, const struct cache_pool *pool)
+static bool has_python_line(const struct catalog *catalog, uint32_t id)
+{
+    const struct stack *stack = catalog_stack(catalog, id);
+
+    for (uint32_t i = 0; i < stack->count; i++) {
+        if (!catalog_frame(catalog, stack->frames[i]).binary)
+            return true;
+    }
+    return false;
+}
+
+/* The line that made most of its idle segments, or else what made its largest. A backward pass has
+ * no line. */
+static uint32_t stack_of(const struct catalog *catalog, const struct cache_books *books,
+                         const struct cache_pool *pool)
 {
     vector_each (site, &books->at_largest.rows) {
         if (site->pool == pool - books->pools.all.items + 1 &&
-            site->bytes >= pool->largest_segment / 2)
+            site->bytes >= pool->largest_segment / 2 && has_python_line(catalog, site->stack))
             return site->stack;
     }
     return pool->stack;
@@ -110,7 +123,7 @@ static void find_on(struct report *report, const struct ledger *ledger, uint8_t 
     best = best_cure(&device->cache, scale);
     if (!best.worst)
         return;
-    stack = stack_of(&device->cache, best.worst);
+    stack = stack_of(report->catalog, &device->cache, best.worst);
     vector_each (other, &report->findings) {
         if (other->device == id && is_told_by(report->catalog, other, stack, in_use))
             return;
