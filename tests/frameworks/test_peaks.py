@@ -77,10 +77,9 @@ def test_a_budget_has_what_came_after_the_peak_and_a_summary_keeps_it(run):
     budget, row = check_budget(job, 8 * MiB), device(job.report)
     assert "kv_cache" not in named(row["roles"], "at_peak")
     pools = int(job.stdout.split()[-1])
-    assert 0 < pools <= budget["graphs"]["bytes"]
-    assert budget["graphs"]["bytes"] + budget["context"]["bytes"] == pools + max(
-        row["overhead"].values()
-    )
+    # The driver takes a little for each graph, and by the end they have gone.
+    assert 0 < budget["graphs"]["bytes"] - pools < MiB < pools
+    assert budget["context"]["bytes"] == row["overhead"]["current"]
     replay = json.loads(run(BUILD / "memtrack", "report", "--json", job.output, preload=()).stdout)
     assert in_python(device(replay)["budget"]) == in_python(budget)
 

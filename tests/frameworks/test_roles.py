@@ -87,7 +87,7 @@ def test_roles_at_a_later_failure(run):
     roles = named(job.report["findings"][0]["live"]["roles"])
     assert (roles["weights"], roles["optimizer"]) == (weights, 2 * weights)
     assert roles["activations"] == 15 * GiB
-    assert "gradient checkpointing" in job.stderr
+    assert job.report["advice"][0]["action"] == "smaller_batch"
 
 
 def roles_at_failure(job):
@@ -152,9 +152,11 @@ def test_roles_in_inference(run, command, allocator):
         assert 1 <= row["budget"]["kv_cache"]["bytes"] / printed["kv_cache"] <= 1.25
 
 
+@pytest.mark.simulator
 def test_checkpointing_is_not_advised_to_a_job_that_has_it(run):
     job, _ = run_phases(run, "checkpoints")
-    assert "checkpointing is already on" in job.stderr
+    actions = [row["action"] for row in job.report["advice"]]
+    assert "smaller_batch" in actions and "checkpointing" not in actions
 
 
 @pytest.mark.parametrize("stacks", ["native", "off"])

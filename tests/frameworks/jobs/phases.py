@@ -31,7 +31,8 @@ def steady(model):
 def checkpoints(model):
     halves = functools.partial(checkpoint_sequential, list(model), 2, use_reentrant=False)
     model.forward = halves
-    train(model, [8 * BATCH] * STEPS)
+    with contextlib.suppress(torch.OutOfMemoryError):
+        train(model, [8 * BATCH] * STEPS + [130 * BATCH])
 
 
 def marked(model):
