@@ -1,5 +1,7 @@
 #include "tracker/analysis/views/budget.h"
 
+#include <string.h>
+
 #include "tracker/analysis/views/builder.h"
 #include "tracker/ledger/totals/accounts.h"
 #include "tracker/ledger/training/forwards.h"
@@ -8,7 +10,8 @@
 #include "tracker/ledger/training/roles.h"
 
 enum {
-    TENSOR_PARTS = BUDGET_UNKNOWN + 1
+    TENSOR_PARTS = BUDGET_UNKNOWN + 1,
+    NEAREST_FRAMES = 6
 };
 
 /* An account's tensors at one moment. */
@@ -88,10 +91,29 @@ static bool weigh_tensors(struct budget_view *view, const struct ledger *ledger,
     return true;
 }
 
+/* A server may map its cache's pages itself, so that it can grow. They are then no tensor. */
+static bool maps_kv_cache(const struct catalog *catalog, const struct account *account)
+{
+    const struct stack *stack;
+
+    if (!catalog || account->key.kind != KIND_VMM)
+        return false;
+    stack = catalog_stack(catalog, account->key.stack);
+    for (uint32_t i = 0, seen = 0; i < stack->count && seen < NEAREST_FRAMES; i++) {
+        struct frame frame = catalog_frame(catalog, stack->frames[i]);
+        const char *file = frame.binary ? NULL : catalog_name(catalog, frame.file);
+
+        if (file && strstr(file, "kv_cache.py"))
+            return true;
+        seen += file != NULL;
+    }
+    return false;
+}
+
 static void weigh_blocks(struct budget_view *view, const struct ledger *ledger, uint8_t id,
                          enum moment moment)
 {
-    struct budget_row graphs = {0}, libraries = {0};
+    struct budget_row graphs = {0}, libraries = {0}, kv_cache = {0};
 
     for (size_t i = 1; i < ledger->accounts.count; i++) {
         const struct account *account = &ledger->accounts.items[i];
@@ -103,10 +125,12 @@ static void weigh_blocks(struct budget_view *view, const struct ledger *ledger, 
         if (account->key.kind == KIND_GRAPH)
             add_site(&graphs, ledger, account, held.bytes[RESERVED]);
         else if (account->key.class == ACCOUNT_BLOCKS)
-            add_site(&libraries, ledger, account, held.bytes[ALLOCATED]);
+            add_site(maps_kv_cache(ledger->catalog, account) ? &kv_cache : &libraries, ledger,
+                     account, held.bytes[ALLOCATED]);
     }
     keep_higher(&view->rows[BUDGET_GRAPHS], &graphs);
     keep_higher(&view->rows[BUDGET_LIBRARIES], &libraries);
+    keep_higher(&view->rows[BUDGET_KV_CACHE], &kv_cache);
 }
 
 static void weigh_graph_pools(struct budget_view *view, const struct ledger *ledger,

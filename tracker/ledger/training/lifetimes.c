@@ -116,6 +116,10 @@ static bool awaits_pass(const struct ledger *ledger, const struct block *tensor)
     const struct habits *habits = habits_of(ledger, tensor->account);
     const struct account *accounts = ledger->accounts.items;
 
+    /* A view also makes a node, so outside layers the mark may fall on a script's own tensor. */
+    if (!habits->is_in_layer && accounts[tensor->account].allocations == 1 &&
+        tensor->born < forwards_began(&ledger->lifetimes.forwards, 2))
+        return false;
     return tensor->born >= ledger->phases.passes_began[0] &&
            (tensor->marks & MARK_IN_GRAPH ||
             (habits->keeps && habits->feeds &&
