@@ -6,6 +6,7 @@ import shutil
 import pytest
 from support.harness import BUILD, CACHE, device, named, require
 from support.pytorch import ALLOCATORS, SCRIPTS, counters, run_pytorch
+from support.screen import screen_of
 
 pytestmark = pytest.mark.slow
 
@@ -53,5 +54,4 @@ def test_a_job_of_any_shape(run, shape):
     assert 1 << 30 <= peak <= 8 << 30
     # No role fits the job's own data.
     assert named(row["roles"], "at_peak").get("unknown", 0) < printed["data"] + 0.05 * peak
-    text = job.stderr[job.stderr.index("memtrack:") :]
-    assert len(text.splitlines()) <= 25, text
+    assert len(screen_of(job.stderr).splitlines()) <= 25, job.stderr

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support.harness import CACHE, device, named, require
 from support.pytorch import check_sums, counters, python_lines, pytorch_peak, run_pytorch
+from support.screen import check_screen, screen_of
 
 pytestmark = pytest.mark.slow
 
@@ -30,15 +31,17 @@ def test_fine_tuning(run):
     # Adam keeps two moments of each weight.
     assert held_under("adam.py") == pytest.approx(2 * printed["weights"], rel=0.02)
     assert held_under("modeling_gpt2.py") > printed["weights"]
+    full_text = job.full_text
     for label in ("Adam.step", "Conv1D.forward", "NllLossBackward0", " < fine_tune.py:"):
-        assert label in job.stderr
+        assert label in full_text
 
     roles = named(row["roles"], "at_peak")
     assert roles["weights"] == pytest.approx(printed["weights"], rel=0.02)
     assert roles["optimizer"] == pytest.approx(2 * printed["weights"], rel=0.02)
     assert job.report["process"]["steps"] == 3
-    first_screen = "\n".join(job.stderr[job.stderr.index("memtrack:") :].splitlines()[:40])
-    assert "(roles are inferred)" in first_screen and "To need less for " in first_screen
+    screen = screen_of(job.stderr)
+    assert check_screen(screen) and "(roles are inferred)" in screen and not job.report["advice"]
+    assert "Adam.step" in screen and "fine_tune.py:" in screen
 
 
 @pytest.mark.simulator

@@ -157,7 +157,8 @@ static void map(const struct recipe *recipe, enum form form, void **parameters)
     const void *functor = form == STRIDED ? data + tensors : parameters[1];
     unsigned sizes[MOST_TENSORS] = {recipe->output_size, recipe->input_size, recipe->input_size};
 
-    if (count > MOST_ELEMENTS || (recipe->operation == CLEAR && load(functor, sizes[0])))
+    if (tensors > MOST_TENSORS || count > MOST_ELEMENTS ||
+        (recipe->operation == CLEAR && load(functor, sizes[0])))
         return;
     for (int t = 0; form == CASTING && t < tensors; t++)
         sizes[t] = ((struct casts *)parameters[t ? 5 : 6])->sizes[t ? t - 1 : 0];
@@ -189,7 +190,7 @@ static void reduce(const struct recipe *recipe, const char *parameter)
         int64_t value = is_small ? load(first, recipe->output_size) : 0;
 
         for (int j = 0; is_small && j < work->inputs; j++)
-            value = apply(recipe, NULL, value,
+            value = apply(recipe, parameter, value,
                           load(row + offset_of(work->input_shape, 1, 0, j), recipe->input_size));
         store(data[1] + offset_of(work->output_shape, 2, 0, i), recipe->output_size, value);
     }

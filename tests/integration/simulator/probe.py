@@ -85,6 +85,17 @@ def compiled_kernel():
     return [missing, threads.value, size.value, driver.cuFuncSetAttribute(None, 8, 0)]
 
 
+def listed_devices():
+    nvml, device, name = ctypes.CDLL("libnvidia-ml.so.1"), c_void_p(), ctypes.c_buffer(64)
+    count, major, minor = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
+    assert nvml.nvmlInitWithFlags(0) == nvml.nvmlDeviceGetCount_v2(byref(count)) == 0
+    assert nvml.nvmlDeviceGetHandleByIndex_v2(count.value - 1, byref(device)) == 0
+    assert nvml.nvmlDeviceGetName(device, name, len(name)) == 0
+    assert nvml.nvmlDeviceGetCudaComputeCapability(device, byref(major), byref(minor)) == 0
+    beyond = nvml.nvmlDeviceGetHandleByIndex_v2(count, byref(device))
+    return [count.value, name.value.decode(), major.value, minor.value, beyond]
+
+
 def destroyed_pool():
     driver, pool = start(), c_void_p()
     pinned_on_device_0 = (ctypes.c_int * 22)(1, 0, 1, 0)

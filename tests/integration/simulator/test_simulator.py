@@ -51,6 +51,10 @@ def test_loading_a_compiled_kernel(run):
     assert probe(run, "compiled_kernel") == [301, 1024, 1 << 20, 400]
 
 
+def test_nvml_lists_the_devices(run):
+    assert probe(run, "listed_devices") == [4, "Simulated GPU", 8, 0, 2]
+
+
 def test_a_call_on_a_destroyed_pool_aborts(run):
     job = run(sys.executable, PROBE, "destroyed_pool", preload=(), status=-signal.SIGABRT)
     assert "destroyed pool: cuMemPoolTrimTo" in job.stderr
