@@ -155,24 +155,22 @@ static void map(const struct recipe *recipe, enum form form, void **parameters)
     char **data = form == STRIDED ? (void *)((char *)parameters[1] + aligned(SHAPE_BYTES(tensors)))
                                   : parameters[2];
     const void *functor = form == STRIDED ? data + tensors : parameters[1];
+    const void *shape = form == STRIDED ? parameters[1] : NULL;
     unsigned sizes[MOST_TENSORS] = {recipe->output_size, recipe->input_size, recipe->input_size};
 
-    if (tensors > MOST_TENSORS || count > MOST_ELEMENTS ||
-        (recipe->operation == CLEAR && load(functor, sizes[0])))
+    if (count > MOST_ELEMENTS || (recipe->operation == CLEAR && load(functor, sizes[0])))
         return;
     for (int t = 0; form == CASTING && t < tensors; t++)
         sizes[t] = ((struct casts *)parameters[t ? 5 : 6])->sizes[t ? t - 1 : 0];
     for (int i = 0; i < count; i++) {
         int64_t inputs[MOST_TENSORS] = {0};
+        char *output = data[0] + (shape ? offset_of(shape, tensors, 0, i) : (size_t)i * sizes[0]);
 
-        for (int t = tensors - 1; t >= 0; t--) {
-            char *element = data[t] + (form == STRIDED ? offset_of(parameters[1], tensors, t, i)
-                                                       : (size_t)i * sizes[t]);
-            if (t)
-                inputs[t] = load(element, sizes[t]);
-            else
-                store(element, sizes[0], apply(recipe, functor, inputs[1], inputs[2]));
-        }
+        for (int t = 1; t < tensors && t < MOST_TENSORS; t++)
+            inputs[t] =
+                load(data[t] + (shape ? offset_of(shape, tensors, t, i) : (size_t)i * sizes[t]),
+                     sizes[t]);
+        store(output, sizes[0], apply(recipe, functor, inputs[1], inputs[2]));
     }
 }
 
