@@ -7,6 +7,8 @@
 #include "tracker/analysis/labels.h"
 
 #define LEAST_SAVING (UINT64_C(256) << 20)
+/* Expandable segments may leave a few of their pages unused, however small the job. */
+#define LEAST_SAVING_IN_PAGES (UINT64_C(512) << 20)
 
 /* A share is one part in so many. */
 enum {
@@ -40,7 +42,7 @@ static struct estimate best_cure(const struct cache_books *books, struct scale s
     struct estimate sizes = cure_sizes(books), streams = cure_streams(books);
     struct estimate graphs = cure_graphs(books), best = {0};
 
-    if (is_very_large(sizes.saves, scale))
+    if (is_very_large(sizes.saves, scale) && sizes.saves >= LEAST_SAVING_IN_PAGES)
         best = sizes;
     if (is_large(streams.saves, scale) && streams.saves > best.saves)
         best = streams;
