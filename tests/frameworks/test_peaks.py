@@ -81,6 +81,7 @@ def test_a_budget_has_what_came_after_the_peak_and_a_summary_keeps_it(run):
     assert 0 < budget["graphs"]["bytes"] - pools < MiB < pools
     assert budget["context"]["bytes"] == row["overhead"]["current"]
     replay = json.loads(run(BUILD / "memtrack", "report", "--json", job.output, preload=()).stdout)
+    (replay,) = replay.get("processes", [replay])
     assert in_python(device(replay)["budget"]) == in_python(budget)
 
 
