@@ -38,14 +38,17 @@ static bool has_python_frames(const struct catalog *catalog, uint32_t id)
     return false;
 }
 
-/* The last round's block would still be made, and an earlier or later peak would stand. */
+/* The last round's block would still be made, and a variable may or may not hold the one before, so
+ * that counts half. An earlier or later peak would stand. */
 static uint64_t saving_of(const struct ledger *ledger, const struct rise *rise)
 {
     const struct account *account = &ledger->accounts.items[rise->account];
     const struct gauge *gauge = &ledger->devices[account->key.device]->gauges[ALLOCATED];
     const struct stretch *stretch = rise->stretch;
     uint64_t at_peak = account_holding(ledger, account, AT_ALLOCATED_PEAK).bytes[ALLOCATED];
-    uint64_t copies = rise->pile.is_one_block ? 2 : 1, saves = copies * stretch->latest.bytes;
+    uint64_t copies = rise->pile.is_one_block ? 2 : 1;
+    uint64_t round = (stretch->latest.bytes - stretch->first.bytes) / (stretch->rounds - 1);
+    uint64_t saves = copies * stretch->latest.bytes - round / 2;
     uint64_t risen = (gauge_is_above_peak(gauge) ? gauge->current : gauge->peak) -
                      rise->peak_before + copies * stretch->first.bytes;
 
@@ -62,6 +65,7 @@ static struct finding finding_of(const struct ledger *ledger, uint8_t id, const 
     const struct pile *pile = &rise->pile;
     uint64_t capacity = ledger->devices[id]->capacity;
     uint64_t room = capacity > stretch->reserved ? capacity - stretch->reserved : 0;
+    uint64_t steps = latest->point.step - first->point.step;
     uint64_t time = latest->point.time - first->point.time;
     bool in_rounds =
         !pile->is_stepwise && (stretch->kind == BUSY_ROUND || time < SHORTEST_TIMED_RISE);
@@ -74,10 +78,7 @@ static struct finding finding_of(const struct ledger *ledger, uint8_t id, const 
                                                      : pile->is_tensors ? MORE_TENSORS
                                                                         : MORE_BLOCKS,
                                       [FACT_GAIN] = latest->bytes - first->bytes,
-                                      [FACT_STEPS] = pile->is_stepwise
-                                                         ? latest->point.step - first->point.step
-                                                     : in_rounds ? stretch->rounds - 1
-                                                                 : 0,
+                                      [FACT_STEPS] = in_rounds || pile->is_stepwise ? steps : 0,
                                       [FACT_IN_ROUNDS] = in_rounds,
                                       [FACT_TIME] = time,
                                       [FACT_BLOCKS] = pile->blocks,
