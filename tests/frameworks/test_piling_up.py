@@ -121,7 +121,9 @@ def test_lookalikes_raise_nothing(run):
     ]
     for name, report in run_cases(run, names).items():
         assert report["peak"] > 256 * MiB or name == "frozen_model", name
-        assert set(kinds(report)) <= ({"idle_cache"} if "inputs" in name else set()), name
+        # Ever new sizes really do leave most of the cache idle.
+        outgrows_cache = name in ("longer_inputs", "random_inputs", "past_tokens")
+        assert kinds(report) == ["idle_cache"] * outgrows_cache, name
 
 
 @pytest.mark.parametrize("allocator", [None, EXPANDABLE, ASYNC])

@@ -99,6 +99,21 @@ def test_stored_rounding(kind):
     assert set(re.findall(r"(\S+ \S+) +context and kernels", text)) == {"400.0 MiB"}
 
 
+@pytest.mark.parametrize("kind", ["events", "summary"])
+def test_stored_diagnoses(kind):
+    inferred, idle, served = (
+        read(SAMPLES / f"v2-{scene}-{kind}.mtrace") for scene in ("inferred", "idle", "served")
+    )
+    (graph,), (cache,) = inferred["findings"], idle["findings"]
+    assert (graph["kind"], graph["bytes"]) == ("unused_graph", 160 * MiB)
+    assert inferred["advice"][0]["saves"] == (160 - 40) * MiB
+    assert (cache["kind"], cache["reason"], cache["bytes"]) == ("idle_cache", "stream", 400 * MiB)
+    assert device(idle)["other_processes"] == 100 * MiB
+    budget = device(served)["budget"]
+    parts = [budget[part]["bytes"] for part in ("weights", "temporaries", "kv_cache")]
+    assert parts == [100 * MiB, 60 * MiB, 200 * MiB] and budget["room"] == (2048 - 360) * MiB
+
+
 def test_a_chosen_moment_has_its_own_rounding_and_not_the_last_samples():
     words = [COMMAND, "report", "--at", "0.035", SAMPLES / "v2-rounded-events.mtrace"]
     text = subprocess.check_output(words, text=True).split("Live at")[1]
@@ -238,7 +253,22 @@ NUMBERS = {
     "analysis/findings/device_error/device_error.h": ["FACT_: RECORDER_WAS_ON"],
     "analysis/findings/leak/leak.h": ["LEAK_: BLOCKS REASON"],
     "analysis/findings/oom/oom.h": [
-        "OOM_: REQUEST RESERVED CACHED LARGEST_PIECE LIMIT OTHERS COUNT HAS_FIRST_VIEW"
+        "OOM_: REQUEST RESERVED CACHED LARGEST_PIECE LIMIT OTHERS COUNT HAS_FIRST_VIEW ACTIVITY "
+        "IS_PINNED MAY_BE_LARGER LATER_VIEW OUTCOME POSITION CAUSE TRAITS ROOM SHORTFALL NEED "
+        "BLAMED BLOCKS ROUNDS ROLE TO_COME REMEDY SAVES BATCH REASON",
+        "OUTCOME_: UNKNOWN SURVIVED FATAL",
+        "OOM_: UNJUDGED BY_GROWTH BY_UNUSED_GRAPH BY_CACHE BY_NEIGHBOUR BY_LIMIT BY_SIZE",
+        "REMEDY_: NONE KEEP_LESS NO_GRAPH EXPAND LASTING_FIRST UNSTRAND EMPTY_CACHE OTHER_DEVICE "
+        "RAISE_LIMIT LET_GO SMALLER_BATCH LIGHTER_OPTIMIZER FUSED_OPTIMIZER SMALLER_WEIGHTS "
+        "FEWER_GRADIENTS ASK_FOR_LESS CHECKPOINT",
+    ],
+    "analysis/findings/unused_graph/unused_graph.h": ["GRAPH_: TENSORS CALLS_KEPT SAVES"],
+    "analysis/findings/idle_cache/idle_cache.h": [
+        "IDLE_: RESERVED CURE SAVES GRAPHS MAY_SAVE_LESS",
+        "CURE_: UNKNOWN EXPAND RELEASE ONE_STREAM ONE_STREAM_AND_EXPAND SHARE_POOL REORDER",
+    ],
+    "analysis/views/budget.h": [
+        "BUDGET_: WEIGHTS KV_CACHE TEMPORARIES ACTIVATIONS UNKNOWN GRAPHS LIBRARIES CONTEXT"
     ],
 }
 

@@ -142,11 +142,26 @@ static struct pile pile_of(const struct account *account, const struct stretch *
 
     return (struct pile){.bytes = kept_of(first->bytes, latest->bytes, top->bytes, stretch),
                          .blocks = kept_of(first->blocks, latest->blocks, top->blocks, stretch),
-                         .rounds = stretch->rounds + 1,
                          .stack = account->key.stack,
                          .is_tensors = account->key.class != ACCOUNT_BLOCKS,
                          .is_one_block = is_one_block(stretch),
                          .is_stepwise = is_stepwise(stretch)};
+}
+
+/* The first step's number is rough, since steps are told from passes only later. */
+static uint64_t span_of(const struct stretch *stretch)
+{
+    uint64_t steps = stretch->latest.point.step - stretch->first.point.step;
+
+    return is_stepwise(stretch) && steps != stretch->rounds ? steps : stretch->rounds - 1;
+}
+
+/* With those before it was noticed. */
+static uint64_t rounds_taken(const struct rise *rise)
+{
+    uint64_t gain = (rise->stretch->latest.bytes - rise->stretch->first.bytes) / rise->span;
+
+    return gain ? (rise->pile.bytes + gain / 2) / gain : rise->span;
 }
 
 static int by_kept_bytes(const void *first, const void *second)
@@ -192,6 +207,8 @@ struct rises rises_find(const struct ledger *ledger, uint8_t device, uint64_t no
         if (asked.account->key.device != device || !(rise.stretch = growing_stretch(&asked, watch)))
             continue;
         rise.pile = pile_of(asked.account, rise.stretch);
+        rise.span = span_of(rise.stretch);
+        rise.pile.rounds = rounds_taken(&rise);
         past_tokens += may_be_past_tokens(ledger, &rise) ? rise.pile.blocks : 0;
         rises.is_incomplete |= !vector_push(&rises.rows, rise);
     }

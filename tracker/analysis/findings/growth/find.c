@@ -65,29 +65,29 @@ static struct finding finding_of(const struct ledger *ledger, uint8_t id, const 
     const struct pile *pile = &rise->pile;
     uint64_t capacity = ledger->devices[id]->capacity;
     uint64_t room = capacity > stretch->reserved ? capacity - stretch->reserved : 0;
-    uint64_t steps = latest->point.step - first->point.step;
     uint64_t time = latest->point.time - first->point.time;
     bool in_rounds =
         !pile->is_stepwise && (stretch->kind == BUSY_ROUND || time < SHORTEST_TIMED_RISE);
 
-    return (struct finding){.kind = FINDING_GROWTH,
-                            .device = id,
-                            .bytes = pile->bytes,
-                            .stack = pile->stack,
-                            .facts = {[FACT_SHAPE] = pile->is_one_block ? LARGER_BLOCK
-                                                     : pile->is_tensors ? MORE_TENSORS
-                                                                        : MORE_BLOCKS,
-                                      [FACT_GAIN] = latest->bytes - first->bytes,
-                                      [FACT_STEPS] = in_rounds || pile->is_stepwise ? steps : 0,
-                                      [FACT_IN_ROUNDS] = in_rounds,
-                                      [FACT_TIME] = time,
-                                      [FACT_BLOCKS] = pile->blocks,
-                                      /* A block and its larger copy are both live for a moment. */
-                                      [FACT_ROOM] = !capacity            ? UNKNOWN
-                                                    : pile->is_one_block ? room / 2
-                                                                         : room,
-                                      [FACT_ENDED] = !stretch->is_open,
-                                      [FACT_SAVES] = saving_of(ledger, rise)}};
+    return (struct finding){
+        .kind = FINDING_GROWTH,
+        .device = id,
+        .bytes = pile->bytes,
+        .stack = pile->stack,
+        .facts = {[FACT_SHAPE] = pile->is_one_block ? LARGER_BLOCK
+                                 : pile->is_tensors ? MORE_TENSORS
+                                                    : MORE_BLOCKS,
+                  [FACT_GAIN] = latest->bytes - first->bytes,
+                  [FACT_STEPS] = in_rounds || pile->is_stepwise ? rise->span : 0,
+                  [FACT_IN_ROUNDS] = in_rounds,
+                  [FACT_TIME] = time,
+                  [FACT_BLOCKS] = pile->blocks,
+                  /* A block and its larger copy are both live for a moment. */
+                  [FACT_ROOM] = !capacity            ? UNKNOWN
+                                : pile->is_one_block ? room / 2
+                                                     : room,
+                  [FACT_ENDED] = !stretch->is_open,
+                  [FACT_SAVES] = saving_of(ledger, rise)}};
 }
 
 /* Native frames are compared by id, since their names may not be known yet. */
@@ -190,7 +190,7 @@ static void find_on_device(struct report *report, const struct ledger *ledger, u
             join(&group->finding, &suspect.finding);
         else if (count < MOST_GROUPS)
             groups[count++] = suspect;
-        rounds = total ? rounds : rise->pile.rounds;
+        rounds = total ? rounds : rise->stretch->rounds + 1;
         total += rise->pile.bytes;
     }
     if (total < bytes_that_matter(ledger->devices[device]) &&
