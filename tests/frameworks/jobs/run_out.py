@@ -113,6 +113,18 @@ def meets_longer_batches():
         trainer.step(options["rows"] + 350 * number + 611 * (number % 3))
 
 
+def leaves_holes():
+    """Each table is made in the segment of a larger block, and leaves too little for a long batch."""
+    trainer, tables = Trainer(), []
+    for number, rows in enumerate([2048, 2048, 2048, 2048, 8192, 8192]):
+        trainer.step(rows)
+        if number == 1:
+            torch.cuda.empty_cache()
+            for _ in range(12):
+                block(70)
+                tables.append(block(36))
+
+
 def has_a_fraction():
     if fix != "raise_limit":
         torch.cuda.set_per_process_memory_fraction(0.2)
