@@ -56,7 +56,9 @@ class Attempts:
 
     def check_saving(self, before):
         first = self.advice[0]
-        assert before - self.fixed[first["action"]]["peak"] == pytest.approx(first["saves"], rel=0.1)
+        assert before - self.fixed[first["action"]]["peak"] == pytest.approx(
+            first["saves"], rel=0.1
+        )
 
 
 def test_a_search_for_the_batch_and_then_a_hoard(run):
@@ -109,7 +111,9 @@ def test_validation_that_keeps_its_graphs(run):
     assert "torch.no_grad()" in tried.advice[0]["message"]
 
 
-@pytest.mark.parametrize(("case", "name"), [("joins_results", "join"), ("keeps_a_block_a_step", "kept")])
+@pytest.mark.parametrize(
+    ("case", "name"), [("joins_results", "join"), ("keeps_a_block_a_step", "kept")]
+)
 def test_results_that_pile_up(run, case, name):
     tried = Attempts(run, case)
     assert passes(tried.check("growth", "keep_less")["allocated_frames"], name)
@@ -118,7 +122,9 @@ def test_results_that_pile_up(run, case, name):
 def test_a_kept_error(run):
     tried = Attempts(run, "keeps_an_error", rows=8192, status=1)
     verdict = tried.check("size", "let_go")
-    assert "failed earlier" in verdict["explanation"] and passes(verdict["allocated_frames"], "model")
+    assert "failed earlier" in verdict["explanation"] and passes(
+        verdict["allocated_frames"], "model"
+    )
 
 
 def test_a_kept_checkpoint(run):

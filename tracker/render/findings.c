@@ -163,9 +163,7 @@ void findings_write_json(struct json *json, const struct report *report)
         json_string(json, "message", buffer_text(&message));
         json_write_stack(json, "frames", report->catalog, finding->stack);
         if (descriptor->write_json)
-            descriptor->write_json(json, finding);
-        if (descriptor->write_json_with_report)
-            descriptor->write_json_with_report(json, report, finding);
+            descriptor->write_json(json, report, finding);
         if (view)
             write_live_json(json, report, view);
         if (finding->allocated_by)

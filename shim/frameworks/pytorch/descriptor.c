@@ -58,7 +58,7 @@ static const struct framework_training training = {
 
 static const struct framework_advice advice = {
     .is_default = true,
-    .fragmented = "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
+    .fragmented = "Try PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
     .fragmented_though_expandable = "Segments are expandable already, and live tensors pin their "
                                     "pages: create the tensors that last before those that do not.",
     .stranded[STRANDED_UNKNOWN] =

@@ -47,7 +47,7 @@ class Trainer:
     def __init__(self):
         self.model = nn.Sequential(*(Layer(options["width"]) for _ in range(options["depth"])))
         if fix == "fewer_gradients":
-            self.model[:-1].requires_grad_(False)
+            self.model.requires_grad_(False)[-1].down.requires_grad_(True)
         trained = [weight for weight in self.model.parameters() if weight.requires_grad]
         if fix == "lighter_optimizer":
             self.optimizer = torch.optim.SGD(trained)
@@ -114,7 +114,7 @@ def meets_longer_batches():
 
 
 def leaves_holes():
-    """Each table is made in the segment of a larger block, and leaves too little for a long batch."""
+    """Each table is made in a larger block's segment, and leaves too little for a long batch."""
     trainer, tables = Trainer(), []
     for number, rows in enumerate([2048, 2048, 2048, 2048, 8192, 8192]):
         trainer.step(rows)

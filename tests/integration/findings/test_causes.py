@@ -63,6 +63,11 @@ def test_what_counts_as_getting_past_a_failure(run, then, survived):
     assert any(row["kind"] == "oom" for row in job.report["advice"]) != survived
 
 
+def test_only_a_large_block_made_after_the_end_is_a_leak(run):
+    found = does(run, "weights:4096 ask:20000 small:5 weights:64 exit:1").report["findings"]
+    assert [(f["kind"], f["bytes"]) for f in found] == [("oom", 20000 * MiB), ("leak", 64 * MiB)]
+
+
 def test_a_probe_and_the_end_at_one_site(run):
     job = does(run, "ask:30000 work:40 ask:20000 work:40 weights:8192 ask:9000 exit:1")
     assert outcomes(job.report) == [(9000, False, 1), (30000, True, 2)]

@@ -26,9 +26,9 @@ struct finding_descriptor {
     /* Writes what to change, which follows that sentence. */
     struct advice (*advise)(struct buffer *out, const struct report *report,
                             const struct finding *finding);
-    void (*write_json)(struct json *json, const struct finding *finding); /* keys of its own */
-    void (*write_json_with_report)(struct json *json, const struct report *report,
-                                   const struct finding *finding);
+    /* Keys of its own. */
+    void (*write_json)(struct json *json, const struct report *report,
+                       const struct finding *finding);
     /* What was live when it happened, as the moment NOW, or NULL. */
     const struct report_device *(*live_then)(const struct report *report,
                                              const struct finding *finding);

@@ -29,11 +29,6 @@ static void free_view(struct report_device *row)
 
 const struct view_builder cache_builder = {copy, free_view};
 
-bool cache_copy_failure(struct cache_view *view, const struct ledger *ledger, uint8_t device)
-{
-    return copy_sites(&view->now, &ledger->devices[device]->cache.at_failure);
-}
-
 uint64_t idle_sites_total(const struct idle_sites *idle)
 {
     uint64_t total = 0;

@@ -12,8 +12,6 @@ struct cache_view {
     bool peak_is_unknown;
 };
 
-/* False when there is no memory. */
-bool cache_copy_failure(struct cache_view *view, const struct ledger *ledger, uint8_t device);
 uint64_t idle_sites_total(const struct idle_sites *idle);
 
 #endif

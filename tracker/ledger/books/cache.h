@@ -57,7 +57,7 @@ struct cache_books {
     uint64_t largest, frees_at_largest;
     uint64_t searched; /* blocks, in all searches so far */
     bool was_skipped;  /* the search at the largest */
-    struct idle_sites at_largest, at_failure;
+    struct idle_sites at_largest;
 };
 
 /* Why a free piece was out of a request's reach. Summaries store the numbers. */

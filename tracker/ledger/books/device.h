@@ -50,7 +50,6 @@ struct device {
     struct usage usage;
     struct pages pages;
     struct timeline timeline;
-    struct role_sums roles_at_failure;
     struct cache_books cache;
     struct peaks_books peaks;
     struct budget_books budget;

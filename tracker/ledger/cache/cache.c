@@ -17,7 +17,6 @@ void cache_books_free(struct cache_books *books)
     vector_free(&books->pools.all);
     vector_free(&books->pools.numbers);
     vector_free(&books->at_largest.rows);
-    vector_free(&books->at_failure.rows);
 }
 
 static void place_segment(struct ledger *ledger, struct cache_books *books, uint32_t segment,
@@ -92,10 +91,4 @@ void cache_place(struct ledger *ledger, const struct event *event)
         return;
     note_growth(ledger, event->device, segment, place.bits & PLACE_SMALL);
     cache_pools_place_tensor(ledger, &device->cache.pools, event->address, segment);
-}
-
-void cache_note_failure(struct ledger *ledger, uint8_t device)
-{
-    ledger->out_of_memory |=
-        !cache_find_idle(&ledger->devices[device]->cache.at_failure, ledger, device);
 }

@@ -6,7 +6,6 @@
 #include "tracker/ledger/books/books.h"
 
 void cache_place(struct ledger *ledger, const struct event *event);
-void cache_note_failure(struct ledger *ledger, uint8_t device);
 void cache_books_free(struct cache_books *books);
 
 #endif

@@ -33,8 +33,3 @@ struct role_sums roles_sum_at_peak(const struct ledger *ledger, const struct dev
         sums.bytes[roles_of_gone(ledger, tensor->role, tensor->account)] += tensor->size;
     return sums;
 }
-
-void roles_note_failure(struct ledger *ledger, uint8_t device)
-{
-    ledger->devices[device]->roles_at_failure = roles_sum_live(ledger, device, UINT64_MAX);
-}

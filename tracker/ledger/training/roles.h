@@ -12,6 +12,4 @@ struct role_sums roles_sum_live(const struct ledger *ledger, uint8_t device, uin
 struct role_sums roles_sum_at_peak(const struct ledger *ledger, const struct device *device,
                                    uint8_t id);
 
-void roles_note_failure(struct ledger *ledger, uint8_t device);
-
 #endif

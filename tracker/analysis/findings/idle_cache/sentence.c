@@ -82,8 +82,10 @@ static struct advice advise(struct buffer *out, const struct report *report,
                            is_sure ? finding->facts[IDLE_SAVES] : UNKNOWN};
 }
 
-static void write_json(struct json *json, const struct finding *finding)
+static void write_json(struct json *json, const struct report *report,
+                       const struct finding *finding)
 {
+    (void)report;
     json_string(json, "reason", names[cure_of(finding)].reason);
 }
 

@@ -37,13 +37,13 @@ static void write_ask_for_less(struct buffer *out, const struct finding *finding
     const uint64_t *facts = finding->facts;
     uint64_t less = facts[OOM_SAVES] ? facts[OOM_SAVES] : facts[OOM_SHORTFALL];
 
-    if (facts[OOM_TRAITS] & OOM_IS_MIDWAY && facts[OOM_ROOM])
+    if (facts[OOM_REQUEST] > facts[OOM_ROOM] && facts[OOM_ROOM])
+        buffer_format(out, "Ask for at least %s less: this request alone is more than the room.",
+                      format_size(less).text);
+    else if (facts[OOM_TRAITS] & OOM_IS_MIDWAY && facts[OOM_ROOM])
         buffer_format(out,
                       "Hold less at once: all of it, with what was still to come, must fit in %s.",
                       SIZE(OOM_ROOM));
-    else if (facts[OOM_REQUEST] > facts[OOM_ROOM] && facts[OOM_ROOM])
-        buffer_format(out, "Ask for at least %s less: this request alone is more than the room.",
-                      format_size(less).text);
     else
         buffer_format(out, "Free at least %s first, or ask for that much less.",
                       format_size(less).text);

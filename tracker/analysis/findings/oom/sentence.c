@@ -33,6 +33,21 @@ void oom_write_failure(struct buffer *out, const struct report *report,
         buffer_format(out, ": %s ran out of memory", function);
 }
 
+/* For a summary that was written with no cause. */
+static void write_general_remedy(struct buffer *out, const uint64_t *facts)
+{
+    if (facts[OOM_OTHERS])
+        buffer_format(out,
+                      " Other processes held about %s of the device: stop them, or use another.",
+                      format_size(facts[OOM_OTHERS]).text);
+    else if (!facts[OOM_ACTIVITY])
+        buffer_add_text(out, " Ask for less, or free something first.");
+    else if (facts[OOM_RESERVED])
+        buffer_add_text(out, " The driver needs room of its own for this: free something first.");
+    else
+        buffer_add_text(out, " See what else is using the device, or use another.");
+}
+
 static void explain(struct buffer *out, const struct report *report, const struct finding *finding)
 {
     const uint64_t *facts = finding->facts;
@@ -52,7 +67,9 @@ static void explain(struct buffer *out, const struct report *report, const struc
         buffer_format(out, " (largest free piece %s)", format_size(facts[OOM_LARGEST_PIECE]).text);
     buffer_add_text(out, oom_cause_of(finding) ? ". " : ".");
     oom_write_cause(out, report, finding);
-    if (facts[OOM_OTHERS] && oom_cause_of(finding) != OOM_BY_NEIGHBOUR)
+    if (facts[OOM_OUTCOME] == OUTCOME_UNKNOWN && !facts[OOM_IS_PINNED])
+        write_general_remedy(out, facts);
+    else if (facts[OOM_OTHERS] && oom_cause_of(finding) != OOM_BY_NEIGHBOUR)
         buffer_format(out, " Other processes held about %s of the device.",
                       format_size(facts[OOM_OTHERS]).text);
     if (facts[OOM_IS_PINNED])
@@ -105,6 +122,6 @@ const struct finding_descriptor oom_descriptor = {
     .severity = SEVERITY_ERROR,
     .explain = explain,
     .advise = advise,
-    .write_json_with_report = write_json,
+    .write_json = write_json,
     .live_then = oom_view,
 };

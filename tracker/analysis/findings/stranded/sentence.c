@@ -40,8 +40,10 @@ static struct advice advise(struct buffer *out, const struct report *report,
     return oom_write_remedy(out, report, &oom, REMEDY_UNSTRAND);
 }
 
-static void write_json(struct json *json, const struct finding *finding)
+static void write_json(struct json *json, const struct report *report,
+                       const struct finding *finding)
 {
+    (void)report;
     json_string(json, "reason", reason_names[reason_of(finding)]);
 }
 
