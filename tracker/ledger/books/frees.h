@@ -39,6 +39,7 @@ struct bad_free {
 struct gc_wait {
     uint64_t bytes, most; /* in the latest collection, and in any one */
     uint64_t tensors, collections;
+    uint64_t made_before;             /* how many the site had made by the first */
     uint64_t together, most_together; /* tensors, likewise, outside any backward pass */
     uint32_t stack, collection;
     uint8_t device;

@@ -31,7 +31,7 @@ struct graph_period {
     uint32_t stack; /* of the largest */
     uint32_t fresh_site,
         input_site; /* accounts: of the script's last tensor, and of a call's input */
-    bool has_failed, was_in_layer;
+    bool has_failed, was_in_layer, is_trained;
     struct graph_top top;    /* since a graph was last freed */
     struct graph_top unused; /* the largest that was */
 };

@@ -44,8 +44,8 @@ struct stretch {
     uint64_t opened;             /* the work */
     struct point ended;          /* its work is 0 until then */
     uint64_t reserved;           /* the device's, at the top */
-    uint64_t smallest, largest;  /* of the blocks that made the highs */
-    uint32_t highs, highs_in_graph, rounds;
+    uint64_t largest;            /* of the blocks that made the highs */
+    uint32_t highs, tiny_highs, highs_in_graph, rounds;
     uint32_t larger_rounds; /* that had a temporary larger than ever before */
     enum round kind;        /* of those that are counted */
     bool is_open;
@@ -71,6 +71,7 @@ struct growth_marks {
     uint64_t in_graph;        /* progress.in_script plus one, when it last added to a graph */
     uint32_t watch;           /* an index plus one */
     uint32_t graph_period;    /* in which it did */
+    bool is_trained;          /* a backward pass has used one of its tensors */
 };
 
 struct device_pace {

@@ -9,7 +9,6 @@ struct piles piles_at_failure(const struct ledger *ledger, uint8_t device)
     struct graph_top graph = graphs_piling_up(ledger, device);
     struct piles piles = {0};
 
-    rises_drop_inputs(&rises, &graph);
     if (graph.bytes > graph.needed)
         piles.unused_graph = (struct pile){.bytes = graph.bytes - graph.needed,
                                            .blocks = graph.tensors,
@@ -25,7 +24,7 @@ struct piles piles_at_failure(const struct ledger *ledger, uint8_t device)
         if (!piles.growth.bytes) {
             piles.growth = rise->pile;
             piles.growth.bytes = 0;
-        } else if (!piles.growth.is_one_block) {
+        } else if (piles.growth.is_one_block == rise->pile.is_one_block) {
             piles.growth.blocks += rise->pile.blocks;
         }
         piles.growth.bytes += bytes;

@@ -11,8 +11,8 @@ enum {
     /* A loop has moved on after this many of its rounds' worth, and a few allocations to sum up. */
     ROUNDS_TO_STOP = 4,
     WORK_TO_SUM_UP = 16,
-    /* A model's weights differ in size by more than this. */
-    ALIKE_SIZES = 16
+    BIASES = 5, /* at least one in so many of a model's weights is tiny */
+    MORE_THAN_LAYERS = 64
 };
 #define TIME_TO_EXIT UINT64_C(100000000)
 
@@ -49,8 +49,7 @@ static bool has_enough_rounds(const struct question *asked, const struct stretch
     if (is_busy(stretch))
         return stretch->rounds >= (was_pressed ? LEAST_BUSY_ROUNDS_AT_FAILURE : LEAST_ROUNDS);
     /* With no model at work, a loop that copies and converts may be loading one. */
-    if ((is_tensors && !is_one_block(stretch) &&
-         stretch->largest / ALIKE_SIZES > stretch->smallest) ||
+    if ((is_tensors && !is_one_block(stretch) && stretch->tiny_highs * BIASES >= stretch->highs) ||
         (stretch->kind == IDLE_ROUND && 4 * stretch->rounds < stretch->highs))
         return false;
     return stretch->rounds >=
@@ -83,7 +82,8 @@ static bool has_worked_on(const struct question *asked, const struct stretch *st
         is_far_after(end.work, top->work, latest->work - first->work, rounds,
                      is_elsewhere ? 0 : WORK_TO_SUM_UP))
         return true;
-    return has_only_blocks && (pace->refused_site > top->work ||
+    return has_only_blocks && ((pace->refused_site > top->work &&
+                                (stretch->kind == IDLE_ROUND || rounds < MORE_THAN_LAYERS)) ||
                                is_far_after(stretch->is_open ? end.time : stretch->ended.time,
                                             top->time, rising, rounds, TIME_TO_EXIT + rising / 4));
 }
@@ -172,17 +172,6 @@ static int by_kept_bytes(const void *first, const void *second)
                                           : ORDER(a->account, b->account);
 }
 
-static void drop_cleared(struct rises *rises)
-{
-    size_t kept = 0;
-
-    vector_each (rise, &rises->rows) {
-        if (rise->pile.bytes)
-            rises->rows.items[kept++] = *rise;
-    }
-    rises->rows.count = kept;
-}
-
 /* A sequence's keys and values get longer together, in a layer, or for one request after another.
  */
 static bool may_be_past_tokens(const struct ledger *ledger, const struct rise *rise)
@@ -199,6 +188,7 @@ struct rises rises_find(const struct ledger *ledger, uint8_t device, uint64_t no
 {
     struct rises rises = {0};
     uint64_t past_tokens = 0;
+    size_t kept = 0;
 
     vector_each (watch, &ledger->growth.watches) {
         struct question asked = {ledger, &ledger->accounts.items[watch->account], now, ran_out};
@@ -213,23 +203,10 @@ struct rises rises_find(const struct ledger *ledger, uint8_t device, uint64_t no
         rises.is_incomplete |= !vector_push(&rises.rows, rise);
     }
     vector_each (rise, &rises.rows) {
-        if (past_tokens > 1 && may_be_past_tokens(ledger, rise))
-            rise->pile.bytes = 0;
+        if (past_tokens < 2 || !may_be_past_tokens(ledger, rise))
+            rises.rows.items[kept++] = *rise;
     }
-    drop_cleared(&rises);
+    rises.rows.count = kept;
     vector_sort(&rises.rows, by_kept_bytes);
     return rises;
-}
-
-void rises_drop_inputs(struct rises *rises, const struct graph_top *graph)
-{
-    vector_each (rise, &rises->rows) {
-        const struct stretch *stretch = rise->stretch;
-
-        if (graph->freed <= 1 && rise->pile.bytes <= graph->bytes / 3 &&
-            stretch->first.point.work >= graph->first_work &&
-            stretch->first.point.work <= graph->last_work)
-            rise->pile.bytes = 0;
-    }
-    drop_cleared(rises);
 }

@@ -24,8 +24,6 @@ struct rises {
  * the time `ran_out`, which is 0 if it never did. */
 struct rises rises_find(const struct ledger *ledger, uint8_t device, uint64_t now,
                         uint64_t ran_out);
-/* The inputs that pile up beside a graph are held by it. */
-void rises_drop_inputs(struct rises *rises, const struct graph_top *graph);
 
 /* Just under 1% of the device. */
 static inline uint64_t bytes_that_matter(const struct device *device)

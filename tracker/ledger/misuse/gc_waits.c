@@ -33,6 +33,8 @@ void gc_waits_add(struct ledger *ledger, const struct event *event)
         ledger->out_of_memory = true;
         return;
     }
+    if (!wait->collections)
+        wait->made_before = ledger->accounts.items[tensor->account].allocations;
     if (!wait->collections || wait->collection != event->collection) {
         wait->collections++;
         wait->collection = event->collection;

@@ -132,11 +132,9 @@ static uint64_t inputs_held(const struct ledger *ledger, const struct graph_peri
                : 0;
 }
 
-static uint64_t rest_of(const struct ledger *ledger, uint8_t device)
+static uint64_t rest_of(const struct ledger *ledger, uint8_t device, uint64_t held)
 {
-    const struct graph_period *period = &ledger->graphs[device].period;
     uint64_t allocated = ledger->devices[device]->gauges[ALLOCATED].current;
-    uint64_t held = period->live.bytes + inputs_held(ledger, period);
 
     return allocated > held ? allocated - held : 0;
 }
@@ -173,10 +171,11 @@ static void add_to_graph(struct ledger *ledger, struct graph_books *books, struc
     if (size >= period->largest) {
         period->largest = size;
         period->stack = account->key.stack;
+        period->is_trained = account->marks.is_trained;
     }
     period->top.last_work = work;
-    period->rest = larger_of(period->rest, rest_of(ledger, account->key.device));
     bytes = period->live.bytes + inputs_held(ledger, period);
+    period->rest = larger_of(period->rest, rest_of(ledger, account->key.device, bytes));
     if (bytes <= period->top.bytes)
         return;
     /* With no graph there would still be one operation's input and output, and the results. */
@@ -210,7 +209,9 @@ void graphs_note_birth(struct ledger *ledger, struct account *account, uint64_t 
         period->fresh_work = ledger->growth.devices[device].work;
         period->fresh_site = (uint32_t)(account - ledger->accounts.items);
     }
-    books->peak_without = larger_of(books->peak_without, rest_of(ledger, device));
+    books->peak_without =
+        larger_of(books->peak_without,
+                  rest_of(ledger, device, period->live.bytes + inputs_held(ledger, period)));
 }
 
 void graphs_note_death(struct ledger *ledger, const struct block *tensor)
@@ -218,6 +219,8 @@ void graphs_note_death(struct ledger *ledger, const struct block *tensor)
     struct graph_books *books = &ledger->graphs[tensor->device];
     struct graph_period *period = &books->period;
 
+    if (ledger->phases.marks & MARK_BACKWARD)
+        ledger->accounts.items[tensor->account].marks.is_trained = true;
     if (tensor->born < period->began || !period->live.count)
         return;
     if (ledger->phases.marks & MARK_BACKWARD) {
@@ -237,6 +240,11 @@ struct graph_top graphs_piling_up(const struct ledger *ledger, uint8_t device)
     struct graph_top top = period->top;
     bool is_loop = period->calls_with_input && period->calls > books->most_rounds_used * 5 / 4;
 
+    /* These lines are the training's own. Only a long run of calls, where one used to do, shows
+     * that they also serve for validation. */
+    if (period->is_trained && !period->freed &&
+        (books->most_rounds_used > 1 || top.rounds < 2 * SURE_LAPS))
+        return (struct graph_top){0};
     if (!top.bytes || !(is_loop || period->freed > 1 || is_unusually_long(books, top.rounds)))
         return (struct graph_top){0};
     top.bytes = period->live.bytes + inputs_held(ledger, period);

@@ -3,6 +3,7 @@
 /* In nanoseconds: a program that only allocates is quicker than this. */
 #define SHORTEST_PAUSE UINT64_C(1000000)
 enum {
+    TINY = 64,       /* times smaller than the largest */
     LONG_ABSENCE = 8 /* rounds, each of at least so much work */
 };
 
@@ -65,6 +66,8 @@ static enum round round_since(const struct ledger *ledger, const struct account 
 
         if (now->in_script != then->in_script)
             return BUSY_ROUND;
+        if (now->in_layers == then->in_layers)
+            return SAME_ROUND;
         return work >= growth_model_size(&ledger->growth) ? LIGHT_ROUND : SAME_ROUND;
     }
     if (now->in_layers != then->in_layers)
@@ -102,6 +105,18 @@ static void count_round(struct growth_watch *watch, enum round round, struct tro
     stretch->latest = trough;
 }
 
+/* An input is no part of a graph, but a larger graph that is being added to most likely holds it.
+ */
+static bool goes_with_graph(const struct ledger *ledger, const struct account *account,
+                            const struct stretch *stretch)
+{
+    const struct graph_period *period = &ledger->graphs[account->key.device].period;
+
+    return ledger->phases.marks & MARK_IN_GRAPH ||
+           (period->live.bytes > account->now.bytes[ALLOCATED] &&
+            period->top.last_work > stretch->top.point.work);
+}
+
 void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
 {
     struct account *account = &ledger->accounts.items[id];
@@ -130,7 +145,6 @@ void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
     if (!stretch->is_open) {
         *stretch = (struct stretch){.latest = trough,
                                     .opened = point.work,
-                                    .smallest = size,
                                     .is_open = true,
                                     .is_in_layer = is_in_layer(ledger->phases.marks)};
         watch->progress = now;
@@ -147,8 +161,8 @@ void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
     if (stretch->rounds && !watch->peak_before)
         watch->peak_before = gauges[ALLOCATED].peak;
     stretch->highs++;
-    stretch->highs_in_graph += !!(ledger->phases.marks & MARK_IN_GRAPH);
-    stretch->smallest = size < stretch->smallest ? size : stretch->smallest;
+    stretch->highs_in_graph += goes_with_graph(ledger, account, stretch);
+    stretch->tiny_highs += size < stretch->largest / TINY;
     stretch->largest = size > stretch->largest ? size : stretch->largest;
     stretch->top = (struct trough){marks->high, account->now.blocks, point};
     stretch->reserved = gauges[RESERVED].current;

@@ -6,8 +6,8 @@
 #include "tracker/analysis/findings/growth/overhead.h"
 #include "tracker/analysis/labels.h"
 #include "tracker/ledger/growth/rises.h"
+#include "tracker/ledger/oom/failures.h"
 #include "tracker/ledger/totals/accounts.h"
-#include "tracker/ledger/totals/graphs.h"
 
 enum {
     MOST_AT_ONCE = 3,
@@ -64,7 +64,8 @@ static struct finding finding_of(const struct ledger *ledger, uint8_t id, const 
     const struct trough *first = &stretch->first, *latest = &stretch->latest;
     const struct pile *pile = &rise->pile;
     uint64_t capacity = ledger->devices[id]->capacity;
-    uint64_t room = capacity > stretch->reserved ? capacity - stretch->reserved : 0;
+    uint64_t taken = stretch->reserved + ledger->devices[id]->usage.others;
+    uint64_t room = capacity > taken && !failures_ran_out_on(ledger, id) ? capacity - taken : 0;
     uint64_t time = latest->point.time - first->point.time;
     bool in_rounds =
         !pile->is_stepwise && (stretch->kind == BUSY_ROUND || time < SHORTEST_TIMED_RISE);
@@ -147,13 +148,15 @@ static void join(struct finding *group, const struct finding *member)
     group->bytes += member->bytes;
 }
 
-/* What waits for the collector again and again rises too, but has a finding of its own. */
-static bool is_garbage(const struct ledger *ledger, uint8_t device, const struct pile *pile)
+/* What waits for the collector rises too, but has a finding of its own. A leak may also be
+ * collected, once its loop has ended. */
+static bool is_garbage(const struct ledger *ledger, uint8_t device, const struct rise *rise)
 {
-    uint32_t number = table_get(&ledger->gc_waits.numbers, pile->stack, device);
+    uint32_t number = table_get(&ledger->gc_waits.numbers, rise->pile.stack, device);
     const struct gc_wait *wait = number ? &ledger->gc_waits.sites.items[number - 1] : NULL;
 
-    return wait && wait->collections > 1 && wait->most >= pile->bytes / 4;
+    return wait && wait->most >= rise->pile.bytes / 4 &&
+           wait->made_before < ledger->accounts.items[rise->account].allocations;
 }
 
 static uint64_t time_of_last_failure(const struct ledger *ledger, uint8_t device)
@@ -171,20 +174,18 @@ static void find_on_device(struct report *report, const struct ledger *ledger, u
 {
     struct rises rises =
         rises_find(ledger, device, report->process.duration, time_of_last_failure(ledger, device));
-    struct graph_top graph = graphs_largest_unused(ledger, device, false);
     struct suspect groups[MOST_GROUPS];
     uint64_t total = 0, rounds = 0;
     size_t count = 0;
 
     if (rises.is_incomplete)
         report_add_note(report, "memtrack ran out of host memory and left growth out", false);
-    rises_drop_inputs(&rises, &graph);
     vector_each (rise, &rises.rows) {
         struct suspect suspect = {finding_of(ledger, device, rise), rise->stretch,
                                   has_python_frames(report->catalog, rise->pile.stack)};
         struct suspect *group;
 
-        if (is_garbage(ledger, device, &rise->pile))
+        if (is_garbage(ledger, device, rise))
             continue;
         if ((group = group_for(report->catalog, groups, count, &suspect)))
             join(&group->finding, &suspect.finding);
