@@ -11,7 +11,7 @@ enum hint {
     HINT_OPTIMIZER = 3,
     HINT_WEIGHTS = 4,   /* a gathered copy of them, however short its life */
     HINT_GRADIENTS = 5, /* a buffer that holds them from step to step */
-    HINT_WORKSPACE = 6, /* a library's, however long its life */
+    HINT_WORKSPACE = 6, /* a library's, or a weight's cast in no graph, however long it lives */
     HINT_KV_CACHE = 7,  /* the keys and values that a language model keeps of its past tokens */
 };
 

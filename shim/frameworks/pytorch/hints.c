@@ -87,7 +87,8 @@ static enum hint hint_of_maker(const struct stack *stack)
     if (strstr(maker.file, "/torch/nn/parameter.py") && is_named(maker.function, "materialize"))
         return HINT_MODEL_SETUP;
     if (is_named(maker.function, "__init__") && mentions_keys_and_values(&maker))
-        return mentions(&maker, "Parameter") || mentions(&maker, "mask") ? HINT_NONE : HINT_KV_CACHE;
+        return mentions(&maker, "Parameter") || mentions(&maker, "mask") ? HINT_NONE
+                                                                         : HINT_KV_CACHE;
     return (constructs_module(&maker) || (has_outer && constructs_module(&outer))) &&
                    mentions(&maker, "Parameter") && !mentions(&maker, "kv_cache")
                ? HINT_MODEL_SETUP
@@ -147,7 +148,8 @@ static unsigned hints_of_frames(const struct stack *stack, bool concatenates)
         return hint | (is_switched_off ? DETAIL_MAY_BE_CLOSURE : 0) |
                (is_scratch ? DETAIL_SCRATCH : 0);
     /* A hook that collects each layer's outputs would look just like a KV cache. */
-    return hint | (concatenates && (hint != HINT_FORWARD || is_in_forward) ? DETAIL_CONCATENATED : 0);
+    return hint |
+           (concatenates && (hint != HINT_FORWARD || is_in_forward) ? DETAIL_CONCATENATED : 0);
 }
 
 static unsigned read_hints(const struct stack *stack)
@@ -158,7 +160,9 @@ static unsigned read_hints(const struct stack *stack)
 
     if (maker == MAKER_OF_WORKSPACE)
         return HINT_WORKSPACE;
-    hints = hints_of_frames(stack, maker == MAKER_CONCATENATES);
+    hints = hints_of_frames(stack, maker == MAKER_CONCATENATES) |
+            (maker == MAKER_AUTOCASTS ? DETAIL_AUTOCAST : 0) |
+            (maker == MAKER_UNSEEN ? DETAIL_NO_NATIVE_FRAMES : 0);
     if ((hints & MARK_HINT) > HINT_FORWARD || (made = hint_of_maker(stack)) == HINT_NONE)
         return hints;
     return made == HINT_KV_CACHE && (hints & MARK_HINT) == HINT_FORWARD ? hints | DETAIL_KV_CACHE
@@ -167,8 +171,8 @@ static unsigned read_hints(const struct stack *stack)
 
 unsigned hints_of_stack(uint32_t stack)
 {
-    static _Atomic uint8_t known[CACHED_HINTS]; /* plus one */
-    uint8_t hints;
+    static _Atomic uint16_t known[CACHED_HINTS]; /* plus one */
+    uint16_t hints;
 
     if (stack >= CACHED_HINTS)
         return HINT_NONE;

@@ -12,7 +12,9 @@ enum hint_detail {
     DETAIL_MAY_BE_CLOSURE = 1 << 3,
     DETAIL_SCRATCH = 1 << 4,
     DETAIL_CONCATENATED = 1 << 5,
-    DETAIL_KV_CACHE = 1 << 6 /* in a layer, where a graph may also save it */
+    DETAIL_KV_CACHE = 1 << 6, /* in a layer, where a graph may also save it */
+    DETAIL_AUTOCAST = 1 << 7,
+    DETAIL_NO_NATIVE_FRAMES = 1 << 8 /* so autocast's would not show */
 };
 
 /* For the stack that the calling thread is in. */

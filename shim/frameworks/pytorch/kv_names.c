@@ -20,7 +20,8 @@ static struct plain_name plain_name_of(const char *start, const char *end)
         start = end - (sizeof name.text - 1);
     for (; start < end; start++) {
         if (*start != '_')
-            name.text[name.length++] = (char)(*start >= 'A' && *start <= 'Z' ? *start | 32 : *start);
+            name.text[name.length++] =
+                (char)(*start >= 'A' && *start <= 'Z' ? *start | 32 : *start);
     }
     return name;
 }
@@ -34,9 +35,9 @@ static const char *method_in(const char *function)
 
 static bool starts_with_verb(const struct plain_name *name)
 {
-    static const char *const verbs[] = {"alloc",  "init",    "create", "make",   "new",
-                                        "setup",  "build",   "reset",  "reserve", "update",
-                                        "append", "extend",  "grow",   "resize", "reorder"};
+    static const char *const verbs[] = {"alloc",  "init",   "create", "make",    "new",
+                                        "setup",  "build",  "reset",  "reserve", "update",
+                                        "append", "extend", "grow",   "resize",  "reorder"};
 
     for (size_t i = 0; i < COUNT_OF(verbs); i++) {
         if (!strncmp(name->text, verbs[i], strlen(verbs[i])))
@@ -48,8 +49,8 @@ static bool starts_with_verb(const struct plain_name *name)
 static bool ends_with_cache(const struct plain_name *name)
 {
     static const char *const nouns[] = {
-        "kvcache", "kvcaches",  "kvcachetensors", "kvcachepool",   "kvcachemanager",
-        "kvpool",  "kvbuffer",  "kvbuffers",      "keyvaluecache", "pagedattentioncache"};
+        "kvcache", "kvcaches", "kvcachetensors", "kvcachepool",   "kvcachemanager",
+        "kvpool",  "kvbuffer", "kvbuffers",      "keyvaluecache", "pagedattentioncache"};
 
     for (size_t i = 0; i < COUNT_OF(nouns); i++) {
         size_t length = strlen(nouns[i]);

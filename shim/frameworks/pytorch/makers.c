@@ -17,12 +17,14 @@ static const struct {
     {MAKER_OF_WORKSPACE, "_ZN2at4cuda22getCUDABlasLtWorkspaceEm"},
     {MAKER_OF_WORKSPACE, "_ZN2at4cuda25allocateCUDABlasWorkspaceEm"},
     {MAKER_CONCATENATES, "_ZN2at4meta14structured_cat4metaERKN3c108IListRefINS_6TensorEEEl"},
+    {MAKER_AUTOCASTS,
+     "_ZN2at8autocast11cached_castEN3c1010ScalarTypeERKNS_6TensorENS1_10DeviceTypeE"},
 };
 static _Atomic uint64_t starts[COUNT_OF(makers)], sizes[COUNT_OF(makers)];
 
 static bool holds(const char *path, enum maker maker)
 {
-    if (maker == MAKER_CONCATENATES)
+    if (maker != MAKER_OF_WORKSPACE)
         return strstr(path, "libtorch_cpu.so");
     return strstr(path, "libtorch_cuda.so") || strstr(path, "libtorch_hip.so");
 }
@@ -42,14 +44,18 @@ void makers_find(const struct module *module)
 
 enum maker maker_of(const struct stack *stack)
 {
+    bool has_operation = false;
+
     for (uint32_t index = 0; index < stack->count; index++) {
         struct frame frame = catalog_frame(&session.catalog, stack->frames[index]);
 
+        has_operation =
+            has_operation || (frame.binary && strstr(binaries_path(frame.binary), "libtorch_"));
         for (size_t i = 0; i < COUNT_OF(makers); i++) {
             if (frame.offset - starts[i] < sizes[i] &&
                 holds(binaries_path(frame.binary), makers[i].maker))
                 return makers[i].maker;
         }
     }
-    return MAKER_OTHER;
+    return has_operation ? MAKER_OTHER : MAKER_UNSEEN;
 }

@@ -7,8 +7,10 @@
 
 enum maker {
     MAKER_OTHER,
+    MAKER_UNSEEN,       /* the stack has none of PyTorch's operations */
     MAKER_OF_WORKSPACE, /* cuBLAS's */
-    MAKER_CONCATENATES
+    MAKER_CONCATENATES,
+    MAKER_AUTOCASTS
 };
 
 /* For each module, once PyTorch is loaded. */

@@ -12,19 +12,30 @@
 #define GRAPH_TASK_ID "_ZN5torch8autograd25get_current_graph_task_idEv"
 #define GRAD_MODE "_ZN3c108GradMode10is_enabledEv"
 #define NEXT_NODE "_ZN2at15sequence_number4peekEv"
+/* One after the other, these read how many autocast regions the thread is in. */
+#define ENTER_AUTOCAST "_ZN2at8autocast17increment_nestingEv"
+#define LEAVE_AUTOCAST "_ZN2at8autocast17decrement_nestingEv"
 
 enum {
     /* An operation makes its node first, and then its copies, outputs and statistics. */
-    TENSORS_OF_A_NODE = 5
+    TENSORS_OF_A_NODE = 5,
+    WEIGHTS_OF_AN_OPERATION = 4
 };
 
 static int (*_Atomic graph_task_id)(void);
 static bool (*_Atomic grad_mode)(void);
 static uint64_t (*_Atomic next_node)(void);
+static int (*_Atomic enter_autocast)(void), (*_Atomic leave_autocast)(void);
 static _Atomic bool has_searched;
 
 /* MARK_PRESENT once the thread has made a tensor, so that no other is ever sent into PyTorch. */
 static _Thread_local uint8_t thread_marks;
+static _Thread_local struct {
+    uint64_t last_node;
+    uint8_t left;   /* of the tensors that may be that node's */
+    uint8_t copies; /* of weights, that may yet follow a tensor made with gradients off */
+    bool is_open;   /* the latest tensor that was no cast is in a graph */
+} graph;
 
 static void *find_functions(const struct module_list *list, void *unused)
 {
@@ -35,6 +46,10 @@ static void *find_functions(const struct module_list *list, void *unused)
             grad_mode = (bool (*)(void))module_function(&list->items[i], GRAD_MODE, NULL);
         if (!next_node)
             next_node = (uint64_t(*)(void))module_function(&list->items[i], NEXT_NODE, NULL);
+        if (!enter_autocast)
+            enter_autocast = (int (*)(void))module_function(&list->items[i], ENTER_AUTOCAST, NULL);
+        if (!leave_autocast)
+            leave_autocast = (int (*)(void))module_function(&list->items[i], LEAVE_AUTOCAST, NULL);
         if (!graph_task_id)
             graph_task_id = (int (*)(void))module_function(&list->items[i], GRAPH_TASK_ID, NULL);
     }
@@ -43,27 +58,58 @@ static void *find_functions(const struct module_list *list, void *unused)
 
 uint8_t phases_mark_death(void)
 {
+    uint8_t marks;
+
     if (!thread_marks)
         return 0;
-    return thread_marks | (graph_task_id() >= 0 ? MARK_BACKWARD : 0) |
-           (grad_mode() ? MARK_RECORDING : 0);
+    marks = thread_marks | (graph_task_id() >= 0 ? MARK_BACKWARD : 0);
+    if (grad_mode())
+        return marks | MARK_RECORDING;
+    /* A custom function makes a node even with gradients off. */
+    graph.last_node = next_node ? next_node() : 0;
+    graph.left = 0;
+    return marks;
+}
+
+/* With no native frames, a cast shows as gradients coming on amid a region that has them off. */
+static bool is_cast(unsigned hints, uint8_t marks)
+{
+    if (!(hints & DETAIL_NO_NATIVE_FRAMES) || !enter_autocast || !leave_autocast)
+        return hints & DETAIL_AUTOCAST;
+    if (marks & MARK_BACKWARD || (marks & MARK_RECORDING && !graph.copies))
+        return false;
+    enter_autocast();
+    if (leave_autocast() <= 0)
+        return false;
+    graph.copies = marks & MARK_RECORDING ? graph.copies - 1 : WEIGHTS_OF_AN_OPERATION;
+    return marks & MARK_RECORDING;
 }
 
 /* Gradients may be on with nothing that needs them, so only a new node shows a graph. Outside a
- * layer, the tensors after the first are more likely the script's own. */
-static uint8_t mark_of_graph(uint8_t marks, unsigned hint)
+ * layer, the tensors after the first are more likely the script's own. Autocast switches gradients
+ * on to copy a weight, and so makes a node even in inference: the tensor before it has to tell.
+ * Such a copy is like a workspace, which lasts and does not go with the batch. */
+static uint8_t with_graph(uint8_t marks, unsigned hint, bool casts)
 {
-    static _Thread_local uint64_t last_node;
-    static _Thread_local uint8_t left;
     uint64_t node;
+    bool is_new;
 
-    if ((marks & (MARK_BACKWARD | MARK_RECORDING)) != MARK_RECORDING || hint == HINT_WORKSPACE ||
-        !next_node)
-        return 0;
+    if ((marks & (MARK_BACKWARD | MARK_RECORDING)) != MARK_RECORDING || !next_node) {
+        graph.is_open = false;
+        return marks | hint;
+    }
     node = next_node();
-    left = node != last_node ? TENSORS_OF_A_NODE : left && hint == HINT_FORWARD ? left - 1 : 0;
-    last_node = node;
-    return left ? MARK_IN_GRAPH : 0;
+    is_new = node != graph.last_node;
+    graph.last_node = node;
+    if (casts && is_new && !graph.is_open) {
+        graph.left = 0;
+        return (marks & ~MARK_RECORDING) | HINT_WORKSPACE;
+    }
+    graph.left = is_new                               ? TENSORS_OF_A_NODE
+                 : graph.left && hint == HINT_FORWARD ? graph.left - 1
+                                                      : 0;
+    graph.is_open = casts ? graph.is_open : graph.left;
+    return marks | hint | (graph.left ? MARK_IN_GRAPH : 0);
 }
 
 /* Whether another thread that runs models has made a tensor between two of this one's layers. */
@@ -99,13 +145,13 @@ void phases_mark_birth(struct event *event)
     if (hint == HINT_FORWARD && !(thread_marks & MARK_DRIVER) && graph_task_id() < 0)
         thread_marks |= MARK_DRIVER;
     marks = phases_mark_death();
-    marks |= mark_of_graph(marks, hint);
+    marks = hint == HINT_WORKSPACE ? marks | hint : with_graph(marks, hint, is_cast(hints, marks));
     if ((marks & (MARK_DRIVER | MARK_BACKWARD)) == MARK_DRIVER &&
         was_interleaved(hint == HINT_FORWARD))
         event->flags |= FLAG_INTERLEAVED;
     if (hints & DETAIL_KV_CACHE && !(marks & (MARK_IN_GRAPH | MARK_BACKWARD)))
-        hint = HINT_KV_CACHE;
-    event->marks = marks | hint;
+        marks = (marks & ~MARK_HINT) | HINT_KV_CACHE;
+    event->marks = marks;
     event->flags |= (hints & DETAIL_SCRATCH ? FLAG_SCRATCH : 0) |
                     (hints & DETAIL_CONCATENATED ? FLAG_CONCATENATED : 0) |
                     (hints & DETAIL_KV_CACHE ? FLAG_KV_CACHE : 0);
