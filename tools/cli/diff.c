@@ -21,6 +21,7 @@ enum {
 enum {
     SCHEMA = 1,
     MOST_ROWS = 12,
+    LEAST_SHARE = 200, /* one part in so many of the peak */
     MOST_IN_DETAIL = 8
 };
 
@@ -145,6 +146,11 @@ static bool has_roles(const struct pair *pair)
     return device_on(pair, BEFORE).has_roles || device_on(pair, AFTER).has_roles;
 }
 
+static bool has_budgets(const struct pair *pair)
+{
+    return device_on(pair, BEFORE).budget.count && device_on(pair, AFTER).budget.count;
+}
+
 static void add_pair(struct json *json, const struct pair *pair)
 {
     struct device_totals before = device_on(pair, BEFORE), after = device_on(pair, AFTER);
@@ -164,6 +170,10 @@ static void add_pair(struct json *json, const struct pair *pair)
     add_changes(json, "owners", changes_between(before.owners, after.owners), false);
     add_changes(json, "roles",
                 has_roles(pair) ? changes_between(before.roles, after.roles) : (struct changes){0},
+                false);
+    add_changes(json, "budget",
+                has_budgets(pair) ? changes_between(before.budget, after.budget)
+                                  : (struct changes){0},
                 false);
     add_changes(json, "sites", changes_between(before.sites, after.sites), true);
     json_close(json, '}');
@@ -201,6 +211,26 @@ static void write_changes(struct printer *printer, const char *title, struct cha
     free(changes.rows);
 }
 
+/* In the report's words, and without the roles that are too small to show in it. */
+static void write_roles(struct printer *printer, const char *title, struct changes changes,
+                        uint64_t whole)
+{
+    const struct site *unknown = site_of_owner(role_names[ROLE_UNKNOWN]);
+    const struct site *others = site_of_owner(role_in_words(ROLE_UNKNOWN));
+    size_t kept = 0;
+
+    for (size_t i = 0; i < changes.count; i++) {
+        struct change row = changes.rows[i];
+
+        row.before.site = row.before.site == unknown ? others : row.before.site;
+        row.after.site = row.after.site == unknown ? others : row.after.site;
+        if (row.before.bytes >= whole / LEAST_SHARE || row.after.bytes >= whole / LEAST_SHARE)
+            changes.rows[kept++] = row;
+    }
+    changes.count = kept;
+    write_changes(printer, title, changes);
+}
+
 static void write_peak(struct printer *printer, const char *title, uint64_t before, uint64_t after)
 {
     printer_format(printer, "  %-14s %9s -> %-9s  %s\n", title, format_size(before).text,
@@ -213,6 +243,8 @@ static void write_pair(struct printer *printer, const struct pair *pair, bool in
     static const char *const runs[] = {"first", "second"};
     struct device_totals before = device_on(pair, BEFORE), after = device_on(pair, AFTER);
     enum side known = known_side(pair);
+    uint64_t most = before.peak[ALLOCATED] > after.peak[ALLOCATED] ? before.peak[ALLOCATED]
+                                                                   : after.peak[ALLOCATED];
 
     printer_colour(printer, COLOUR_BOLD);
     if (pair->process[known]->rank != RANK_UNKNOWN)
@@ -233,8 +265,12 @@ static void write_pair(struct printer *printer, const struct pair *pair, bool in
     write_changes(
         printer, "By owner, when most was reserved:", changes_between(before.owners, after.owners));
     if (has_roles(pair))
-        write_changes(printer,
-                      "By role, when most was in use:", changes_between(before.roles, after.roles));
+        write_roles(printer,
+                    "By role, when most was in use:", changes_between(before.roles, after.roles),
+                    most);
+    if (has_budgets(pair))
+        write_roles(printer, "The budget, with each part at its highest:",
+                    changes_between(before.budget, after.budget), most);
     write_changes(printer,
                   "By site, when most was in use:", changes_between(before.sites, after.sites));
 }

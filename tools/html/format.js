@@ -1,6 +1,6 @@
 // Sizes, times and names, worded as the text report words them.
 /* exported ENDINGS, formatSize, formatTime, formatMoment, formatShare, formatCount, joinKnown, baseName, framePlace, frameName,
-   processName, bandName, findingName, refusalName */
+   processName, roleName, bandName, findingName, refusalName */
 "use strict";
 
 const ENDINGS = {
@@ -50,8 +50,9 @@ const frameName = (frame) => frame[0] || baseName(framePlace(frame)) || "(unknow
 
 const processName = (process) => (process.rank === null ? `pid ${process.pid}` : `rank ${process.rank}`);
 
+const roleName = (role) => (role === "unknown" ? "other tensors" : role);
 const bandName = ({ owner, part, role }) =>
-  role || (part === "blocks" || owner === "(pool cache)" ? owner : `${owner}, ${part}`);
+  roleName(role) || (part === "blocks" || owner === "(pool cache)" ? owner : `${owner}, ${part}`);
 
 // A context or a kernel is refused with no size.
 function refusalName({ bytes }) {

@@ -1,6 +1,6 @@
 // The table of one moment: a row for each line of the program, which opens to show its stacks.
 /* global byId, element, fill, formatCount, formatShare, formatSize, frameName, framePlace, framesOf, isFramework,
-   joinKnown, largest, lookOf, report, setChildren, sum, track */
+   joinKnown, largest, lookOf, report, roleName, setChildren, sum, track */
 /* exported Table */
 "use strict";
 
@@ -27,7 +27,7 @@ function partsOf({ stacks, owner }) {
 function withRoles(line) {
   const parts = partsOf(line);
   const shown = parts.filter(({ bytes }) => bytes >= line.bytes / 200);
-  const name = ({ role, bytes }) => role && (shown.length > 1 ? `${role} ${formatShare(bytes, line.bytes)}` : role);
+  const name = ({ role, bytes }) => role && joinKnown([roleName(role), shown.length > 1 && formatShare(bytes, line.bytes)], " ");
   return Object.assign(line, { parts, role: joinKnown(shown.map(name), ", ") });
 }
 
@@ -77,7 +77,7 @@ function stackList(site, isUnfolded) {
 function stackRow({ stacks }, isUnfolded) {
   const cell = element("td", { colspan: COLUMNS.length });
   for (const { site, bytes, blocks } of stacks.slice(0, STACKS_SHOWN)) {
-    const title = joinKnown([`${formatSize(bytes)} in ${formatCount(blocks, "block")}`, site.role]);
+    const title = joinKnown([`${formatSize(bytes)} in ${formatCount(blocks, "block")}`, roleName(site.role)]);
     cell.append(element("b", {}, title), stackList(site, isUnfolded));
   }
   const rest = stacks.length - STACKS_SHOWN;
@@ -120,7 +120,8 @@ class Table {
     const opener = element("button", { type: "button", class: "plain", "aria-expanded": false }, line.what || "(unknown)");
     let filled = 0;
     const share = track(...line.parts.map((part) => fill((filled += part.bytes) - part.bytes, part.bytes, most, lookOf(part))));
-    const exactRoles = joinKnown(line.parts.map(({ role, bytes }) => role && `${role}: ${formatCount(bytes, "byte")}`), "\n");
+    const exactly = ({ role, bytes }) => role && `${roleName(role)}: ${formatCount(bytes, "byte")}`;
+    const exactRoles = joinKnown(line.parts.map(exactly), "\n");
     const row = element(
       "tr",
       { class: "line" },

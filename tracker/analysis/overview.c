@@ -109,11 +109,11 @@ static struct shares shares_of_role(const struct report_device *device, enum rol
 static void add_roles(struct builder *builder, const struct role_sums *sums, uint64_t tensors)
 {
     for (enum role role = ROLES; role-- > 0;) {
-        struct breakdown_part part = {
-            .bytes = sums->bytes[role] < tensors ? sums->bytes[role] : tensors,
-            .name = role == ROLE_UNKNOWN ? "other tensors" : role_names[role],
-            .remark = "",
-            .kind = HELD_TENSORS};
+        struct breakdown_part part = {.bytes =
+                                          sums->bytes[role] < tensors ? sums->bytes[role] : tensors,
+                                      .name = role_in_words(role),
+                                      .remark = "",
+                                      .kind = HELD_TENSORS};
 
         tensors -= part.bytes;
         add_group(builder, part, shares_of_role(builder->device, role), role != ROLE_UNKNOWN);

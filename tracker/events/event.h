@@ -135,6 +135,7 @@ enum event_flag {
     FLAG_LIMIT = 1 << 10, /* failed: for MEMTRACK_LIMIT, so it has a limit and no total */
     FLAG_VENDOR_KNOWS =
         1 << 11,                /* bad free, argument: the vendor says that there is memory at it */
+    FLAG_LOADED = 1 << 11,      /* tensor, alloc: read from a file, outside any model's set-up */
     FLAG_COLLECTED = 1 << 12,   /* free, tensor free: by a garbage collector */
     FLAG_INTERLEAVED = 1 << 13, /* tensor, alloc: another thread made one between its layers' */
 };

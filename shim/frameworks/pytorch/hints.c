@@ -152,6 +152,15 @@ static unsigned hints_of_frames(const struct stack *stack, bool concatenates)
            (concatenates && (hint != HINT_FORWARD || is_in_forward) ? DETAIL_CONCATENATED : 0);
 }
 
+static bool is_loaded(const struct stack *stack)
+{
+    for (struct caller caller = {0}; step_out(stack, &caller);) {
+        if (contains_any(caller.file, LIST_OF("/torch/serialization.py", "/safetensors/torch.py")))
+            return true;
+    }
+    return false;
+}
+
 static unsigned read_hints(const struct stack *stack)
 {
     enum maker maker = maker_of(stack);
@@ -163,6 +172,8 @@ static unsigned read_hints(const struct stack *stack)
     hints = hints_of_frames(stack, maker == MAKER_CONCATENATES) |
             (maker == MAKER_AUTOCASTS ? DETAIL_AUTOCAST : 0) |
             (maker == MAKER_UNSEEN ? DETAIL_NO_NATIVE_FRAMES : 0);
+    if ((hints & MARK_HINT) == HINT_NONE && (maker == MAKER_LOADS || is_loaded(stack)))
+        hints |= DETAIL_LOADED;
     if ((hints & MARK_HINT) > HINT_FORWARD || (made = hint_of_maker(stack)) == HINT_NONE)
         return hints;
     return made == HINT_KV_CACHE && (hints & MARK_HINT) == HINT_FORWARD ? hints | DETAIL_KV_CACHE

@@ -49,6 +49,8 @@ enum maker maker_of(const struct stack *stack)
     for (uint32_t index = 0; index < stack->count; index++) {
         struct frame frame = catalog_frame(&session.catalog, stack->frames[index]);
 
+        if (frame.binary && strstr(binaries_path(frame.binary), "/_safetensors_rust"))
+            return MAKER_LOADS;
         has_operation =
             has_operation || (frame.binary && strstr(binaries_path(frame.binary), "libtorch_"));
         for (size_t i = 0; i < COUNT_OF(makers); i++) {

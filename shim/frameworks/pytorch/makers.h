@@ -10,7 +10,8 @@ enum maker {
     MAKER_UNSEEN,       /* the stack has none of PyTorch's operations */
     MAKER_OF_WORKSPACE, /* cuBLAS's */
     MAKER_CONCATENATES,
-    MAKER_AUTOCASTS
+    MAKER_AUTOCASTS,
+    MAKER_LOADS /* from a file */
 };
 
 /* For each module, once PyTorch is loaded. */

@@ -153,6 +153,7 @@ void phases_mark_birth(struct event *event)
         marks = (marks & ~MARK_HINT) | HINT_KV_CACHE;
     event->marks = marks;
     event->flags |= (hints & DETAIL_SCRATCH ? FLAG_SCRATCH : 0) |
+                    (hints & DETAIL_LOADED ? FLAG_LOADED : 0) |
                     (hints & DETAIL_CONCATENATED ? FLAG_CONCATENATED : 0) |
                     (hints & DETAIL_KV_CACHE ? FLAG_KV_CACHE : 0);
 }

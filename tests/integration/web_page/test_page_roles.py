@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 def test_the_timeline_is_stacked_by_role_until_owners_are_asked_for(browser, show):
     show(process_with_roles(), sites=ROLE_SITES)
     others = {"nccl": 100, "pytorch, cached": 200}
-    roles = {"weights": 200, "unknown": 50, "activations": 400, "temporaries": 50}
+    roles = {"weights": 200, "other tensors": 50, "activations": 400, "temporaries": 50}
     assert legend(browser) == {**roles, **others}
     assert tallest(browser, ORANGE) / tallest(browser, BLUE) == pytest.approx(2, abs=0.1)
     browser.click("#zoom-in")
@@ -29,7 +29,7 @@ def test_the_timeline_is_stacked_by_role_until_owners_are_asked_for(browser, sho
 def test_a_line_has_its_roles_and_they_can_be_searched(browser, show):
     show(process_with_roles(), sites=ROLE_SITES)
     assert dict(zip(browser.texts(WHAT), browser.texts(ROLE))) == {
-        "forward": "activations 80%, temporaries 10%, unknown 10%",
+        "forward": "activations 80%, temporaries 10%, other tensors 10%",
         "load": "weights",
         "connect": "",
     }

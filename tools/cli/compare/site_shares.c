@@ -4,6 +4,7 @@
 
 #include "tools/common/fail.h"
 #include "tracker/base/sort.h"
+#include "tracker/render/sections/budget.h"
 
 static int by_site_address(const void *first, const void *second)
 {
@@ -57,6 +58,19 @@ struct site_shares site_shares_of_roles(const struct report_device *device)
         if (sums.bytes[role])
             kept.rows[kept.count++] =
                 (struct site_share){site_of_owner(role_names[role]), sums.bytes[role]};
+    }
+    merge_equal_sites(&kept);
+    return kept;
+}
+
+struct site_shares site_shares_of_budget(const struct report_device *device)
+{
+    struct site_shares kept = {or_die(calloc(BUDGET_PARTS, sizeof *kept.rows)), 0};
+
+    for (enum budget_part part = 0; part < BUDGET_PARTS; part++) {
+        if (device->budget.rows[part].bytes)
+            kept.rows[kept.count++] = (struct site_share){site_of_owner(budget_part_key(part)),
+                                                          device->budget.rows[part].bytes};
     }
     merge_equal_sites(&kept);
     return kept;

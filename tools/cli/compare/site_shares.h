@@ -21,5 +21,7 @@ struct site_shares site_shares_of(struct site_finder *finder, const struct repor
                                   enum grouping grouping, enum moment moment);
 /* Likewise, its tensors at the peak of allocated. */
 struct site_shares site_shares_of_roles(const struct report_device *device);
+/* Empty unless the job is a server. */
+struct site_shares site_shares_of_budget(const struct report_device *device);
 
 #endif

@@ -45,6 +45,7 @@ static struct device_totals totals_of_device(struct site_finder *finder,
     if (detail == DETAIL_ACROSS_RUNS) {
         totals.owners = site_shares_of(finder, device, BY_OWNER, AT_RESERVED_PEAK);
         totals.roles = site_shares_of_roles(device);
+        totals.budget = site_shares_of_budget(device);
         totals.has_roles = roles_are_known_at(device, AT_ALLOCATED_PEAK);
     }
     return totals;
@@ -150,6 +151,7 @@ void job_totals_free(struct job_totals *job)
             free(job->items[i].devices[j].sites.rows);
             free(job->items[i].devices[j].owners.rows);
             free(job->items[i].devices[j].roles.rows);
+            free(job->items[i].devices[j].budget.rows);
         }
         free(job->items[i].devices);
         gpu_use_free(&job->items[i].gpu_use);

@@ -26,6 +26,7 @@ struct device_totals {
     struct site_shares sites;   /* at the peak of allocated */
     struct site_shares owners;  /* at the peak of reserved; each a site_of_owner */
     struct site_shares roles;   /* at the peak of allocated, likewise */
+    struct site_shares budget;  /* a server's, likewise */
     bool has_roles;             /* any but `unknown` */
 };
 

@@ -200,7 +200,7 @@ static void write_roles(struct json *json, const struct report_device *device, e
             largest = sums.bytes[role] > sums.bytes[largest] ? role : largest;
         if (!sums.bytes[largest])
             break;
-        write_row(json, 2, role_names[largest], sums.bytes[largest], role_names[largest]);
+        write_row(json, 2, role_in_words(largest), sums.bytes[largest], role_names[largest]);
         sums.bytes[largest] = 0;
     }
 }

@@ -219,3 +219,10 @@ uint64_t budget_room(const struct report_device *device)
 
     return !device->capacity ? UNKNOWN : taken < device->capacity ? device->capacity - taken : 0;
 }
+
+uint64_t budget_shortfall(const struct report_device *device)
+{
+    uint64_t taken = budget_total(device) + device->usage.others;
+
+    return !device->capacity ? UNKNOWN : taken > device->capacity ? taken - device->capacity : 0;
+}

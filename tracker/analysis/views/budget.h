@@ -34,5 +34,7 @@ bool device_has_budget(const struct report_device *device);
 uint64_t budget_total(const struct report_device *device);
 /* What the budget and other processes leave of the device, or UNKNOWN. */
 uint64_t budget_room(const struct report_device *device);
+/* By how much they exceed it, or UNKNOWN. */
+uint64_t budget_shortfall(const struct report_device *device);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "tracker/ledger/totals/accounts.h"
 #include "tracker/ledger/totals/peaks.h"
+#include "tracker/ledger/training/forwards.h"
 #include "tracker/ledger/training/roles.h"
 
 enum {
@@ -24,12 +25,25 @@ static bool may_search(const struct ledger *ledger, struct peaks_books *books, u
     return true;
 }
 
-void peak_contents_take(struct ledger *ledger, uint8_t id)
+/* A later layer passes it, or what is made of a result that is much of the call's work. */
+static bool is_stair(const struct ledger *ledger, const struct device *device, uint64_t size)
+{
+    const struct forwards *forwards = &ledger->lifetimes.forwards;
+    const struct gauge *gauge = &device->gauges[ALLOCATED];
+
+    return device->budget.last_born == ledger->events &&
+           device->peak_position > forwards_began(forwards, 0) &&
+           (forwards->is_running ||
+            device->budget.highs[NEED_WORK].level >= size + (gauge->peak - gauge->current));
+}
+
+void peak_contents_take(struct ledger *ledger, uint8_t id, uint64_t size)
 {
     struct device *device = ledger->devices[id];
     struct peaks_books *books = &device->peaks;
     struct peak_contents *contents = &books->standing;
 
+    books->is_stair = is_stair(ledger, device, size);
     if (!peaks_standing_stands_out(ledger, device) ||
         !may_search(ledger, books, device->gauges[ALLOCATED].peak))
         return;

@@ -4,7 +4,7 @@
 
 #include "tracker/ledger/books/books.h"
 
-void peak_contents_take(struct ledger *ledger, uint8_t id);
+void peak_contents_take(struct ledger *ledger, uint8_t id, uint64_t size);
 
 /* Before so many more bytes are allocated. */
 static inline void peak_contents_guard(struct ledger *ledger, uint8_t id, uint64_t size)
@@ -12,7 +12,7 @@ static inline void peak_contents_guard(struct ledger *ledger, uint8_t id, uint64
     const struct gauge *gauge = &ledger->devices[id]->gauges[ALLOCATED];
 
     if (gauge->current + size > gauge->peak && gauge->current <= gauge->peak)
-        peak_contents_take(ledger, id);
+        peak_contents_take(ledger, id, size);
 }
 
 #endif

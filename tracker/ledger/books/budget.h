@@ -32,6 +32,7 @@ struct budget_books {
     struct high_point highs[NEEDS];
     /* Work is what the latest call made, and what was made of its result. */
     uint64_t call, last_born;
+    uint32_t fates;           /* a bit for each that a tensor has met, in training too */
     uint64_t captured_before; /* what was live in graphs' pools as it began */
 };
 

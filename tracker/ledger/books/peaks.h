@@ -36,6 +36,7 @@ struct peaks_books {
     struct earlier_peak previous; /* judged when the climb that passed it has ended */
     struct peaks_view chosen;
     struct peak_contents standing;    /* of the device's peak, once that is being passed */
+    bool is_stair;                    /* the call of a model that made it is passing it */
     uint64_t searched, searched_peak; /* blocks and accounts so far, and the last peak */
 };
 

@@ -62,7 +62,7 @@ struct habits {
     uint32_t most_live;
     uint32_t in_call;      /* births since the latest of those began */
     uint16_t votes[ROLES]; /* what became of them */
-    bool is_in_layer, concatenates, is_scratch, is_kv_cache; /* as its stack shows */
+    bool is_in_layer, concatenates, is_scratch, is_kv_cache, is_loaded; /* as its stack shows */
     bool keeps;          /* several from earlier rounds were live at once */
     bool has_several;    /* or of any rounds, outside layers */
     bool turns_over;     /* one had died before another was born */
@@ -88,7 +88,16 @@ struct forwards {
     bool is_running, input_grew, has_kv_cache;
 };
 
+/* Of live tensors. */
+struct loads {
+    struct tensor_count {
+        uint64_t bytes, tensors;
+    } weights, others; /* which were loaded from a file */
+    uint64_t adopted;  /* those loaded before this are weights */
+};
+
 struct lifetimes {
+    struct loads loads;
     VECTOR(struct habits) habits; /* by account */
     struct forwards forwards;
     struct table weight_sizes; /* in bytes, or with tag 1 in whole MiB */

@@ -30,7 +30,8 @@ bool peaks_standing_stands_out(const struct ledger *ledger, const struct device 
 {
     const struct gauge *gauge = &device->gauges[ALLOCATED];
 
-    return fell_far(ledger, gauge->peak, gauge->peak - device->peaks.lowest,
+    return !device->peaks.is_stair &&
+           fell_far(ledger, gauge->peak, gauge->peak - device->peaks.lowest,
                     ledger->steps > gauge->peak_step);
 }
 
@@ -76,6 +77,7 @@ void peaks_note_top(const struct ledger *ledger, struct device *device)
     }
     books->lowest = gauge->current;
     books->standing.sites.count = 0;
+    books->is_stair = false;
 }
 
 struct peaks_view peaks_chosen(const struct ledger *ledger, const struct device *device)

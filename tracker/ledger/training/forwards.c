@@ -1,5 +1,7 @@
 #include "tracker/ledger/training/forwards.h"
 
+#include "tracker/ledger/training/loads.h"
+
 enum {
     /* Counts of an account's live tensors. A loop holds its last result while it makes the next. */
     SEVERAL = 3,
@@ -16,6 +18,7 @@ static void begin_call(struct ledger *ledger, const struct block *tensor)
     forwards->began[++forwards->count % RECENT_FORWARDS] = tensor->born;
     if (forwards->count == 1)
         forwards->first_began = tensor->born;
+    loads_note_call(&ledger->lifetimes.loads, tensor->born);
     forwards->is_running = true;
     forwards->input = forwards->outside;
     forwards->input_grew = tensor->size > forwards->first_size && forwards->count > 1;
@@ -111,6 +114,8 @@ void forwards_note_birth(struct ledger *ledger, const struct block *tensor, uint
     habits->concatenates = flags & FLAG_CONCATENATED;
     habits->is_scratch = flags & FLAG_SCRATCH;
     habits->is_kv_cache = flags & FLAG_KV_CACHE;
+    habits->is_loaded = flags & FLAG_LOADED;
+    loads_count(&ledger->lifetimes.loads, habits, tensor, 1);
     if (hint == HINT_FORWARD && !(tensor->marks & MARK_BACKWARD))
         follow_layer(ledger, tensor);
     else if (hint == HINT_NONE || hint == HINT_OPTIMIZER || hint == HINT_MODEL_SETUP)

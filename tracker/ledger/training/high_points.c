@@ -79,6 +79,7 @@ void high_points_note_death(struct ledger *ledger, const struct block *tensor, u
     struct budget_books *books = &device->budget;
     uint64_t captured = device->cache.pools.live[true];
 
+    books->fates |= 1U << fate;
     if (phases_show_training(&ledger->phases))
         return;
     settle(&books->highs[NEED_WORK],

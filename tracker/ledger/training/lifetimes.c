@@ -1,6 +1,7 @@
 #include "tracker/ledger/training/lifetimes.h"
 
 #include "tracker/ledger/training/forwards.h"
+#include "tracker/ledger/training/loads.h"
 #include "tracker/ledger/training/phases.h"
 
 /* An end whose meaning depends on what the tensor's account goes on to do. */
@@ -58,8 +59,10 @@ static bool has_gradient(const struct phases *phases, const struct block *tensor
 }
 
 /* What is settled however the tensor ends. */
-static unsigned role_by_age(const struct phases *phases, const struct block *tensor)
+static unsigned role_by_age(const struct ledger *ledger, const struct block *tensor)
 {
+    const struct phases *phases = &ledger->phases;
+
     switch (hint_of_tensor(tensor)) {
     case HINT_WORKSPACE:
         return ROLE_TEMPORARIES;
@@ -72,6 +75,9 @@ static unsigned role_by_age(const struct phases *phases, const struct block *ten
                    ? ROLE_OPTIMIZER
                    : UNDECIDED;
     case HINT_NONE:
+        /* Training loads its optimizer's state too, and has gradients to go by. */
+        if (loads_show_weight(ledger, tensor) && !phases_show_training(phases))
+            return ROLE_WEIGHTS;
         if (!marks_say_backward(tensor->marks))
             return has_gradient(phases, tensor) ? ROLE_WEIGHTS : UNDECIDED;
         return tensor->born < phases->pass_ended && !was_cut_short(phases, tensor)
@@ -259,7 +265,7 @@ static enum role role_of_plain(const struct ledger *ledger, const struct block *
 
 enum role lifetimes_role_so_far(const struct ledger *ledger, const struct block *tensor)
 {
-    unsigned role = tensor->marks ? role_by_age(&ledger->phases, tensor) : ROLE_UNKNOWN;
+    unsigned role = tensor->marks ? role_by_age(ledger, tensor) : ROLE_UNKNOWN;
 
     if (role != UNDECIDED)
         return role;
@@ -332,7 +338,8 @@ uint8_t lifetimes_end(struct ledger *ledger, const struct block *tensor)
     if (!tensor->marks)
         return ROLE_UNKNOWN;
     forwards_note_death(ledger, tensor);
-    fate = role_by_age(&ledger->phases, tensor);
+    loads_count(&ledger->lifetimes.loads, habits_of(ledger, tensor->account), tensor, -1);
+    fate = role_by_age(ledger, tensor);
     if (fate == UNDECIDED)
         fate = fate_by_death(ledger, tensor);
     if (fate == UNDECIDED)

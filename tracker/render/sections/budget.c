@@ -22,6 +22,11 @@ static const struct {
     [BUDGET_CONTEXT] = {"context", "context and kernels"},
 };
 
+const char *budget_part_key(enum budget_part part)
+{
+    return names[part].key;
+}
+
 static void write_json(struct json *json, const struct report *report,
                        const struct report_device *device)
 {
@@ -41,6 +46,7 @@ static void write_json(struct json *json, const struct report *report,
         json_close(json, '}');
     }
     json_write_bytes(json, "room", budget_room(device));
+    json_write_bytes(json, "short_by", budget_shortfall(device));
     json_close(json, '}');
 }
 
@@ -64,14 +70,17 @@ static void write_row(struct printer *printer, const struct report *report, cons
 void budget_write(struct printer *printer, const struct report *report,
                   const struct report_device *device)
 {
-    uint64_t room = budget_room(device);
+    uint64_t room = budget_room(device), shortfall = budget_shortfall(device);
 
     printer_format(printer, "\n  Budget, with each part at its highest; roles are inferred\n");
     for (enum budget_part part = 0; part < BUDGET_PARTS; part++)
         write_row(printer, report, names[part].words, &device->budget.rows[part]);
     write_row(printer, report, "other processes",
               &(struct budget_row){.bytes = device->usage.others});
-    if (room != UNKNOWN)
+    if (room != UNKNOWN && shortfall)
+        printer_format(printer, "  %12s  short: together these do not fit in %s\n",
+                       format_size(shortfall).text, format_size(device->capacity).text);
+    else if (room != UNKNOWN)
         printer_format(printer, "  %12s  room left of %s%s\n", format_size(room).text,
                        format_size(device->capacity).text,
                        device->budget.knows_context ? ""

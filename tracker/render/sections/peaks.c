@@ -71,9 +71,9 @@ static void write_roles(struct printer *printer, const struct earlier_peak *peak
         uint64_t bytes = peak->contents.roles.bytes[role];
 
         if (bytes <= peak->bytes / LEAST_SHARE ||
-            printer_room(printer) < strlen(", 1023.9 MiB temporaries"))
+            printer_room(printer) < strlen(", 1023.9 MiB other tensors"))
             continue;
-        printer_format(printer, "%s %s %s", lead, format_size(bytes).text, role_names[role]);
+        printer_format(printer, "%s %s %s", lead, format_size(bytes).text, role_in_words(role));
         lead = ",";
     }
 }

@@ -1,4 +1,5 @@
 /* A device's tensors by their role. */
+#include "tracker/render/json_values.h"
 #include "tracker/render/sections/section.h"
 
 static void write_json(struct json *json, const struct report *report,
@@ -9,11 +10,12 @@ static void write_json(struct json *json, const struct report *report,
     (void)report;
     json_open(json, "roles", '[', JSON_LINES);
     for (enum role role = 0; role < ROLES; role++) {
-        if (!now.bytes[role] && !at_peak.bytes[role])
+        if (!roles_was_held(device, role))
             continue;
         json_open(json, NULL, '{', JSON_ONE_LINE);
         json_string(json, "name", role_names[role]);
         json_number(json, "current", now.bytes[role]);
+        json_write_bytes(json, "peak", roles_peak(device, role));
         json_number(json, "at_peak", at_peak.bytes[role]);
         json_close(json, '}');
     }

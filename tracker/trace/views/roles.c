@@ -14,6 +14,7 @@ static void wire_view(struct section *section, struct report_device *device)
     WIRE_SECTION(section, 1, &view->now, wire_sums);
     WIRE_SECTION(section, 2, &view->at_peak, wire_sums);
     WIRE_UP_TO(section, 3, view->recomputes, 1);
+    WIRE_UP_TO(section, 4, view->gone, UINT32_MAX);
 }
 
 const struct view_storage roles_storage = {.wire = wire_view};
