@@ -69,7 +69,7 @@ def test_loaded_weights_and_the_caches_of_servers(run):
         assert budget["room"] - budget["short_by"] == row["capacity"] - needed
         assert bool(budget["short_by"]) == ("do not fit in 1.8 GiB" in text) == (":" in name)
 
-    assert named(device(cases["small_cache"])["roles"], "at_peak")["kv_cache"] == 0
+    assert "kv_cache" not in named(device(cases["small_cache"])["roles"], "at_peak")
     pair = trace("small_cache"), trace("close_cache")
     (changed,) = json.loads(memtrack("diff", "--json", *pair))["devices"]
     assert changed["budget"][0] == {"name": "kv_cache", "before": 64 * MiB, "after": 576 * MiB}

@@ -77,7 +77,7 @@ def test_a_profiling_run_shows_behind_the_kv_cache(run, allocator):
 def test_a_budget_has_what_came_after_the_peak_and_a_summary_keeps_it(run):
     job = run_pytorch(run, "serve.py", "small", env={"MEMTRACK_TRACE_MAX": "64KiB"})
     budget, row = check_budget(job, 8 * MiB), device(job.report)
-    assert named(row["roles"], "at_peak")["kv_cache"] == 0
+    assert "kv_cache" not in named(row["roles"], "at_peak")
     pools = int(job.stdout.split()[-1])
     # The driver takes a little for each graph, and by the end they have gone.
     assert 0 < budget["graphs"]["bytes"] - pools < MiB < pools

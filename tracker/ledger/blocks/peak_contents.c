@@ -30,9 +30,10 @@ static bool is_stair(const struct ledger *ledger, const struct device *device, u
 {
     const struct forwards *forwards = &ledger->lifetimes.forwards;
     const struct gauge *gauge = &device->gauges[ALLOCATED];
+    bool is_work = device->budget.last_born == ledger->events ||
+                   (forwards->is_running && (ledger->phases.marks & MARK_HINT) == HINT_WORKSPACE);
 
-    return device->budget.last_born == ledger->events &&
-           device->peak_position > forwards_began(forwards, 0) &&
+    return is_work && device->peak_position > forwards_began(forwards, 0) &&
            (forwards->is_running ||
             device->budget.highs[NEED_WORK].level >= size + (gauge->peak - gauge->current));
 }
