@@ -61,6 +61,7 @@ def test_growth_in_other_loops(run):
         "whole_models": 10 * 8 * LAYER,
         "hooked_layers": 10 * 4 * BATCH,
         "no_model": 10 * BATCH,
+        "one_short_batch": 19 * BATCH + 4 * 4096,
         "only_pauses": 10 * BATCH,
         "after_a_spike": 12 * BATCH,
         "while_accumulating": 32 * BATCH,
@@ -126,6 +127,17 @@ def test_lookalikes_raise_nothing(run):
         assert kinds(report) == ["idle_cache"] * outgrows_cache, name
 
 
+def check_causes(run, causes, allocator=None):
+    for word, report in run_cases(run, list(causes), allocator=allocator).items():
+        assert report["failed"] and report["findings"][0]["cause"] == causes[word], word
+        assert set(kinds(report)) <= {"oom", causes[word]}, word
+
+
+def test_work_that_is_too_large_is_no_pile(run):
+    names = ["first_pass", "first_pass_by_hand", "longer_sequence", "more_views", "large_kv_cache"]
+    check_causes(run, {f"{name}:3": "size" for name in names})
+
+
 @pytest.mark.parametrize("allocator", [None, EXPANDABLE, ASYNC])
 def test_the_cause_of_a_failure(run, allocator):
     causes = {
@@ -133,9 +145,5 @@ def test_the_cause_of_a_failure(run, allocator):
         "concatenation:1.5": "growth",
         "inference:1.25": "unused_graph",
         "summed_losses:2": "unused_graph",
-        "first_pass:4": "size",
-        "first_pass_by_hand:4": "size",
     }
-    for word, report in run_cases(run, list(causes), allocator=allocator).items():
-        assert report["failed"] and report["findings"][0]["cause"] == causes[word], word
-        assert set(kinds(report)) <= {"oom", causes[word]}, word
+    check_causes(run, causes, allocator)

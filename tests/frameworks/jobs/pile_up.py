@@ -114,6 +114,10 @@ def no_model():
     return [batch() * 2 for _ in range(ROUNDS)]  # no_model
 
 
+def one_short_batch():
+    return [batch(4 if n == 3 else ROWS) * 2 for n in range(2 * ROUNDS)]  # one_short_batch
+
+
 def only_pauses():
     kept = []
     for _ in range(ROUNDS):
@@ -338,6 +342,28 @@ def every_layers_output():
     for layer in model.layers:
         layer.register_forward_hook(lambda _, __, output: kept.append(output))
     model(batch().view(16, -1, WIDTH))
+
+
+def longer_sequence():
+    cell = nn.RNNCell(WIDTH, WIDTH, device="cuda")
+    for length in (10, 10, 1000):
+        hidden = None
+        for _ in range(length):
+            hidden = cell(batch(), hidden)
+        hidden.mean().backward()
+
+
+def more_views():
+    model = network(8)
+    for views in (1, 1, 7):
+        sum(model(batch()).mean() for _ in range(views)).backward()
+
+
+def large_kv_cache():
+    def allocate_kv_cache():
+        return [batch() for _ in range(1000)]
+
+    return network(1), allocate_kv_cache()
 
 
 def first_pass():

@@ -126,6 +126,15 @@ def test_the_first_and_the_last_four_have_what_was_live(run, trace):
     assert all(replayed[key] == job.report[key] for key in ("findings", "advice"))
 
 
+def test_the_end_has_a_cause_after_a_flood_of_unlike_failures(run):
+    asks = "ask:20000 ask:30000 " * 100
+    job = does(run, f"small:100000 {asks}weights:8192 ask:9000 exit:1")
+    assert (job.report["findings"][0]["survived"], job.report["findings"][0]["cause"]) == (
+        False,
+        "size",
+    )
+
+
 def test_the_end_is_judged_after_a_flood_of_failures_among_many_blocks(run):
     job = does(run, "small:100000 serve:10000 weights:8192 ask:9000 exit:1")
     assert outcomes(job.report) == [(9000, False, 1), (20000, True, 10000)]

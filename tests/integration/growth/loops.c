@@ -106,6 +106,13 @@ static void loads_and_asks_for_too_much(void)
     keep_blocks(1, 8192 * MiB, NULL);
 }
 
-MAIN(CASE(rests), CASE(launches), CASE(uses_scratch), CASE(fills_the_card), CASE(loads_at_once),
-     CASE(loads_and_launches), CASE(loads_and_allocates), CASE(loads_and_waits),
-     CASE(loads_and_asks_for_too_much))
+static void leaks_and_asks_for_too_much(void)
+{
+    start();
+    keep_blocks(100, 140 * MiB, launch);
+    keep_blocks(1, 4096 * MiB, NULL);
+}
+
+MAIN(CASE(leaks_and_asks_for_too_much), CASE(rests), CASE(launches), CASE(uses_scratch),
+     CASE(fills_the_card), CASE(loads_at_once), CASE(loads_and_launches), CASE(loads_and_allocates),
+     CASE(loads_and_waits), CASE(loads_and_asks_for_too_much))

@@ -30,9 +30,13 @@ def test_a_rise_that_stops_is_loading(run, case):
     assert "growth" not in by_kind(run(LOOPS, f"loads_{case}"))
 
 
-def test_a_loop_that_fills_the_card(run):
-    found = by_kind(run(LOOPS, "fills_the_card", status=1))
-    assert (found["oom"]["cause"], found["growth"]["bytes"]) == ("growth", 14 * GiB)
+@pytest.mark.parametrize(
+    ("case", "kept"), [("fills_the_card", 14 * GiB), ("leaks_and_asks_for_too_much", 14000 * MiB)]
+)
+def test_a_loop_that_fills_the_card(run, case, kept):
+    found = by_kind(run(LOOPS, case, status=1))
+    assert (found["oom"]["cause"], found["growth"]["bytes"]) == ("growth", kept)
+    assert "full in" not in found["growth"]["message"]
 
 
 def test_weights_that_leave_too_little_room(run):

@@ -26,12 +26,13 @@ struct graph_period {
     struct tensor_set young;   /* those born since a graph was last freed */
     struct tensor_set falling; /* those freed since the last allocation */
     uint64_t first_work, call_work, call_script, fresh_work;
-    uint64_t calls, calls_with_input, freed;
+    uint64_t calls, calls_with_input, calls_at_freed, freed;
+    uint64_t made, made_by_trained; /* tensors, and those of sites that a backward pass has used */
     uint64_t last_size, widest, result, output, largest, rest;
     uint32_t stack; /* of the largest */
     uint32_t fresh_site,
         input_site; /* accounts: of the script's last tensor, and of a call's input */
-    bool has_failed, was_in_layer, is_trained;
+    bool has_failed, was_in_layer;
     struct graph_top top;    /* since a graph was last freed */
     struct graph_top unused; /* the largest that was */
 };

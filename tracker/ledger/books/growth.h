@@ -46,12 +46,12 @@ struct stretch {
     uint64_t reserved;           /* the device's, at the top */
     uint64_t largest;            /* of the blocks that made the highs */
     uint32_t highs, tiny_highs, highs_in_graph, rounds;
+    uint32_t graph_rounds;  /* in which a graph was used or freed */
     uint32_t larger_rounds; /* that had a temporary larger than ever before */
     enum round kind;        /* of those that are counted */
     bool is_open;
     bool has_temporaries; /* the site's own */
     bool is_in_layer;
-    bool outlasts_graphs; /* one has been used or freed since it began */
 };
 
 struct growth_watch {

@@ -95,7 +95,13 @@ static inline bool withdrawal_covers(const struct withdrawal *withdrawal, uint64
 struct oom_books {
     VECTOR(struct failure) failures;
     struct live_snapshot snapshots[MOST_SNAPSHOTS];
-    uint64_t reads[2];                /* by surveys: any, and then those of unusual failures */
+    uint64_t reads[3]; /* by surveys: any, and then those of unusual failures */
+    /* It stands in for those that a flood of failures leaves no time for. */
+    struct kept_survey {
+        struct survey survey;
+        uint64_t allocated;
+        uint8_t device;
+    } last_survey;
     uint64_t surveyed, surveyed_need; /* the last such scene's position, and its bytes */
     uint64_t gave_up;                 /* the position of the last error that reached the job */
     struct step_sizes step_sizes;

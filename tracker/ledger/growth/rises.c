@@ -102,7 +102,8 @@ static bool has_stopped(const struct question *asked, const struct stretch *stre
 /* Such tensors are either used by a backward pass, or an unused graph. */
 static bool is_a_graphs(const struct stretch *stretch)
 {
-    return 2 * stretch->highs_in_graph > stretch->highs && !stretch->outlasts_graphs;
+    return 2 * stretch->highs_in_graph > stretch->highs &&
+           2 * stretch->graph_rounds < stretch->rounds;
 }
 
 static bool is_growth(const struct question *asked, const struct stretch *stretch)

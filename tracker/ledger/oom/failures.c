@@ -235,8 +235,8 @@ static void drop_withdrawn(struct oom_books *oom)
     oom->has_doubts = false;
     vector_each (failure, &oom->failures) {
         oom->has_doubts |= failure->tries.doubt.until != 0;
-        if (failure->count)
-            oom->failures.items[kept++] = *failure;
+        if (failure->count && failure != &oom->failures.items[kept++])
+            oom->failures.items[kept - 1] = *failure;
     }
     oom->failures.count = kept;
 }

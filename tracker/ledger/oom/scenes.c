@@ -7,7 +7,7 @@
 #include "tracker/ledger/totals/devices.h"
 #include "tracker/ledger/training/role_sites.h"
 
-/* All surveys together may read this many blocks and accounts, and more as the job goes on. */
+/* Surveys may read this many blocks and accounts in a burst, and earn more as the job goes on. */
 enum {
     FREE_READS = 1 << 22,
     NANOSECONDS_A_READ = 4000
@@ -29,20 +29,29 @@ static uint64_t cached_by_framework(const struct ledger *ledger, uint8_t device)
     return bytes_less(segments, tensors);
 }
 
-/* A flood of failures cannot use up the half that is kept for one unlike them. */
+static bool is_near(uint64_t bytes, uint64_t other)
+{
+    return bytes <= other + other / 16 && bytes >= other - other / 16;
+}
+
+/* Each allowance is kept for failures that are more unlike the earlier ones, so a flood cannot use
+ * up that of a new site. */
 static bool may_survey(struct ledger *ledger, const struct scene *scene, bool is_new)
 {
     struct oom_books *oom = &ledger->oom;
-    uint64_t allowed = FREE_READS + ledger->events + ledger->time / NANOSECONDS_A_READ;
-    uint64_t need = scene->allocated + scene->size, last = oom->surveyed_need;
-    bool is_unlike = is_new || need > last + last / 16 || need < last - last / 16;
-    uint64_t *reads = &oom->reads[is_unlike && oom->reads[0] > allowed];
+    uint64_t earned = FREE_READS + ledger->events + ledger->time / NANOSECONDS_A_READ;
+    uint64_t need = scene->allocated + scene->size;
+    size_t allowances = is_new ? 3 : is_near(need, oom->surveyed_need) ? 1 : 2;
 
-    if (*reads > allowed)
-        return false;
-    *reads += ledger->blocks.count + ledger->accounts.count;
-    oom->surveyed_need = need;
-    return true;
+    for (uint64_t *reads = oom->reads; reads < oom->reads + allowances; reads++) {
+        if (*reads > earned)
+            continue;
+        *reads = *reads > earned - FREE_READS ? *reads : earned - FREE_READS;
+        *reads += ledger->blocks.count + ledger->accounts.count;
+        oom->surveyed_need = need;
+        return true;
+    }
+    return false;
 }
 
 /* The lowest makes way. A finding is told by the first scene at its site, or by the job's last. */
@@ -107,6 +116,7 @@ static void take_snapshot(struct ledger *ledger, struct scene *scene, uint8_t de
 struct scene scene_take(struct ledger *ledger, const struct failure *failure, bool is_new)
 {
     const struct device *device = ledger->devices[failure->device];
+    const struct kept_survey *last = &ledger->oom.last_survey;
     bool is_pinned = failure->device == DEVICE_PINNED;
     struct scene scene = {
         .position = ledger->events + 1,
@@ -134,7 +144,12 @@ struct scene scene_take(struct ledger *ledger, const struct failure *failure, bo
         if (!is_pinned) {
             scene.survey = survey_take(ledger, failure);
             take_snapshot(ledger, &scene, failure->device);
+            ledger->oom.last_survey =
+                (struct kept_survey){scene.survey, scene.allocated, failure->device};
         }
+    } else if (!failure_awaits_second_try(failure) && last->device == failure->device &&
+               is_near(scene.allocated, last->allocated)) {
+        scene.survey = last->survey;
     }
     /* The pages that the request itself has got are about to go back. */
     if (failure->may_be_larger) {

@@ -3,6 +3,7 @@
 enum {
     SMALLEST_GRAPH = 3, /* tensors */
     SEVERAL_CALLS = 4,
+    LEAST_SAVED_SHARE = 6, /* a graph keeps at least one in so many of the tensors made */
     /* One forward pass makes up to five tensors for each weight, so this many is surely a loop. */
     SURE_LAPS = 8
 };
@@ -62,6 +63,7 @@ static bool end_fall(struct graph_period *period, uint64_t position)
     period->top.bytes = period->largest = 0;
     period->began = larger_of(period->began, period->last_freed);
     period->last_freed = position;
+    period->calls_at_freed = period->calls;
     period->live = period->young;
     period->young = (struct tensor_set){0};
     return true;
@@ -113,7 +115,12 @@ static void count_call(struct graph_period *period, const struct growth *growth,
     if (last_in_graph == script || last_in_graph < period->call_script ||
         work - period->call_work < growth_model_size(growth) / (has_input ? 4 : 2))
         return;
-    period->calls++;
+    /* The first calls of a recurrent cell free as much as they leave, like whole graphs. */
+    if (++period->calls - period->calls_at_freed == SEVERAL_CALLS &&
+        period->freed < SEVERAL_CALLS) {
+        period->freed = 0;
+        period->unused = (struct graph_top){0};
+    }
     period->calls_with_input += has_input;
     period->call_work = work;
     period->call_script = script;
@@ -164,6 +171,8 @@ static void add_to_graph(struct ledger *ledger, struct graph_books *books, struc
     set_move(&period->young, size, ledger->events, 1);
     period->widest = larger_of(period->widest, size + period->last_size);
     period->last_size = size;
+    period->made++;
+    period->made_by_trained += account->marks.is_trained;
     /* A call's result is the model's last tensor, or the loss that the script reduces it to. */
     if (is_in_layer || period->was_in_layer || size < period->result)
         period->result = size;
@@ -171,7 +180,6 @@ static void add_to_graph(struct ledger *ledger, struct graph_books *books, struc
     if (size >= period->largest) {
         period->largest = size;
         period->stack = account->key.stack;
-        period->is_trained = account->marks.is_trained;
     }
     period->top.last_work = work;
     bytes = period->live.bytes + inputs_held(ledger, period);
@@ -242,7 +250,7 @@ struct graph_top graphs_piling_up(const struct ledger *ledger, uint8_t device)
 
     /* These lines are the training's own. Only a long run of calls, where one used to do, shows
      * that they also serve for validation. */
-    if (period->is_trained && !period->freed &&
+    if (period->made_by_trained * LEAST_SAVED_SHARE >= period->made && !period->freed &&
         (books->most_rounds_used > 1 || top.rounds < 2 * SURE_LAPS))
         return (struct graph_top){0};
     if (!top.bytes || !(is_loop || period->freed > 1 || is_unusually_long(books, top.rounds)))

@@ -95,17 +95,17 @@ static void count_round(struct growth_watch *watch, enum round round, struct tro
     struct stretch *stretch = &watch->current;
 
     if (round != stretch->kind)
-        stretch->rounds = stretch->larger_rounds = 0;
+        stretch->rounds = stretch->larger_rounds = stretch->graph_rounds = 0;
     stretch->kind = round;
     if (!stretch->rounds++)
         stretch->first = trough;
     stretch->larger_rounds += now->larger_temporaries != watch->progress.larger_temporaries;
-    stretch->outlasts_graphs |=
+    stretch->graph_rounds +=
         now->passes != watch->progress.passes || now->graphs_freed != watch->progress.graphs_freed;
     stretch->latest = trough;
 }
 
-/* An input is no part of a graph, but a larger graph that is being added to most likely holds it.
+/* An input is no part of a graph, but a large graph that is being added to most likely holds it.
  */
 static bool goes_with_graph(const struct ledger *ledger, const struct account *account,
                             const struct stretch *stretch)
@@ -113,7 +113,7 @@ static bool goes_with_graph(const struct ledger *ledger, const struct account *a
     const struct graph_period *period = &ledger->graphs[account->key.device].period;
 
     return ledger->phases.marks & MARK_IN_GRAPH ||
-           (period->live.bytes > account->now.bytes[ALLOCATED] &&
+           (2 * period->live.bytes > account->now.bytes[ALLOCATED] &&
             period->top.last_work > stretch->top.point.work);
 }
 
