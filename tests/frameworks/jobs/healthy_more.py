@@ -333,6 +333,7 @@ def graphed_decoder():
                 position += 1
                 reply.append(output.clone())
             torch.cat(reply, 1).tolist()
+    return caches  # no name in their stack tells them from an index, so they may have no role
 
 
 @job
