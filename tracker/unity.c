@@ -13,4 +13,8 @@
 #include "tracker/ledger/totals/devices.c"
 #include "tracker/ledger/totals/graphs.c"
 #include "tracker/ledger/totals/peaks.c"
+#include "tracker/ledger/training/forwards.c"
+#include "tracker/ledger/training/high_points.c"
+#include "tracker/ledger/training/lifetimes.c"
+#include "tracker/ledger/training/phases.c"
 // NOLINTEND(bugprone-suspicious-include)

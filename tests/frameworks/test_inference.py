@@ -1,4 +1,4 @@
-"""The roles, findings and budgets of real PyTorch jobs that run a model and do not train it."""
+"""The roles, findings and budgets of real PyTorch jobs that run a model with no optimizer."""
 
 import json
 import re
@@ -49,7 +49,8 @@ def test_loaded_weights_and_the_caches_of_servers(run):
     def trace(name):
         return next(job.output.glob(f"*{cases[name]['pid']}*.mtrace"))
 
-    job, cases = run_cases(run, [*LOADED, *UNKNOWN, *CACHES])
+    job, cases = run_cases(run, [*LOADED, *UNKNOWN, *CACHES, "trained_by_hand"])
+    assert "unknown" not in named(device(cases["trained_by_hand"])["roles"], "at_peak")
     for name in *LOADED, *UNKNOWN:
         row = device(cases[name])
         roles = named(row["roles"], "at_peak")

@@ -1,4 +1,4 @@
-"""Ways to load a model and run it without training. See each_in_a_child.py for the arguments."""
+"""Ways to load a model and run it with no optimizer. See each_in_a_child.py for the arguments."""
 
 import functools
 import io
@@ -59,6 +59,19 @@ def custom_function():
         values = rows(8192)
         for layer in model:
             values = layer(Twice.apply(values))
+
+
+def trained_by_hand():
+    weights = [torch.empty(WIDTH, WIDTH, device="cuda", requires_grad=True) for _ in range(DEPTH)]
+    for _ in range(4):
+        values = rows(8192)
+        for weight in weights:
+            values = (values @ weight).relu()
+        values.sum().backward()
+        with torch.no_grad():
+            for weight in weights:
+                weight -= weight.grad
+                weight.grad = None
 
 
 def saved(what):

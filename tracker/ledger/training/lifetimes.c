@@ -289,6 +289,10 @@ static unsigned fate_of_plain(const struct ledger *ledger, const struct block *t
 
     if (awaits_pass(ledger, tensor))
         return FATE_DROPPED;
+    /* The last of a script's own chain of operations stays in its variable after the pass. */
+    if (!is_in_layer && tensor->marks & MARK_IN_GRAPH && !is_bystander(ledger, tensor) &&
+        role_by_precedent(habits_of(ledger, tensor->account)) == ROLE_ACTIVATIONS)
+        return ROLE_ACTIVATIONS;
     /* A later layer has used it up. */
     if (is_in_layer && forwards->is_running && tensor->born < forwards->last_born &&
         (is_brief(ledger, tensor) ||
