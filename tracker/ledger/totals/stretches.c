@@ -42,7 +42,9 @@ static uint64_t runs_of(const struct progress *progress)
 
 static bool is_in_layer(uint8_t marks)
 {
-    return (marks & MARK_HINT) == HINT_FORWARD || (marks & MARK_HINT) == HINT_KV_CACHE;
+    enum hint hint = marks & MARK_HINT;
+
+    return hint == HINT_FORWARD || hint == HINT_KV_CACHE || hint == HINT_WORKSPACE;
 }
 
 /* Every phase of a job is itself a loop, over layers or weights. So a site is in a new round only

@@ -58,7 +58,7 @@ def test_each_thread_has_its_device(xpu):
 
 
 def test_any_call_that_runs_out_is_an_oom(xpu):
-    pinned, wait = found(xpu("no_room", SIM_XPU_FULL=1), "oom")
+    wait, pinned = found(xpu("no_room", SIM_XPU_FULL=1), "oom")
     assert (pinned["memory"], pinned["bytes"]) == ("pinned", 1 << 44)
     assert (wait["memory"], wait["device"]) == ("device", 0) and "xpu_wait" in wait["message"]
 
