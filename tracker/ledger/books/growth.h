@@ -40,11 +40,15 @@ enum round {
 /* A run of rounds in which an account kept more. It ends when half of that has been freed. */
 struct stretch {
     struct trough first, latest; /* before its first round, and before its last */
-    struct trough top;           /* at its last high, with the temporaries */
-    uint64_t opened;             /* the work */
-    struct point ended;          /* its work is 0 until then */
-    uint64_t reserved;           /* the device's, at the top */
-    uint64_t largest;            /* of the blocks that made the highs */
+    /* The first rounds of its second step and of its latest: whole steps lie between them. */
+    struct step_trough {
+        uint64_t bytes, step;
+    } second_step, latest_step;
+    struct trough top;  /* at its last high, with the temporaries */
+    uint64_t opened;    /* the work */
+    struct point ended; /* its work is 0 until then */
+    uint64_t reserved;  /* the device's, at the top */
+    uint64_t largest;   /* of the blocks that made the highs */
     uint32_t highs, tiny_highs, highs_in_graph, rounds;
     uint32_t graph_rounds;  /* in which a graph was used or freed */
     uint32_t larger_rounds; /* that had a temporary larger than ever before */

@@ -149,20 +149,21 @@ static struct pile pile_of(const struct account *account, const struct stretch *
                          .is_stepwise = is_stepwise(stretch)};
 }
 
-/* The first step's number is rough, since steps are told from passes only later. */
-static uint64_t span_of(const struct stretch *stretch)
+static void measure_rate(struct rise *rise)
 {
-    uint64_t steps = stretch->latest.point.step - stretch->first.point.step;
+    const struct stretch *stretch = rise->stretch;
+    const struct step_trough *second = &stretch->second_step, *latest = &stretch->latest_step;
+    uint64_t each;
 
-    return is_stepwise(stretch) && steps != stretch->rounds ? steps : stretch->rounds - 1;
-}
-
-/* With those before it was noticed. */
-static uint64_t rounds_taken(const struct rise *rise)
-{
-    uint64_t gain = (rise->stretch->latest.bytes - rise->stretch->first.bytes) / rise->span;
-
-    return gain ? (rise->pile.bytes + gain / 2) / gain : rise->span;
+    rise->gain = stretch->latest.bytes - stretch->first.bytes;
+    rise->span = stretch->rounds - 1;
+    if (is_stepwise(stretch) && latest->step > second->step) {
+        rise->gain = latest->bytes - second->bytes;
+        rise->span = latest->step - second->step;
+    }
+    /* With those before it was noticed. */
+    each = rise->gain / rise->span;
+    rise->pile.rounds = each ? (rise->pile.bytes + each / 2) / each : rise->span;
 }
 
 static int by_kept_bytes(const void *first, const void *second)
@@ -198,8 +199,7 @@ struct rises rises_find(const struct ledger *ledger, uint8_t device, uint64_t no
         if (asked.account->key.device != device || !(rise.stretch = growing_stretch(&asked, watch)))
             continue;
         rise.pile = pile_of(asked.account, rise.stretch);
-        rise.span = span_of(rise.stretch);
-        rise.pile.rounds = rounds_taken(&rise);
+        measure_rate(&rise);
         past_tokens += may_be_past_tokens(ledger, &rise) ? rise.pile.blocks : 0;
         rises.is_incomplete |= !vector_push(&rises.rows, rise);
     }

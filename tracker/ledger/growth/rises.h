@@ -10,7 +10,7 @@
 struct rise {
     struct pile pile;
     const struct stretch *stretch;
-    uint64_t span; /* between its first round and its latest: steps if it is stepwise, or rounds */
+    uint64_t gain, span;  /* so many bytes in so many steps if it is stepwise, or rounds */
     uint64_t peak_before; /* as in its watch */
     uint32_t account;
 };

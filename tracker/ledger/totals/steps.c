@@ -19,6 +19,8 @@ static void rescale_stretch(struct stretch *stretch, struct scale scale)
 {
     rescale(&stretch->first.point.step, scale);
     rescale(&stretch->latest.point.step, scale);
+    rescale(&stretch->second_step.step, scale);
+    rescale(&stretch->latest_step.step, scale);
     rescale(&stretch->top.point.step, scale);
     rescale(&stretch->ended.step, scale);
 }

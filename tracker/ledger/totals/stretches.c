@@ -99,8 +99,14 @@ static void count_round(struct growth_watch *watch, enum round round, struct tro
     if (round != stretch->kind)
         stretch->rounds = stretch->larger_rounds = stretch->graph_rounds = 0;
     stretch->kind = round;
-    if (!stretch->rounds++)
+    if (!stretch->rounds++) {
         stretch->first = trough;
+        stretch->second_step = stretch->latest_step = (struct step_trough){0};
+    } else if (trough.point.step != stretch->latest.point.step) {
+        stretch->latest_step = (struct step_trough){trough.bytes, trough.point.step};
+        if (!stretch->second_step.bytes || stretch->second_step.step >= trough.point.step)
+            stretch->second_step = stretch->latest_step;
+    }
     stretch->larger_rounds += now->larger_temporaries != watch->progress.larger_temporaries;
     stretch->graph_rounds +=
         now->passes != watch->progress.passes || now->graphs_freed != watch->progress.graphs_freed;

@@ -78,7 +78,7 @@ static struct finding finding_of(const struct ledger *ledger, uint8_t id, const 
         .facts = {[FACT_SHAPE] = pile->is_one_block ? LARGER_BLOCK
                                  : pile->is_tensors ? MORE_TENSORS
                                                     : MORE_BLOCKS,
-                  [FACT_GAIN] = latest->bytes - first->bytes,
+                  [FACT_GAIN] = rise->gain,
                   [FACT_STEPS] = in_rounds || pile->is_stepwise ? rise->span : 0,
                   [FACT_IN_ROUNDS] = in_rounds,
                   [FACT_TIME] = time,
