@@ -136,12 +136,13 @@ static bool parse_report(struct span text, void *field)
 
     if (span_is(text, "stderr") || parse_switch(text, &on))
         report->to = on ? TO_STDERR : TO_NOWHERE;
-    else if (span_is(text, "alerts") || span_is(text, "alert"))
+    else if (span_is(text, "alerts") || span_is(text, "alert") || span_is(text, REPORT_BY_LAUNCHER))
         report->to = TO_ALERTS;
     else if (!is_one_of(text, guesses) && parse_file(text, report->pattern))
         report->to = TO_FILE;
     else
         return false;
+    report->is_by_launcher = span_is(text, REPORT_BY_LAUNCHER);
     return true;
 }
 

@@ -9,7 +9,8 @@
 #include "tracker/limit_setting.h"
 
 #define SETTING_PREFIX "MEMTRACK_"
-#define PATTERN_LETTERS "prh%" /* what may follow a % in a path */
+#define REPORT_BY_LAUNCHER "alerts,then-report" /* what `memtrack run` makes of "stderr" */
+#define PATTERN_LETTERS "prh%"                  /* what may follow a % in a path */
 
 enum destination {
     TO_STDERR,
@@ -30,6 +31,7 @@ enum {
 struct settings {
     struct report_setting {
         enum destination to;
+        bool is_by_launcher; /* `memtrack run` will print it after the alerts */
         char pattern[PATH_MAX];
     } report;
     char output[PATH_MAX];

@@ -1,5 +1,6 @@
 #include "shim/output/alert.h"
 
+#include "shim/core/exiting.h"
 #include "shim/core/fork.h"
 #include "shim/core/own_stack.h"
 #include "shim/core/session.h"
@@ -130,7 +131,7 @@ static void check(void *argument)
     reporter_unlock(&session.reporter);
     look->is_waiting = verdicts[0] == TOO_YOUNG || verdicts[1] == TOO_YOUNG;
     for (int is_pinned = 1; is_pinned >= 0; is_pinned--) {
-        if (verdicts[is_pinned] == DUE)
+        if (verdicts[is_pinned] == DUE && !(process_is_exiting() && report_writer_follows_alerts()))
             report_writer_alert(is_pinned);
     }
 }
@@ -143,13 +144,14 @@ void alert_now(void)
 void alert_before_death(void)
 {
     /* A report on standard error says as much. */
-    if (unchecked && process_setup.settings.report.to != TO_STDERR)
+    if (unchecked && !report_writer_follows_alerts())
         run_on_own_stack(check, &(struct look){.is_last = true});
 }
 
 void alert_at_exit(void)
 {
-    if (unchecked && has_told && process_setup.settings.report.to == TO_ALERTS)
+    if (unchecked && has_told && process_setup.settings.report.to == TO_ALERTS &&
+        !report_writer_follows_alerts())
         check(&(struct look){.is_last = true});
 }
 

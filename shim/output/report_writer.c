@@ -354,6 +354,14 @@ void report_writer_resume(void)
     pthread_mutex_unlock(&files.lock);
 }
 
+bool report_writer_follows_alerts(void)
+{
+    const struct report_setting *setting = &process_setup.settings.report;
+
+    return setting->to == TO_STDERR || setting->is_by_launcher ||
+           (setting->to == TO_FILE && named_descriptor(setting->pattern) == STDERR_FILENO);
+}
+
 static void print_alert(bool is_pinned)
 {
     struct buffer text = {0};
@@ -363,7 +371,7 @@ static void print_alert(bool is_pinned)
     file_thread_run(native_name_frames);
     verdict_write_alert(
         &(struct printer){.out = &text, .style = identity_text_style(console_is_terminal())},
-        &report, is_pinned);
+        &report, is_pinned, report_writer_follows_alerts());
     console_write(&text);
     buffer_free(&text);
     report_free(&report);

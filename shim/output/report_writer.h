@@ -17,5 +17,7 @@ void report_writer_resume(void);
 void report_writer_alert(bool is_pinned);
 /* For text that goes elsewhere. */
 void report_writer_name_frames(void);
+/* Will the last report go where the alerts do? */
+bool report_writer_follows_alerts(void);
 
 #endif

@@ -5,7 +5,7 @@ import re
 import pytest
 from support.harness import BUILD, GiB, MiB, device, named
 from support.pytorch import run_pytorch
-from support.screen import check_screen, screen_of, table_of
+from support.screen import check_all_said, check_screen, screen_of, table_of
 from support.traces import is_summary, trace_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
@@ -43,6 +43,7 @@ def test_a_job_that_ran_out_has_the_table_of_that_moment(run, bound):
     heading = f"memtrack: python fill_a_screen.py ran out of memory on cuda:0 in step {steps + 1},"
     assert text.startswith(heading) and "\n  Cause " in text and "When it ran out" in text
     rows = check_screen(text)
+    check_all_said(job.stderr)
     assert rows[0][1].startswith("other tensors hoard fill_a_screen.py:")
     assert rows[0][0] == pytest.approx((steps + 1) * 48 * MiB, abs=GiB / 20)
     (failure,) = (found for found in job.report["findings"] if found["kind"] == "oom")

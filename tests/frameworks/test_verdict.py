@@ -68,6 +68,8 @@ def test_a_search_for_the_batch_and_then_a_hoard(run):
     assert passes(verdict["live"]["sites"][0]["frames"], "hoard")
     assert tried.kinds.count("oom") > 1
     alerts = tried.job.stderr.split("(pid ")[0].split("ran out of device memory")[1:]
+    assert "Hold at least" in tried.advice[0]["message"]
+    assert tried.advice[0]["saves"] == verdict["shortfall"]
     assert len(alerts) == 2 and "120.0 MiB" in " ".join(alerts[1].split())
     check_traces_match_reports(tried.job)
 
@@ -108,7 +110,7 @@ def test_a_fraction_on_a_card_without(run):
 def test_validation_that_keeps_its_graphs(run):
     tried = Attempts(run, "validates", expand=1)
     tried.check("unused_graph", "no_grad", in_vain=["expandable_segments"])
-    assert "torch.no_grad()" in tried.advice[0]["message"]
+    assert tried.advice[0]["message"].startswith("Run that code under torch.no_grad().")
 
 
 @pytest.mark.parametrize(
@@ -121,7 +123,7 @@ def test_results_that_pile_up(run, case, name):
 
 def test_a_kept_error(run):
     tried = Attempts(run, "keeps_an_error", rows=8192, status=1)
-    verdict = tried.check("size", "let_go")
+    verdict = tried.check("size", "let_go", "smaller_batch")
     assert "failed earlier" in verdict["explanation"] and passes(
         verdict["allocated_frames"], "model"
     )
@@ -129,7 +131,7 @@ def test_a_kept_error(run):
 
 def test_a_kept_checkpoint(run):
     tried = Attempts(run, "keeps_a_checkpoint", rows=9216, expand=1)
-    verdict = tried.check("size", "let_go", in_vain=["expandable_segments"])
+    verdict = tried.check("size", "let_go", "smaller_batch", in_vain=["expandable_segments"])
     assert tried.advice[0]["saves"] == 6 * 12 * 16 * MiB
     assert f"run_out.py:{line('loaded')}" in verdict["explanation"]
 

@@ -11,6 +11,14 @@ def screen_of(output):
     return output[output.rindex("memtrack: ", 0, output.rindex("(pid ")) :]
 
 
+def check_all_said(output):
+    """The alerts and the report of a job that failed, less what else it wrote."""
+    alerts = re.findall(r"^memtrack: process .* ran out .*\n(?:  \S.*\n)+", output, re.M)
+    assert alerts and all(alert.count("\n") <= 3 for alert in alerts), output
+    assert "".join([*alerts, screen_of(output)]).count("\n") <= 30, output
+    assert output.count("\n  Cause  ") == output.count("\n  Fix    ") == 1, output
+
+
 def table_of(text):
     """The one table, as [(bytes, words)], with its total first."""
     (table,) = TITLE.findall(text)

@@ -25,22 +25,18 @@ struct advice tip_write(struct buffer *out, const struct report *report,
     uint64_t peak = device->gauges[ALLOCATED].peak;
     uint64_t used = peak + known_or_zero(device->usage.overhead[AT_ALLOCATED_PEAK]);
     uint64_t batch = roles[ROLE_ACTIVATIONS] + roles[ROLE_TEMPORARIES];
-    bool by_batch = batch > peak / 2, by_optimizer = roles[ROLE_OPTIMIZER] > peak / 4;
+    /* Below some size, the gradients and the optimizer's temporaries make the peak. */
+    bool by_batch = batch > peak / 2 && batch / 2 >= 2 * roles[ROLE_WEIGHTS];
+    bool by_optimizer = batch <= peak / 2 && roles[ROLE_OPTIMIZER] > peak / 4;
 
     /* A server fills its device with a cache on purpose. */
     if (!device->capacity || used < device->capacity / 100 * NEARLY_FULL || roles[ROLE_KV_CACHE] ||
-        !(by_batch || by_optimizer || roles[ROLE_WEIGHTS] > peak / 2) ||
-        has_findings(report, device))
+        !(by_batch || by_optimizer) || has_findings(report, device))
         return (struct advice){0};
     buffer_format(out, "The job needs %u%% of the device. ", percentage(used, device->capacity));
-    if (!by_batch) {
-        buffer_add_text(out, by_optimizer ? words->lighter_optimizer : words->smaller_weights);
-        return (struct advice){by_optimizer ? "lighter_optimizer" : "smaller_weights", UNKNOWN};
-    }
-    /* Below some size, the gradients and the optimizer's temporaries make the peak. */
-    if (batch / 2 < 2 * roles[ROLE_WEIGHTS]) {
-        buffer_add_text(out, "Most of that goes with the batch, so a smaller one leaves room.");
-        return (struct advice){"smaller_batch", UNKNOWN};
+    if (by_optimizer) {
+        buffer_add_text(out, words->lighter_optimizer);
+        return (struct advice){"lighter_optimizer", UNKNOWN};
     }
     buffer_format(out, "A batch half as large frees about %s.", format_size(batch / 2).text);
     return (struct advice){"smaller_batch", batch / 2};

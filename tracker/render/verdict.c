@@ -15,15 +15,14 @@ const struct finding *verdict_of(const struct report *report)
 }
 
 static void write_paragraph(struct printer *printer, const char *title, enum colour colour,
-                            struct buffer *text)
+                            const char *text)
 {
     printer_format(printer, "  ");
     printer_colour(printer, colour);
     printer_format(printer, "%s", title);
     printer_colour(printer, COLOUR_PLAIN);
     printer_pad_to(printer, PARAGRAPH_COLUMN);
-    printer_paragraph(printer, buffer_text(text));
-    buffer_truncate(text, 0);
+    printer_paragraph(printer, text);
 }
 
 static void write_cause(struct buffer *text, const struct report *report,
@@ -40,32 +39,49 @@ static void write_cause(struct buffer *text, const struct report *report,
     buffer_free(&site);
 }
 
+static void write_fix(struct buffer *text, const struct report *report,
+                      const struct finding *finding)
+{
+    size_t start;
+
+    if (!oom_descriptor.advise(text, report, finding).action || !oom_other_remedy(finding, 0))
+        return;
+    buffer_add_text(text, " Or ");
+    start = text->length;
+    oom_write_remedy(text, report, finding, oom_other_remedy(finding, 0));
+    /* Each remedy starts with a capital of ours. */
+    if (text->length > start)
+        text->data[start] += 'a' - 'A';
+}
+
+bool verdict_put_in_words(struct buffer *cause, struct buffer *fix, const struct report *report,
+                          const struct finding *finding)
+{
+    struct report with_lines = *report;
+
+    with_lines.shows_native_lines = true;
+    (oom_cause_of(finding) ? write_cause : oom_descriptor.explain)(cause, &with_lines, finding);
+    write_fix(fix, &with_lines, finding);
+    return oom_cause_of(finding);
+}
+
+void verdict_write_words(struct printer *printer, struct verdict_words words)
+{
+    write_paragraph(printer, words.is_judged ? "Cause" : "What", COLOUR_RED, words.cause);
+    if (*words.fix)
+        write_paragraph(printer, "Fix", COLOUR_CYAN, words.fix);
+}
+
 static void write_cause_and_fix(struct printer *printer, const struct report *report,
                                 const struct finding *finding)
 {
-    struct report with_lines = *report;
-    struct buffer text = {0};
+    struct buffer cause = {0}, fix = {0};
+    bool is_judged = verdict_put_in_words(&cause, &fix, report, finding);
 
-    with_lines.shows_native_lines = true;
-    if (oom_cause_of(finding)) {
-        write_cause(&text, &with_lines, finding);
-    } else {
-        oom_descriptor.explain(&text, &with_lines, finding);
-    }
-    write_paragraph(printer, oom_cause_of(finding) ? "Cause" : "What", COLOUR_RED, &text);
-    if (oom_descriptor.advise(&text, &with_lines, finding).action) {
-        if (oom_other_remedy(finding, 0)) {
-            buffer_add_text(&text, " Or ");
-            size_t start = text.length;
-
-            oom_write_remedy(&text, &with_lines, finding, oom_other_remedy(finding, 0));
-            /* Each remedy starts with a capital of ours. */
-            if (text.length > start)
-                text.data[start] += 'a' - 'A';
-        }
-        write_paragraph(printer, "Fix", COLOUR_CYAN, &text);
-    }
-    buffer_free(&text);
+    verdict_write_words(printer,
+                        (struct verdict_words){buffer_text(&cause), buffer_text(&fix), is_judged});
+    buffer_free(&cause);
+    buffer_free(&fix);
 }
 
 static void write_survived(struct printer *printer, const struct report *report)
@@ -141,7 +157,24 @@ bool verdict_covers(const struct report *report, const struct finding *finding)
     }
 }
 
-void verdict_write_alert(struct printer *printer, const struct report *report, bool is_pinned)
+static void write_in_brief(struct printer *printer, const struct report *report,
+                           const struct finding *finding)
+{
+    struct report with_lines = *report;
+    struct buffer text = {0};
+
+    with_lines.shows_native_lines = true;
+    finding_write_site(&text, &with_lines, finding->stack, finding->owner);
+    oom_write_failure(&text, &with_lines, finding);
+    buffer_add_text(&text, ".");
+    printer_format(printer, "%s%s\n  ", oom_cause_in_brief(finding) ? ": " : "",
+                   oom_cause_in_brief(finding) ? oom_cause_in_brief(finding) : "");
+    printer_paragraph(printer, buffer_text(&text));
+    buffer_free(&text);
+}
+
+void verdict_write_alert(struct printer *printer, const struct report *report, bool is_pinned,
+                         bool is_brief)
 {
     const struct finding *latest = NULL;
 
@@ -155,7 +188,12 @@ void verdict_write_alert(struct printer *printer, const struct report *report, b
     printer_format(printer, "memtrack: process %d", report->process.pid);
     if (report->process.rank != RANK_UNKNOWN)
         printer_format(printer, ", rank %d,", report->process.rank);
-    printer_format(printer, " ran out of %s memory\n\n", oom_memory(latest));
+    printer_format(printer, " ran out of %s memory", oom_memory(latest));
+    if (is_brief) {
+        write_in_brief(printer, report, latest);
+        return;
+    }
+    printer_format(printer, "\n\n");
     write_cause_and_fix(printer, report, latest);
     printer_format(printer, "\n");
 }

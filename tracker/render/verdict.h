@@ -5,14 +5,26 @@
 #include "tracker/analysis/report.h"
 #include "tracker/render/printer.h"
 
+struct verdict_words {
+    const char *cause, *fix; /* not yet escaped; the fix may be empty */
+    bool is_judged;          /* if not, `cause` only says what happened */
+};
+
 /* The failure that the job never got past, or NULL. */
 const struct finding *verdict_of(const struct report *report);
 /* Its "Cause" and "Fix", and one line for the failures that the job got past. Either may be absent.
  */
 void verdict_write(struct printer *printer, const struct report *report);
+/* The first two in separate moves, for a caller that does not keep the report. Returns `is_judged`.
+ */
+bool verdict_put_in_words(struct buffer *cause, struct buffer *fix, const struct report *report,
+                          const struct finding *finding);
+void verdict_write_words(struct printer *printer, struct verdict_words words);
 /* Whether those lines say all that this finding would. */
 bool verdict_covers(const struct report *report, const struct finding *finding);
-/* The latest failure of one sort of memory, under a heading of its own. */
-void verdict_write_alert(struct printer *printer, const struct report *report, bool is_pinned);
+/* The latest failure of one sort of memory, under a heading of its own. A brief one leaves
+ * the Cause and Fix to a report that will follow. */
+void verdict_write_alert(struct printer *printer, const struct report *report, bool is_pinned,
+                         bool is_brief);
 
 #endif

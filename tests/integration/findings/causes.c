@@ -74,6 +74,9 @@ static void act(const char *word, size_t number)
     } else if (!strcmp(word, "small")) {
         while (number--)
             allocate(4096);
+    } else if (!strcmp(word, "launch")) {
+        while (number--)
+            OK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
     } else if (!strcmp(word, "sites")) {
         for (size_t depth = 0; depth < number; depth++, work(20))
             fail_at_depth(depth, 30000 + (depth * 7 % number));

@@ -51,6 +51,9 @@ def test_weights_and_a_request_that_does_not_fit(run, status):
         ("small:100 exit:1", False),
         ("small:1 weights:2048 exit:1", False),
         ("small:1 weights:2048 exit:0", True),
+        ("small:1 launch:5 exit:0", True),
+        ("small:1 launch:5 exit:1", False),
+        ("launch:5 exit:0", False),
         ("work:40 exit:0", True),
         ("work:40 exit:1", True),
         ("small:2000 exit:1", True),
@@ -61,6 +64,10 @@ def test_what_counts_as_getting_past_a_failure(run, then, survived):
     assert outcomes(job.report) == [(20000, survived, 1)]
     assert ("Got past 1 failure" in job.stderr, "Cause" in job.stderr) == (survived, not survived)
     assert any(row["kind"] == "oom" for row in job.report["advice"]) != survived
+
+
+def test_launches_before_a_failure_do_not_get_past_it(run):
+    assert outcomes(does(run, "launch:5 ask:20000 small:1 exit:0").report) == [(20000, False, 1)]
 
 
 def test_only_a_large_block_made_after_the_end_is_a_leak(run):
@@ -108,6 +115,7 @@ def test_a_limit_or_a_neighbour_only_where_the_card_had_room(run, env, cause, ac
     assert job.report["findings"][0]["cause"] == cause
     assert [row["action"] for row in job.report["advice"]] == [action]
     assert ("MEMTRACK_LIMIT" in job.stderr) == (cause == "limit")
+    assert ("to allow at least 9.9 GiB" in flat(job.stderr)) == (cause == "limit")
     assert does(run, "weights:4096 ask:6000").stdout.split() == ["granted"]
     assert does(run, "weights:4096 ask:13000", **env).report["findings"][0]["cause"] == "size"
 
@@ -147,13 +155,33 @@ def test_a_hang_is_told_of_after_many_failures_that_were_not(run):
     job = does(run, "trickle:30 weights:8192 ask:9000 sleep:4 kill:0")
     first, last = job.stderr.split(ALERT)[1:]
     assert "19.5 GiB" in first and "could not get 8.8 GiB" in flat(last)
-    assert "Fix" in last and "nvidia-smi" not in job.stderr
+    assert "it needs more than there is room for" in last and "Fix" not in job.stderr
+    assert len(last.splitlines()) <= 3
     assert outcomes(job.report)[0] == (9000, False, 1)
 
 
 def test_the_last_alert_is_of_the_end_where_there_is_no_report(run):
     job = does(run, "trickle:30 weights:8192 ask:9000 exit:1", MEMTRACK_REPORT="alerts")
     assert "could not get 8.8 GiB" in flat(job.stderr.split(ALERT)[2])
+
+
+@pytest.mark.parametrize(
+    ("report", "launched", "is_brief"),
+    [
+        ("stderr", False, True),
+        ("stderr", True, True),
+        ("alerts", False, False),
+        ("alerts", True, False),
+        ("./text", False, False),
+        ("./text", True, False),
+    ],
+)
+def test_cause_and_fix_come_once(run, tmp_path, report, launched, is_brief):
+    words = [*[BUILD / "memtrack", "run", "--"] * launched, JOB, "does", "ask:20000 sleep:2 exit:1"]
+    env = {"MEMTRACK_REPORT": report.replace(".", str(tmp_path))}
+    text = run(*words, env=env, status=1, **({"preload": ()} if launched else {})).stderr
+    assert (text.count(ALERT), text.count("  Cause  "), text.count("  Fix  ")) == (1, 1, 1)
+    assert ("(pid " in text[: text.index("  Cause  ")]) == is_brief
 
 
 def test_the_gate_and_a_folders_failures_lead_with_the_end(run):

@@ -73,7 +73,8 @@ def test_of_several_ranks_the_one_that_ran_out_is_told_and_pointed_to(memtrack, 
     record("device 0 refused 999999 weights 900 churn 50 release 0 batch 8 release 0", RANK=0)
     ended = record("device 1 weights 60 refused 888888", RANK=1)
     text = memtrack("report", ended.parent).stdout
-    assert "\noom in rank 1, which it never got past\n" in text and text.count("\noom in") == 1
+    assert "\noom in rank 1, which it never got past\n  Cause  " in text
+    assert text.count("\noom in") == 1 and text.count("\n  Fix    ") == 1
     assert "868.1 GiB" in text and "See rank 1." in text
     assert text.endswith(f"memtrack report {ended}\n")
     full = memtrack("report", "--full", ended.parent).stdout

@@ -314,8 +314,11 @@ write_kind(struct printer *printer, const struct job_totals *job, unsigned kind,
     printer_format(printer, "\n%s in %s", finding_kind_name(kind), process_totals_name(first).text);
     if (count > 1)
         printer_format(printer, " and %s more", format_count(count - 1).text);
-    if (is_fatal)
-        printer_format(printer, ", which %s never got past", count > 1 ? "they" : "it");
+    if (is_fatal) {
+        printer_format(printer, ", which %s never got past\n", count > 1 ? "they" : "it");
+        verdict_write_words(printer, first->verdict);
+        return first;
+    }
     printer_format(printer, "\n  ");
     printer_paragraph(printer, first->findings[kind]);
     return first;

@@ -51,10 +51,23 @@ static struct device_totals totals_of_device(struct site_finder *finder,
     return totals;
 }
 
+static void keep_verdict(struct verdict_words *words, const struct report *report)
+{
+    struct buffer cause = {0}, fix = {0};
+
+    words->is_judged = verdict_put_in_words(&cause, &fix, report, verdict_of(report));
+    words->cause = text_keep(buffer_text(&cause));
+    words->fix = text_keep(buffer_text(&fix));
+    buffer_free(&cause);
+    buffer_free(&fix);
+}
+
 static void keep_findings(struct process_totals *totals, struct report report)
 {
     report.shows_native_lines = true;
     totals->ran_out = verdict_of(&report);
+    if (totals->ran_out)
+        keep_verdict(&totals->verdict, &report);
     vector_each (finding, &report.findings) {
         struct buffer message = {0};
 

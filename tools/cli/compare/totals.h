@@ -8,6 +8,7 @@
 #include "tools/common/load.h"
 #include "tools/common/trace_list.h"
 #include "tracker/base/units.h"
+#include "tracker/render/verdict.h"
 
 enum detail {
     DETAIL_TOTALS,
@@ -37,6 +38,7 @@ struct process_totals {
     const char *findings[FINDING_KIND_COUNT]; /* the sentence of each kind's largest, or NULL */
     bool is_in_verdict[FINDING_KIND_COUNT];   /* that sentence adds nothing to a failure's */
     bool ran_out;                             /* the `oom` is the failure that ended it */
+    struct verdict_words verdict;             /* if so */
     int32_t pid, rank;
     uint64_t started;
     enum process_end end;

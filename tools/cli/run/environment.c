@@ -94,7 +94,9 @@ static void direct_report(struct environment *environment)
     bool has_one_folder = !*environment->settings.output ||
                           make_plain(&environment->traces, environment->settings.output);
 
-    if (has_one_folder)
+    if (has_one_folder && (report->to == TO_STDERR || report->is_by_launcher))
+        environment_set("REPORT", REPORT_BY_LAUNCHER);
+    else if (has_one_folder)
         environment_set("REPORT", report->to == TO_NOWHERE ? "off" : "alerts");
     if (report->to == TO_FILE &&
         !(has_one_folder && make_plain(&environment->report, report->pattern)))

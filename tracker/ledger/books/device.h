@@ -41,6 +41,7 @@ struct device {
     bool has_allocator;
     struct denial refusal;
     struct step_top step_top, measured_top; /* since the steps were last measured, and in those */
+    struct step_records step_records;
 
     uint32_t backend, name, uuid;
     int32_t index;

@@ -18,7 +18,8 @@ struct denial {
 /* How far the job had come. */
 struct milestone {
     uint64_t work, frees, passes, steps;
-    uint64_t granted; /* bytes in all, or UNKNOWN */
+    uint64_t launches; /* among the work */
+    uint64_t granted;  /* bytes in all, or UNKNOWN */
 };
 
 /* Tensors that earlier work left, and that no role accounts for. */
@@ -31,13 +32,15 @@ struct remains {
 /* The step that a failure interrupted. */
 struct open_step {
     uint64_t bytes;     /* of its live tensors that go with the size of its batch */
+    uint64_t inputs;    /* of a few others, that the job made just before them */
     uint64_t projected; /* what those would have come to, going by earlier steps; or 0 */
     uint64_t constant;  /* the part of that which would not shrink with the batch after all */
     uint64_t layers, layers_done; /* a guess, or 0 */
     uint64_t new_gradients;       /* that its backward pass has made */
     uint64_t optimizer_to_come;   /* of tensors that it makes for each gradient */
     bool in_forward, in_backward, in_optimizer;
-    bool in_graph; /* it saves tensors for a backward pass */
+    bool in_graph;  /* it saves tensors for a backward pass */
+    bool is_rising; /* the steps before it kept needing more than any earlier one */
 };
 
 /* What takes a look at every block. */
@@ -46,7 +49,8 @@ struct survey {
     struct piles piles;
     struct remains remains;
     struct open_step step;
-    uint64_t idle; /* in segments with no tensor */
+    uint64_t idle;  /* in segments with no tensor */
+    uint64_t burst; /* held by the lines that made blocks like the request, or the newest */
     bool is_done;
     bool in_burst; /* the request is the next of several like it */
     bool recomputes;
@@ -95,6 +99,12 @@ struct step_top {
     uint64_t earlier, count;           /* the sum of those before it, and how many */
     uint64_t gradients;                /* that the latest pass began by making */
     bool has_gradients;                /* of an earlier pass */
+};
+
+/* Which of the last measures had a top above all earlier ones. */
+struct step_records {
+    uint64_t highest, measures;
+    uint16_t recent; /* a bit for each */
 };
 
 #endif

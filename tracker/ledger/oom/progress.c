@@ -14,8 +14,12 @@ enum {
 
 struct milestone progress_now(const struct ledger *ledger)
 {
-    return (struct milestone){ledger->growth.work, ledger->growth.frees, ledger->phases.passes,
-                              ledger->steps, UNKNOWN};
+    return (struct milestone){ledger->growth.work,
+                              ledger->growth.frees,
+                              ledger->phases.passes,
+                              ledger->steps,
+                              ledger->growth.progress.launches,
+                              UNKNOWN};
 }
 
 uint64_t progress_granted(const struct ledger *ledger)
@@ -44,6 +48,14 @@ static bool got_comparable(const struct ledger *ledger, const struct scene *scen
            progress_granted(ledger) - scene->progress.granted >= enough;
 }
 
+/* A program took some other block, and ran kernels. A framework does so just to save its state. */
+static bool fell_back(const struct ledger *ledger, const struct failure *failure, uint64_t work)
+{
+    uint64_t launches = ledger->growth.progress.launches - failure->last.progress.launches;
+
+    return !failure->is_frameworks && launches && work > launches;
+}
+
 bool progress_got_past(const struct ledger *ledger, const struct failure *failure,
                        uint64_t ended_well)
 {
@@ -56,7 +68,7 @@ bool progress_got_past(const struct ledger *ledger, const struct failure *failur
         return true;
     if (work < LITTLE_WORK)
         return ended_well && work &&
-               (got_comparable(ledger, scene) ||
+               (got_comparable(ledger, scene) || fell_back(ledger, failure, work) ||
                 device->gauges[ALLOCATED].rise_time > failure->last_time + LONG_AT_WORK);
     return ended_well || ledger->time > failure->last_time + LONG_AT_WORK ||
            got_comparable(ledger, scene);

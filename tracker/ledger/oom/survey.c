@@ -7,6 +7,9 @@
 
 enum {
     RECENT_EVENTS = 256,
+    MOST_INPUTS = 4,
+    /* So many records among the last steps are a trend. */
+    LEAST_RECORDS = 4,
     /* Less than one part in so many is left out of a guess. */
     LEAST_SHARE = 16
 };
@@ -15,7 +18,7 @@ enum {
 struct tally {
     uint64_t remains, optimizer;
     uint64_t forward, forward_blocks;
-    bool is_unlike_gradients;
+    bool is_unlike_gradients, is_in_burst;
 };
 
 struct search {
@@ -25,10 +28,11 @@ struct search {
     struct tally *tallies; /* by account */
     struct table counts;   /* by size and role */
     const struct block *newest;
-    uint64_t began;                /* the position at which the step did */
-    uint64_t of_failure;           /* bytes of the remains */
-    uint64_t lasting;              /* bytes that were there at the measured top too */
-    uint64_t unchanged;            /* of the next */
+    const struct block *inputs[MOST_INPUTS]; /* the newest first, or NULL */
+    uint64_t began;                          /* the position at which the step did */
+    uint64_t of_failure;                     /* bytes of the remains */
+    uint64_t lasting;                        /* bytes that were there at the measured top too */
+    uint64_t unchanged;                      /* of the next */
     uint64_t matched, as_measured; /* the step's blocks: their bytes, and what they were then */
 };
 
@@ -55,12 +59,50 @@ static enum role role_of(const struct ledger *ledger, const struct block *block)
     return block->marks ? roles_of_live(ledger, block) : ROLE_UNKNOWN;
 }
 
+static void note_input(struct search *search, const struct block *block)
+{
+    for (size_t i = 0; block && i < MOST_INPUTS; i++) {
+        const struct block *other = search->inputs[i];
+
+        if (!other || block->born > other->born) {
+            search->inputs[i] = block;
+            block = other;
+        }
+    }
+}
+
+/* The last few that the script itself made in this step. One of many from its line is none, nor is
+ * an earlier one that dwarfs what the pass makes. */
+static void choose_inputs(struct search *search, uint64_t largest_forward)
+{
+    bool goes_on = true;
+
+    for (size_t i = 0; i < MOST_INPUTS; i++) {
+        const struct block *block = search->inputs[i];
+
+        goes_on = goes_on && block && block->born >= search->began &&
+                  search->ledger->accounts.items[block->account].now.blocks <= MOST_INPUTS &&
+                  (!i || block->size <= 2 * largest_forward);
+        if (!goes_on)
+            search->inputs[i] = NULL;
+    }
+}
+
+static bool is_input(const struct search *search, const struct block *block)
+{
+    for (size_t i = 0; i < MOST_INPUTS; i++) {
+        if (search->inputs[i] == block)
+            return true;
+    }
+    return false;
+}
+
 /* The first of two passes over the blocks. */
 static void look_over(struct search *search)
 {
     const struct ledger *ledger = search->ledger;
     const struct oom_books *oom = &ledger->oom;
-    uint64_t first_forward = UNKNOWN;
+    uint64_t first_forward = UNKNOWN, largest_forward = search->failure->tries.size;
 
     vector_each (block, &ledger->blocks) {
         enum role role;
@@ -73,6 +115,11 @@ static void look_over(struct search *search)
                             table_get(&search->counts, block->size, role) + 1);
         else if (is_of_forward(block) && block->born < first_forward)
             first_forward = block->born;
+        if (is_of_forward(block) && block->size > largest_forward)
+            largest_forward = block->size;
+        if (!outlasts_steps(role) && !is_of_forward(block) &&
+            !(block->marks & (MARK_HINT | MARK_BACKWARD)))
+            note_input(search, block);
         if (!search->newest || block->born > search->newest->born)
             search->newest = block;
     }
@@ -80,18 +127,25 @@ static void look_over(struct search *search)
     /* A job that asks again at once is still in the same step. */
     if (!search->newest || search->newest->born < oom->gave_up)
         search->began = oom->step_sizes.ended;
+    choose_inputs(search, largest_forward);
     if (!search->began && first_forward != UNKNOWN)
         search->began = first_forward;
+}
+
+static bool has_size_of_request(const struct search *search, const struct block *block)
+{
+    uint64_t size = search->failure->tries.size;
+
+    return block->size >= size - size / 8 && block->size <= size + size / 8;
 }
 
 static bool is_like_request(const struct search *search, const struct block *block)
 {
     const struct ledger *ledger = search->ledger;
-    uint64_t size = search->failure->tries.size;
     uint32_t stack = ledger->accounts.items[block->account].key.stack;
 
     return ledger->events - block->born <= RECENT_EVENTS &&
-           ((block->size >= size - size / 8 && block->size <= size + size / 8) ||
+           (has_size_of_request(search, block) ||
             (stack && ledger->catalog && catalog_stack(ledger->catalog, stack)->count &&
              retries_is_same_line(ledger, search->failure, stack)));
 }
@@ -130,6 +184,7 @@ static void weigh(struct search *search, const struct block *block)
     const struct step_top *top = &ledger->devices[block->device]->measured_top;
 
     search->found.in_burst = search->found.in_burst || is_like_request(search, block);
+    tally->is_in_burst |= block == search->newest || has_size_of_request(search, block);
     if (block->born < top->position || (top->has_gradients && role == ROLE_GRADIENTS))
         search->lasting += block->size;
     if (role == ROLE_GRADIENTS && block->born >= ledger->phases.began && !top->has_gradients)
@@ -139,6 +194,8 @@ static void weigh(struct search *search, const struct block *block)
         tally->is_unlike_gradients |= !table_get(&search->counts, block->size, ROLE_GRADIENTS);
     } else if (outlasts_steps(role) || (block->marks & MARK_HINT) == HINT_WORKSPACE) {
         return;
+    } else if (!measured && is_input(search, block)) {
+        search->found.step.inputs += block->size;
     } else if (block->born < search->began) {
         tally->remains += block->size;
         if (block->born < ledger->oom.gave_up && is_of_forward(block) &&
@@ -211,7 +268,7 @@ static void count_layers(struct search *search)
     for (size_t id = 0; id < search->ledger->accounts.count; id++) {
         const struct tally *tally = &search->tallies[id];
 
-        if (tally->forward_blocks > 1 && tally->forward >= step->bytes / LEAST_SHARE &&
+        if (tally->forward_blocks > 1 && tally->forward >= step->bytes / LEAST_SHARE / 2 &&
             (!step->layers_done || tally->forward_blocks < step->layers_done))
             step->layers_done = tally->forward_blocks;
     }
@@ -226,6 +283,7 @@ static void sum_accounts(struct search *search)
         const struct account *account = &search->ledger->accounts.items[id];
         const struct tally *tally = &search->tallies[id];
 
+        found->burst += tally->is_in_burst ? account->now.bytes[ALLOCATED] : 0;
         found->remains.bytes += tally->remains;
         if (tally->remains > found->remains.largest) {
             found->remains.largest = tally->remains;
@@ -260,6 +318,8 @@ struct survey survey_take(const struct ledger *ledger, const struct failure *fai
         found->step.in_optimizer = ledger->phases.in_optimizer;
         found->step.in_forward = !ledger->phases.in_pass && is_of_forward(search.newest);
     }
+    found->step.is_rising =
+        __builtin_popcount(ledger->devices[failure->device]->step_records.recent) >= LEAST_RECORDS;
     project(&search);
     count_layers(&search);
     sum_accounts(&search);

@@ -30,15 +30,35 @@ void step_sizes_raise_top(const struct ledger *ledger, struct device *device)
     top->gradients = gradients;
 }
 
+/* The first two steps make what lasts. */
+static void note_record(struct step_records *records, uint64_t top)
+{
+    bool is_record = ++records->measures > 2 && top > records->highest + records->highest / 100;
+
+    records->recent = (uint16_t)(records->recent << 1 | is_record);
+    records->highest = top > records->highest ? top : records->highest;
+}
+
+static bool has_top(const struct ledger *ledger)
+{
+    for (size_t id = 0; id < MAX_DEVICES; id++) {
+        if (ledger->devices[id] && ledger->devices[id]->step_top.allocated)
+            return true;
+    }
+    return false;
+}
+
 void step_sizes_end_step(struct ledger *ledger)
 {
     struct step_sizes *sizes = &ledger->oom.step_sizes;
-    /* A step that was cut short says nothing of a whole one. */
-    bool is_whole = ledger->oom.gave_up <= sizes->measured;
+    bool is_whole;
 
     sizes->ended = ledger->events;
     if (ledger->events < sizes->due || !vector_reserve(&sizes->accounts, ledger->accounts.count))
         return;
+    /* A step that was cut short says nothing of a whole one. Nor does one with no pass, as when
+     * steps come to be counted in another way. */
+    is_whole = ledger->oom.gave_up <= sizes->measured && has_top(ledger);
     sizes->accounts.count = ledger->accounts.count;
     sizes->measured = ledger->events;
     sizes->due = ledger->events < FREE_EVENTS
@@ -57,8 +77,10 @@ void step_sizes_end_step(struct ledger *ledger)
     for (size_t id = 0; id < MAX_DEVICES; id++) {
         struct device *device = ledger->devices[id];
 
-        if (device && is_whole)
+        if (device && is_whole) {
             device->measured_top = device->step_top;
+            note_record(&device->step_records, device->step_top.allocated);
+        }
         if (device)
             device->step_top = (struct step_top){0};
     }

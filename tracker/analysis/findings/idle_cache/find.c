@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "tracker/analysis/findings/detector.h"
-#include "tracker/analysis/findings/idle_cache/cures.h"
+#include "tracker/analysis/findings/idle_cache/idle_cache.h"
 #include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/analysis/labels.h"
 

@@ -1,5 +1,6 @@
 #include "tracker/analysis/findings/oom/cause.h"
 
+#include "tracker/analysis/cures.h"
 #include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/analysis/findings/oom/size.h"
 
@@ -8,6 +9,9 @@ enum {
     LEAST_PILE_SHARE = 100,
     /* No allocator packs a whole step without losing about one part in so many. */
     WASTED_SHARE = 40,
+    /* Steps that keep rising want one part in so many to spare, and a need that is guessed more. */
+    RISING_SHARE = 6,
+    GUESSED_SHARE = 3,
     /* A cache is in the way of a call whose need is unknown from this many bytes. */
     LEAST_IDLE = 64 << 20
 };
@@ -52,21 +56,37 @@ static void judge_piles(struct finding *finding, const struct scene *scene,
     finding->facts[OOM_TRAITS] |= (pile->is_tensors ? OOM_OF_TENSORS : 0) |
                                   (pile->is_one_block ? OOM_OF_ONE_BLOCK : 0) |
                                   (pile->is_stepwise ? OOM_STEPWISE : 0);
+    /* A step may call its model several times for one loss. */
+    if (is_graph && (!scene->progress.passes || scene->survey.step.projected))
+        finding->facts[OOM_TRAITS] |= OOM_MAY_YET_TRAIN;
+}
+
+/* With no measure of the whole, the cache must dwarf what the work has taken so far. */
+static bool would_fit_if_packed(const struct scene *scene, const struct demand *demand)
+{
+    const struct survey *survey = &scene->survey;
+    uint64_t need = demand->likely, share = survey->step.is_rising ? RISING_SHARE : WASTED_SHARE;
+
+    if (demand->is_whole)
+        return need + (demand->is_projected ? need / share : 0) <= demand->room;
+    if (!survey->is_done || demand->in_setup || need + need / GUESSED_SHARE > demand->room)
+        return false;
+    if (!demand->in_pass)
+        return scene->cached >= 2 * (survey->burst + scene->size);
+    return !survey->step.in_graph || survey->step.layers_done || scene->cached >= 2 * demand->batch;
 }
 
 static enum oom_remedy cure_for_cache(const struct failure *failure, const struct scene *scene,
                                       const struct demand *demand)
 {
-    uint64_t waste = demand->is_projected ? demand->need / WASTED_SHARE : 0;
-
     /* Only the framework's own requests make it give back its idle segments. */
     if (!failure->is_frameworks || failure->activity)
         return scene->survey.idle >= (failure->activity ? LEAST_IDLE : demand->deficit) &&
                        scene->survey.idle && (demand->is_whole || failure->activity)
                    ? REMEDY_EMPTY_CACHE
                    : REMEDY_NONE;
-    if (!demand->is_whole || demand->need + waste > demand->room ||
-        scene->pieces.largest == UNKNOWN || scene->cached < demand->shortfall)
+    if (!would_fit_if_packed(scene, demand) || scene->pieces.largest == UNKNOWN ||
+        scene->cached < demand->shortfall)
         return REMEDY_NONE;
     /* It has given back every idle segment that it may, so those left are in private pools. */
     if (scene->pieces.stranded || scene->survey.idle > scene->cached / 2)
@@ -74,32 +94,74 @@ static enum oom_remedy cure_for_cache(const struct failure *failure, const struc
     return scene->pieces.is_expandable ? REMEDY_LASTING_FIRST : REMEDY_EXPAND;
 }
 
-static void judge(struct finding *finding, const struct told_failure *told,
-                  const struct demand *demand)
+static void blame_cache(struct finding *finding, const struct scene *scene,
+                        const struct demand *demand, enum oom_remedy cure,
+                        const struct cache_books *books)
+{
+    struct estimate graphs = cure == REMEDY_UNSTRAND ? cure_graphs(books) : (struct estimate){0};
+    uint64_t saves = graphs.saves < scene->cached ? graphs.saves : scene->cached;
+
+    finding->facts[OOM_TRAITS] |= OOM_CACHE_WOULD_DO;
+    finding->facts[OOM_REASON] = scene->pieces.reason;
+    if (cure == REMEDY_EMPTY_CACHE)
+        blame(finding, OOM_BY_CACHE, scene->survey.idle, cure, scene->survey.idle);
+    else if (saves >= demand->deficit && saves >= scene->cached / 4)
+        blame(finding, OOM_BY_CACHE, scene->cached,
+              graphs.cure == CURE_REORDER ? REMEDY_LARGEST_FIRST : REMEDY_SHARE_POOL, saves);
+    else
+        blame(finding, OOM_BY_CACHE, scene->cached, cure, 0);
+}
+
+/* A neighbour or a limit kept so many bytes from the job. Would those have done? */
+static bool was_kept_short(struct finding *finding, const struct scene *scene,
+                           const struct demand *demand, uint64_t kept)
+{
+    uint64_t *facts = finding->facts;
+
+    if (kept < demand->deficit || kept <= facts[OOM_BLAMED])
+        return false;
+    if (kept >= demand_missing(demand, demand->likely))
+        return true;
+    if (facts[OOM_CAUSE])
+        return false;
+    facts[OOM_TRAITS] |= OOM_MAY_NOT_FIT_ALONE;
+    if (kept < demand_missing(demand, demand->likely - demand->batch / GUESSED_SHARE))
+        return false;
+    oom_size_batch(finding, scene, demand);
+    return true;
+}
+
+static void blame_limit(struct finding *finding, const struct scene *scene,
+                        const struct demand *demand)
+{
+    uint64_t asked = scene->reserved + scene->size;
+    uint64_t allowed = demand->likely > asked ? demand->likely : asked;
+
+    blame(finding, OOM_BY_LIMIT, known_or_zero(demand->card), REMEDY_RAISE_LIMIT, 0);
+    finding->facts[OOM_TO_COME] = allowed < demand->card ? allowed : demand->card;
+    finding->facts[OOM_TRAITS] |= demand->likely > demand->need ? OOM_IS_GUESSED : 0;
+}
+
+static void judge(struct finding *finding, const struct ledger *ledger,
+                  const struct told_failure *told, const struct demand *demand)
 {
     const struct scene *scene = told->scene;
     enum oom_remedy cure = cure_for_cache(told->failure, scene, demand);
     uint64_t *facts = finding->facts, others = scene->refusal.others;
-    uint64_t cached = cure == REMEDY_EMPTY_CACHE ? scene->survey.idle : scene->cached;
     bool has_pile;
 
     judge_piles(finding, scene, demand);
     has_pile = facts[OOM_CAUSE];
     /* Neither packing nor a higher limit cures a leak. */
     if (cure && !has_pile)
-        facts[OOM_TRAITS] |= OOM_CACHE_WOULD_DO;
-    if (cure && !has_pile) {
-        blame(finding, OOM_BY_CACHE, cached, cure, cure == REMEDY_EMPTY_CACHE ? cached : 0);
-        facts[OOM_REASON] = scene->pieces.reason;
-    }
-    if (!demand->is_limited && others >= demand->deficit && others > facts[OOM_BLAMED])
+        blame_cache(finding, scene, demand, cure, &ledger->devices[finding->device]->cache);
+    if (!demand->is_limited && was_kept_short(finding, scene, demand, others)) {
         blame(finding, OOM_BY_NEIGHBOUR, others, REMEDY_OTHER_DEVICE, others);
-    if (demand->is_limited && !has_pile && demand->card - demand->room >= demand->deficit &&
-        demand->card - demand->room > facts[OOM_BLAMED])
-        blame(finding, OOM_BY_LIMIT, demand->card == UNKNOWN ? 0 : demand->card, REMEDY_RAISE_LIMIT,
-              0);
-    if (facts[OOM_CAUSE] == OOM_BY_NEIGHBOUR)
         finding->allocated_by = 0;
+    }
+    if (demand->is_limited && !has_pile &&
+        was_kept_short(finding, scene, demand, demand->card - demand->room))
+        blame_limit(finding, scene, demand);
     if (!facts[OOM_CAUSE] && scene->survey.is_done)
         oom_judge_size(finding, scene, demand);
 }
@@ -138,7 +200,7 @@ struct finding oom_judge(const struct report *report, const struct ledger *ledge
     finding.facts[OOM_NEED] = demand.is_projected ? demand.need : demand.least;
     finding.facts[OOM_TRAITS] |=
         (demand.is_projected ? OOM_IS_PROJECTED : 0) | (demand.is_whole ? 0 : OOM_IS_MIDWAY);
-    judge(&finding, told, &demand);
+    judge(&finding, ledger, told, &demand);
     /* Under a limit that is not known, neither is the room. */
     if (demand.is_limited && !scene->refusal.limit && demand.room < demand.card)
         finding.facts[OOM_ROOM] = finding.facts[OOM_SHORTFALL] = 0;

@@ -1,11 +1,17 @@
 #include "tracker/analysis/findings/oom/demand.h"
 
 #include "tracker/analysis/framework.h"
+#include "tracker/ledger/totals/devices.h"
 
 /* What a request may take beyond its size, the least that it takes, and what another call may. */
 #define MOST_ROUNDING (UINT64_C(64) << 20)
 #define PAGE (UINT64_C(2) << 20)
 #define MOST_OVERHEAD (UINT64_C(2) << 30)
+
+/* After the last layer, the loss and the start of the backward pass hold about so many more. */
+enum {
+    LOSS_TENSORS = 3
+};
 
 static uint64_t larger(uint64_t a, uint64_t b)
 {
@@ -37,9 +43,11 @@ static void find_room(struct demand *demand, const struct device *device,
     uint64_t slack = told->failure->activity ? MOST_OVERHEAD : MOST_ROUNDING;
     /* An allocator that gives up, though nothing refused it, has met a limit of its own. */
     bool has_own_limit = told->failure->finality == FINAL && !refusal->is_fresh;
+    /* A job can fail before the first sample of its device. */
+    uint64_t overhead = scene->overhead == UNKNOWN ? device_overhead(device) : scene->overhead;
 
     demand->card =
-        device->capacity ? bytes_less(device->capacity, known_or_zero(scene->overhead)) : UNKNOWN;
+        device->capacity ? bytes_less(device->capacity, known_or_zero(overhead)) : UNKNOWN;
     demand->is_limited = refusal->limit || has_own_limit;
     demand->is_explained = true;
     if (demand->is_limited) {
@@ -60,13 +68,20 @@ static void find_room(struct demand *demand, const struct device *device,
     demand->room = demand->card < asked || told->failure->activity ? demand->card : asked;
 }
 
-/* A first pass has no earlier one to go by, so its layers are counted. */
-static uint64_t whole_first_pass(const struct open_step *step, uint64_t so_far)
+/* A first pass has no earlier one to go by, so its layers are counted. One that saves nothing still
+ * holds what goes into a layer and what comes out. */
+static uint64_t whole_first_pass(const struct scene *scene)
 {
+    const struct open_step *step = &scene->survey.step;
     uint64_t done = step->layers_done ? step->layers_done : 1;
+    uint64_t so_far = larger(step->bytes, scene->size) + scene->size;
+    bool saves = step->bytes ? step->in_graph && step->in_forward : scene->progress.passes != 0;
 
-    return step->in_graph && step->in_forward && step->layers > done ? so_far / done * step->layers
-                                                                     : so_far;
+    if (saves && step->layers > done)
+        so_far = so_far / done * step->layers;
+    else if (saves)
+        so_far += LOSS_TENSORS * scene->size;
+    return step->inputs + so_far;
 }
 
 static void find_need(struct demand *demand, const struct scene *scene)
@@ -77,9 +92,11 @@ static void find_need(struct demand *demand, const struct scene *scene)
 
     demand->least = scene->allocated + larger(scene->size, step->optimizer_to_come);
     demand->need = demand->least;
+    demand->fixed = fixed;
     if (demand->in_optimizer || demand->in_setup)
         return;
-    if (step->projected) {
+    /* A step that has gone far past its projection is not like the earlier ones. */
+    if (step->projected && (step->bytes <= 2 * step->projected || !demand->in_pass)) {
         /* A backward pass has already given back a part of the rise, and made gradients. */
         uint64_t made = step->in_backward ? step->new_gradients : 0;
 
@@ -87,10 +104,12 @@ static void find_need(struct demand *demand, const struct scene *scene)
         demand->batch = bytes_less(larger(step->projected, so_far), step->constant);
         demand->is_projected = demand->is_whole = true;
     } else if (demand->in_pass) {
-        demand->batch = whole_first_pass(step, so_far);
+        demand->fixed = bytes_less(fixed, step->inputs);
+        demand->batch = whole_first_pass(scene);
+        demand->likely = demand->fixed + demand->batch;
         /* A count of layers is trusted by half. */
         if (step->layers_done)
-            demand->need = larger(demand->need, fixed + demand->batch / 2);
+            demand->need = larger(demand->need, demand->fixed + demand->batch / 2);
     } else {
         demand->is_whole = survey->is_done && !survey->in_burst;
     }
@@ -113,6 +132,7 @@ struct demand demand_of(const struct report *report, const struct ledger *ledger
     demand.in_optimizer = !demand.in_pass && (step->in_optimizer || traits & FRAME_IN_OPTIMIZER);
     find_room(&demand, ledger->devices[told->failure->device], told);
     find_need(&demand, scene);
+    demand.likely = larger(demand.likely, demand.need);
     refused_by = bytes_less(scene->reserved + scene->size, demand.room);
     demand.shortfall = larger(bytes_less(demand.least, demand.room), refused_by);
     if (!demand.shortfall && scene->size)

@@ -27,7 +27,10 @@ static void write_growth(struct buffer *out, const struct report *report,
     buffer_format(out, " keeps %s more every %s: ",
                   format_size(facts[OOM_BLAMED] / (facts[OOM_ROUNDS] ? facts[OOM_ROUNDS] : 1)).text,
                   round);
-    if (facts[OOM_TRAITS] & OOM_OF_ONE_BLOCK)
+    if (facts[OOM_TRAITS] & OOM_OF_ONE_BLOCK && facts[OOM_BLOCKS] > 1)
+        buffer_format(out, "%s in %s %ss, which it copies into larger ones each time.",
+                      SIZE(OOM_BLAMED), format_count(facts[OOM_BLOCKS]).text, block);
+    else if (facts[OOM_TRAITS] & OOM_OF_ONE_BLOCK)
         buffer_format(out, "%s in one %s, which it copies into a larger one each time.",
                       SIZE(OOM_BLAMED), block);
     else
@@ -39,8 +42,15 @@ static void write_unused_graph(struct buffer *out, const struct report *report,
                                const struct finding *finding)
 {
     finding_write_site(out, report, finding->allocated_by, 0);
-    buffer_format(out, " saved %s in %s tensors for a backward pass that never came.",
-                  SIZE(OOM_BLAMED), format_count(finding->facts[OOM_BLOCKS]).text);
+    buffer_format(out, " saved %s in %s tensors for a backward pass", SIZE(OOM_BLAMED),
+                  format_count(finding->facts[OOM_BLOCKS]).text);
+    if (!(finding->facts[OOM_TRAITS] & OOM_MAY_YET_TRAIN))
+        buffer_add_text(out, " that never came.");
+    else if (finding->facts[OOM_ROUNDS] > 1)
+        buffer_format(out, ", and none has followed %s calls.",
+                      format_count(finding->facts[OOM_ROUNDS]).text);
+    else
+        buffer_add_text(out, ", and none has followed.");
 }
 
 static void write_cache(struct buffer *out, const struct report *report,
@@ -56,10 +66,13 @@ static void write_cache(struct buffer *out, const struct report *report,
     }
     if (facts[OOM_REMEDY] == REMEDY_UNSTRAND)
         buffer_add_text(out, "out of the request's reach.");
+    else if (facts[OOM_REMEDY] == REMEDY_SHARE_POOL || facts[OOM_REMEDY] == REMEDY_LARGEST_FIRST)
+        buffer_add_text(out, "in the private segments of graphs captured earlier.");
     else
         buffer_format(out, "in pieces of at most %s.", SIZE(OOM_LARGEST_PIECE));
-    buffer_format(out, " The %s needs about %s",
-                  facts[OOM_TRAITS] & OOM_IS_PROJECTED ? "whole step" : "job", SIZE(OOM_NEED));
+    buffer_format(out, " The %s needs about %s%s",
+                  facts[OOM_TRAITS] & OOM_IS_PROJECTED ? "whole step" : "job", SIZE(OOM_NEED),
+                  facts[OOM_TRAITS] & OOM_IS_MIDWAY ? " so far" : "");
     if (facts[OOM_ROOM])
         buffer_format(out, ", and there is room for %s", SIZE(OOM_ROOM));
     buffer_add_text(out, ".");
@@ -185,6 +198,18 @@ static void write_size(struct buffer *out, const struct report *report,
         buffer_format(out, " %s sat cached, but more requests were to follow.", SIZE(OOM_CACHED));
 }
 
+static void write_doubt(struct buffer *out, const struct finding *finding)
+{
+    if (oom_cause_of(finding) != OOM_BY_SIZE)
+        buffer_add_text(out, " The whole pass may not fit even with the device to itself.");
+    else if (finding->facts[OOM_OTHERS])
+        buffer_format(
+            out, " The whole pass is unlikely to fit even with the %s that other processes hold.",
+            SIZE(OOM_OTHERS));
+    else
+        buffer_add_text(out, " It met a limit, but the whole pass is unlikely to fit without one.");
+}
+
 void oom_write_cause(struct buffer *out, const struct report *report, const struct finding *finding)
 {
     static void (*const writers[OOM_CAUSES])(struct buffer *, const struct report *,
@@ -196,4 +221,20 @@ void oom_write_cause(struct buffer *out, const struct report *report, const stru
 
     if (oom_cause_of(finding))
         writers[oom_cause_of(finding)](out, report, finding);
+    if (finding->facts[OOM_TRAITS] & OOM_MAY_NOT_FIT_ALONE)
+        write_doubt(out, finding);
+}
+
+const char *oom_cause_in_brief(const struct finding *finding)
+{
+    static const char *const phrases[OOM_CAUSES] = {
+        [OOM_BY_GROWTH] = "memory that keeps piling up",
+        [OOM_BY_UNUSED_GRAPH] = "graphs that no backward pass has used",
+        [OOM_BY_CACHE] = "cached memory that it could not use",
+        [OOM_BY_NEIGHBOUR] = "other processes on the device",
+        [OOM_BY_LIMIT] = "a limit that was set on it",
+        [OOM_BY_SIZE] = "it needs more than there is room for",
+    };
+
+    return phrases[oom_cause_of(finding)];
 }

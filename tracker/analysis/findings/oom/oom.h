@@ -29,7 +29,7 @@ enum {
     OOM_BLOCKS = 20,     /* these two are a pile's */
     OOM_ROUNDS = 21,
     OOM_ROLE = 22,    /* the largest */
-    OOM_TO_COME = 23, /* of the optimizer's state, or of gradients */
+    OOM_TO_COME = 23, /* of the optimizer's state, or of gradients; or what a limit must allow */
     OOM_REMEDY = 24,  /* enum oom_remedy */
     OOM_SAVES = 25,   /* or 0 */
     OOM_BATCH = 26,   /* the hundredths of it that would fit, or 0 */
@@ -64,7 +64,9 @@ enum oom_trait {
     OOM_NEVER_TRAINED = 1 << 7, /* yet it saves tensors for a backward pass */
     OOM_MAY_CHECKPOINT = 1 << 8,
     OOM_CACHE_WOULD_DO = 1 << 9,
-    OOM_IN_STEP = 1 << 15 /* it was doing what earlier steps did */
+    OOM_MAY_NOT_FIT_ALONE = 1 << 10, /* with no neighbour or limit, by a guess at its pass */
+    OOM_MAY_YET_TRAIN = 1 << 11,     /* a backward pass may be about to use the graphs */
+    OOM_IN_STEP = 1 << 15            /* it was doing what earlier steps did */
 };
 
 enum oom_remedy {
@@ -85,7 +87,10 @@ enum oom_remedy {
     REMEDY_FEWER_GRADIENTS = 14,
     REMEDY_ASK_FOR_LESS = 15,
     REMEDY_CHECKPOINT = 16,
-    REMEDIES = 17
+    REMEDY_SHARE_POOL = 17,
+    REMEDY_LARGEST_FIRST = 18,
+    REMEDY_SMALLER_CACHE = 19,
+    REMEDIES = 20
 };
 
 /* What was live at this finding's failure, as its moment NOW; NULL but for the first and last few.

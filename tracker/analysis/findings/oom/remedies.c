@@ -22,6 +22,9 @@ static const char *const actions[REMEDIES] = {
     [REMEDY_FEWER_GRADIENTS] = "fewer_gradients",
     [REMEDY_ASK_FOR_LESS] = "ask_for_less",
     [REMEDY_CHECKPOINT] = "checkpointing",
+    [REMEDY_SHARE_POOL] = "share_graph_pool",
+    [REMEDY_LARGEST_FIRST] = "capture_largest_first",
+    [REMEDY_SMALLER_CACHE] = "smaller_kv_cache",
 };
 
 static void write_smaller_batch(struct buffer *out, const struct finding *finding)
@@ -42,8 +45,9 @@ static void write_ask_for_less(struct buffer *out, const struct finding *finding
                       format_size(less).text);
     else if (facts[OOM_TRAITS] & OOM_IS_MIDWAY && facts[OOM_ROOM])
         buffer_format(out,
-                      "Hold less at once: all of it, with what was still to come, must fit in %s.",
-                      SIZE(OOM_ROOM));
+                      "Hold at least %s less at once: all of it, with what was still to come, must "
+                      "fit in %s.",
+                      format_size(less).text, SIZE(OOM_ROOM));
     else
         buffer_format(out, "Free at least %s first, or ask for that much less.",
                       format_size(less).text);
@@ -52,17 +56,55 @@ static void write_ask_for_less(struct buffer *out, const struct finding *finding
 static void write_raise_limit(struct buffer *out, const struct framework_advice *words,
                               const struct finding *finding)
 {
-    buffer_format(out, "Raise %s, or leave it out.",
-                  finding->facts[OOM_LIMIT] ? "MEMTRACK_LIMIT" : words->own_limit_setting);
+    const uint64_t *facts = finding->facts;
+
+    buffer_format(out, "Raise %s", facts[OOM_LIMIT] ? "MEMTRACK_LIMIT" : words->own_limit_setting);
+    if (facts[OOM_TO_COME])
+        buffer_format(out, " to allow %s %s",
+                      facts[OOM_TRAITS] & OOM_IS_GUESSED ? "about" : "at least", SIZE(OOM_TO_COME));
+    buffer_add_text(out, ", or leave it out.");
 }
 
 static void write_no_graph(struct buffer *out, const struct framework_advice *words,
                            const struct finding *finding)
 {
-    if (finding->facts[OOM_REMEDY] == REMEDY_NO_GRAPH)
-        buffer_format(out, "Run that code under %s.", words->no_graph);
-    else
+    if (finding->facts[OOM_REMEDY] != REMEDY_NO_GRAPH)
         buffer_format(out, "If the job does not train, run it under %s.", words->no_graph);
+    else if (finding->facts[OOM_TRAITS] & OOM_MAY_YET_TRAIN)
+        buffer_format(out,
+                      "Run that code under %s or, if a backward pass is to follow, call it after "
+                      "fewer calls.",
+                      words->no_graph);
+    else
+        buffer_format(out, "Run that code under %s.", words->no_graph);
+}
+
+static void write_let_go(struct buffer *out, const struct finding *finding)
+{
+    uint64_t traits = finding->facts[OOM_TRAITS];
+
+    buffer_format(out, "If the job has finished with it, %s%s.",
+                  traits & OOM_IS_MIDWAY ? "let it go" : "letting it go would be enough",
+                  traits & OOM_OF_FAILURE ? ": look for a kept exception" : "");
+}
+
+static void write_smaller_cache(struct buffer *out, const struct finding *finding)
+{
+    buffer_format(out, "Make the KV cache at least %s smaller: fewer blocks, or a shorter context.",
+                  SIZE(OOM_SAVES));
+}
+
+/* A remedy that has not said its own bytes ends with what it frees, or else with what it must. */
+static void write_bytes(struct buffer *out, const struct finding *finding, enum oom_remedy remedy)
+{
+    if (remedy == REMEDY_ASK_FOR_LESS || remedy == REMEDY_SMALLER_CACHE ||
+        remedy == REMEDY_RAISE_LIMIT)
+        return;
+    if (finding->facts[OOM_SAVES])
+        buffer_format(out, " That frees %s%s.", remedy == REMEDY_LIGHTER_OPTIMIZER ? "up to " : "",
+                      SIZE(OOM_SAVES));
+    else if (finding->facts[OOM_SHORTFALL])
+        buffer_format(out, " The job must take at least %s less.", SIZE(OOM_SHORTFALL));
 }
 
 static const char *fixed_words(const struct framework_advice *words, const struct finding *finding,
@@ -88,11 +130,6 @@ static const char *fixed_words(const struct framework_advice *words, const struc
         return words->empty_cache;
     case REMEDY_OTHER_DEVICE:
         return "Stop the other processes, or use another device.";
-    case REMEDY_LET_GO:
-        return finding->facts[OOM_TRAITS] & OOM_OF_FAILURE
-                   ? "If the job has finished with it, letting it go would be enough: look for a "
-                     "kept exception."
-                   : "If the job has finished with it, letting it go would be enough.";
     case REMEDY_LIGHTER_OPTIMIZER:
         return words->lighter_optimizer;
     case REMEDY_FUSED_OPTIMIZER:
@@ -125,11 +162,18 @@ struct advice oom_write_remedy(struct buffer *out, const struct report *report,
         write_raise_limit(out, words, finding);
     else if (remedy == REMEDY_NO_GRAPH)
         write_no_graph(out, words, finding);
+    else if (remedy == REMEDY_LET_GO)
+        write_let_go(out, finding);
+    else if (remedy == REMEDY_SMALLER_CACHE)
+        write_smaller_cache(out, finding);
+    else if (remedy == REMEDY_SHARE_POOL || remedy == REMEDY_LARGEST_FIRST)
+        buffer_format(out, "%s.",
+                      remedy == REMEDY_SHARE_POOL ? words->idle_cache.share_pool
+                                                  : words->idle_cache.reorder);
     else
         buffer_add_text(out, fixed_words(words, finding, remedy));
-    if (saves && remedy != REMEDY_ASK_FOR_LESS)
-        buffer_format(out, " That frees %s%s.", remedy == REMEDY_LIGHTER_OPTIMIZER ? "up to " : "",
-                      format_size(saves).text);
+    if (finding->kind == FINDING_OOM && remedy == finding->facts[OOM_REMEDY])
+        write_bytes(out, finding, remedy);
     return (struct advice){actions[remedy], saves ? saves : UNKNOWN};
 }
 

@@ -69,7 +69,8 @@ static void explain(struct buffer *out, const struct report *report, const struc
     oom_write_cause(out, report, finding);
     if (facts[OOM_OUTCOME] == OUTCOME_UNKNOWN && !facts[OOM_IS_PINNED])
         write_general_remedy(out, facts);
-    else if (facts[OOM_OTHERS] && oom_cause_of(finding) != OOM_BY_NEIGHBOUR)
+    else if (facts[OOM_OTHERS] && oom_cause_of(finding) != OOM_BY_NEIGHBOUR &&
+             !(facts[OOM_TRAITS] & OOM_MAY_NOT_FIT_ALONE))
         buffer_format(out, " Other processes held about %s of the device.",
                       format_size(facts[OOM_OTHERS]).text);
     if (facts[OOM_IS_PINNED])

@@ -38,8 +38,7 @@ static void name_largest_role(struct finding *finding, const struct scene *scene
 static uint64_t room_for_batch(const struct scene *scene, const struct demand *demand)
 {
     const struct survey *survey = &scene->survey;
-    uint64_t fixed = bytes_less(scene->allocated, survey->step.bytes);
-    uint64_t room = bytes_less(demand->room, fixed + survey->step.constant),
+    uint64_t room = bytes_less(demand->room, demand->fixed + survey->step.constant),
              weights = survey->roles.bytes[ROLE_WEIGHTS];
     uint64_t later = 3 * weights;
 
@@ -49,8 +48,7 @@ static uint64_t room_for_batch(const struct scene *scene, const struct demand *d
     return room > later ? room - later : room;
 }
 
-static void size_batch(struct finding *finding, const struct scene *scene,
-                       const struct demand *demand)
+void oom_size_batch(struct finding *finding, const struct scene *scene, const struct demand *demand)
 {
     double fits = (double)room_for_batch(scene, demand) / (double)demand->batch;
     uint64_t filled = demand->is_projected ? FILLED : FILLED_BY_GUESS;
@@ -90,7 +88,7 @@ static void judge_pass(struct finding *finding, const struct scene *scene,
     const struct survey *survey = &scene->survey;
     const uint64_t *roles = survey->roles.bytes;
     uint64_t *facts = finding->facts;
-    uint64_t fixed = bytes_less(scene->allocated, survey->step.bytes);
+    uint64_t fixed = demand->fixed;
 
     facts[OOM_TO_COME] = gradients_to_come(scene);
     if (!scene->progress.passes && survey->step.in_graph && !survey->step.in_backward)
@@ -101,7 +99,7 @@ static void judge_pass(struct finding *finding, const struct scene *scene,
         choose(finding, REMEDY_FEWER_GRADIENTS, 0);
         return;
     }
-    size_batch(finding, scene, demand);
+    oom_size_batch(finding, scene, demand);
     if (facts[OOM_BATCH])
         choose(finding, REMEDY_SMALLER_BATCH,
                demand->is_projected ? demand->batch / 100 * (100 - facts[OOM_BATCH]) : 0);
@@ -117,12 +115,12 @@ static void judge_pass(struct finding *finding, const struct scene *scene,
 void oom_judge_size(struct finding *finding, const struct scene *scene, const struct demand *demand)
 {
     const struct remains *remains = &scene->survey.remains;
-    uint64_t *facts = finding->facts;
+    uint64_t *facts = finding->facts, missing = demand_missing(demand, demand->likely);
 
     facts[OOM_CAUSE] = OOM_BY_SIZE;
     name_largest_role(finding, scene);
     if (demand->shortfall)
-        choose(finding, REMEDY_ASK_FOR_LESS, demand->is_whole ? demand->deficit : 0);
+        choose(finding, REMEDY_ASK_FOR_LESS, demand->deficit);
     if (demand->in_optimizer)
         judge_optimizer(finding, scene, demand);
     else if (demand->in_setup ||
@@ -131,18 +129,19 @@ void oom_judge_size(struct finding *finding, const struct scene *scene, const st
         choose(finding, REMEDY_SMALLER_WEIGHTS, 0);
     else if (demand->batch && (demand->in_pass || facts[OOM_ROLE]))
         judge_pass(finding, scene, demand);
-    if (remains->bytes < demand->deficit || remains->bytes < scene->allocated / LARGE_SHARE ||
+    if (facts[OOM_ROLE] == ROLE_KV_CACHE && facts[OOM_BLAMED] > missing)
+        choose(finding, REMEDY_SMALLER_CACHE, missing);
+    if (remains->bytes < missing || remains->bytes < scene->allocated / LARGE_SHARE ||
         !remains->bytes)
         return;
     choose(finding, REMEDY_LET_GO, remains->bytes);
     facts[OOM_TRAITS] &= ~(uint64_t)(OOM_MAY_CHECKPOINT | OOM_NEVER_TRAINED);
-    facts[OOM_BATCH] = demand->is_projected ? facts[OOM_BATCH] : 0;
     facts[OOM_BLAMED] = remains->bytes;
     facts[OOM_REASON] = remains->largest;
     facts[OOM_TRAITS] |= remains->are_of_failure ? OOM_OF_FAILURE : 0;
     finding->allocated_by = remains->stack;
     /* One line that is enough makes a plainer fix than several. */
-    if (!remains->are_of_failure && remains->largest >= demand->deficit &&
+    if (!remains->are_of_failure && remains->largest >= missing &&
         remains->largest > remains->bytes / 2)
         facts[OOM_BLAMED] = facts[OOM_SAVES] = remains->largest;
 }

@@ -6,5 +6,8 @@
 
 void oom_judge_size(struct finding *finding, const struct scene *scene,
                     const struct demand *demand);
+/* How much of the batch would fit. The demand must have one. */
+void oom_size_batch(struct finding *finding, const struct scene *scene,
+                    const struct demand *demand);
 
 #endif

@@ -11,6 +11,8 @@ void oom_write_failure(struct buffer *out, const struct report *report,
 /* Why it ran out. Nothing if that was not judged. */
 void oom_write_cause(struct buffer *out, const struct report *report,
                      const struct finding *finding);
+/* The same in a phrase, or NULL. */
+const char *oom_cause_in_brief(const struct finding *finding);
 /* One change, which may be another than the finding's own. */
 struct advice oom_write_remedy(struct buffer *out, const struct report *report,
                                const struct finding *finding, enum oom_remedy remedy);

@@ -1,9 +1,20 @@
 /* Works out what each change to the job would take off the peak of a framework's cache. */
-#ifndef TRACKER_ANALYSIS_FINDINGS_IDLE_CACHE_CURES_H
-#define TRACKER_ANALYSIS_FINDINGS_IDLE_CACHE_CURES_H
+#ifndef TRACKER_ANALYSIS_CURES_H
+#define TRACKER_ANALYSIS_CURES_H
 
-#include "tracker/analysis/findings/idle_cache/idle_cache.h"
 #include "tracker/ledger/books/cache.h"
+
+/* Each cure belongs to one reason. Summaries store the numbers. */
+enum cure {
+    CURE_UNKNOWN = 0,
+    CURE_EXPAND = 1,
+    CURE_RELEASE = 2,
+    CURE_ONE_STREAM = 3,
+    CURE_ONE_STREAM_AND_EXPAND = 4,
+    CURE_SHARE_POOL = 5,
+    CURE_REORDER = 6,
+    CURES = 7
+};
 
 struct estimate {
     enum cure cure;

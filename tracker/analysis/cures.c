@@ -1,4 +1,4 @@
-#include "tracker/analysis/findings/idle_cache/cures.h"
+#include "tracker/analysis/cures.h"
 
 /* A share is one part in so many. */
 enum {
