@@ -12,7 +12,8 @@
 #define LONGEST_WAIT (10 * SECOND)
 #define POLL (100 * MILLISECOND)
 enum {
-    MOST_AT_ONCE = 3
+    MOST_AT_ONCE = 3,
+    MOST_DOUBLINGS = 2 /* of the wait for a later one, so that a hang is still told soon */
 };
 
 static _Atomic uint32_t unchecked; /* failures; while there are any, a thread is waiting */
@@ -111,7 +112,7 @@ static enum verdict judge(const struct ledger *ledger, bool is_pinned, const str
         if (!look->is_last &&
             process_time() < failure->last_time + (2 * TIME_TO_RETRY << told->late))
             return TOO_YOUNG;
-        told->late++;
+        told->late += told->late < MOST_DOUBLINGS;
     }
     has_told = true;
     told->time = failure->last.time + 1;

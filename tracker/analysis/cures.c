@@ -1,5 +1,7 @@
 #include "tracker/analysis/cures.h"
 
+#include "tracker/ledger/books/totals.h"
+
 /* A share is one part in so many. */
 enum {
     EXPANDABLE_SLACK_SHARE = 32, /* what expandable segments typically hold beyond their tensors */
@@ -9,11 +11,6 @@ enum {
 static uint64_t least(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
-}
-
-static uint64_t less(uint64_t a, uint64_t b)
-{
-    return a - least(a, b);
 }
 
 /* The most that was ever live in it, unless it had given that back by the cache's peak. */
@@ -40,7 +37,7 @@ struct estimate cure_sizes(const struct cache_books *books)
     uint64_t most = 0, unexplained = 0;
 
     vector_each (pool, &books->pools.all) {
-        uint64_t spare = less(pool->then.reserved, once_expandable(need_of(pool)));
+        uint64_t spare = bytes_less(pool->then.reserved, once_expandable(need_of(pool)));
 
         if (!is_of_stream(pool))
             continue;
@@ -92,7 +89,7 @@ static struct estimate merge_streams(const struct cache_books *books)
 
     vector_each (pool, &books->pools.all) {
         if (!takes_turns(books, pool)) {
-            together = less(together, is_of_stream(pool) ? need_of(pool) : 0);
+            together = bytes_less(together, is_of_stream(pool) ? need_of(pool) : 0);
             continue;
         }
         reserved += pool->then.reserved;
@@ -108,10 +105,11 @@ static struct estimate merge_streams(const struct cache_books *books)
             pool->largest_segment != kept->largest_segment)
             unlike += pool->then.reserved;
     }
-    estimate.saves = less(reserved - kept->then.reserved, less(together, need_of(kept)));
+    estimate.saves =
+        bytes_less(reserved - kept->then.reserved, bytes_less(together, need_of(kept)));
     if (unlike > estimate.saves / MINOR_SHARE) {
         estimate.cure = CURE_ONE_STREAM_AND_EXPAND;
-        estimate.saves = less(reserved, once_expandable(together));
+        estimate.saves = bytes_less(reserved, once_expandable(together));
         /* A lasting tensor among the others' sizes can leave a hole that one block just misses. */
         estimate.may_save_less = estimate.worst->largest_segment > estimate.saves / MINOR_SHARE;
     }
@@ -133,7 +131,7 @@ struct estimate cure_streams(const struct cache_books *books)
             release = other;
     }
     /* What they need apart, beyond what they ever needed at once. */
-    between = less(needs, books->pools.most_live[false]);
+    between = bytes_less(needs, books->pools.most_live[false]);
     release.saves = least(release.saves, between + between / MINOR_SHARE);
     if (release.saves >= between - between / MINOR_SHARE && !books->was_skipped)
         return release;
@@ -159,6 +157,6 @@ struct estimate cure_graphs(const struct cache_books *books)
         }
     }
     estimate.cure = sharing ? CURE_REORDER : CURE_SHARE_POOL;
-    estimate.saves = less(reserved, most > together ? most : together);
+    estimate.saves = bytes_less(reserved, most > together ? most : together);
     return estimate;
 }

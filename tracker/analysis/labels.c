@@ -357,3 +357,16 @@ void label_find_plumbing(const struct catalog *catalog, uint32_t stack, bool *fl
                                  is_machinery(frame.binary) || !strcmp(frame.function, "_start");
     }
 }
+
+bool label_has_python(const struct catalog *catalog, uint32_t id)
+{
+    const struct stack *stack = catalog_stack(catalog, id);
+
+    for (uint32_t index = 0; index < stack->count; index++) {
+        struct frame frame = catalog_frame(catalog, stack->frames[index]);
+
+        if (!frame.binary && frame.file)
+            return true;
+    }
+    return false;
+}

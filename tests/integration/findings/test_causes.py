@@ -160,6 +160,14 @@ def test_a_hang_is_told_of_after_many_failures_that_were_not(run):
     assert outcomes(job.report)[0] == (9000, False, 1)
 
 
+@pytest.mark.slow
+def test_a_hang_is_told_of_after_several_failures_that_were(run):
+    pauses = "".join(f"ask:20000 sleep:{seconds} small:1200 " for seconds in (1, 2, 3, 5))
+    job = does(run, f"{pauses}weights:8192 ask:9000 sleep:7 kill:0")
+    assert job.stderr.count(ALERT) > 3
+    assert "could not get 8.8 GiB" in flat(job.stderr.split(ALERT)[-1])
+
+
 def test_the_last_alert_is_of_the_end_where_there_is_no_report(run):
     job = does(run, "trickle:30 weights:8192 ask:9000 exit:1", MEMTRACK_REPORT="alerts")
     assert "could not get 8.8 GiB" in flat(job.stderr.split(ALERT)[2])

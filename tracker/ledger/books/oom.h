@@ -58,11 +58,6 @@ struct failure {
     bool may_be_larger;
 };
 
-static inline uint64_t bytes_less(uint64_t whole, uint64_t part)
-{
-    return whole > part ? whole - part : 0;
-}
-
 /* The allocator is emptying its cache, which waits for the device and may take any time. */
 static inline bool failure_awaits_second_try(const struct failure *failure)
 {

@@ -63,6 +63,16 @@ static inline bool gauge_is_above_peak(const struct gauge *gauge)
     return gauge->current > gauge->peak;
 }
 
+static inline uint64_t bytes_less(uint64_t whole, uint64_t part)
+{
+    return whole > part ? whole - part : 0;
+}
+
+static inline uint64_t larger_of(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
 static inline uint64_t known_or_zero(uint64_t bytes)
 {
     return bytes == UNKNOWN ? 0 : bytes;

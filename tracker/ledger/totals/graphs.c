@@ -8,11 +8,6 @@ enum {
     SURE_LAPS = 8
 };
 
-static uint64_t larger_of(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
 static void set_move(struct tensor_set *set, uint64_t size, uint64_t born, uint64_t sign)
 {
     set->bytes += sign * size;

@@ -25,19 +25,6 @@ struct suspect {
     bool is_python;
 };
 
-static bool has_python_frames(const struct catalog *catalog, uint32_t id)
-{
-    const struct stack *stack = catalog_stack(catalog, id);
-
-    for (uint32_t index = 0; index < stack->count; index++) {
-        struct frame frame = catalog_frame(catalog, stack->frames[index]);
-
-        if (!frame.binary && frame.file)
-            return true;
-    }
-    return false;
-}
-
 /* The last round's block would still be made, and a variable may or may not hold the one before, so
  * that counts half. An earlier or later peak would stand. */
 static uint64_t saving_of(const struct ledger *ledger, const struct rise *rise)
@@ -182,7 +169,7 @@ static void find_on_device(struct report *report, const struct ledger *ledger, u
         report_add_note(report, "memtrack ran out of host memory and left growth out", false);
     vector_each (rise, &rises.rows) {
         struct suspect suspect = {finding_of(ledger, device, rise), rise->stretch,
-                                  has_python_frames(report->catalog, rise->pile.stack)};
+                                  label_has_python(report->catalog, rise->pile.stack)};
         struct suspect *group;
 
         if (is_garbage(ledger, device, rise))

@@ -28,11 +28,14 @@ static bool is_large(uint64_t bytes, struct scale scale)
            bytes >= scale.in_use / LEAST_SHARE_OF_USE;
 }
 
-/* For what is common in healthy jobs: as much as was in use and a quarter of the device, or that
- * much more of the one as it is less of the other. */
+/* For what is common in healthy jobs. It must be twice what was in use, or nearly fill the device.
+ * And it must be as much as was in use and a quarter of the device, or that much more of the one as
+ * it is less of the other. */
 static bool is_very_large(uint64_t bytes, struct scale scale)
 {
     return is_large(bytes, scale) && bytes >= scale.in_use - scale.in_use / LARGE_SHARE &&
+           (bytes >= 2 * scale.in_use ||
+            bytes + scale.in_use >= scale.device - scale.device / LARGE_SHARE) &&
            (double)bytes * (double)bytes * LARGE_SHARE >=
                (double)scale.in_use * (double)scale.device;
 }
@@ -52,17 +55,6 @@ static struct estimate best_cure(const struct cache_books *books, struct scale s
     return best;
 }
 
-static bool has_python_line(const struct catalog *catalog, uint32_t id)
-{
-    const struct stack *stack = catalog_stack(catalog, id);
-
-    for (uint32_t i = 0; i < stack->count; i++) {
-        if (!catalog_frame(catalog, stack->frames[i]).binary)
-            return true;
-    }
-    return false;
-}
-
 /* The line that made most of its idle segments, or else what made its largest. A backward pass has
  * no line. */
 static uint32_t stack_of(const struct catalog *catalog, const struct cache_books *books,
@@ -70,7 +62,7 @@ static uint32_t stack_of(const struct catalog *catalog, const struct cache_books
 {
     vector_each (site, &books->at_largest.rows) {
         if (site->pool == pool - books->pools.all.items + 1 &&
-            site->bytes >= pool->largest_segment / 2 && has_python_line(catalog, site->stack))
+            site->bytes >= pool->largest_segment / 2 && label_has_python(catalog, site->stack))
             return site->stack;
     }
     return pool->stack;

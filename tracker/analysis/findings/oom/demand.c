@@ -13,11 +13,6 @@ enum {
     LOSS_TENSORS = 3
 };
 
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
 static unsigned traits_of(const struct catalog *catalog, uint32_t id)
 {
     const struct stack *stack = catalog_stack(catalog, id);
@@ -74,7 +69,7 @@ static uint64_t whole_first_pass(const struct scene *scene)
 {
     const struct open_step *step = &scene->survey.step;
     uint64_t done = step->layers_done ? step->layers_done : 1;
-    uint64_t so_far = larger(step->bytes, scene->size) + scene->size;
+    uint64_t so_far = larger_of(step->bytes, scene->size) + scene->size;
     bool saves = step->bytes ? step->in_graph && step->in_forward : scene->progress.passes != 0;
 
     if (saves && step->layers > done)
@@ -90,7 +85,7 @@ static void find_need(struct demand *demand, const struct scene *scene)
     const struct open_step *step = &survey->step;
     uint64_t fixed = bytes_less(scene->allocated, step->bytes), so_far = step->bytes + scene->size;
 
-    demand->least = scene->allocated + larger(scene->size, step->optimizer_to_come);
+    demand->least = scene->allocated + larger_of(scene->size, step->optimizer_to_come);
     demand->need = demand->least;
     demand->fixed = fixed;
     if (demand->in_optimizer || demand->in_setup)
@@ -100,8 +95,8 @@ static void find_need(struct demand *demand, const struct scene *scene)
         /* A backward pass has already given back a part of the rise, and made gradients. */
         uint64_t made = step->in_backward ? step->new_gradients : 0;
 
-        demand->need = larger(bytes_less(fixed, made) + step->projected, demand->least);
-        demand->batch = bytes_less(larger(step->projected, so_far), step->constant);
+        demand->need = larger_of(bytes_less(fixed, made) + step->projected, demand->least);
+        demand->batch = bytes_less(larger_of(step->projected, so_far), step->constant);
         demand->is_projected = demand->is_whole = true;
     } else if (demand->in_pass) {
         demand->fixed = bytes_less(fixed, step->inputs);
@@ -109,7 +104,7 @@ static void find_need(struct demand *demand, const struct scene *scene)
         demand->likely = demand->fixed + demand->batch;
         /* A count of layers is trusted by half. */
         if (step->layers_done)
-            demand->need = larger(demand->need, demand->fixed + demand->batch / 2);
+            demand->need = larger_of(demand->need, demand->fixed + demand->batch / 2);
     } else {
         demand->is_whole = survey->is_done && !survey->in_burst;
     }
@@ -132,11 +127,11 @@ struct demand demand_of(const struct report *report, const struct ledger *ledger
     demand.in_optimizer = !demand.in_pass && (step->in_optimizer || traits & FRAME_IN_OPTIMIZER);
     find_room(&demand, ledger->devices[told->failure->device], told);
     find_need(&demand, scene);
-    demand.likely = larger(demand.likely, demand.need);
+    demand.likely = larger_of(demand.likely, demand.need);
     refused_by = bytes_less(scene->reserved + scene->size, demand.room);
-    demand.shortfall = larger(bytes_less(demand.least, demand.room), refused_by);
+    demand.shortfall = larger_of(bytes_less(demand.least, demand.room), refused_by);
     if (!demand.shortfall && scene->size)
         demand.shortfall = PAGE;
-    demand.deficit = larger(bytes_less(demand.need, demand.room), demand.shortfall);
+    demand.deficit = larger_of(bytes_less(demand.need, demand.room), demand.shortfall);
     return demand;
 }

@@ -8,11 +8,6 @@ enum {
     WHOLE_LOOP = 8 /* rounds */
 };
 
-static uint64_t excess(uint64_t bytes, uint64_t level)
-{
-    return bytes > level ? bytes - level : 0;
-}
-
 static void find_on_device(struct report *report, const struct ledger *ledger, uint8_t id)
 {
     const struct device *device = ledger->devices[id];
@@ -22,9 +17,9 @@ static void find_on_device(struct report *report, const struct ledger *ledger, u
     struct graph_top graph = graphs_largest_unused(ledger, id, has_ended_well);
     uint64_t peak = gauge_is_above_peak(allocated) ? allocated->current : allocated->peak;
     uint64_t without = graph.rest + graph.needed, elsewhere = ledger->graphs[id].peak_without;
-    uint64_t saves = excess(peak, without > elsewhere ? without : elsewhere);
+    uint64_t saves = bytes_less(peak, without > elsewhere ? without : elsewhere);
 
-    if (excess(graph.bytes, graph.needed) >= bytes_that_matter(device) &&
+    if (bytes_less(graph.bytes, graph.needed) >= bytes_that_matter(device) &&
         (saves >= bytes_that_matter(device) || graph.rounds >= WHOLE_LOOP))
         findings_add(
             report, ledger,
