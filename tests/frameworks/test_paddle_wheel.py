@@ -88,4 +88,7 @@ def test_with_the_switch_reserved_is_the_live_tensors(paddle):
 def test_the_limit_raises_in_paddle(paddle):
     job = paddle("alpha:0", status=1, MEMTRACK_LIMIT="10MiB")
     assert [finding["kind"] for finding in job.report["findings"]] == ["oom"]
-    assert "could not get 8.6 MiB on alpha:0 under the limit" in job.stderr
+    assert (
+        "could not get 8.6 MiB on alpha:0 under the limit" in job.report["findings"][0]["message"]
+    )
+    assert "MEMTRACK_LIMIT allows 10.0 MiB" in job.stderr

@@ -114,13 +114,14 @@ static bool is_growth(const struct question *asked, const struct stretch *stretc
            !has_stopped(asked, stretch);
 }
 
-/* A job that has filled a site as high before, and emptied it, does so by habit. */
+/* A job that has filled a site as high before, and emptied it, does so by habit. Copying one block
+ * into a larger one is a waste every time. */
 static const struct stretch *growing_stretch(const struct question *asked,
                                              const struct growth_watch *watch)
 {
     const struct stretch *current = &watch->current, *past = &watch->past;
-    bool is_habit = !asked->ran_out && !is_stepwise(current) && past->ended.work &&
-                    past->ended.work < current->top.point.work &&
+    bool is_habit = !asked->ran_out && !is_stepwise(current) && !is_one_block(current) &&
+                    past->ended.work && past->ended.work < current->top.point.work &&
                     current->latest.bytes / 3 < past->latest.bytes / 2;
 
     if (!is_habit && is_growth(asked, current))
@@ -183,7 +184,8 @@ static bool may_be_past_tokens(const struct ledger *ledger, const struct rise *r
     uint64_t length = stretch->top.point.work - stretch->first.point.work;
 
     return rise->pile.is_one_block && !(rise->pile.is_stepwise && ledger->phases.passes) &&
-           (stretch->is_in_layer || (!stretch->is_open && work - stretch->ended.work > length / 2));
+           (stretch->is_in_layer || rise->has_risen_before ||
+            (!stretch->is_open && work - stretch->ended.work > length / 2));
 }
 
 struct rises rises_find(const struct ledger *ledger, uint8_t device, uint64_t now, uint64_t ran_out)
@@ -199,6 +201,8 @@ struct rises rises_find(const struct ledger *ledger, uint8_t device, uint64_t no
         if (asked.account->key.device != device || !(rise.stretch = growing_stretch(&asked, watch)))
             continue;
         rise.pile = pile_of(asked.account, rise.stretch);
+        rise.has_risen_before =
+            watch->past.ended.work && watch->past.ended.work < rise.stretch->top.point.work;
         measure_rate(&rise);
         past_tokens += may_be_past_tokens(ledger, &rise) ? rise.pile.blocks : 0;
         rises.is_incomplete |= !vector_push(&rises.rows, rise);

@@ -13,6 +13,7 @@ struct rise {
     uint64_t gain, span;  /* so many bytes in so many steps if it is stepwise, or rounds */
     uint64_t peak_before; /* as in its watch */
     uint32_t account;
+    bool has_risen_before;
 };
 
 struct rises {

@@ -25,8 +25,8 @@ struct suspect {
     bool is_python;
 };
 
-/* The last round's block would still be made, and a variable may or may not hold the one before, so
- * that counts half. An earlier or later peak would stand. */
+/* The block of the peak's own round would still be made, and a variable may or may not hold the one
+ * before, so that counts half. An earlier or later peak would stand. */
 static uint64_t saving_of(const struct ledger *ledger, const struct rise *rise)
 {
     const struct account *account = &ledger->accounts.items[rise->account];
@@ -35,7 +35,10 @@ static uint64_t saving_of(const struct ledger *ledger, const struct rise *rise)
     uint64_t at_peak = account_holding(ledger, account, AT_ALLOCATED_PEAK).bytes[ALLOCATED];
     uint64_t copies = rise->pile.is_one_block ? 2 : 1;
     uint64_t round = (stretch->latest.bytes - stretch->first.bytes) / (stretch->rounds - 1);
-    uint64_t saves = copies * stretch->latest.bytes - round / 2;
+    bool peak_is_later = stretch->is_in_layer ? gauge->peak_step > stretch->top.point.step
+                                              : gauge->peak_time > stretch->top.point.time;
+    uint64_t kept = peak_is_later ? rise->pile.bytes : stretch->latest.bytes;
+    uint64_t saves = copies * kept - round / 2;
     uint64_t risen = (gauge_is_above_peak(gauge) ? gauge->current : gauge->peak) -
                      rise->peak_before + copies * stretch->first.bytes;
 
