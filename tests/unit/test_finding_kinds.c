@@ -39,7 +39,7 @@ START_TEST(an_id_keeps_its_name_colour_and_alert)
         findings_write_full(&(struct printer){.out = &text, .style.colour = true}, &report);
         buffer_format(&heading, "\033[%dm%s\033", released[id].colour, released[id].name);
         expect(strstr(buffer_text(&text), buffer_text(&heading)));
-        verdict_write_alert(&(struct printer){.out = &alert}, &report, false);
+        verdict_write_alert(&(struct printer){.out = &alert}, &report, false, false);
         expect_equal(alert.length != 0, released[id].is_in_alert);
         buffer_free(&text);
         buffer_free(&alert);
