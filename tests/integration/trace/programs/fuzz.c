@@ -48,7 +48,8 @@ static void render(struct trace *trace)
 
     trace_report(trace, &report);
     report_write_json(&report, &out);
-    report_write_text(&report, (struct text_style){true, true}, &out);
+    report_write_text(&report, (struct text_style){.colour = true, .unicode = true}, &out);
+    report_write_text(&report, (struct text_style){.is_full = true}, &out);
     report_write_metrics(&report, &out);
     report_free(&report);
     buffer_free(&out);
