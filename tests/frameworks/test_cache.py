@@ -109,7 +109,8 @@ def test_stranded(run, case, allocator, reason, remedy):
     assert remedy in stranded["message"]
     assert passes(stranded["frames"], "request")
     assert passes(stranded["allocated_frames"], "recorded" if case == "pending" else "segment")
-    assert " ".join(job.stderr.split()).count(remedy) == 2  # at once, and at exit
+    assert " ".join(job.stderr.split()).count(remedy) == 1
+    assert job.stderr.count("ran out of device memory") == 1
     assert "empty_cache() gives" not in job.stderr  # it has been tried, or cannot be
     if allocator:
         idle = total(oom["live"]["idle_segments"]["current"], "bytes")

@@ -28,16 +28,20 @@ static bool is_large(uint64_t bytes, struct scale scale)
            bytes >= scale.in_use / LEAST_SHARE_OF_USE;
 }
 
-/* For what is common in healthy jobs. It must be twice what was in use, or nearly fill the device.
- * And it must be as much as was in use and a quarter of the device, or that much more of the one as
- * it is less of the other. */
+/* For what is common in healthy jobs: as much as was in use and a quarter of the device, or that
+ * much more of the one as it is less of the other. */
 static bool is_very_large(uint64_t bytes, struct scale scale)
 {
     return is_large(bytes, scale) && bytes >= scale.in_use - scale.in_use / LARGE_SHARE &&
-           (bytes >= 2 * scale.in_use ||
-            bytes + scale.in_use >= scale.device - scale.device / LARGE_SHARE) &&
            (double)bytes * (double)bytes * LARGE_SHARE >=
                (double)scale.in_use * (double)scale.device;
+}
+
+/* Batches of varied length alone can leave more idle than is in use. */
+static bool is_more_than_varied_sizes(uint64_t bytes, struct scale scale)
+{
+    return bytes >= 2 * scale.in_use ||
+           bytes + scale.in_use >= scale.device - scale.device / LARGE_SHARE;
 }
 
 static struct estimate best_cure(const struct cache_books *books, struct scale scale)
@@ -45,7 +49,8 @@ static struct estimate best_cure(const struct cache_books *books, struct scale s
     struct estimate sizes = cure_sizes(books), streams = cure_streams(books);
     struct estimate graphs = cure_graphs(books), best = {0};
 
-    if (is_very_large(sizes.saves, scale) && sizes.saves >= LEAST_SAVING_IN_PAGES)
+    if (is_very_large(sizes.saves, scale) && sizes.saves >= LEAST_SAVING_IN_PAGES &&
+        (sizes.cure != CURE_EXPAND || is_more_than_varied_sizes(sizes.saves, scale)))
         best = sizes;
     if (is_large(streams.saves, scale) && streams.saves > best.saves)
         best = streams;
