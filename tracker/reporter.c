@@ -52,6 +52,10 @@ static bool drain(struct reporter *reporter, uint64_t timeout)
         position++;
     }
     ring_release(ring, position);
+    if (reporter->suspicions != reporter->ledger.growth.suspicions) {
+        reporter->suspicions = reporter->ledger.growth.suspicions;
+        reporter->suspects_growth = true;
+    }
     recorder_notify(&reporter->recorder);
     return true;
 }

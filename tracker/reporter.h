@@ -23,11 +23,13 @@ struct reporter {
     _Atomic bool has_thread;
     _Atomic bool
         is_dying; /* a signal may have stopped a producer for good, and waits for a report */
-    _Atomic uint32_t visitors; /* threads that want the lock; the reporter lets them go first */
+    _Atomic bool suspects_growth; /* for a thread of the job to take up */
+    _Atomic uint32_t visitors;    /* threads that want the lock; the reporter lets them go first */
 
     pthread_mutex_t lock;
     struct ledger ledger;
     struct recorder recorder;
+    uint64_t suspicions; /* the ledger's count, as last seen */
     uint64_t stalled_at; /* the unfilled position that `stall` is running out for, plus one */
     struct timeout stall;
 };

@@ -280,6 +280,7 @@ const struct setting setting_table[] = {
     {"STACKS", "all, python, native or off", "all", parse_stacks, FIELD(stacks)},
     {"DEPTH", "a count from 1 to 1024", "128", parse_depth, FIELD(depth)},
     {"TENSORS", "on or off", "on", parse_on_off, FIELD(tensors)},
+    {"HOLDERS", "on or off", "on", parse_on_off, FIELD(holders)},
     {"LIMIT", "a size of 1MiB or more, a share such as 50%, or a list such as 0:20GiB,1:8GiB",
      "none", limits_parse, FIELD(limit)},
     {"KERNELS", "a count of launches to keep, up to 1000000", "0", parse_kernels, FIELD(kernels)},
@@ -355,7 +356,7 @@ void settings_read(struct settings *settings, char *const *environment, struct b
     settings->stacks = STACKS_NATIVE | STACKS_PYTHON;
     settings->trace_max = DEFAULT_TRACE_MAX;
     settings->depth = DEFAULT_DEPTH;
-    settings->tensors = settings->nvml = settings->handlers = true;
+    settings->tensors = settings->holders = settings->nvml = settings->handlers = true;
     for (; environment && *environment; environment++) {
         if (**environment == 'M' && !strncmp(*environment, SETTING_PREFIX, strlen(SETTING_PREFIX)))
             read_one(settings, *environment, complaints);

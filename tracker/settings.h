@@ -44,7 +44,7 @@ struct settings {
     uint64_t interval; /* nanoseconds, or 0 */
     uint64_t trace_max;
     char metrics[PATH_MAX];
-    bool tensors, nvml, nvtx, handlers;
+    bool tensors, holders, nvml, nvtx, handlers;
 };
 
 struct setting {

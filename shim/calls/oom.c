@@ -7,6 +7,7 @@
 #include "shim/core/devices.h"
 #include "shim/core/fork.h"
 #include "shim/core/session.h"
+#include "shim/holders/at_failure.h"
 #include "shim/loader/vendor.h"
 #include "shim/output/alert.h"
 #include "shim/output/trace_writer.h"
@@ -62,6 +63,8 @@ void oom_publish(struct event *refusal, bool is_final)
     last_told.head = ring_head(&session.reporter.ring);
     last_told.hook = NULL;
     alert_soon();
+    if (!is_pinned)
+        holders_expect_failure();
     /* A job that has run out of memory is often killed next. */
     trace_writer_flush();
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "shim/core/fork.h"
+#include "shim/core/own_stack.h"
 #include "shim/core/setup.h"
 #include "shim/core/wiring.h"
 
@@ -36,6 +37,27 @@ void session_report(void)
         wiring()->report();
 }
 
+struct asking {
+    bool (*question)(const struct ledger *ledger);
+    bool answer;
+};
+
+static void ask(void *argument)
+{
+    struct asking *asking = argument;
+
+    asking->answer = asking->question(reporter_lock(&session.reporter, PRODUCER_TIMEOUT));
+    reporter_unlock(&session.reporter);
+}
+
+bool session_ask(bool (*question)(const struct ledger *ledger))
+{
+    struct asking asking = {.question = question};
+
+    run_on_own_stack(ask, &asking);
+    return asking.answer;
+}
+
 void session_publish_since(struct event *event, uint64_t began)
 {
     event->time = process_time();
@@ -58,7 +80,7 @@ static void forget_session(void)
     if (session.state != SESSION_IDLE)
         session_drop_books();
     session.state = SESSION_IDLE;
-    session.lacks_threads = session.has_failed = false;
+    session.lacks_threads = session.has_failed = session.is_searching = false;
     session.fatal_signal = 0;
     catalog_after_fork(&session.catalog);
     own_threads_forget();

@@ -25,6 +25,7 @@ struct session {
     _Atomic uint32_t state;
     _Atomic bool lacks_threads; /* ours could not be started */
     _Atomic bool has_failed;    /* it is exiting with a status other than 0 */
+    _Atomic bool is_searching;  /* the job's objects */
     _Atomic int fatal_signal;   /* the first one's number, perhaps with SIGNAL_TO_IDLE_WORKER */
 };
 
@@ -50,6 +51,8 @@ void session_retry_threads(void);
 /* False in a child of vfork, which shares our memory and must not write to it. */
 bool session_owns_books(void);
 void session_report(void);
+/* Puts a question to the ledger, with every event so far applied. */
+bool session_ask(bool (*question)(const struct ledger *ledger));
 /* In a forked child, for whoever used them with no session. */
 void session_drop_books(void);
 

@@ -159,8 +159,12 @@ void alert_at_exit(void)
 static void *await_retry(void *unused)
 {
     for (uint32_t seen = unchecked; seen; seen = atomic_fetch_sub(&unchecked, seen) - seen) {
-        for (struct look look = {.is_waiting = true}; look.is_waiting; check(&look))
-            nap(POLL);
+        for (struct look look = {.is_waiting = true}; look.is_waiting; check(&look)) {
+            /* What a search finds may change the cause. */
+            do
+                nap(POLL);
+            while (session.is_searching);
+        }
     }
     return unused;
 }

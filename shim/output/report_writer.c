@@ -397,6 +397,12 @@ void report_writer_name_frames(void)
     pthread_mutex_unlock(&files.lock);
 }
 
+void report_writer_take(struct report *report)
+{
+    take_report(report, END_RUNNING);
+    report_writer_name_frames();
+}
+
 static void forget_files(void)
 {
     memset(&files, 0, sizeof files);

@@ -19,5 +19,7 @@ void report_writer_alert(bool is_pinned);
 void report_writer_name_frames(void);
 /* Will the last report go where the alerts do? */
 bool report_writer_follows_alerts(void);
+/* As things stand, with its frames named, for a caller that writes it out by itself. */
+void report_writer_take(struct report *report);
 
 #endif

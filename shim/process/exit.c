@@ -9,6 +9,7 @@
 #include "shim/core/exiting.h"
 #include "shim/core/export.h"
 #include "shim/core/fork.h"
+#include "shim/holders/at_failure.h"
 #include "shim/loader/dl_calls/namespaces.h"
 #include "shim/loader/libc.h"
 #include "shim/loader/vendor.h"
@@ -80,6 +81,7 @@ void exit_watch_main_thread(void)
 /* Python's multiprocessing ends every worker this way. */
 EXPORT void _exit(int status)
 {
+    holders_before_sudden_exit(__builtin_return_address(0));
     lifecycle_exit(status);
     NEXT(_exit)(status);
     for (;;)

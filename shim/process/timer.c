@@ -4,6 +4,7 @@
 
 #include "shim/core/session.h"
 #include "shim/core/setup.h"
+#include "shim/holders/while_running.h"
 #include "shim/output/alert.h"
 #include "shim/output/report_writer.h"
 #include "shim/process/signals/fatal.h"
@@ -74,6 +75,8 @@ static void *run(void *unused)
         uint64_t now = clock_now();
 
         if (atomic_compare_exchange_strong(&request, &report, NOTHING)) {
+            if (!session_fatal_signal())
+                holders_search_for_report();
             if (!session_fatal_signal())
                 report_writer_write(END_RUNNING, WITH_TEXT);
         } else if (now >= due) {

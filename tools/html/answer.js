@@ -86,12 +86,12 @@ function showVerdict({ heading, verdict = [] }) {
   ]));
 }
 
-// The text report's table: a title, and rows of a size, a name and perhaps a line.
-function showBudget({ budget = [] }) {
-  const [title, ...rows] = budget.map(({ text }) => text);
-  byId("budget-title").hidden = byId("budget").hidden = !title;
-  byId("budget-title").textContent = title || "";
-  setChildren(byId("budget"), rows.map((text) => {
+// A table of the text report's: a title, and rows of a size, a name and perhaps a line.
+function showTable(id, lines = []) {
+  const [title, ...rows] = lines.map(({ text }) => text);
+  byId(`${id}-title`).hidden = byId(id).hidden = !title;
+  byId(`${id}-title`).textContent = title || "";
+  setChildren(byId(id), rows.map((text) => {
     const [size, name, ...place] = text.split(/ {2,}/);
     const line = place.join(" ");
     return element(
@@ -120,7 +120,8 @@ function showAnswer(process, device) {
   // It never shrinks, or the ranks below would slide away from the pointer that picks among them.
   byId("answer").style.minHeight = `${byId("answer").getBoundingClientRect().height}px`;
   showVerdict(process);
-  showBudget(device);
+  showTable("budget", device.budget);
+  showTable("holders", device.holders);
   setChildren(byId("breakdown"), breakdownRows(device));
   setChildren(byId("findings"), remarks(process, device));
 }

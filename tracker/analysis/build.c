@@ -1,5 +1,6 @@
 #include "tracker/analysis/build.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "tracker/analysis/findings/collect.h"
@@ -7,6 +8,7 @@
 #include "tracker/analysis/views/accounts.h"
 #include "tracker/analysis/views/views.h"
 #include "tracker/base/sort.h"
+#include "tracker/base/units.h"
 #include "tracker/ledger/oom/failures.h"
 #include "tracker/ledger/totals/devices.h"
 
@@ -27,6 +29,29 @@ static struct device settled(const struct ledger *ledger, uint8_t id, uint64_t t
     return device;
 }
 
+static void add_search_notes(struct report *report, const struct holders *holders)
+{
+    uint64_t named = 0, all = 0;
+    char text[200];
+
+    vector_each (holder, &holders->rows) {
+        all += holder->bytes;
+        named += holder->names.path ? holder->bytes : 0;
+    }
+    if (all && holders->is_cut_short) {
+        snprintf(
+            text, sizeof text,
+            "the search for holders stopped at its limit, after %s objects; it covered %s of %s",
+            format_count(holders->objects).text, format_size(named).text, format_size(all).text);
+        report_add_note(report, text, false);
+    }
+    if (all && holders->lacks_graphs)
+        report_add_note(report,
+                        "the search for holders left out autograd's graphs and gradients, "
+                        "which could not be read safely",
+                        false);
+}
+
 static void add_device_notes(struct report *report, const struct device *device)
 {
     if (device->tensors_disagree)
@@ -37,6 +62,7 @@ static void add_device_notes(struct report *report, const struct device *device)
             true);
     if (device->has_segments && !device->has_tensors)
         report_add_note(report, framework_advice_for(NULL)->tensors_unseen, false);
+    add_search_notes(report, &device->holders);
 }
 
 static bool add_device(struct report *report, const struct ledger *ledger, uint8_t id)

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "tracker/ledger/books/holders.h"
+
 /* X(constant, id, name), where the name is that of a folder in findings/. Reports list them in this
  * order, which may change. Traces store the id, which may not. */
 #define FINDING_KINDS(X)                         \
@@ -63,6 +65,7 @@ struct finding {
     uint32_t stack, owner;           /* of the call at fault */
     uint32_t allocated_by, freed_by; /* stacks, where they are known */
     uint32_t name;                   /* in the catalog, such as a kernel's */
+    struct holder_names holder;      /* of the bytes that are blamed, if a search has seen them */
     uint64_t facts[FINDING_FACTS];   /* each kind numbers its own */
     bool leads, is_always_listed;    /* among its kind, while the list is made */
 };

@@ -370,3 +370,13 @@ bool label_has_python(const struct catalog *catalog, uint32_t id)
     }
     return false;
 }
+
+void label_shorten_place(char *place)
+{
+    char *joint = strstr(place, " < ");
+
+    if (joint && strchr(joint, ':'))
+        memmove(place, joint + strlen(" < "), strlen(joint) - strlen(" < ") + 1);
+    else if (joint)
+        *joint = '\0';
+}

@@ -21,6 +21,8 @@ void label_one_of_many(struct label *label, const struct catalog *catalog, uint3
 /* The same less any native frame's line, which only the command can know. */
 void label_as_recorded(struct label *label, const struct catalog *catalog, uint32_t stack,
                        uint32_t owner);
+/* Of "model.py:155 < train.py:41" the user's own line, and of "solver.c:12 < main" the line. */
+void label_shorten_place(char *place);
 bool label_has_python(const struct catalog *catalog, uint32_t id);
 /* Which frames are plumbing: a framework's, the standard library's, the vendor's,
  * or native code under Python. `flags` has room for each frame of the stack. */

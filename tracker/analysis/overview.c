@@ -93,30 +93,86 @@ static void add_part(struct builder *builder, const struct breakdown_part *part)
     add_group(builder, *part, sites, false);
 }
 
-static struct shares shares_of_role(const struct report_device *device, enum role role)
+/* What a step does not explain is told by its holder, where that is known and large. */
+static bool is_told_by_holder(const struct builder *builder, const struct role_site *site)
+{
+    vector_each (holder, &builder->device->holders.found.rows) {
+        if (holder->bytes < builder->least_line)
+            break;
+        if (holder->names.path == site->holder)
+            return holder->is_kept && site->holder;
+    }
+    return false;
+}
+
+/* Of one holder, or for 0 of one role. `told` gains their bytes. */
+static struct shares shares_of_tensors(const struct builder *builder, uint32_t holder,
+                                       enum role role, struct role_sums *told)
 {
     struct shares sites = {0};
 
-    vector_each (row, &device->role_sites.sites.rows) {
+    vector_each (row, &builder->device->role_sites.sites.rows) {
         struct share site = {.id = row->stack, .owner = row->owner, .at_moment = row->bytes};
 
-        if (row->role == role)
+        if (holder ? row->holder == holder && is_told_by_holder(builder, row)
+                   : row->role == role && !is_told_by_holder(builder, row)) {
             sites.failed |= !vector_push(&sites.rows, site);
+            told->bytes[row->role] += row->bytes;
+        }
     }
     return sites;
 }
 
-static void add_roles(struct builder *builder, const struct role_sums *sums, uint64_t tensors)
+/* Takes their bytes from the roles', and returns them. */
+static uint64_t add_holders(struct builder *builder, struct role_sums *sums)
 {
+    const struct holders *holders = &builder->device->holders.found;
+    uint64_t bytes = 0;
+
+    vector_each (holder, &holders->rows) {
+        const struct holder *first = holders->rows.items;
+        struct breakdown_part part = {
+            .name = catalog_name(builder->report->catalog, holder->names.path),
+            .remark = "",
+            .kind = HELD_TENSORS};
+        size_t index = builder->overview.rows.count;
+        struct role_sums told = {{0}};
+        struct shares sites;
+
+        while (first->names.path != holder->names.path)
+            first++;
+        if (first != holder || !part.name)
+            continue;
+        sites = shares_of_tensors(builder, holder->names.path, ROLE_UNKNOWN, &told);
+        for (enum role role = 0; role < ROLES; role++) {
+            uint64_t taken =
+                told.bytes[role] < sums->bytes[role] ? told.bytes[role] : sums->bytes[role];
+
+            sums->bytes[role] -= taken;
+            part.bytes += taken;
+        }
+        add_group(builder, part, sites, true);
+        if (index < builder->overview.rows.count)
+            builder->overview.rows.items[index].is_holder = true;
+        bytes += part.bytes;
+    }
+    return bytes;
+}
+
+static void add_roles(struct builder *builder, struct role_sums sums, uint64_t tensors)
+{
+    if (builder->moment == NOW)
+        tensors = bytes_less(tensors, add_holders(builder, &sums));
     for (enum role role = ROLES; role-- > 0;) {
         struct breakdown_part part = {.bytes =
-                                          sums->bytes[role] < tensors ? sums->bytes[role] : tensors,
+                                          sums.bytes[role] < tensors ? sums.bytes[role] : tensors,
                                       .name = role_in_words(role),
                                       .remark = "",
                                       .kind = HELD_TENSORS};
 
         tensors -= part.bytes;
-        add_group(builder, part, shares_of_role(builder->device, role), role != ROLE_UNKNOWN);
+        add_group(builder, part, shares_of_tensors(builder, 0, role, &(struct role_sums){{0}}),
+                  role != ROLE_UNKNOWN);
     }
 }
 
@@ -205,6 +261,8 @@ struct overview overview_of(const struct report *report, const struct report_dev
     builder.least_line = measure_of(&breakdown) / PARTS_FOR_A_LINE + 1;
     for (enum role role = ROLE_UNKNOWN + 1; role < ROLES; role++)
         has_roles |= roles.bytes[role] >= overview->least;
+    vector_each (site, &device->role_sites.sites.rows)
+        has_roles |= is_told_by_holder(&builder, site);
     for (size_t i = 0; i < breakdown.count; i++) {
         if (has_roles && breakdown.parts[i].kind == HELD_TENSORS)
             overview->by_role += breakdown.parts[i].bytes;
@@ -212,7 +270,7 @@ struct overview overview_of(const struct report *report, const struct report_dev
             add_part(&builder, &breakdown.parts[i]);
     }
     if (overview->by_role)
-        add_roles(&builder, &roles, overview->by_role);
+        add_roles(&builder, roles, overview->by_role);
     vector_sort(&overview->rows, in_order_shown);
     while ((lightest = lightest_of(overview)) &&
            (lightest->weight < overview->least || overview->rows.count > MOST_ROWS))

@@ -13,6 +13,7 @@ struct overview_row {
     uint64_t weight; /* the lightest row is the first to go */
     uint32_t group;  /* a part's large lines have a row each, and share this */
     uint32_t number; /* within the group */
+    bool is_holder;  /* its name is a path */
 };
 
 struct overview {

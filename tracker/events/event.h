@@ -65,7 +65,16 @@ enum event_type {
     /* device, launches: a thread has launched about so many more kernels. It says so ever more
      * rarely after each block that it asks for, since only a rough count is needed. */
     EVENT_LAUNCHED = 32,
-    EVENT_TYPES = 33
+    /* reason: a search of the job's objects begins. The next three types tell what it found, and no
+     * other search runs meanwhile. */
+    EVENT_SEARCH = 33,
+    /* device, via, and the names path, function, shared_with, largest_path and shape: it holds the
+     * tensors of the EVENT_HELD that follow. Those before the first have no holder, as with
+     * VIA_NATIVE. */
+    EVENT_HOLDER = 34,
+    EVENT_HELD = 35,     /* device, space, address, shown_role */
+    EVENT_SEARCHED = 36, /* objects */
+    EVENT_TYPES = 37
 };
 
 /* What a call that ran out of memory was for. */
@@ -121,6 +130,11 @@ enum event_flag {
     FLAG_EARLIER = 1 << 2,       /* used: it stands for earlier samples, and `size` is their peak */
     FLAG_OUT_OF_MEMORY = 1 << 3, /* failed, no room */
     FLAG_INEXACT = 1 << 4,       /* note: a total may be wrong */
+    FLAG_CUT_SHORT = 1 << 4,     /* searched: it met its limit */
+    FLAG_NO_GRAPHS = 1 << 5,     /* searched: a backward pass was running */
+    FLAG_BY_NAME = 1 << 4,       /* holder: a dictionary, as a checkpoint is */
+    FLAG_ALIKE = 1 << 5,         /* holder: its tensors have one size */
+    FLAG_NOT_SAVED = 1 << 4,     /* held: no graph has it */
     FLAG_CONCATENATED = 1 << 4,  /* tensor, alloc: it joins others, and not in a layer's hook */
     FLAG_KV_CACHE = 1 << 5,      /* tensor, alloc: a layer's cache made it, perhaps in a graph */
     FLAG_FREES = 1 << 5,         /* deferred, cause: an end, not a beginning */
@@ -195,7 +209,8 @@ struct event {
         uint64_t streak;
         uint64_t object;           /* the vendor's handle of a module, a graph or the like */
         uint64_t earlier_overhead; /* with FLAG_EARLIER: the last, less its rounding, or 0 */
-        uint64_t others;           /* what other processes hold, plus one; 0 if unknown */
+        uint64_t shared_with;
+        uint64_t others; /* what other processes hold, plus one; 0 if unknown */
     };
     union {
         uint64_t size;
@@ -205,6 +220,8 @@ struct event {
         uint64_t may_be_address;    /* 1 if a bad address could be the cause */
         uint64_t all_streams;       /* 1 for a wait for the whole device */
         uint64_t registration_step; /* enum registration_step */
+        uint64_t reason;            /* enum search_reason, of holders.h */
+        uint64_t largest_path, objects;
     };
     union {
         uint64_t handle; /* of physical memory: the `address` of its allocation */
@@ -215,6 +232,7 @@ struct event {
         uint64_t limit;
         uint64_t vendor_time; /* microseconds */
         uint64_t stream;
+        uint64_t shape;
         uint64_t target;           /* what a block is registered with, such as a stream, or 0 */
         uint64_t block_space;      /* the `space` of its device's blocks */
         uint64_t call_was_running; /* 1 if the figure may hold a block that the ledger does not */
@@ -225,7 +243,8 @@ struct event {
     };
     union {
         uint32_t scope;
-        uint32_t name;
+        uint32_t name, path;
+        uint32_t shown_role; /* enum role, or ROLE_UNKNOWN if the objects do not show it */
         uint32_t pinned_for; /* the device that pinned memory is tied to, or 0 */
         uint32_t argument;   /* counted from 0 */
         uint32_t place_bits; /* enum place_bits */
@@ -236,6 +255,7 @@ struct event {
         uint32_t group; /* of what ends together, as with a context; 0 for none */
         uint32_t uuid;  /* a name */
         uint32_t thread;
+        uint32_t function;
         uint32_t capture;    /* the id of a graph's, or 0 */
         uint32_t subject;    /* a number for what an activity was done to */
         uint32_t collection; /* with FLAG_COLLECTED: its number */
@@ -249,6 +269,7 @@ struct event {
         uint16_t cause;    /* enum cause */
         uint16_t role;     /* enum buffer_role, of launch.h */
         uint16_t form;     /* enum launch_form, of launch.h */
+        uint16_t via;      /* enum via, of holders.h */
     };
     uint16_t flags; /* enum event_flag, and enum caller_kind */
     uint8_t type;   /* enum event_type */

@@ -5,6 +5,7 @@
 #include "tracker/ledger/blocks/allocators.h"
 #include "tracker/ledger/blocks/blocks.h"
 #include "tracker/ledger/cache/cache.h"
+#include "tracker/ledger/holders/searches.h"
 #include "tracker/ledger/misuse/bad_frees.h"
 #include "tracker/ledger/misuse/gc_waits.h"
 #include "tracker/ledger/misuse/launch_log.h"
@@ -106,6 +107,10 @@ static void (*const handlers[EVENT_TYPES])(struct ledger *, const struct event *
     [EVENT_NO_ROOM] = failures_add,
     [EVENT_RETRIED] = failures_retried,
     [EVENT_LAUNCHED] = stretches_count_launches,
+    [EVENT_SEARCH] = searches_begin,
+    [EVENT_HOLDER] = searches_add_holder,
+    [EVENT_HELD] = searches_add_tensor,
+    [EVENT_SEARCHED] = searches_end,
 };
 
 static bool makes_sense(const struct event *event)
@@ -136,6 +141,7 @@ static void free_device(struct device *device)
     for (enum need need = 0; need < NEEDS; need++)
         vector_free(&device->budget.highs[need].gone);
     table_free(&device->pages.filled);
+    vector_free(&device->holders.rows);
     cache_books_free(&device->cache);
     sleeps_books_free(&device->sleeps);
     overhead_books_free(&device->overhead);
@@ -147,6 +153,7 @@ void ledger_free(struct ledger *ledger)
     for (size_t id = 0; id < MAX_DEVICES; id++)
         free_device(ledger->devices[id]);
     failures_free(&ledger->oom);
+    searches_free(&ledger->searches);
     vector_free(&ledger->bad_frees);
     vector_free(&ledger->gc_waits.sites);
     table_free(&ledger->gc_waits.numbers);

@@ -5,7 +5,7 @@
 #include "tracker/render/breakdown.h"
 #include "tracker/render/json_values.h"
 #include "tracker/render/sections/cache.h"
-#include "tracker/render/sections/section.h"
+#include "tracker/render/sections/holders.h"
 #include "tracker/render/sections/shares.h"
 #include "tracker/render/sections/sites.h"
 #include "tracker/render/verdict.h"
@@ -49,6 +49,7 @@ static void write_live(struct printer *printer, const struct report *report,
     printer_format(printer, "\n");
     breakdown_write_lines(printer, report, view, NOW, MOST_LINES);
     cache_write_failure(printer, report, view, finding->bytes);
+    holders_write(printer, report, view);
 }
 
 void findings_write_full(struct printer *printer, const struct report *report)
@@ -139,6 +140,7 @@ static void write_live_json(struct json *json, const struct report *report,
     json_open(json, "live", '{', JSON_LINES);
     shares_write_json(json, "owners", report->catalog, view, BY_OWNER);
     roles_section.device_json(json, report, view);
+    holders_section.device_json(json, report, view);
     cache_section.device_json(json, report, view);
     sites_write_json(json, "sites", report->catalog, view, BY_SITE_IN_USE);
     json_close(json, '}');

@@ -9,6 +9,7 @@
 enum {
     NAME_COLUMN = 18,
     WIDEST_NAME = 24,
+    WIDEST_PATH = 36,
     NARROWEST_FUNCTION = 20
 };
 
@@ -17,15 +18,9 @@ static size_t at_most(size_t value, size_t most)
     return value < most ? value : most;
 }
 
-/* Of "model.py:155 < train.py:41" the user's own line, and of "solver.c:12 < main" the line. */
-static void shorten_place(char *place)
+static size_t widest_name(const struct overview_row *row)
 {
-    char *joint = strstr(place, " < ");
-
-    if (joint && strchr(joint, ':'))
-        memmove(place, joint + strlen(" < "), strlen(joint) - strlen(" < ") + 1);
-    else if (joint)
-        *joint = '\0';
+    return row->is_holder ? WIDEST_PATH : WIDEST_NAME;
 }
 
 static void write_heaviest(struct printer *printer, struct label label, uint64_t other_lines,
@@ -39,7 +34,7 @@ static void write_heaviest(struct printer *printer, struct label label, uint64_t
                  other_lines == 1 ? "" : "s");
     room = printer_room(printer) - strlen(others) - strlen("  ");
     if (strlen(label.what) + strlen(label.place) > room)
-        shorten_place(label.place);
+        label_shorten_place(label.place);
     for_place = at_most(strlen(label.place), room - NARROWEST_FUNCTION);
     printer_colour(printer, COLOUR_BOLD);
     printer_name(printer, label.what, room - for_place);
@@ -59,7 +54,7 @@ static void write_name(struct printer *printer, const struct overview_row *row)
     printer_format(printer, "  %12s    ", format_size(row->part.bytes).text);
     printer_name(printer, row->part.name,
                  at_most(printer_room(printer) - strlen(remark),
-                         row->lines ? WIDEST_NAME - strlen(remark) : TEXT_WIDTH));
+                         row->lines ? widest_name(row) - strlen(remark) : TEXT_WIDTH));
     printer_format(printer, "%s", remark);
 }
 
@@ -76,7 +71,7 @@ static struct widths widths_of(const struct overview *overview)
         size_t function = strlen(row->heaviest.what);
 
         if (row->lines && name > widest.name)
-            widest.name = at_most(name, WIDEST_NAME);
+            widest.name = at_most(name, widest_name(row));
         if (function > widest.function && function <= WIDEST_NAME)
             widest.function = function;
     }

@@ -137,6 +137,7 @@ bool verdict_covers(const struct report *report, const struct finding *finding)
 {
     const struct finding *verdict = verdict_of(report);
     enum oom_cause cause = verdict ? oom_cause_of(verdict) : OOM_UNJUDGED;
+    bool has_its_holder = cause == OOM_BY_HELD && finding->holder.path == verdict->holder.path;
 
     switch (finding->kind) {
     case FINDING_OOM:
@@ -146,8 +147,10 @@ bool verdict_covers(const struct report *report, const struct finding *finding)
         return finding->facts[OOM_OUTCOME] == OUTCOME_SURVIVED ||
                (finding->facts[OOM_OUTCOME] == OUTCOME_FATAL && cause == OOM_BY_CACHE);
     case FINDING_GROWTH:
-        return (cause == OOM_BY_GROWTH || cause == OOM_BY_UNUSED_GRAPH) &&
+        return (cause == OOM_BY_GROWTH || cause == OOM_BY_UNUSED_GRAPH || has_its_holder) &&
                is_blamed(report, verdict, finding);
+    case FINDING_GC:
+        return has_its_holder;
     case FINDING_UNUSED_GRAPH:
         return cause == OOM_BY_UNUSED_GRAPH && is_blamed(report, verdict, finding);
     case FINDING_IDLE_CACHE:

@@ -1,5 +1,6 @@
 #include "tracker/trace/report_fields.h"
 
+#include "tracker/trace/views/holder_names.h"
 #include "tracker/trace/views/views.h"
 
 enum {
@@ -137,6 +138,7 @@ static void wire_finding(struct section *section, struct finding *finding)
     WIRE(section, 7, finding->allocated_by);
     WIRE(section, 8, finding->freed_by);
     WIRE(section, 9, finding->name);
+    WIRE_SECTION(section, 10, &finding->holder, wire_holder_names);
     for (unsigned i = 0; i < FINDING_FACTS; i++)
         WIRE(section, FIRST_FACT_TAG + i, finding->facts[i]);
 }

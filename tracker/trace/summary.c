@@ -62,6 +62,15 @@ static void want_stack(void *argument, uint32_t id)
         want_frame(wanted, stack->frames[i]);
 }
 
+static void want_holder(struct wanted *wanted, const struct holder_names *holder)
+{
+    want(wanted, CATALOG_NAMES, holder->path);
+    want(wanted, CATALOG_NAMES, holder->function);
+    want(wanted, CATALOG_NAMES, holder->shared_with);
+    want(wanted, CATALOG_NAMES, holder->largest_path);
+    want(wanted, CATALOG_NAMES, holder->shape);
+}
+
 static void want_device(struct wanted *wanted, const struct report_device *device)
 {
     want(wanted, CATALOG_NAMES, device->backend);
@@ -70,6 +79,8 @@ static void want_device(struct wanted *wanted, const struct report_device *devic
     for (size_t i = 0; i < MOST_CONTEXTS; i++)
         want_stack(wanted, device->contexts[i].stack);
     views_visit_stacks(device, want_stack, wanted);
+    vector_each (holder, &device->holders.found.rows)
+        want_holder(wanted, &holder->names);
     vector_each (owner, &device->owners)
         want(wanted, CATALOG_NAMES, owner->name);
     vector_each (account, &device->accounts) {
@@ -108,6 +119,7 @@ static void write_whole(struct buffer *out, struct report *report)
         want_stack(&wanted, finding->allocated_by);
         want_stack(&wanted, finding->freed_by);
         want(&wanted, CATALOG_NAMES, finding->name);
+        want_holder(&wanted, &finding->holder);
     }
     want_launches(&wanted, &report->launch_record);
     buffer_truncate(out, 0);

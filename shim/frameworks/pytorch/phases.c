@@ -5,6 +5,7 @@
 
 #include "shim/frameworks/pytorch/hints.h"
 #include "shim/frameworks/pytorch/makers.h"
+#include "shim/frameworks/pytorch/prompts.h"
 #include "shim/loader/objects/modules.h"
 #include "tracker/events/marks.h"
 
@@ -69,6 +70,11 @@ uint8_t phases_mark_death(void)
     graph.last_node = next_node ? next_node() : 0;
     graph.left = 0;
     return marks;
+}
+
+bool phases_in_backward(void)
+{
+    return graph_task_id && graph_task_id() >= 0;
 }
 
 /* With no native frames, a cast shows as gradients coming on amid a region that has them off. */
@@ -156,4 +162,5 @@ void phases_mark_birth(struct event *event)
                     (hints & DETAIL_LOADED ? FLAG_LOADED : 0) |
                     (hints & DETAIL_CONCATENATED ? FLAG_CONCATENATED : 0) |
                     (hints & DETAIL_KV_CACHE ? FLAG_KV_CACHE : 0);
+    prompts_note_birth(event);
 }

@@ -13,8 +13,8 @@
 #include "shim/core/setup.h"
 #include "shim/frameworks/pytorch/descriptor.h"
 #include "shim/frameworks/pytorch/phases.h"
+#include "shim/holders/at_failure.h"
 #include "shim/loader/objects/modules.h"
-#include "shim/output/alert.h"
 #include "shim/stacks/python.h"
 #include "shim/stacks/stacks.h"
 #include "shim/vendors/cuda/cuda.h"
@@ -183,8 +183,11 @@ static void record(void *address, int64_t change, size_t allocated, int index, c
     if (change < 0 && python_is_collecting(&event.collection))
         event.flags |= FLAG_COLLECTED;
     session_publish(&event);
-    if (change > 0 && has_new_segment)
+    if (change > 0 && has_new_segment) {
         publish_place(device, index, event.address, event.size, caller);
+        /* Growth must be found while its holder is still there. */
+        ring_wake(&session.reporter.ring);
+    }
     errno = saved;
 }
 
@@ -236,7 +239,7 @@ static void record_failure(int64_t size, int index, const void *caller)
     is_final = is_for_a_tensor(event.stack);
     oom_publish(&event, is_final);
     if (is_final)
-        alert_now();
+        holders_search_and_alert();
     errno = saved;
 }
 

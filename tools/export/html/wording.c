@@ -6,6 +6,7 @@
 #include "tracker/analysis/tips.h"
 #include "tracker/render/headings.h"
 #include "tracker/render/sections/budget.h"
+#include "tracker/render/sections/holders.h"
 #include "tracker/render/verdict.h"
 
 static struct printer printer_for(struct buffer *text, bool colour)
@@ -68,15 +69,21 @@ void wording_write_verdict(struct json *json, const struct report *report)
 void wording_write_mentions(struct json *json, const struct report *report,
                             const struct report_device *device)
 {
+    const struct report_device *at_failure = last_failure_view(report, device);
     struct buffer text = {0};
     struct printer printer = printer_for(&text, false);
 
     neighbours_section.device_text(&printer, report, device);
     write_lines(json, "mentions", &text);
     printer = printer_for(&text, false);
-    if (device_has_budget(device) && !last_failure_view(report, device))
+    if (device_has_budget(device) && !at_failure)
         budget_write(&printer, report, device);
     write_lines(json, "budget", &text);
+    printer = printer_for(&text, false);
+    printer.style.is_full = true;
+    holders_write(&printer, report,
+                  at_failure && at_failure->holders.found.reason ? at_failure : device);
+    write_lines(json, "holders", &text);
     json_string(json, "remedy", tip_write(&text, report, device).action ? text.data : NULL);
     buffer_free(&text);
 }

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import json
 import operator
 from typing import Any, NamedTuple
 
-__all__ = ["Stats", "active", "report", "reset_peak", "scope", "stats", "step"]
+__all__ = ["Stats", "active", "holders", "report", "reset_peak", "scope", "stats", "step"]
 
 
 class Stats(NamedTuple):
@@ -42,6 +43,8 @@ _step = _bind("step")
 _report = _bind("report")
 _stats = _bind("stats", *_DEVICE, ctypes.POINTER(_RawStats), result=ctypes.c_int)
 _reset_peak = _bind("reset_peak", *_DEVICE)
+_Receiver = ctypes.CFUNCTYPE(None, ctypes.c_char_p)
+_holders = _bind("holders", _Receiver)
 
 
 def _encode(name: str) -> bytes:
@@ -86,6 +89,16 @@ def step() -> None:
 def report() -> None:
     """Reports now, to wherever the report at exit will go."""
     _report()
+
+
+def holders() -> list[dict[str, Any]]:
+    """What holds PyTorch's tensors now, largest first, as in the JSON report and with the device.
+
+    It searches Python's heap, which stops the job's other threads for a moment.
+    """
+    found: list[bytes] = []
+    _holders(_Receiver(found.append))
+    return sorted(json.loads(found[0]) if found else [], key=lambda row: -row["bytes"])
 
 
 def stats(device: int = 0, backend: str = "cuda") -> Stats | None:

@@ -13,6 +13,12 @@ void finding_write_site(struct buffer *out, const struct report *report, uint32_
     buffer_format(out, *label.place ? "%s (%s)" : "%s", label.what, label.place);
 }
 
+void finding_write_holder_json(struct json *json, const struct report *report,
+                               const struct finding *finding)
+{
+    json_string(json, "holder", catalog_name(report->catalog, finding->holder.path));
+}
+
 void finding_write_device(struct buffer *out, const struct report *report,
                           const struct finding *finding)
 {

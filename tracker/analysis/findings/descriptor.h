@@ -41,6 +41,9 @@ FINDING_KINDS(X)
 /* "LlamaMLP.forward (modeling_llama.py:155 < train.py:41)" */
 void finding_write_site(struct buffer *out, const struct report *report, uint32_t stack,
                         uint32_t owner);
+/* The key `holder`. */
+void finding_write_holder_json(struct json *json, const struct report *report,
+                               const struct finding *finding);
 /* "cuda:0" */
 void finding_write_device(struct buffer *out, const struct report *report,
                           const struct finding *finding);

@@ -4,6 +4,7 @@
 
 #include "tracker/analysis/views/budget.h"
 #include "tracker/analysis/views/cache.h"
+#include "tracker/analysis/views/holders.h"
 #include "tracker/analysis/views/overhead.h"
 #include "tracker/analysis/views/pinned.h"
 #include "tracker/analysis/views/role_sites.h"
@@ -23,7 +24,8 @@
     X(5, overhead)      \
     X(6, pinned)        \
     X(7, role_sites)    \
-    X(8, budget)
+    X(8, budget)        \
+    X(9, holders)
 
 enum {
     MOST_SITES_LISTED = 2000,

@@ -17,8 +17,9 @@ struct block {
     uint16_t space;
     uint16_t state; /* enum block_state */
     uint8_t device;
-    uint8_t marks;    /* its event's */
-    uint8_t leftover; /* enum leftover_reason */
+    uint8_t marks;      /* its event's */
+    uint8_t leftover;   /* enum leftover_reason */
+    uint8_t shown_role; /* by the job's objects, plus one */
 };
 
 enum block_state {
@@ -37,6 +38,11 @@ enum block_state {
     BLOCK_HOLD = 1 << 12,     /* no memory, but a name that counts as a mapping of its link */
     BLOCK_IN_PAGES = 1 << 13, /* its device's pages count it */
 };
+
+static inline bool block_is_live_tensor(const struct block *block)
+{
+    return block->state & (BLOCK_INNER | BLOCK_TENSOR) && !(block->state & BLOCK_PAUSED);
+}
 
 struct pool {
     uint64_t held; /* the vendor's last figure */

@@ -61,6 +61,7 @@ struct ledger {
     struct recent_frees recent_frees;
     VECTOR(struct bad_free) bad_frees;
     struct gc_waits gc_waits;
+    struct search_books searches;
     struct growth growth;
     struct graph_books graphs[MAX_DEVICES];
     struct step_times step_times;

@@ -51,6 +51,7 @@ struct device {
     struct usage usage;
     struct pages pages;
     struct timeline timeline;
+    struct holders holders;
     struct cache_books cache;
     struct peaks_books peaks;
     struct budget_books budget;

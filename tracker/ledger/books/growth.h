@@ -6,6 +6,7 @@
 
 #include "tracker/base/memory.h"
 #include "tracker/events/event.h"
+#include "tracker/ledger/books/holders.h"
 
 struct point {
     uint64_t time, step;
@@ -37,6 +38,10 @@ enum round {
     BUSY_ROUND   /* a step, or a run of a model */
 };
 
+enum {
+    LEAST_ROUNDS = 7 /* for growth */
+};
+
 /* A run of rounds in which an account kept more. It ends when half of that has been freed. */
 struct stretch {
     struct trough first, latest; /* before its first round, and before its last */
@@ -49,6 +54,8 @@ struct stretch {
     struct point ended; /* its work is 0 until then */
     uint64_t reserved;  /* the device's, at the top */
     uint64_t largest;   /* of the blocks that made the highs */
+    uint64_t suspected; /* what it kept when it last raised a suspicion */
+    struct holder_names holder;
     uint32_t highs, tiny_highs, highs_in_graph, rounds;
     uint32_t graph_rounds;  /* in which a graph was used or freed */
     uint32_t larger_rounds; /* that had a temporary larger than ever before */
@@ -89,6 +96,7 @@ struct growth {
     struct progress progress; /* but for the counts that other books keep */
     uint64_t built;           /* tensors of models */
     uint64_t before_first_run;
+    uint64_t suspicions; /* times that a site has kept notably more, and growth may have begun */
     struct device_pace devices[MAX_DEVICES];
     VECTOR(struct growth_watch) watches; /* at most one for each account */
 };

@@ -10,6 +10,7 @@ struct role_site {
     uint64_t bytes;
     uint32_t stack, owner; /* the owner's name */
     uint8_t role;
+    uint32_t holder; /* its path, at a failure that was searched; or 0 */
 };
 
 /* In any order. It is empty if no role is known, since the accounts then say as much. */

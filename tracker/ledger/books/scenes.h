@@ -31,6 +31,7 @@ struct remains {
 
 /* The step that a failure interrupted. */
 struct open_step {
+    uint64_t began;     /* a position */
     uint64_t bytes;     /* of its live tensors that go with the size of its batch */
     uint64_t inputs;    /* of a few others, that the job made just before them */
     uint64_t projected; /* what those would have come to, going by earlier steps; or 0 */
@@ -78,6 +79,7 @@ struct live_snapshot {
     VECTOR(struct account_snapshot) accounts;
     struct idle_sites idle;
     struct role_sites roles;
+    struct holders holders;
 };
 
 /* An account in the last few steps that ended. */

@@ -47,6 +47,12 @@ enum role {
     ROLES = 7
 };
 
+static inline bool role_outlasts_steps(enum role role)
+{
+    return role == ROLE_WEIGHTS || role == ROLE_GRADIENTS || role == ROLE_OPTIMIZER ||
+           role == ROLE_KV_CACHE;
+}
+
 /* Bytes by role. What they leave of the tensors' total is unknown. */
 struct role_sums {
     uint64_t bytes[ROLES];

@@ -4,7 +4,6 @@
 
 /* Rounds are counted from a site's second block, or its third. */
 enum {
-    LEAST_ROUNDS = 7,
     LEAST_ROUNDS_AT_FAILURE = 4,
     LEAST_BUSY_ROUNDS_AT_FAILURE = 2,
     SEVERAL_STEPS = 4, /* each may have many rounds, as when gradients accumulate */

@@ -410,6 +410,7 @@ void failures_free(struct oom_books *oom)
         vector_free(&oom->snapshots[i].accounts);
         vector_free(&oom->snapshots[i].idle.rows);
         vector_free(&oom->snapshots[i].roles.rows);
+        vector_free(&oom->snapshots[i].holders.rows);
     }
 }
 

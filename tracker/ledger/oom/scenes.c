@@ -99,6 +99,8 @@ static void take_snapshot(struct ledger *ledger, struct scene *scene, uint8_t de
 
     complete &= role_sites_now(&snapshot->roles, ledger, device);
     snapshot->accounts.count = 0;
+    vector_free(&snapshot->holders.rows);
+    snapshot->holders.reason = SEARCH_NONE;
     for (uint32_t id = 1; id < ledger->accounts.count; id++) {
         const struct account *account = &ledger->accounts.items[id];
         const uint64_t *bytes = account->now.bytes;

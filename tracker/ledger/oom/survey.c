@@ -48,12 +48,6 @@ static bool is_of_forward(const struct block *block)
     return (block->marks & MARK_HINT) == HINT_FORWARD || block->marks & MARK_IN_GRAPH;
 }
 
-static bool outlasts_steps(enum role role)
-{
-    return role == ROLE_WEIGHTS || role == ROLE_GRADIENTS || role == ROLE_OPTIMIZER ||
-           role == ROLE_KV_CACHE;
-}
-
 static enum role role_of(const struct ledger *ledger, const struct block *block)
 {
     return block->marks ? roles_of_live(ledger, block) : ROLE_UNKNOWN;
@@ -117,7 +111,7 @@ static void look_over(struct search *search)
             first_forward = block->born;
         if (is_of_forward(block) && block->size > largest_forward)
             largest_forward = block->size;
-        if (!outlasts_steps(role) && !is_of_forward(block) &&
+        if (!role_outlasts_steps(role) && !is_of_forward(block) &&
             !(block->marks & (MARK_HINT | MARK_BACKWARD)))
             note_input(search, block);
         if (!search->newest || block->born > search->newest->born)
@@ -192,7 +186,7 @@ static void weigh(struct search *search, const struct block *block)
     if ((block->marks & MARK_HINT) == HINT_OPTIMIZER) {
         tally->optimizer += block->size;
         tally->is_unlike_gradients |= !table_get(&search->counts, block->size, ROLE_GRADIENTS);
-    } else if (outlasts_steps(role) || (block->marks & MARK_HINT) == HINT_WORKSPACE) {
+    } else if (role_outlasts_steps(role) || (block->marks & MARK_HINT) == HINT_WORKSPACE) {
         return;
     } else if (!measured && is_input(search, block)) {
         search->found.step.inputs += block->size;
@@ -323,6 +317,7 @@ struct survey survey_take(const struct ledger *ledger, const struct failure *fai
     project(&search);
     count_layers(&search);
     sum_accounts(&search);
+    found->step.began = search.began;
     found->is_done = true;
     table_free(&search.counts);
     memory_put(search.tallies, bytes);

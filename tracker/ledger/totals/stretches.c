@@ -3,6 +3,8 @@
 /* In nanoseconds: a program that only allocates is quicker than this. */
 #define SHORTEST_PAUSE UINT64_C(1000000)
 enum {
+    LEAST_SUSPECT = 1 << 20, /* bytes */
+    NOTABLE_PART = 32,
     TINY = 64,       /* times smaller than the largest */
     LONG_ABSENCE = 8 /* rounds, each of at least so much work */
 };
@@ -165,6 +167,12 @@ void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
         if (trough.bytes > stretch->latest.bytes)
             count_round(watch, round, trough, &now);
         watch->progress = now;
+    }
+    if (stretch->rounds >= LEAST_ROUNDS && !stretch->holder.via &&
+        stretch->latest.bytes >= LEAST_SUSPECT &&
+        stretch->latest.bytes > stretch->suspected + stretch->suspected / NOTABLE_PART) {
+        stretch->suspected = stretch->latest.bytes;
+        ledger->growth.suspicions++;
     }
     if (stretch->rounds && !watch->peak_before)
         watch->peak_before = gauges[ALLOCATED].peak;

@@ -58,11 +58,20 @@ static bool has_gradient(const struct phases *phases, const struct block *tensor
            !table_get(&phases->doubted_sizes, tensor->size, 0);
 }
 
+/* A checkpoint's, which a look at the real weights has passed over. */
+static bool is_spare_copy(const struct ledger *ledger, const struct block *tensor)
+{
+    return tensor->born < ledger->searches.weights_were_seen &&
+           habits_of(ledger, tensor->account)->is_loaded;
+}
+
 /* What is settled however the tensor ends. */
 static unsigned role_by_age(const struct ledger *ledger, const struct block *tensor)
 {
     const struct phases *phases = &ledger->phases;
 
+    if (tensor->shown_role)
+        return tensor->shown_role - 1U;
     switch (hint_of_tensor(tensor)) {
     case HINT_WORKSPACE:
         return ROLE_TEMPORARIES;
@@ -79,7 +88,8 @@ static unsigned role_by_age(const struct ledger *ledger, const struct block *ten
         if (loads_show_weight(ledger, tensor) && !phases_show_training(phases))
             return ROLE_WEIGHTS;
         if (!marks_say_backward(tensor->marks))
-            return has_gradient(phases, tensor) ? ROLE_WEIGHTS : UNDECIDED;
+            return has_gradient(phases, tensor) && !is_spare_copy(ledger, tensor) ? ROLE_WEIGHTS
+                                                                                  : UNDECIDED;
         return tensor->born < phases->pass_ended && !was_cut_short(phases, tensor)
                    ? role_of_survivor(phases, tensor)
                    : UNDECIDED;

@@ -5,16 +5,20 @@
 struct summing {
     struct role_sites *sites;
     const struct ledger *ledger;
-    struct table numbers; /* by account and role */
+    struct table numbers;     /* by holder, account and role */
+    holder_finder *holder_of; /* may be NULL */
     bool has_role, failed;
 };
 
-static void add(struct summing *summing, uint32_t id, enum role role, uint64_t size)
+static void add(struct summing *summing, uint32_t id, enum role role, uint64_t size,
+                uint32_t holder)
 {
     const struct account *account = &summing->ledger->accounts.items[id];
     struct role_site site = {size, account->key.stack,
-                             summing->ledger->owners.items[account->owner].name, (uint8_t)role};
-    uint32_t number = table_get(&summing->numbers, id, role);
+                             summing->ledger->owners.items[account->owner].name, (uint8_t)role,
+                             holder};
+    uint64_t key = (uint64_t)holder << 32 | id;
+    uint32_t number = table_get(&summing->numbers, key, role);
 
     summing->has_role |= role != ROLE_UNKNOWN;
     if (number)
@@ -22,7 +26,7 @@ static void add(struct summing *summing, uint32_t id, enum role role, uint64_t s
     else
         summing->failed |=
             !vector_push(&summing->sites->rows, site) ||
-            !table_put(&summing->numbers, id, role, (uint32_t)summing->sites->rows.count);
+            !table_put(&summing->numbers, key, role, (uint32_t)summing->sites->rows.count);
 }
 
 static bool add_live_and_end(struct summing *summing, uint8_t device, uint64_t awake_before)
@@ -32,10 +36,11 @@ static bool add_live_and_end(struct summing *summing, uint8_t device, uint64_t a
     vector_each (block, &ledger->blocks) {
         if (block->state & (BLOCK_INNER | BLOCK_TENSOR) && block->device == device &&
             pauses_awake_since(ledger, block) < awake_before)
-            add(summing, block->account, roles_of_live(ledger, block), block->size);
+            add(summing, block->account, roles_of_live(ledger, block), block->size,
+                summing->holder_of ? summing->holder_of(ledger, block) : 0);
     }
     table_free(&summing->numbers);
-    if (!summing->has_role || summing->failed)
+    if ((!summing->has_role && !summing->holder_of) || summing->failed)
         vector_free(&summing->sites->rows);
     return !summing->failed;
 }
@@ -46,6 +51,14 @@ bool role_sites_now(struct role_sites *sites, const struct ledger *ledger, uint8
     return add_live_and_end(&(struct summing){.sites = sites, .ledger = ledger}, id, UINT64_MAX);
 }
 
+bool role_sites_by_holder(struct role_sites *sites, const struct ledger *ledger, uint8_t id,
+                          uint64_t born_before, holder_finder *holder_of)
+{
+    return add_live_and_end(
+        &(struct summing){.sites = sites, .ledger = ledger, .holder_of = holder_of}, id,
+        born_before);
+}
+
 bool role_sites_at_peak(struct role_sites *sites, const struct ledger *ledger,
                         const struct device *device, uint8_t id)
 {
@@ -54,6 +67,6 @@ bool role_sites_at_peak(struct role_sites *sites, const struct ledger *ledger,
     sites->rows.count = 0;
     vector_each (tensor, &device->gone_since_peak)
         add(&summing, tensor->account, roles_of_gone(ledger, tensor->role, tensor->account),
-            tensor->size);
+            tensor->size, 0);
     return add_live_and_end(&summing, id, device->peak_position);
 }

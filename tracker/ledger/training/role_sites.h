@@ -10,4 +10,8 @@ bool role_sites_now(struct role_sites *sites, const struct ledger *ledger, uint8
 bool role_sites_at_peak(struct role_sites *sites, const struct ledger *ledger,
                         const struct device *device, uint8_t id);
 
+typedef uint32_t holder_finder(const struct ledger *ledger, const struct block *tensor);
+bool role_sites_by_holder(struct role_sites *sites, const struct ledger *ledger, uint8_t id,
+                          uint64_t born_before, holder_finder *holder_of);
+
 #endif

@@ -12,6 +12,7 @@
     X(shares)              \
     X(opaque_pools)        \
     X(roles)               \
+    X(holders)             \
     X(budget)              \
     X(cache)               \
     X(neighbours)          \

@@ -8,6 +8,7 @@ static void wire_site(struct section *section, struct role_site *site)
     WIRE(section, 2, site->owner);
     WIRE_CHOICE(section, 3, site->role, ROLES - 1);
     WIRE(section, 4, site->bytes);
+    WIRE(section, 5, site->holder);
 }
 
 static void wire_view(struct section *section, struct report_device *device)

@@ -1,5 +1,6 @@
 /* Finds the sites of which much waited for the collector, and by habit. */
 #include "tracker/analysis/findings/detector.h"
+#include "tracker/analysis/findings/gc/dead.h"
 #include "tracker/analysis/findings/gc/gc.h"
 #include "tracker/ledger/totals/accounts.h"
 
@@ -51,6 +52,43 @@ static uint64_t saving_of(const struct ledger *ledger, const struct gc_wait *wai
     return held >= PILE * one && held <= wait->most + wait->most / 10 + one ? held - one : 0;
 }
 
+const struct holder *gc_dead_holder(const struct device *device)
+{
+    vector_each (holder, &device->holders.rows) {
+        if (holder->names.via == VIA_CYCLE)
+            return holder->bytes >= LEAST_BYTES &&
+                           holder->bytes >= device->gauges[ALLOCATED].peak / PART_IF_ONCE
+                       ? holder
+                       : NULL;
+    }
+    return NULL;
+}
+
+/* A job may die before the collector has ever come round to them. */
+static void add_dead(struct report *report, const struct ledger *ledger, uint8_t device)
+{
+    const struct holder *dead = gc_dead_holder(ledger->devices[device]);
+    bool is_told = false;
+
+    vector_each (finding, &report->findings) {
+        if (finding->kind != FINDING_GC || finding->device != device)
+            continue;
+        vector_each (holder, &ledger->devices[device]->holders.rows) {
+            if (holder->names.via == VIA_CYCLE && holder->stack == finding->stack)
+                finding->holder = holder->names;
+        }
+        is_told |= dead && finding->stack == dead->stack;
+    }
+    if (dead && !is_told)
+        findings_add(report, ledger,
+                     (struct finding){.kind = FINDING_GC,
+                                      .device = device,
+                                      .bytes = dead->bytes,
+                                      .stack = dead->stack,
+                                      .holder = dead->names,
+                                      .facts = {[GC_TENSORS] = dead->tensors}});
+}
+
 void gc_find(struct report *report, const struct ledger *ledger)
 {
     vector_each (wait, &ledger->gc_waits.sites) {
@@ -67,5 +105,9 @@ void gc_find(struct report *report, const struct ledger *ledger)
                                           .facts = {[GC_TENSORS] = wait->tensors,
                                                     [GC_COLLECTIONS] = wait->collections,
                                                     [GC_SAVES] = saving_of(ledger, wait)}});
+    }
+    for (size_t id = DEVICE_PINNED + 1; id < MAX_DEVICES; id++) {
+        if (ledger->devices[id])
+            add_dead(report, ledger, (uint8_t)id);
     }
 }

@@ -5,8 +5,8 @@
 
 enum {
     GC_TENSORS = 0,
-    GC_COLLECTIONS = 1,
-    GC_SAVES = 2 /* of the peak; 0 if that is not known */
+    GC_COLLECTIONS = 1, /* 0 if only a search showed them */
+    GC_SAVES = 2        /* of the peak; 0 if that is not known */
 };
 
 #endif

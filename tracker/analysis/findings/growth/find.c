@@ -2,8 +2,10 @@
 #include <string.h>
 
 #include "tracker/analysis/findings/detector.h"
+#include "tracker/analysis/findings/gc/dead.h"
 #include "tracker/analysis/findings/growth/growth.h"
 #include "tracker/analysis/findings/growth/overhead.h"
+#include "tracker/analysis/findings/growth/unsearched.h"
 #include "tracker/analysis/labels.h"
 #include "tracker/ledger/growth/rises.h"
 #include "tracker/ledger/oom/failures.h"
@@ -65,6 +67,7 @@ static struct finding finding_of(const struct ledger *ledger, uint8_t id, const 
         .device = id,
         .bytes = pile->bytes,
         .stack = pile->stack,
+        .holder = stretch->holder,
         .facts = {[FACT_SHAPE] = pile->is_one_block ? LARGER_BLOCK
                                  : pile->is_tensors ? MORE_TENSORS
                                                     : MORE_BLOCKS,
@@ -135,6 +138,8 @@ static void join(struct finding *group, const struct finding *member)
     facts[FACT_BLOCKS] += member->facts[FACT_BLOCKS];
     facts[FACT_SAVES] += member->facts[FACT_SAVES];
     facts[FACT_OTHER_SITES]++;
+    group->holder.are_alike = false;
+    facts[FACT_OTHER_HOLDERS] |= member->holder.path != group->holder.path;
     group->bytes += member->bytes;
 }
 
@@ -145,6 +150,8 @@ static bool is_garbage(const struct ledger *ledger, uint8_t device, const struct
     uint32_t number = table_get(&ledger->gc_waits.numbers, rise->pile.stack, device);
     const struct gc_wait *wait = number ? &ledger->gc_waits.sites.items[number - 1] : NULL;
 
+    if (rise->stretch->holder.via == VIA_CYCLE && gc_dead_holder(ledger->devices[device]))
+        return true;
     return wait && wait->most >= rise->pile.bytes / 4 &&
            wait->made_before < ledger->accounts.items[rise->account].allocations;
 }
@@ -201,4 +208,18 @@ void growth_find(struct report *report, const struct ledger *ledger)
             find_on_device(report, ledger, (uint8_t)id);
     }
     growth_find_in_overhead(report, ledger);
+}
+
+bool growth_is_unsearched(const struct ledger *ledger)
+{
+    struct report report = {.catalog = ledger->catalog, .process.duration = ledger->time};
+    bool is_unsearched = false;
+
+    growth_find(&report, ledger);
+    vector_each (finding, &report.findings)
+        is_unsearched |= !finding->holder.via && !finding->facts[FACT_ENDED] &&
+                         (finding->facts[FACT_SHAPE] == MORE_TENSORS ||
+                          finding->facts[FACT_SHAPE] == LARGER_BLOCK);
+    report_free(&report);
+    return is_unsearched;
 }

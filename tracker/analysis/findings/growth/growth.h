@@ -12,8 +12,9 @@ enum fact {
     FACT_ROOM = 5, /* how much more it could gain, or UNKNOWN */
     FACT_ENDED = 6,
     FACT_OTHER_SITES = 7,
-    FACT_SAVES = 8,     /* of the peak, if it were not kept; 0 if that is not known */
-    FACT_IN_ROUNDS = 9, /* FACT_STEPS counts rounds of a loop that has no steps */
+    FACT_SAVES = 8,          /* of the peak, if it were not kept; 0 if that is not known */
+    FACT_IN_ROUNDS = 9,      /* FACT_STEPS counts rounds of a loop that has no steps */
+    FACT_OTHER_HOLDERS = 10, /* 1 if some of the other sites have another */
 };
 
 enum shape {

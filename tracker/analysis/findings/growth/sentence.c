@@ -1,6 +1,7 @@
 /* Says what grows, how fast, and what to do about it. */
 #include "tracker/analysis/findings/descriptor.h"
 #include "tracker/analysis/findings/growth/growth.h"
+#include "tracker/analysis/holder_words.h"
 #include "tracker/base/units.h"
 
 /* amount * times / over, rounded, and no more than can be printed. */
@@ -73,30 +74,48 @@ static void explain_overhead(struct buffer *out, const struct report *report,
     buffer_add_text(out, ".");
 }
 
+static void write_sites(struct buffer *out, const struct report *report,
+                        const struct finding *finding)
+{
+    uint64_t others = finding->facts[FACT_OTHER_SITES];
+
+    finding_write_site(out, report, finding->stack, finding->owner);
+    if (others)
+        buffer_format(out, ", with %s more %s", format_count(others).text,
+                      others == 1 ? "site" : "sites");
+}
+
 static void explain(struct buffer *out, const struct report *report, const struct finding *finding)
 {
     const uint64_t *facts = finding->facts;
-    bool is_one_block = facts[FACT_SHAPE] == LARGER_BLOCK;
+    bool has_holder;
 
     if (facts[FACT_SHAPE] >= MORE_OVERHEAD) {
         explain_overhead(out, report, finding);
         return;
     }
-    finding_write_site(out, report, finding->stack, finding->owner);
-    if (facts[FACT_OTHER_SITES])
-        buffer_format(out, ", with %s more %s,", format_count(facts[FACT_OTHER_SITES]).text,
-                      facts[FACT_OTHER_SITES] == 1 ? "site" : "sites");
+    if (!(has_holder = holder_write_name(out, report, &finding->holder)))
+        write_sites(out, report, finding);
+    if (has_holder ? facts[FACT_OTHER_HOLDERS] : facts[FACT_OTHER_SITES])
+        buffer_add_text(out, has_holder ? ", with others," : ",");
     buffer_add_text(out, facts[FACT_ENDED] ? " kept " : " keeps ");
     write_rate(out, report, facts);
     buffer_format(out, ": %s in ", format_size(finding->bytes).text);
-    if (is_one_block)
+    if (facts[FACT_SHAPE] == LARGER_BLOCK)
         buffer_add_text(out, "one growing block");
+    else if (has_holder)
+        holder_write_tensors(out, report, &finding->holder, facts[FACT_BLOCKS]);
     else
         buffer_format(out, "%s %s", format_count(facts[FACT_BLOCKS]).text,
                       facts[FACT_SHAPE] == MORE_TENSORS ? "tensors" : "blocks");
     buffer_add_text(out, facts[FACT_ENDED] ? " before it was freed" : " so far");
+    if (has_holder) {
+        buffer_add_text(out, ", made by ");
+        write_sites(out, report, finding);
+    }
     write_outlook(out, report, finding);
     buffer_add_text(out, ".");
+    holder_write_sharer(out, report, &finding->holder);
 }
 
 static struct advice advise(struct buffer *out, const struct report *report,
@@ -121,6 +140,8 @@ static struct advice advise(struct buffer *out, const struct report *report,
     } else {
         buffer_add_text(out, shape == LARGER_BLOCK
                                  ? "Collect the pieces on the host, and join them once"
+                             : finding->holder.path
+                                 ? "Keep .item() or .detach().cpu() instead"
                                  : "Find what holds them, such as a list, and keep .item() or "
                                    ".detach().cpu() instead");
         buffer_format(out, saves ? ": the peak falls by about %s." : ".", format_size(saves).text);
@@ -128,5 +149,7 @@ static struct advice advise(struct buffer *out, const struct report *report,
     return (struct advice){"keep_less", saves ? saves : UNKNOWN};
 }
 
-const struct finding_descriptor growth_descriptor = {
-    .severity = SEVERITY_WARNING, .explain = explain, .advise = advise};
+const struct finding_descriptor growth_descriptor = {.severity = SEVERITY_WARNING,
+                                                     .explain = explain,
+                                                     .advise = advise,
+                                                     .write_json = finding_write_holder_json};

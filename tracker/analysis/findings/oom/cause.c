@@ -1,6 +1,7 @@
 #include "tracker/analysis/findings/oom/cause.h"
 
 #include "tracker/analysis/cures.h"
+#include "tracker/analysis/findings/oom/held.h"
 #include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/analysis/findings/oom/size.h"
 
@@ -23,6 +24,8 @@ static void blame(struct finding *finding, enum oom_cause cause, uint64_t bytes,
     finding->facts[OOM_BLAMED] = bytes;
     finding->facts[OOM_REMEDY] = remedy;
     finding->facts[OOM_SAVES] = saves;
+    finding->allocated_by = 0;
+    finding->holder = (struct holder_names){0};
 }
 
 /* What keeping none of it would free. One block is copied into the next, which is the request. */
@@ -147,6 +150,7 @@ static void judge(struct finding *finding, const struct ledger *ledger,
 {
     const struct scene *scene = told->scene;
     enum oom_remedy cure = cure_for_cache(told->failure, scene, demand);
+    const struct holders *holders = oom_holders(ledger, scene);
     uint64_t *facts = finding->facts, others = scene->refusal.others;
     bool has_pile;
 
@@ -155,22 +159,25 @@ static void judge(struct finding *finding, const struct ledger *ledger,
     /* Neither packing nor a higher limit cures a leak. */
     if (cure && !has_pile)
         blame_cache(finding, scene, demand, cure, &ledger->devices[finding->device]->cache);
-    if (!demand->is_limited && was_kept_short(finding, scene, demand, others)) {
+    oom_judge_held(finding, holders, scene, demand);
+    if (!demand->is_limited && was_kept_short(finding, scene, demand, others))
         blame(finding, OOM_BY_NEIGHBOUR, others, REMEDY_OTHER_DEVICE, others);
-        finding->allocated_by = 0;
-    }
     if (demand->is_limited && !has_pile &&
         was_kept_short(finding, scene, demand, demand->card - demand->room))
         blame_limit(finding, scene, demand);
     if (!facts[OOM_CAUSE] && scene->survey.is_done)
         oom_judge_size(finding, scene, demand);
+    oom_name_holder(finding, holders, demand);
 }
 
 struct finding oom_judge(const struct report *report, const struct ledger *ledger,
-                         const struct told_failure *told)
+                         const struct told_failure *as_inferred)
 {
-    const struct failure *failure = told->failure;
-    const struct scene *scene = told->scene;
+    const struct failure *failure = as_inferred->failure;
+    const struct scene searched = oom_scene_as_searched(ledger, as_inferred->scene),
+                       *scene = &searched;
+    const struct told_failure *told = &(struct told_failure){
+        failure, scene, as_inferred->count, as_inferred->position, as_inferred->is_fatal};
     struct demand demand = demand_of(report, ledger, told);
     struct finding finding = {
         .kind = FINDING_OOM,

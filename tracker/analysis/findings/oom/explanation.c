@@ -3,6 +3,7 @@
 
 #include "tracker/analysis/findings/oom/words.h"
 #include "tracker/analysis/framework.h"
+#include "tracker/analysis/holder_words.h"
 #include "tracker/analysis/labels.h"
 #include "tracker/base/table.h"
 #include "tracker/base/units.h"
@@ -15,6 +16,23 @@ static const char *const role_words[ROLES] = {
     [ROLE_TEMPORARIES] = "temporaries",   [ROLE_KV_CACHE] = "KV cache",
 };
 
+/* The cause's bytes may be those of several holders. */
+static bool is_most_of_it(const struct finding *finding)
+{
+    return finding->facts[OOM_REASON] >= finding->facts[OOM_BLAMED] / 10 * 9;
+}
+
+static void write_holders_part(struct buffer *out, const struct report *report,
+                               const struct finding *finding)
+{
+    if (finding->holder.path && !is_most_of_it(finding)) {
+        buffer_format(out, " Of that, %s is held by ", SIZE(OOM_REASON));
+        holder_write_name(out, report, &finding->holder);
+        buffer_add_text(out, ".");
+    }
+    holder_write_sharer(out, report, &finding->holder);
+}
+
 static void write_growth(struct buffer *out, const struct report *report,
                          const struct finding *finding)
 {
@@ -22,20 +40,29 @@ static void write_growth(struct buffer *out, const struct report *report,
     const char *block = facts[OOM_TRAITS] & OOM_OF_TENSORS ? "tensor" : "block";
     const char *round =
         facts[OOM_TRAITS] & OOM_STEPWISE ? report_step_word(report, false) : "round";
+    bool is_one_block = facts[OOM_TRAITS] & OOM_OF_ONE_BLOCK;
+    bool has_holder = is_most_of_it(finding) && holder_write_name(out, report, &finding->holder);
 
-    finding_write_site(out, report, finding->allocated_by, 0);
-    buffer_format(out, " keeps %s more every %s: ",
+    if (!has_holder)
+        finding_write_site(out, report, finding->allocated_by, 0);
+    buffer_format(out, " keeps %s more every %s%s%s in ",
                   format_size(facts[OOM_BLAMED] / (facts[OOM_ROUNDS] ? facts[OOM_ROUNDS] : 1)).text,
-                  round);
-    if (facts[OOM_TRAITS] & OOM_OF_ONE_BLOCK && facts[OOM_BLOCKS] > 1)
-        buffer_format(out, "%s in %s %ss, which it copies into larger ones each time.",
-                      SIZE(OOM_BLAMED), format_count(facts[OOM_BLOCKS]).text, block);
-    else if (facts[OOM_TRAITS] & OOM_OF_ONE_BLOCK)
-        buffer_format(out, "%s in one %s, which it copies into a larger one each time.",
-                      SIZE(OOM_BLAMED), block);
+                  round, has_holder ? ". It holds " : ": ", SIZE(OOM_BLAMED));
+    if (has_holder)
+        holder_write_tensors(out, report, &finding->holder,
+                             is_one_block ? larger_of(facts[OOM_BLOCKS], 1) : facts[OOM_BLOCKS]);
+    else if (is_one_block && facts[OOM_BLOCKS] <= 1)
+        buffer_format(out, "one %s", block);
     else
-        buffer_format(out, "%s in %s %ss.", SIZE(OOM_BLAMED), format_count(facts[OOM_BLOCKS]).text,
-                      block);
+        buffer_format(out, "%s %ss", format_count(facts[OOM_BLOCKS]).text, block);
+    if (is_one_block)
+        buffer_format(out, ", which %s into %s each time", has_holder ? "is copied" : "it copies",
+                      facts[OOM_BLOCKS] > 1 ? "larger ones" : "a larger one");
+    if (has_holder)
+        finding_write_known_site(out, report, is_one_block ? " by " : ", made by ",
+                                 finding->allocated_by);
+    buffer_add_text(out, ".");
+    write_holders_part(out, report, finding);
 }
 
 static void write_unused_graph(struct buffer *out, const struct report *report,
@@ -51,6 +78,39 @@ static void write_unused_graph(struct buffer *out, const struct report *report,
                       format_count(finding->facts[OOM_ROUNDS]).text);
     else
         buffer_add_text(out, ", and none has followed.");
+    if (finding->holder.path && is_most_of_it(finding)) {
+        buffer_add_text(out, " Their graphs are held by ");
+        holder_write_name(out, report, &finding->holder);
+        buffer_add_text(out, ".");
+    }
+    write_holders_part(out, report, finding);
+}
+
+/* "checkpoint holds 1.5 GiB in 24 tensors of float32[16], made by load (train.py:3)" */
+static void write_holding(struct buffer *out, const struct report *report,
+                          const struct finding *finding)
+{
+    holder_write_name(out, report, &finding->holder);
+    buffer_format(out, " holds %s in ", SIZE(OOM_REASON));
+    holder_write_tensors(out, report, &finding->holder, finding->facts[OOM_BLOCKS]);
+    finding_write_known_site(out, report, ", made by ", finding->allocated_by);
+    buffer_add_text(out, ".");
+    holder_write_sharer(out, report, &finding->holder);
+}
+
+static void write_held(struct buffer *out, const struct report *report,
+                       const struct finding *finding)
+{
+    enum via via = finding->holder.via;
+
+    write_holding(out, report, finding);
+    buffer_add_text(out,
+                    via == VIA_EXCEPTION ? " An exception keeps every frame that it has left."
+                    : via == VIA_CYCLE
+                        ? " Python's cycle collector had yet to free them."
+                        : " They were loaded from a file, and no model or optimizer has them.");
+    if (finding->facts[OOM_BLAMED] > finding->facts[OOM_REASON])
+        buffer_format(out, " With others like it, that makes %s.", SIZE(OOM_BLAMED));
 }
 
 static void write_cache(struct buffer *out, const struct report *report,
@@ -144,9 +204,14 @@ static void write_remains(struct buffer *out, const struct report *report,
 {
     const uint64_t *facts = finding->facts;
 
-    buffer_format(out, " %s from %s is still held, ", SIZE(OOM_BLAMED),
+    buffer_format(out, " %s from %s is still held%s", SIZE(OOM_BLAMED),
                   facts[OOM_TRAITS] & OOM_OF_FAILURE ? "the attempt that failed earlier"
-                                                     : "before this step");
+                                                     : "before this step",
+                  finding->holder.path ? ": " : ", ");
+    if (finding->holder.path) {
+        write_holding(out, report, finding);
+        return;
+    }
     buffer_add_text(out, facts[OOM_REASON] < facts[OOM_BLAMED] ? "the largest part made by "
                                                                : "made by ");
     finding_write_site(out, report, finding->allocated_by, 0);
@@ -217,6 +282,7 @@ void oom_write_cause(struct buffer *out, const struct report *report, const stru
         [OOM_BY_GROWTH] = write_growth, [OOM_BY_UNUSED_GRAPH] = write_unused_graph,
         [OOM_BY_CACHE] = write_cache,   [OOM_BY_NEIGHBOUR] = write_neighbour,
         [OOM_BY_LIMIT] = write_limit,   [OOM_BY_SIZE] = write_size,
+        [OOM_BY_HELD] = write_held,
     };
 
     if (oom_cause_of(finding))
@@ -234,6 +300,7 @@ const char *oom_cause_in_brief(const struct finding *finding)
         [OOM_BY_NEIGHBOUR] = "other processes on the device",
         [OOM_BY_LIMIT] = "a limit that was set on it",
         [OOM_BY_SIZE] = "it needs more than there is room for",
+        [OOM_BY_HELD] = "memory that it had finished with",
     };
 
     return phrases[oom_cause_of(finding)];

@@ -1,8 +1,10 @@
 /* Lists the failures that stand, the first and the last few with what was live then. */
 #include "tracker/analysis/findings/detector.h"
 #include "tracker/analysis/findings/oom/cause.h"
+#include "tracker/analysis/findings/oom/held.h"
 #include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/analysis/views/accounts.h"
+#include "tracker/analysis/views/views.h"
 #include "tracker/ledger/oom/scenes.h"
 
 static void add_view(struct report *report, const struct ledger *ledger, const struct scene *scene,
@@ -26,7 +28,8 @@ static void add_view(struct report *report, const struct ledger *ledger, const s
     vector_each (site, &snapshot->roles.rows)
         complete &= vector_push(&view.role_sites.sites.rows, *site);
     view.roles.recomputes = scene->survey.recomputes;
-    view.roles.now = scene->survey.roles;
+    view.roles.now = oom_scene_as_searched(ledger, scene).survey.roles;
+    complete &= holders_copy(&view.holders.found, &snapshot->holders);
     view.gauges[ALLOCATED].peak_time = scene->time;
     view.gauges[ALLOCATED].peak_step = scene->progress.steps;
     if (complete && vector_push(&report->failure_views, view)) {
@@ -36,8 +39,7 @@ static void add_view(struct report *report, const struct ledger *ledger, const s
     }
     report_add_note(report, "memtrack ran out of host memory and left out what was live", false);
     vector_free(&view.accounts);
-    vector_free(&view.cache.now.rows);
-    vector_free(&view.role_sites.sites.rows);
+    views_free(&view);
 }
 
 void oom_find(struct report *report, const struct ledger *ledger)

@@ -33,7 +33,8 @@ enum {
     OOM_REMEDY = 24,  /* enum oom_remedy */
     OOM_SAVES = 25,   /* or 0 */
     OOM_BATCH = 26,   /* the hundredths of it that would fit, or 0 */
-    OOM_REASON = 27   /* enum stranding; or the bytes of the remains' largest part */
+    OOM_REASON =
+        27 /* enum stranding; or the bytes of the holder, or of the remains' largest part */
 };
 
 enum oom_outcome {
@@ -50,7 +51,8 @@ enum oom_cause {
     OOM_BY_NEIGHBOUR = 4,
     OOM_BY_LIMIT = 5,
     OOM_BY_SIZE = 6,
-    OOM_CAUSES = 7
+    OOM_BY_HELD = 7,
+    OOM_CAUSES = 8
 };
 
 enum oom_trait {
@@ -90,7 +92,8 @@ enum oom_remedy {
     REMEDY_SHARE_POOL = 17,
     REMEDY_LARGEST_FIRST = 18,
     REMEDY_SMALLER_CACHE = 19,
-    REMEDIES = 20
+    REMEDY_BREAK_CYCLE = 20,
+    REMEDIES = 21
 };
 
 /* What was live at this finding's failure, as its moment NOW; NULL but for the first and last few.

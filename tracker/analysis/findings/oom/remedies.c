@@ -25,6 +25,7 @@ static const char *const actions[REMEDIES] = {
     [REMEDY_SHARE_POOL] = "share_graph_pool",
     [REMEDY_LARGEST_FIRST] = "capture_largest_first",
     [REMEDY_SMALLER_CACHE] = "smaller_kv_cache",
+    [REMEDY_BREAK_CYCLE] = "break_cycle",
 };
 
 static void write_smaller_batch(struct buffer *out, const struct finding *finding)
@@ -79,13 +80,22 @@ static void write_no_graph(struct buffer *out, const struct framework_advice *wo
         buffer_format(out, "Run that code under %s.", words->no_graph);
 }
 
-static void write_let_go(struct buffer *out, const struct finding *finding)
+static void write_let_go(struct buffer *out, const struct report *report,
+                         const struct finding *finding)
 {
     uint64_t traits = finding->facts[OOM_TRAITS];
+    const char *path = catalog_name(report->catalog, finding->holder.path);
 
-    buffer_format(out, "If the job has finished with it, %s%s.",
-                  traits & OOM_IS_MIDWAY ? "let it go" : "letting it go would be enough",
-                  traits & OOM_OF_FAILURE ? ": look for a kept exception" : "");
+    if (oom_cause_of(finding) != OOM_BY_HELD || !path)
+        buffer_format(out, "If the job has finished with it, %s%s.",
+                      traits & OOM_IS_MIDWAY ? "let it go" : "letting it go would be enough",
+                      traits & OOM_OF_FAILURE && !path ? ": look for a kept exception" : "");
+    else if (finding->holder.via != VIA_EXCEPTION)
+        buffer_format(out, "Delete %s once it has been used, or load it onto the host.", path);
+    else if (*path == '<')
+        buffer_add_text(out, "Leave the handler before trying again.");
+    else
+        buffer_format(out, "Let go of %s before trying again, or keep only its message.", path);
 }
 
 static void write_smaller_cache(struct buffer *out, const struct finding *finding)
@@ -116,10 +126,14 @@ static const char *fixed_words(const struct framework_advice *words, const struc
     case REMEDY_KEEP_LESS:
         if (!(finding->facts[OOM_TRAITS] & OOM_OF_TENSORS))
             return "Free each block after its use, or use one again.";
-        return finding->facts[OOM_TRAITS] & OOM_OF_ONE_BLOCK
-                   ? "Collect the pieces on the host, and join them once."
+        if (finding->facts[OOM_TRAITS] & OOM_OF_ONE_BLOCK)
+            return "Collect the pieces on the host, and join them once.";
+        return finding->holder.path
+                   ? "Keep them on the host, or keep less."
                    : "Find what holds them, such as a list, and keep them on the host or not at "
                      "all.";
+    case REMEDY_BREAK_CYCLE:
+        return "Break the reference cycle, or call gc.collect() in each round.";
     case REMEDY_EXPAND:
         return words->fragmented;
     case REMEDY_LASTING_FIRST:
@@ -163,7 +177,7 @@ struct advice oom_write_remedy(struct buffer *out, const struct report *report,
     else if (remedy == REMEDY_NO_GRAPH)
         write_no_graph(out, words, finding);
     else if (remedy == REMEDY_LET_GO)
-        write_let_go(out, finding);
+        write_let_go(out, report, finding);
     else if (remedy == REMEDY_SMALLER_CACHE)
         write_smaller_cache(out, finding);
     else if (remedy == REMEDY_SHARE_POOL || remedy == REMEDY_LARGEST_FIRST)

@@ -94,6 +94,7 @@ static void write_json(struct json *json, const struct report *report,
         [OOM_BY_GROWTH] = "growth", [OOM_BY_UNUSED_GRAPH] = "unused_graph",
         [OOM_BY_CACHE] = "cache",   [OOM_BY_NEIGHBOUR] = "neighbour",
         [OOM_BY_LIMIT] = "limit",   [OOM_BY_SIZE] = "size",
+        [OOM_BY_HELD] = "held",
     };
     const uint64_t *facts = finding->facts;
     struct buffer explanation = {0};
@@ -103,6 +104,7 @@ static void write_json(struct json *json, const struct report *report,
     else
         json_string(json, "survived", NULL);
     json_string(json, "cause", causes[oom_cause_of(finding)]);
+    finding_write_holder_json(json, report, finding);
     oom_write_cause(&explanation, report, finding);
     json_string(json, "explanation", explanation.data);
     buffer_free(&explanation);

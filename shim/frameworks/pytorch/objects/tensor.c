@@ -1,0 +1,122 @@
+#include "shim/frameworks/pytorch/objects/tensor.h"
+
+#include "shim/frameworks/pytorch/objects/library.h"
+#include "shim/holders/python/objects.h"
+#include "shim/loader/objects/peek.h"
+
+/* In words. A TensorImpl starts with its vtable, its counts and its storage, and a StorageImpl
+ * likewise with its data. */
+enum {
+    FIRST_MEMBER = 2,
+    FARTHEST_SIZES = 8, /* from the storage */
+    INLINE_DIMENSIONS = 5,
+    NUMEL_AFTER_SIZES = 2 + 2 * INLINE_DIMENSIONS,
+    MOST_DIMENSIONS = 16,
+    SMALLEST_ADDRESS = 4096
+};
+
+static unsigned sizes_after_storage;
+
+/* Before 2.10 a flag comes first, which says whether the object only borrows it. */
+const char *impl_of_object(const char *object)
+{
+    const char *first = BODY(const char *, object, 0);
+
+    return (uintptr_t)first > 1 ? first : BODY(const char *, object, sizeof first);
+}
+
+const char *impl_of_vertex(const struct vertex *vertex)
+{
+    return vertex->flags & VERTEX_IS_NATIVE ? vertex->object : impl_of_object(vertex->object);
+}
+
+uint32_t impl_references(const char *impl)
+{
+    return FIELD(uint32_t, impl, sizeof impl);
+}
+
+bool tensor_is_readable(const char *impl, bool is_guarded)
+{
+    const char *start[2] = {0};
+
+    if (impl && is_guarded)
+        memcpy(start, impl, sizeof start);
+    else if (impl && !peek_by_kernel(start, impl, sizeof start))
+        return false;
+    return start[0] == torch.tensor_vtable && impl_references((const char *)start);
+}
+
+/* Before 2.3 each count takes a word, so the second, which is never 0, is not beside the first. */
+static const uint64_t *first_member(const char *impl)
+{
+    const uint64_t *member = (const uint64_t *)impl + FIRST_MEMBER;
+
+    return member + (FIELD(uint32_t, impl, sizeof impl + sizeof(uint32_t)) == 0);
+}
+
+const char *tensor_storage(const char *impl)
+{
+    uint64_t storage = *first_member(impl);
+
+    return storage >= SMALLEST_ADDRESS ? (const char *)storage : NULL;
+}
+
+uint64_t storage_address(const char *storage)
+{
+    return storage && POINTER(storage, 0) == torch.storage_vtable ? *first_member(storage) : 0;
+}
+
+struct dtype {
+    int8_t number;
+    const char *name;
+};
+
+static bool is_dtype(struct named_object named, void *argument)
+{
+    struct dtype *dtype = argument;
+
+    if (object_type(named.object) == torch.dtype_class &&
+        BODY(int8_t, named.object, 0) == dtype->number)
+        dtype->name = named.object + cpython.header + sizeof dtype->number;
+    return dtype->name;
+}
+
+/* `sizes` is the count of dimensions, and they follow. Their product shows whether it is. */
+static void write_sizes(struct buffer *out, const uint64_t *sizes)
+{
+    struct dtype dtype = {.number = (int8_t)sizes[NUMEL_AFTER_SIZES + 1]};
+    uint64_t dimensions[MOST_DIMENSIONS], count = sizes[0], product = 1;
+
+    if (count <= INLINE_DIMENSIONS)
+        memcpy(dimensions, sizes + 1, count * sizeof count);
+    else if (count > MOST_DIMENSIONS ||
+             !peek_by_kernel(dimensions, (const void *)sizes[1], count * sizeof count))
+        return;
+    for (size_t i = 0; i < count; i++)
+        product *= dimensions[i];
+    if (product != sizes[NUMEL_AFTER_SIZES] ||
+        !object_visit_attributes(dict_find(cpython.PyImport_GetModuleDict(), "torch"), is_dtype,
+                                 &dtype))
+        return;
+    buffer_format(out, "%s[", dtype.name);
+    for (size_t i = 0; i < count; i++)
+        buffer_format(out, "%s%llu", i ? ", " : "", (unsigned long long)dimensions[i]);
+    buffer_add_text(out, "]");
+}
+
+/* The sizes follow the pointer to the tensor's Python object, whose lowest bit may be a flag. */
+void tensor_learn_layout(const char *object)
+{
+    const uint64_t *members = first_member(impl_of_object(object));
+
+    for (unsigned i = 1; !sizes_after_storage && i < FARTHEST_SIZES; i++) {
+        if ((members[i] & ~UINT64_C(1)) == (uintptr_t)object)
+            sizes_after_storage = i + 1;
+    }
+}
+
+void tensor_write_shape(struct buffer *out, const struct vertex *tensor)
+{
+    if (tensor->kind == VERTEX_TENSOR && sizes_after_storage)
+        write_sizes(out, first_member(impl_of_vertex(tensor)) + sizes_after_storage);
+}

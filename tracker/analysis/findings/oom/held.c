@@ -1,0 +1,110 @@
+#include "tracker/analysis/findings/oom/held.h"
+
+#include "tracker/analysis/findings/oom/oom.h"
+#include "tracker/ledger/oom/scenes.h"
+
+enum {
+    LEAST_HELD_SHARE = 50 /* one part in so many of the room */
+};
+
+const struct holders *oom_holders(const struct ledger *ledger, const struct scene *scene)
+{
+    static const struct holders none;
+    const struct live_snapshot *snapshot = scene_snapshot(ledger, scene);
+
+    return snapshot ? &snapshot->holders : &none;
+}
+
+struct scene oom_scene_as_searched(const struct ledger *ledger, const struct scene *scene)
+{
+    const struct holders *holders = oom_holders(ledger, scene);
+    struct scene searched = *scene;
+    struct remains *remains = &searched.survey.remains;
+    uint64_t remaining = 0;
+
+    if (!holders->reason)
+        return searched;
+    searched.survey.roles = (struct role_sums){{0}};
+    vector_each (site, &scene_snapshot(ledger, scene)->roles.rows)
+        searched.survey.roles.bytes[site->role] += site->bytes;
+    vector_each (holder, &holders->rows)
+        remaining += holder->remains;
+    remains->bytes = remaining < remains->bytes ? remaining : remains->bytes;
+    remains->largest = remaining < remains->largest ? remaining : remains->largest;
+    return searched;
+}
+
+static bool is_finished_with(const struct holder *holder)
+{
+    return holder->names.via == VIA_EXCEPTION || holder->names.via == VIA_CYCLE ||
+           holder->is_checkpoint;
+}
+
+static void blame_holder(struct finding *finding, const struct holder *holder)
+{
+    finding->holder = holder->names;
+    finding->allocated_by = holder->stack;
+    finding->facts[OOM_BLOCKS] = holder->tensors;
+    finding->facts[OOM_REASON] = holder->bytes;
+}
+
+void oom_judge_held(struct finding *finding, const struct holders *holders,
+                    const struct scene *scene, const struct demand *demand)
+{
+    const struct holder *first = NULL;
+    uint64_t *facts = finding->facts, bytes = 0, enough = demand_missing(demand, demand->likely);
+
+    /* One holder that is enough makes a plainer fix than several. */
+    vector_each (holder, &holders->rows) {
+        if (is_finished_with(holder) && (bytes < enough || holder->bytes >= bytes / 4)) {
+            first = first ? first : holder;
+            bytes += holder->bytes;
+        }
+    }
+    /* What a first pass will need is a guess, which most of the memory outweighs. */
+    if (2 * bytes > scene->allocated)
+        enough = demand->deficit;
+    if (!first || bytes < enough || bytes < demand->room / LEAST_HELD_SHARE ||
+        bytes < facts[OOM_BLAMED] / 4 * 3)
+        return;
+    blame_holder(finding, first);
+    facts[OOM_CAUSE] = OOM_BY_HELD;
+    facts[OOM_BLAMED] = facts[OOM_SAVES] = bytes;
+    facts[OOM_REMEDY] = first->names.via == VIA_CYCLE ? REMEDY_BREAK_CYCLE : REMEDY_LET_GO;
+    facts[OOM_TRAITS] &= ~(uint64_t)(OOM_OF_ONE_BLOCK | OOM_MAY_YET_TRAIN | OOM_CACHE_WOULD_DO);
+}
+
+static uint64_t part_in_cause(const struct finding *finding, const struct holder *holder)
+{
+    switch (oom_cause_of(finding)) {
+    case OOM_BY_GROWTH:
+        return holder->growing;
+    case OOM_BY_UNUSED_GRAPH:
+        return holder->names.via == VIA_GRAPH ? holder->bytes : 0;
+    default:
+        return finding->facts[OOM_REMEDY] == REMEDY_LET_GO ? holder->remains : 0;
+    }
+}
+
+void oom_name_holder(struct finding *finding, const struct holders *holders,
+                     const struct demand *demand)
+{
+    const struct holder *best = NULL;
+
+    vector_each (holder, &holders->rows) {
+        if (holder->names.path &&
+            (!best || part_in_cause(finding, holder) > part_in_cause(finding, best)))
+            best = holder;
+    }
+    if (finding->holder.via || !best ||
+        part_in_cause(finding, best) <= finding->facts[OOM_BLAMED] / 3)
+        return;
+    if (oom_cause_of(finding) != OOM_BY_SIZE) {
+        finding->holder = best->names;
+        finding->facts[OOM_REASON] = part_in_cause(finding, best);
+        return;
+    }
+    blame_holder(finding, best);
+    if (best->remains >= demand_missing(demand, demand->likely))
+        finding->facts[OOM_BLAMED] = finding->facts[OOM_SAVES] = best->bytes;
+}

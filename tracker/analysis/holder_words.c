@@ -1,0 +1,35 @@
+#include "tracker/analysis/holder_words.h"
+
+#include "tracker/base/units.h"
+
+bool holder_write_name(struct buffer *out, const struct report *report,
+                       const struct holder_names *holder)
+{
+    const char *path = catalog_name(report->catalog, holder->path);
+    const char *function = catalog_name(report->catalog, holder->function);
+
+    if (path)
+        buffer_add_text(out, path);
+    if (path && function)
+        buffer_format(out, " (in %s)", function);
+    return path;
+}
+
+void holder_write_tensors(struct buffer *out, const struct report *report,
+                          const struct holder_names *holder, uint64_t count)
+{
+    const char *shape = catalog_name(report->catalog, holder->shape);
+
+    buffer_format(out, "%s tensor%s", format_count(count).text, count == 1 ? "" : "s");
+    if (shape)
+        buffer_format(out, " %s %s", holder->are_alike ? "of" : "up to", shape);
+}
+
+void holder_write_sharer(struct buffer *out, const struct report *report,
+                         const struct holder_names *holder)
+{
+    const char *other = catalog_name(report->catalog, holder->shared_with);
+
+    if (other)
+        buffer_format(out, " They are also held by %s.", other);
+}

@@ -1,0 +1,18 @@
+/* The phrases in which findings and tables tell of a holder. The host's own bytes are in them, not
+ * yet escaped. */
+#ifndef TRACKER_ANALYSIS_HOLDER_WORDS_H
+#define TRACKER_ANALYSIS_HOLDER_WORDS_H
+
+#include "tracker/analysis/report.h"
+
+/* "losses (in validate)". False, with nothing written, if it has no path. */
+bool holder_write_name(struct buffer *out, const struct report *report,
+                       const struct holder_names *holder);
+/* "212 tensors of float32[16, 128]" */
+void holder_write_tensors(struct buffer *out, const struct report *report,
+                          const struct holder_names *holder, uint64_t count);
+/* " They are also held by cache.", or nothing. */
+void holder_write_sharer(struct buffer *out, const struct report *report,
+                         const struct holder_names *holder);
+
+#endif
