@@ -29,9 +29,9 @@ def weights(width, depth=8):
 class Attempts:
     """The job as it is, and again with each fix. See run_out.py."""
 
-    def __init__(self, run, case, allocator=None, **options):
+    def __init__(self, run, case, allocator=None, env=None, **options):
         words = [f"{name}={value}" for name, value in options.items()]
-        self.job = run_pytorch(run, SCRIPT, case, *words, allocator=allocator, timeout=300)
+        self.job = run_pytorch(run, SCRIPT, case, *words, allocator=allocator, env=env, timeout=300)
         rows = [json.loads(text) for text in self.job.stdout.splitlines()]
         self.first = rows[0]
         self.fixed = {row["fix"]: row for row in rows if row["fix"]}
@@ -114,19 +114,26 @@ def test_validation_that_keeps_its_graphs(run):
 
 
 @pytest.mark.parametrize(
-    ("case", "name"), [("joins_results", "join"), ("keeps_a_block_a_step", "kept")]
+    ("case", "name", "holder"),
+    [("joins_results", "join", "results"), ("keeps_a_block_a_step", "kept", "kept")],
 )
-def test_results_that_pile_up(run, case, name):
-    tried = Attempts(run, case)
-    assert passes(tried.check("growth", "keep_less")["allocated_frames"], name)
+def test_results_that_pile_up(run, case, name, holder):
+    verdict = Attempts(run, case).check("growth", "keep_less")
+    assert passes(verdict["allocated_frames"], name)
+    assert verdict["holder"] == verdict["live"]["holders"][0]["path"] == holder
 
 
 def test_a_kept_error(run):
     tried = Attempts(run, "keeps_an_error", rows=8192, status=1)
+    verdict = tried.check("held", "let_go")
+    assert verdict["holder"] == "sys.last_value" and passes(verdict["allocated_frames"], "model")
+
+
+def test_a_kept_error_with_no_search(run):
+    tried = Attempts(run, "keeps_an_error", env={"MEMTRACK_HOLDERS": "off"}, rows=8192, status=1)
     verdict = tried.check("size", "let_go", "smaller_batch")
-    assert "failed earlier" in verdict["explanation"] and passes(
-        verdict["allocated_frames"], "model"
-    )
+    assert "failed earlier" in verdict["explanation"] and verdict["live"]["holders"] is None
+    assert passes(verdict["allocated_frames"], "model")
 
 
 def test_a_kept_checkpoint(run):

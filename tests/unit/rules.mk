@@ -1,4 +1,5 @@
-# Check suites over tracker/. CK_RUN_SUITE=ledger runs one; UNIT_SEED=N starts from another seed,
+# Check suites over tracker/, and the parts of shim/ that need no host.
+# CK_RUN_SUITE=ledger runs one; UNIT_SEED=N starts from another seed,
 # and UNIT_ROUNDS=N tries that many seeds for each property.
 
 CHECK_CFLAGS = $(shell pkg-config --cflags check)
@@ -14,7 +15,8 @@ $(BUILD)/unit/plain/%.o: % Makefile
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(CHECK_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/unit/run: $(UNIT_OBJECTS) $(TRACKER_OBJECTS) $(BUILD)/obj/shim/core/clock.c.o
+$(BUILD)/unit/run: $(UNIT_OBJECTS) $(TRACKER_OBJECTS) $(BUILD)/obj/shim/core/clock.c.o \
+		$(call objects_of,shim/holders/graph)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CHECK_LIBS) -pthread
 
 -include $(UNIT_OBJECTS:.o=.d)

@@ -114,6 +114,28 @@ def test_stored_diagnoses(kind):
     assert parts == [100 * MiB, 60 * MiB, 200 * MiB] and budget["room"] == (2048 - 360) * MiB
 
 
+@pytest.mark.parametrize("kind", ["events", "summary"])
+def test_a_stored_search(kind):
+    path = SAMPLES / f"v2-searched-{kind}.mtrace"
+    report = read(path)
+    (failure,) = report["findings"]
+    assert (failure["cause"], failure["holder"]) == ("held", "error")
+    assert failure["live"]["holders"] == device(report)["holders"]
+    error, model, native = failure["live"]["holders"]
+    assert [(row["path"], row["via"], row["bytes"]) for row in (error, model, native)] == [
+        ("error", "exception", 600 * MiB),
+        ("model", "object", 100 * MiB),
+        (None, "native", 50 * MiB),
+    ]
+    assert (error["function"], error["shared_with"], model["role"]) == ("train", "log.last", "weights")
+    assert error["largest"] == {"shape": [150, MiB], "dtype": "float16", "path": "error.args[0]"}
+    assert native["frames"][0]["function"] == "scratch"
+    cut, graphs = report["notes"]
+    assert cut.endswith("3,000,000 objects; it covered 700.0 MiB of 750.0 MiB") and "graphs" in graphs
+    text = subprocess.check_output([COMMAND, "report", path], text=True)
+    assert re.search(r"600.0 MiB +error +forward", text)
+
+
 def test_a_chosen_moment_has_its_own_rounding_and_not_the_last_samples():
     words = [COMMAND, "report", "--at", "0.035", SAMPLES / "v2-rounded-events.mtrace"]
     text = subprocess.check_output(words, text=True).split("Live at")[1]
@@ -217,11 +239,15 @@ NUMBERS = {
         "EVENT_: LOST NOTE DEVICE CONTEXT ALLOC FAILED FREE RETAIN MAP UNMAP POOL_SIZE POOL_END "
         "GROUP_END DEFERRED USED TENSOR TENSOR_FREE STEP RESET_PEAK BAD_FREE GAVE_UP KEEP_LAUNCHES "
         "ARGUMENT LAUNCH FAULT WAITED PLACE CAUSE REGISTRATION HOLD NO_ROOM RETRIED "
-        "LAUNCHED",
+        "LAUNCHED SEARCH HOLDER HELD SEARCHED",
         "ACTIVITY_: REQUEST OTHER CONTEXT MODULE KERNEL LAUNCH GRAPH GRAPH_LAUNCH POOL MAP",
         "CALLER_: PROGRAM LIBRARY FRAMEWORK ALLOCATOR",
         "CAUSE_: OTHER CONTEXT MODULE LIBRARY KERNEL GRAPH",
         "REGISTRATION_: PREPARED REFUSED GRANTED JOINED ENDED",
+    ],
+    "events/holders.h": [
+        "SEARCH_: NONE AT_FAILURE AT_GROWTH ON_REQUEST OF_OPTIMIZERS",
+        "VIA_: UNKNOWN NATIVE OBJECT GRAPH EXCEPTION CYCLE",
     ],
     "analysis/process.h": ["END_: RUNNING EXIT KILLED SIGNAL EXEC"],
     "events/catalog.h": ["CATALOG_: NAMES BINARIES FRAMES NAMINGS STACKS SCOPES"],
@@ -246,7 +272,8 @@ NUMBERS = {
     "analysis/findings/churn/churn.h": ["CHURN_: CALLS VENDOR_TIME REGROWTHS"],
     "analysis/findings/gc/gc.h": ["GC_: TENSORS COLLECTIONS SAVES"],
     "analysis/findings/growth/growth.h": [
-        "FACT_: SHAPE GAIN STEPS TIME BLOCKS ROOM ENDED OTHER_SITES SAVES IN_ROUNDS",
+        "FACT_: SHAPE GAIN STEPS TIME BLOCKS ROOM ENDED OTHER_SITES SAVES IN_ROUNDS "
+        "OTHER_HOLDERS",
         ": MORE_BLOCKS MORE_TENSORS LARGER_BLOCK MORE_OVERHEAD",
     ],
     "analysis/findings/use_after_free/use_after_free.h": [
@@ -259,10 +286,11 @@ NUMBERS = {
         "IS_PINNED MAY_BE_LARGER LATER_VIEW OUTCOME POSITION CAUSE TRAITS ROOM SHORTFALL NEED "
         "BLAMED BLOCKS ROUNDS ROLE TO_COME REMEDY SAVES BATCH REASON",
         "OUTCOME_: UNKNOWN SURVIVED FATAL",
-        "OOM_: UNJUDGED BY_GROWTH BY_UNUSED_GRAPH BY_CACHE BY_NEIGHBOUR BY_LIMIT BY_SIZE",
+        "OOM_: UNJUDGED BY_GROWTH BY_UNUSED_GRAPH BY_CACHE BY_NEIGHBOUR BY_LIMIT BY_SIZE BY_HELD",
         "REMEDY_: NONE KEEP_LESS NO_GRAPH EXPAND LASTING_FIRST UNSTRAND EMPTY_CACHE OTHER_DEVICE "
         "RAISE_LIMIT LET_GO SMALLER_BATCH LIGHTER_OPTIMIZER FUSED_OPTIMIZER SMALLER_WEIGHTS "
-        "FEWER_GRADIENTS ASK_FOR_LESS CHECKPOINT SHARE_POOL LARGEST_FIRST SMALLER_CACHE",
+        "FEWER_GRADIENTS ASK_FOR_LESS CHECKPOINT SHARE_POOL LARGEST_FIRST SMALLER_CACHE "
+        "BREAK_CYCLE",
     ],
     "analysis/findings/unused_graph/unused_graph.h": ["GRAPH_: TENSORS CALLS_KEPT SAVES"],
     "analysis/findings/idle_cache/idle_cache.h": [
@@ -289,7 +317,7 @@ def test_stored_numbers_never_change_and_depend_on_no_order(path):
 
 def test_stored_ids_of_views_never_change():
     stored = {"roles": 1, "cache": 2, "peaks": 3, "sleeps": 4, "overhead": 5, "pinned": 6}
-    stored.update(role_sites=7, budget=8)
+    stored.update(role_sites=7, budget=8, holders=9)
     ids = listed("analysis/views/report_device.h")
     assert stored.items() <= ids.items() and len(set(ids.values())) == len(ids)
 

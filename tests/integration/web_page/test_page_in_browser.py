@@ -231,6 +231,7 @@ def test_names_stay_text(browser, show, name):
     (device,) = job["devices"]
     device.update(name=name, remedy=name, mentions=[{"title": None, "text": name}])
     device["budget"] = [{"title": None, "text": text} for text in ("Budget", f"1 B  all  {name}")]
+    device["holders"] = [{"title": None, "text": text} for text in ("Held", f"1 B  {name}  all")]
     device["bands"][0]["owner"] = device["breakdown"][1]["label"] = name
     sites = [{**site, "what": name, "place": name, "owner": name} for site in SITES]
     show(job, job, frames=[[name, name, 1, name, False] for _ in FRAMES], sites=sites)

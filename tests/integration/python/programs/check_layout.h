@@ -4,13 +4,19 @@
 #include <frameobject.h>
 #include <internal/pycore_interp.h>
 #include <stddef.h>
+#include <structmember.h>
 #if PY_MINOR_VERSION >= 14
 #include <internal/pycore_interpframe.h>
 #elif PY_MINOR_VERSION >= 11
 #include <internal/pycore_frame.h>
 #endif
 
-#include "shim/stacks/python/layout.h"
+#if PY_MINOR_VERSION >= 11
+#include <internal/pycore_dict.h>
+#include <internal/pycore_object.h>
+#endif
+
+#include "shim/holders/python/offsets.h"
 
 #ifdef Py_GIL_DISABLED
 #define FREE_THREADED true
@@ -153,6 +159,112 @@ static void check_collector(const struct python_layout *layout)
 #endif
 }
 
+#define BODY(ours, type, member) MEMBER(layout->header + (ours), type, member, 8)
+#define SHARED(ours, our_member, theirs, member) \
+    (SAME(offsetof(ours, our_member), offsetof(theirs, member)), SAME(sizeof(ours), sizeof(theirs)))
+
+static void check_classes(const struct python_layout *layout)
+{
+    BODY(TYPE_NAME, PyTypeObject, tp_name);
+    BODY(TYPE_FLAGS, PyTypeObject, tp_flags);
+    BODY(TYPE_TRAVERSE, PyTypeObject, tp_traverse);
+    BODY(TYPE_MEMBERS, PyTypeObject, tp_members);
+    BODY(TYPE_GETTERS, PyTypeObject, tp_getset);
+    BODY(TYPE_BASE, PyTypeObject, tp_base);
+    BODY(TYPE_DICT_OFFSET, PyTypeObject, tp_dictoffset);
+    BODY(TYPE_INITIALIZER, PyTypeObject, tp_init);
+    SAME(TYPE_IS_ON_HEAP, Py_TPFLAGS_HEAPTYPE);
+    SAME(TYPE_IS_LIST, Py_TPFLAGS_LIST_SUBCLASS);
+    SAME(TYPE_IS_TUPLE, Py_TPFLAGS_TUPLE_SUBCLASS);
+    SAME(TYPE_IS_TEXT, Py_TPFLAGS_UNICODE_SUBCLASS);
+    SAME(TYPE_IS_DICT, Py_TPFLAGS_DICT_SUBCLASS);
+    SAME(TYPE_IS_EXCEPTION, Py_TPFLAGS_BASE_EXC_SUBCLASS);
+    SAME(TYPE_IS_CLASS, Py_TPFLAGS_TYPE_SUBCLASS);
+    SAME(MEMBER_OBJECT, T_OBJECT);
+    SAME(MEMBER_OBJECT_OR_ERROR, T_OBJECT_EX);
+    SAME(METHOD_WITHOUT_ARGUMENTS, METH_NOARGS);
+    SHARED(struct python_member, offset, PyMemberDef, offset);
+    SHARED(struct python_getter, argument, PyGetSetDef, closure);
+    SHARED(struct python_method, flags, PyMethodDef, ml_flags);
+}
+
+static void check_containers(const struct python_layout *layout, struct python_offsets offsets)
+{
+    BODY(LIST_ITEMS, PyListObject, ob_item);
+    BODY(OBJECT_LENGTH, PyDictObject, ma_used);
+    BODY(TRACEBACK_NEXT, PyTracebackObject, tb_next);
+    BODY(TRACEBACK_FRAME, PyTracebackObject, tb_frame);
+    MEMBER(offsets.traceback, PyBaseExceptionObject, traceback, 8);
+    MEMBER(offsets.traceback + 8, PyBaseExceptionObject, context, 8);
+    MEMBER(offsets.function_code, PyFunctionObject, func_code, 8);
+    MEMBER(offsets.closure, PyFunctionObject, func_closure, 8);
+    MEMBER(offsets.closure - 8, PyFunctionObject, func_kwdefaults, 8);
+    MEMBER(offsets.closure - 16, PyFunctionObject, func_defaults, 8);
+#ifdef Py_GIL_DISABLED
+    MEMBER(OBJECT_LOCAL_COUNT, PyObject, ob_ref_local, 4);
+    MEMBER(OBJECT_SHARED_COUNT, PyObject, ob_ref_shared, 8);
+    SAME(SHARED_COUNT_SHIFT, _Py_REF_SHARED_SHIFT);
+#endif
+#if PY_MINOR_VERSION < 12
+    MEMBER(layout->collecting - YOUNGEST_BEFORE_COLLECTING, PyInterpreterState, gc.generations,
+           GENERATIONS * GENERATION_SIZE);
+    MEMBER(layout->collecting - FROZEN_BEFORE_COLLECTING, PyInterpreterState,
+           gc.permanent_generation.head, COLLECTOR_LINK_SIZE);
+#endif
+}
+
+static void check_attributes(struct python_offsets offsets)
+{
+#if PY_MINOR_VERSION >= 11
+    SAME(TYPE_HAS_MANAGED_DICT, Py_TPFLAGS_MANAGED_DICT);
+    MEMBER(offsets.shared_keys, PyHeapTypeObject, ht_cached_keys, 8);
+    MEMBER(KEYS_INDEX_BITS, PyDictKeysObject, dk_log2_index_bytes, 1);
+    MEMBER(KEYS_COUNT, PyDictKeysObject, dk_nentries, 8);
+    SAME(KEYS_INDEX, offsetof(PyDictKeysObject, dk_indices));
+    SAME(KEYS_ENTRY_SIZE, sizeof(PyDictUnicodeEntry));
+#endif
+#if PY_MINOR_VERSION == 11 || PY_MINOR_VERSION == 12
+    PyTypeObject type = {.tp_flags = Py_TPFLAGS_MANAGED_DICT};
+    PyObject objects[4] = {[3].ob_type = &type};
+    char *object = (char *)&objects[3];
+#endif
+#if PY_MINOR_VERSION == 11
+    SAME(VALUES_BEFORE_OBJECT, object - (char *)_PyObject_ValuesPointer(&objects[3]));
+    SAME(offsets.dict_before_object, -MANAGED_DICT_OFFSET);
+#elif PY_MINOR_VERSION == 12
+    SAME(offsets.dict_before_object, object - (char *)_PyObject_DictOrValuesPointer(&objects[3]));
+#elif PY_MINOR_VERSION >= 13
+    SAME(offsets.dict_before_object, -MANAGED_DICT_OFFSET);
+    SAME(TYPE_HAS_INLINE_VALUES, Py_TPFLAGS_INLINE_VALUES);
+    MEMBER(VALUES_CAPACITY, PyDictValues, capacity, 1);
+    MEMBER(VALUES_ARE_VALID, PyDictValues, valid, 1);
+    MEMBER(VALUES_ITEMS, PyDictValues, values, 8);
+#endif
+}
+
+static void check_variables(const struct python_layout *layout, struct python_offsets offsets)
+{
+    MEMBER(offsets.parameters, PyCodeObject, co_argcount, 4);
+    MEMBER(offsets.code_flags, PyCodeObject, co_flags, 4);
+    SAME(CODE_HAS_FAST_LOCALS, CO_OPTIMIZED);
+#if PY_MINOR_VERSION < 11
+    MEMBER(offsets.globals, PyFrameObject, f_globals, 8);
+    MEMBER(offsets.locals, PyFrameObject, f_locals, 8);
+    MEMBER(offsets.slots, PyFrameObject, f_localsplus, 8);
+    MEMBER(offsets.slot_names, PyCodeObject, co_varnames, 8);
+    MEMBER(offsets.slot_names + 8, PyCodeObject, co_freevars, 8);
+    MEMBER(offsets.slot_names + 16, PyCodeObject, co_cellvars, 8);
+    BODY(GENERATOR_FRAME_OBJECT, PyGenObject, gi_frame);
+#else
+    MEMBER(offsets.globals, _PyInterpreterFrame, f_globals, 8);
+    MEMBER(offsets.locals, _PyInterpreterFrame, f_locals, 8);
+    MEMBER(offsets.slots, _PyInterpreterFrame, localsplus, 8);
+    MEMBER(offsets.slot_names, PyCodeObject, co_localsplusnames, 8);
+    SAME(offsets.generator_frame, offsetof(PyGenObject, gi_iframe));
+    BODY(FRAME_OBJECT_DATA, PyFrameObject, f_frame);
+#endif
+}
+
 int main(void)
 {
     const struct python_layout *layout = python_layout_of(PY_MINOR_VERSION, FREE_THREADED);
@@ -161,6 +273,10 @@ int main(void)
     check_code(layout);
     check_frames(layout);
     check_collector(layout);
+    check_classes(layout);
+    check_containers(layout, python_offsets_of(layout));
+    check_attributes(python_offsets_of(layout));
+    check_variables(layout, python_offsets_of(layout));
     printf("3.%d%s: %d mistakes\n", PY_MINOR_VERSION, FREE_THREADED ? "t" : "", mistakes);
     return 0;
 }

@@ -361,12 +361,37 @@ static void inferred(void)
         add(TENSOR_FREE(1, 20 * i, .marks = driver));
 }
 
+/* A kept exception has 600 MiB and a model 100, nothing leads to 50, and 400 more are refused. */
+static void searched(void)
+{
+    const uint8_t driver = MARK_PRESENT | MARK_DRIVER;
+    uint32_t stack = torch_site("forward", 160);
+
+    add(writer_device(&writer, 1024 * MiB));
+    add(ALLOC(1, AT(0), 750 * MiB, .flags = SEGMENT_FLAGS, .stack = stack));
+    add(TENSOR(1, 0, 100, .stack = torch_site("load", 161), .marks = driver));
+    add(TENSOR(1, 100, 300, .stack = stack, .marks = driver));
+    add(TENSOR(1, 400, 300, .stack = stack, .marks = driver));
+    add(TENSOR(1, 700, 50, .stack = torch_site("scratch", 162), .marks = driver));
+    add(EVENT(GAVE_UP, .device = 1, .size = 400 * MiB, .stack = stack));
+    add(EVENT(SEARCH, .reason = SEARCH_AT_FAILURE));
+    add(EVENT(HOLDER, .device = 1, .via = VIA_EXCEPTION, .flags = FLAG_ALIKE, .path = name("error"),
+              .function = name("train"), .shared_with = name("log.last"),
+              .largest_path = name("error.args[0]"), .shape = name("float16[150, 1048576]")));
+    add(EVENT(HELD, .device = 1, .space = 7, .address = AT(100)));
+    add(EVENT(HELD, .device = 1, .space = 7, .address = AT(400)));
+    add(EVENT(HOLDER, .device = 1, .via = VIA_OBJECT, .path = name("model")));
+    add(EVENT(HELD, .device = 1, .space = 7, .address = AT(0), .shown_role = ROLE_WEIGHTS));
+    add(EVENT(SEARCHED, .objects = 3000000, .flags = FLAG_CUT_SHORT | FLAG_NO_GRAPHS));
+}
+
 static const struct sample {
     const char *name;
     void (*play)(void);
 } scenes[] = {{"small", small},       {"all", all},         {"signalled", signalled},
               {"held", held},         {"refused", refused}, {"rounded", rounded},
-              {"inferred", inferred}, {"served", served},   {"idle", idle}};
+              {"inferred", inferred}, {"served", served},   {"idle", idle},
+              {"searched", searched}};
 
 int main(int argc, char **argv)
 {

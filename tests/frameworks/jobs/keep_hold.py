@@ -1,0 +1,181 @@
+"""Jobs that keep memory they have finished with, or resume. Each argument is a case."""
+
+import contextlib
+import gc
+import io
+import json
+import os
+import sys
+
+import torch
+from each_in_a_child import run_cases
+from torch import nn
+from torch.utils.checkpoint import checkpoint
+
+MiB = 1 << 20
+WIDTH, DEPTH = 1024, 5
+
+
+def block(mebibytes, device=0):
+    return torch.empty(mebibytes * MiB, dtype=torch.uint8, device=device)
+
+
+class Trainer:
+    def __init__(self, **options):
+        layers = (nn.Linear(WIDTH, WIDTH, bias=False, device=0) for _ in range(DEPTH))
+        self.model = nn.Sequential(*(part for layer in layers for part in (layer, nn.Tanh())))
+        self.optimizer = torch.optim.Adam(self.model.parameters(), **options)
+
+    def step(self, rows=256):
+        self.model(torch.empty(rows, WIDTH, device=0)).sum().backward()
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+
+    def train(self, rows=256):
+        for _ in range(3):
+            self.step(rows)
+        return self
+
+
+def saved(value):
+    file = io.BytesIO()
+    torch.save(value, file)
+    file.seek(0)
+    return file
+
+
+def retries_in_handler(follows_advice=False):
+    trainer = Trainer().train(8192)
+    try:
+        trainer.step(32768)
+    except torch.OutOfMemoryError:
+        if not follows_advice:
+            trainer.step(8192)
+    trainer.step(8192)
+
+
+def logs_errors(follows_advice=False):
+    trainer, errors = Trainer().train(8192), []
+    try:
+        trainer.step(32768)
+    except torch.OutOfMemoryError as error:
+        errors.append(str(error) if follows_advice else error)
+    trainer.train(8192)
+
+
+def keeps_checkpoint(follows_advice=False):
+    trainer = Trainer()
+    parts = {"average": {f"layer{n}.weight": torch.zeros(MiB) for n in range(6)}}
+    state = {}
+    for copy in range(16):
+        state[f"part{copy}"] = torch.load(saved(parts), map_location="cuda")
+    if follows_advice:
+        del state
+    trainer.train(8192)
+
+
+def has_loaded_dataset():
+    """It is in use, though nothing but its shape tells it from a checkpoint."""
+    trainer = Trainer()
+    data = torch.load(saved({"x": torch.zeros(96 * MiB), "y": torch.zeros(8)}), map_location="cuda")
+    trainer.train(8192)
+    return data
+
+
+class Sample:
+    def __init__(self, is_cycle):
+        self.pixels, self.owner = block(24), self if is_cycle else None
+
+
+def leaves_cycles(follows_advice=False):
+    trainer = Trainer()
+    gc.collect()
+    for _ in range(60):
+        Sample(not follows_advice)
+        trainer.model(torch.empty(8, WIDTH, device=0))
+
+
+def fail_often():
+    """Far more often than there is time to search."""
+    for size in range(60):
+        with contextlib.suppress(torch.OutOfMemoryError):
+            block(4096 + size)
+        block(1)
+
+
+def hoard():
+    pieces = []
+    while True:
+        pieces.append(block(64))
+
+
+def floods_then_dies():
+    fail_often()
+    hoard()
+
+
+def floods_then_exits():
+    fail_often()
+    try:
+        hoard()
+    except torch.OutOfMemoryError:
+        raise SystemExit(3) from None
+
+
+def floods_then_exits_at_once():
+    fail_often()
+    try:
+        hoard()
+    except torch.OutOfMemoryError:
+        print(json.dumps({"case": "floods_then_exits_at_once:1", "pid": os.getpid()}), flush=True)
+        os._exit(3)
+
+
+def fails_in_recomputing():
+    """The error is raised on autograd's thread first."""
+    ballast, sizes = [block(100) for _ in range(3)], iter([1, 1024])
+    x = torch.empty(4096, WIDTH, device=0, requires_grad=True)
+    loss = checkpoint(lambda x: (block(next(sizes)), x.tanh())[1], x.exp(), use_reentrant=True).sum()
+    loss.backward()
+    return ballast
+
+
+def fails_on_second_device():
+    pair = [block(100, 0), block(200, 1)]
+    return pair, block(1024, 1)
+
+
+def resume(where, move=False, keep=False, assign=False, **options):
+    first = Trainer(**options).train()
+    file = saved({"model": first.model.state_dict(), "optimizer": first.optimizer.state_dict()})
+    del first
+    trainer, state = Trainer(**options), torch.load(file, map_location=where)
+    if assign:
+        trainer.model.load_state_dict(state["model"], assign=True)
+        trainer.optimizer = torch.optim.Adam(trainer.model.parameters())
+    else:
+        trainer.model.load_state_dict(state["model"])
+    if move:
+        for weight, moments in zip(trainer.model.parameters(), state["optimizer"]["state"].values()):
+            trainer.optimizer.state[weight] = {
+                name: value.cuda() if value.dim() else value for name, value in moments.items()
+            }
+    else:
+        trainer.optimizer.load_state_dict(state["optimizer"])
+    if not keep:
+        del state
+    trainer.train(4096)
+
+
+CASES = {
+    **globals(),
+    "resumes_on_device": lambda: resume("cuda"),
+    "resumes_from_host": lambda: resume("cpu"),
+    "resumes_by_hand": lambda: resume("cpu", move=True),
+    "resumes_fused": lambda: resume("cuda", fused=True),
+    "resumes_by_assigning": lambda: resume("cuda", assign=True),
+    "resumes_and_keeps": lambda: resume("cuda", keep=True),
+}
+
+sys.excepthook = lambda *error: None
+run_cases(CASES)

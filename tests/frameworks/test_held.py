@@ -1,0 +1,97 @@
+"""What a search of a PyTorch job's objects adds to its verdict and its roles. See keep_hold.py."""
+
+import pytest
+from support.harness import MiB, device, named
+from support.pytorch import ALLOCATORS, counters, run_pytorch, total
+from support.traces import check_traces_match_reports
+
+pytestmark = [pytest.mark.slow, pytest.mark.simulator]
+
+WEIGHTS = 5 * 4 * MiB
+
+
+def run_cases(run, *words, **options):
+    """Returns the job, and {case: (its line, its report)}."""
+    job = run_pytorch(run, "keep_hold.py", *words, **options)
+    reports = {report["process"]["pid"]: report for report in job.reports}
+    cases = {line["case"]: (line, reports[line["pid"]]) for line in counters(job)}
+    assert list(cases) == list(words), job.stderr
+    return job, {word.partition(":")[0]: case for word, case in cases.items()}
+
+
+def verdict_of(report):
+    verdict = report["findings"][0]
+    assert (verdict["kind"], verdict["survived"]) == ("oom", False)
+    live = verdict["live"]
+    assert total(live["holders"], "bytes") == total(live["roles"], "current")
+    return verdict
+
+
+def first_named(verdict):
+    return next(holder for holder in verdict["live"]["holders"] if holder["path"])
+
+
+HELD = {
+    "retries_in_handler": ("<torch.OutOfMemoryError being handled>", "exception", "let_go"),
+    "logs_errors": ("errors", "exception", "let_go"),
+    "keeps_checkpoint": ("state", "object", "let_go"),
+    "leaves_cycles": ("<Sample in a dead cycle>", "cycle", "break_cycle"),
+}
+
+
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_what_the_job_had_finished_with_is_the_cause(run, allocator):
+    words = [f"{name}{fix}:1" for name in HELD for fix in ("", "+")]
+    job, cases = run_cases(run, *words, "has_loaded_dataset:1", allocator=allocator)
+    text = " ".join(job.stderr.split())
+    for name, (path, via, action) in HELD.items():
+        line, report = cases[name]
+        verdict, advice = verdict_of(report), report["advice"][0]
+        holder = first_named(verdict)
+        assert line["failed"] and not cases[f"{name}+"][0]["failed"], name
+        assert (verdict["cause"], verdict["holder"], advice["action"]) == ("held", path, action)
+        assert (holder["path"], holder["via"], holder["bytes"]) == (path, via, advice["saves"])
+        assert verdict["explanation"].startswith(path) and f"Cause {verdict['explanation']}" in text
+    assert first_named(verdict_of(cases["keeps_checkpoint"][1]))["bytes"] == 16 * 6 * 4 * MiB
+    (gc,) = (each for each in cases["leaves_cycles"][1]["findings"] if each["kind"] != "oom")
+    assert (gc["kind"], gc["holder"]) == ("gc", "<Sample in a dead cycle>")
+    in_use = verdict_of(cases["has_loaded_dataset"][1])
+    assert (in_use["cause"], in_use["holder"]) == ("size", "data['x']")
+    assert "memory that it had finished with" in text, "the alert comes after the search"
+    check_traces_match_reports(job)
+
+
+def test_the_failure_that_ends_a_job_is_searched_however_it_ends(run):
+    floods = ["floods_then_dies", "floods_then_exits", "floods_then_exits_at_once"]
+    words = [f"{name}:1" for name in (*floods, "fails_in_recomputing", "fails_on_second_device")]
+    _, cases = run_cases(run, *words, env={"SIM_DEVICES": 2})
+    for name in floods:
+        holder = first_named(verdict_of(cases[name][1]))
+        assert (holder["path"], holder["function"]) == ("pieces", "hoard"), name
+        assert holder["bytes"] == holder["tensors"] * 64 * MiB > 512 * MiB
+        assert (holder["largest"]["shape"], holder["largest"]["dtype"]) == ([64 * MiB], "uint8")
+
+    verdict = verdict_of(cases["fails_in_recomputing"][1])
+    assert (first_named(verdict)["path"], first_named(verdict)["bytes"]) == ("ballast", 300 * MiB)
+    assert verdict["live"]["holders_search"]["graphs"]
+
+    report = cases["fails_on_second_device"][1]
+    assert first_named(verdict_of(report))["bytes"] == 200 * MiB
+    rows = [device(report, index)["holders"] for index in (0, 1)]
+    assert [(row["path"], row["bytes"]) for (row,) in rows] == [
+        ("pair", 100 * MiB),
+        ("pair", 200 * MiB),
+    ]
+
+
+def test_a_job_that_resumes_has_its_roles_and_is_not_searched(run):
+    ways = ["on_device", "from_host", "by_hand", "fused", "by_assigning", "and_keeps"]
+    _, cases = run_cases(run, *(f"resumes_{way}" for way in ways))
+    for name, (line, report) in cases.items():
+        row = device(report)
+        roles = named(row["roles"], "at_peak")
+        assert not line["failed"] and row["holders"] is None and report["findings"] == [], name
+        assert roles["weights"] == WEIGHTS, name
+        assert roles["optimizer"] == pytest.approx(2 * WEIGHTS, rel=0.001), name
+        spare = WEIGHTS if name == "resumes_and_keeps" else 0
+        assert roles.get("unknown", 0) == pytest.approx(spare, abs=MiB / 100), name
