@@ -7,7 +7,5 @@ void holders_expect_failure(void);
 /* For a framework that is about to raise its error. The alert waits for the search, if one comes.
  */
 void holders_search_and_alert(void);
-/* In _exit. `caller` is its return address. */
-void holders_before_sudden_exit(const void *caller);
 
 #endif

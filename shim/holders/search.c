@@ -95,7 +95,7 @@ static void run(struct pause *pause, void *argument)
     if (attempt->search.reason == SEARCH_OF_OPTIMIZERS) {
         heap_read_optimizers(&graph, pause, attempt->reader);
         results_publish_roles(&graph);
-    } else {
+    } else if (graph.blocks.count) {
         end.objects = find_holders(&graph, pause, attempt);
     }
     end.flags = (graph.is_cut_short ? FLAG_CUT_SHORT : 0) | (graph.has_graphs ? 0 : FLAG_NO_GRAPHS);

@@ -2,7 +2,6 @@
  * for that where it can. For other threads, and for a signal, a thread of ours takes the GIL. */
 #include "shim/holders/while_running.h"
 
-#include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -92,13 +91,11 @@ static bool claim(enum search_reason reason)
 void holders_search_soon(enum search_reason reason)
 {
     void *argument = (void *)(uintptr_t)reason;
-    int saved = errno;
 
     if (claim(reason) &&
         (syscall(SYS_gettid) != getpid() || !cpython.interpreter->own_thread_state() ||
          cpython.Py_AddPendingCall(search_on_main_thread, argument)))
         run_on_own_stack(start_thread, argument);
-    errno = saved;
 }
 
 bool holders_search_now(void)

@@ -9,7 +9,7 @@
 #include "shim/core/exiting.h"
 #include "shim/core/export.h"
 #include "shim/core/fork.h"
-#include "shim/holders/at_failure.h"
+#include "shim/holders/at_exit.h"
 #include "shim/loader/dl_calls/namespaces.h"
 #include "shim/loader/libc.h"
 #include "shim/loader/vendor.h"

@@ -15,11 +15,13 @@ SHAPES = re.findall(r"^@job\ndef (\w+)", (SCRIPTS / "healthy_shapes.py").read_te
 CARDS = {"training": 1 << 30, "inference": 256 << 20}
 
 
-def check_no_findings(job):
+def check_no_findings(job, fills_a_buffer=False):
     (printed,) = counters(job)
     # The tensors were seen, so there was something to misjudge.
     assert device(job.report)["allocated"]["peak"] >= printed["devices"][0]["max_memory_allocated"]
     assert [finding["message"] for finding in job.report["findings"]] == []
+    # Until its buffer is full, a job cannot be told from one that leaks.
+    assert device(job.report)["holders"] is None or fills_a_buffer
 
 
 @pytest.mark.simulator
@@ -46,7 +48,7 @@ def test_hugging_face(run):
 def test_a_job_of_any_shape(run, shape):
     libraries = require(CACHE / "model_libraries", "torch")
     job = run_pytorch(run, "healthy_shapes.py", shape, libraries)
-    check_no_findings(job)
+    check_no_findings(job, fills_a_buffer=shape == "replay_buffer")
     assert job.report["advice"] == []
 
     (printed,), row = counters(job), device(job.report)

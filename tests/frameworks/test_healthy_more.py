@@ -11,6 +11,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 SCRIPT = SCRIPTS / "healthy_more.py"
 JOBS = re.findall(r"^@job\ndef (\w+)", SCRIPT.read_text(), re.MULTILINE)
 STARTS = 3
+# Each keeps more for many rounds before it stops, as a leak would.
+MAY_BE_SEARCHED = {"ppo", "maml"}
 
 
 def faults(report, printed, screen):
@@ -42,3 +44,5 @@ def test_jobs_of_other_shapes(run, start):
     screens = {int(re.search(r"\(pid (\d+)", text)[1]): text for text in texts}
     found = {name: faults(reports[pid], printed[pid], screens[pid]) for name, pid in ended.items()}
     assert found == {name: [] for name in names}
+    searched = {name for name, pid in ended.items() if device(reports[pid])["holders"] is not None}
+    assert searched <= MAY_BE_SEARCHED

@@ -32,7 +32,7 @@ def first_named(verdict):
 
 
 HELD = {
-    "retries_in_handler": ("<torch.OutOfMemoryError being handled>", "exception", "let_go"),
+    "retries_in_handler": ("<OutOfMemoryError being handled>", "exception", "let_go"),
     "logs_errors": ("errors", "exception", "let_go"),
     "keeps_checkpoint": ("state", "object", "let_go"),
     "leaves_cycles": ("<Sample in a dead cycle>", "cycle", "break_cycle"),
@@ -85,7 +85,7 @@ def test_the_failure_that_ends_a_job_is_searched_however_it_ends(run):
 
 
 def test_a_job_that_resumes_has_its_roles_and_is_not_searched(run):
-    ways = ["on_device", "from_host", "by_hand", "fused", "by_assigning", "and_keeps"]
+    ways = ["on_device", "from_host", "by_hand", "fused", "by_assigning", "midway", "and_keeps"]
     _, cases = run_cases(run, *(f"resumes_{way}" for way in ways))
     for name, (line, report) in cases.items():
         row = device(report)

@@ -7,7 +7,8 @@
 
 enum prompt_bit {
     PROMPT_SAW_BACKWARD = 1 << 0, /* since a search last asked */
-    PROMPT_LOOK_IS_DUE = 1 << 1   /* at the optimizers, once the pass has ended */
+    PROMPT_LOOK_IS_DUE = 1 << 1,  /* at the optimizers, once the pass has ended */
+    PROMPT_IS_FIRST = 1 << 2
 };
 extern __attribute__((visibility("hidden"))) _Atomic unsigned prompt_bits;
 
@@ -20,15 +21,15 @@ static inline void prompts_note_birth(const struct event *birth)
 
     if (birth->marks & MARK_BACKWARD
             ? !(bits & PROMPT_SAW_BACKWARD)
-            : bits & PROMPT_LOOK_IS_DUE || birth->flags & FLAG_LOADED ||
+            : bits & (PROMPT_LOOK_IS_DUE | PROMPT_IS_FIRST) || birth->flags & FLAG_LOADED ||
                   atomic_load_explicit(&session.reporter.suspects_growth, memory_order_relaxed))
         prompts_review(birth);
 }
 
-/* Whether a backward pass has made a tensor since this was last asked. */
-static inline bool prompts_take_sign_of_backward(void)
+/* Clears it, and says whether it was set. */
+static inline bool prompts_take(enum prompt_bit bit)
 {
-    return atomic_fetch_and(&prompt_bits, ~(unsigned)PROMPT_SAW_BACKWARD) & PROMPT_SAW_BACKWARD;
+    return atomic_fetch_and(&prompt_bits, ~(unsigned)bit) & bit;
 }
 
 #endif

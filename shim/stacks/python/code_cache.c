@@ -1,5 +1,5 @@
 /* A freed code object's address is reused at once, so the code type's deallocator is wrapped. That
- * one pointer is all that memtrack ever writes in the interpreter. It is safe without the GIL:
+ * one pointer is all that taking stacks writes in the interpreter. It is safe without the GIL:
  * - the type is writable, has no subclasses, and lasts as long as the interpreter's binary;
  * - a thread that reads the pointer meanwhile gets the old function or the new, and both free;
  * - the wrapper calls nothing else, and this library is never unloaded;

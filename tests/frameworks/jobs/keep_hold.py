@@ -21,8 +21,8 @@ def block(mebibytes, device=0):
 
 
 class Trainer:
-    def __init__(self, **options):
-        layers = (nn.Linear(WIDTH, WIDTH, bias=False, device=0) for _ in range(DEPTH))
+    def __init__(self, device=0, **options):
+        layers = (nn.Linear(WIDTH, WIDTH, bias=False, device=device) for _ in range(DEPTH))
         self.model = nn.Sequential(*(part for layer in layers for part in (layer, nn.Tanh())))
         self.optimizer = torch.optim.Adam(self.model.parameters(), **options)
 
@@ -145,10 +145,13 @@ def fails_on_second_device():
     return pair, block(1024, 1)
 
 
-def resume(where, move=False, keep=False, assign=False, **options):
-    first = Trainer(**options).train()
+def resume(where, move=False, keep=False, assign=False, trained=False, **options):
+    first = Trainer().train() if trained else Trainer("cpu", **options)
+    for weight in first.model.parameters():
+        weight.grad = torch.zeros_like(weight)
+    first.optimizer.step()
     file = saved({"model": first.model.state_dict(), "optimizer": first.optimizer.state_dict()})
-    del first
+    del first, weight
     trainer, state = Trainer(**options), torch.load(file, map_location=where)
     if assign:
         trainer.model.load_state_dict(state["model"], assign=True)
@@ -174,6 +177,7 @@ CASES = {
     "resumes_by_hand": lambda: resume("cpu", move=True),
     "resumes_fused": lambda: resume("cuda", fused=True),
     "resumes_by_assigning": lambda: resume("cuda", assign=True),
+    "resumes_midway": lambda: resume("cuda", trained=True),
     "resumes_and_keeps": lambda: resume("cuda", keep=True),
 }
 

@@ -133,7 +133,7 @@ def test_a_stored_search(kind):
     cut, graphs = report["notes"]
     assert cut.endswith("3,000,000 objects; it covered 700.0 MiB of 750.0 MiB") and "graphs" in graphs
     text = subprocess.check_output([COMMAND, "report", path], text=True)
-    assert re.search(r"600.0 MiB +error +forward", text)
+    assert re.search(r"600.0 MiB +error +main", text)
 
 
 def test_a_chosen_moment_has_its_own_rounding_and_not_the_last_samples():

@@ -75,6 +75,14 @@ static inline struct block *block_at(const struct ledger *ledger, uint32_t id)
     return &ledger->blocks.items[id];
 }
 
+static inline const struct habits *habits_of(const struct ledger *ledger, uint32_t account)
+{
+    static const struct habits none;
+
+    return account < ledger->lifetimes.habits.count ? &ledger->lifetimes.habits.items[account]
+                                                    : &none;
+}
+
 /* The position since which a live tensor has been allocated; UINT64_MAX while it is paused. */
 static inline uint64_t pauses_awake_since(const struct ledger *ledger, const struct block *tensor)
 {

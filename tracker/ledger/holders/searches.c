@@ -89,7 +89,6 @@ bool searches_are_owed_to_failure(const struct ledger *ledger)
     const struct failure *failure = latest_failure(ledger);
 
     return failure && failure->last.position > ledger->searches.failure_searched &&
-           ledger->devices[failure->device]->gauges[ALLOCATED].peak &&
            !progress_got_past(ledger, failure, 0);
 }
 

@@ -1,7 +1,7 @@
 #include "tracker/ledger/holders/tally.h"
 
 #include "tracker/base/sort.h"
-#include "tracker/ledger/training/forwards.h"
+#include "tracker/events/marks.h"
 #include "tracker/ledger/training/roles.h"
 
 enum {

@@ -2,8 +2,11 @@
 
 /* In nanoseconds: a program that only allocates is quicker than this. */
 #define SHORTEST_PAUSE UINT64_C(1000000)
+#define LONG_LOADING UINT64_C(60000000000)
 enum {
     LEAST_SUSPECT = 1 << 20, /* bytes */
+    LEAST_LIGHT_SUSPECT = 64 << 20,
+    IDLE_SUSPECT_PART = 4, /* of the device */
     NOTABLE_PART = 32,
     TINY = 64,       /* times smaller than the largest */
     LONG_ABSENCE = 8 /* rounds, each of at least so much work */
@@ -127,6 +130,27 @@ static bool goes_with_graph(const struct ledger *ledger, const struct account *a
             period->top.last_work > stretch->top.point.work);
 }
 
+/* A search cannot wait to see whether a rise stops. With no model at work, the job is most likely
+ * loading, so more is asked. */
+static bool is_worth_a_search(const struct ledger *ledger, uint32_t id,
+                              const struct stretch *stretch)
+{
+    uint64_t bytes = stretch->latest.bytes;
+
+    if (stretch->rounds < LEAST_ROUNDS || stretch->holder.via || bytes < LEAST_SUSPECT ||
+        bytes <= stretch->suspected + stretch->suspected / NOTABLE_PART)
+        return false;
+    if (stretch->kind == BUSY_ROUND)
+        return true;
+    if (habits_of(ledger, id)->is_loaded || (ledger->phases.marks & MARK_HINT) == HINT_MODEL_SETUP)
+        return false;
+    return stretch->kind == LIGHT_ROUND
+               ? bytes >= LEAST_LIGHT_SUSPECT
+               : bytes >= ledger->devices[ledger->accounts.items[id].key.device]->capacity /
+                              IDLE_SUSPECT_PART ||
+                     ledger->time - stretch->first.point.time >= LONG_LOADING;
+}
+
 void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
 {
     struct account *account = &ledger->accounts.items[id];
@@ -168,9 +192,7 @@ void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
             count_round(watch, round, trough, &now);
         watch->progress = now;
     }
-    if (stretch->rounds >= LEAST_ROUNDS && !stretch->holder.via &&
-        stretch->latest.bytes >= LEAST_SUSPECT &&
-        stretch->latest.bytes > stretch->suspected + stretch->suspected / NOTABLE_PART) {
+    if (is_worth_a_search(ledger, id, stretch)) {
         stretch->suspected = stretch->latest.bytes;
         ledger->growth.suspicions++;
     }

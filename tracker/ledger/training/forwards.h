@@ -32,14 +32,6 @@ static inline bool forwards_may_follow_call(const struct forwards *forwards, uin
     return forwards->since <= LONGEST_WAKE && size <= 2 * forwards->largest;
 }
 
-static inline const struct habits *habits_of(const struct ledger *ledger, uint32_t account)
-{
-    static const struct habits none;
-
-    return account < ledger->lifetimes.habits.count ? &ledger->lifetimes.habits.items[account]
-                                                    : &none;
-}
-
 /* Each tensor takes the place of a smaller one, as when results are concatenated. */
 static inline bool habits_accumulate(const struct habits *habits)
 {

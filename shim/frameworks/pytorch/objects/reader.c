@@ -141,7 +141,7 @@ static bool has_several_devices(const struct graph *graph)
 static bool is_in_backward(const struct graph *graph, bool is_first)
 {
     const char *own = cpython.interpreter->own_thread_state();
-    bool was_active = prompts_take_sign_of_backward();
+    bool was_active = prompts_take(PROMPT_SAW_BACKWARD);
 
     if (!is_first)
         return was_active || (has_several_devices(graph) && runs_pass(own));

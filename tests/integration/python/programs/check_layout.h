@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <structmember.h>
 #if PY_MINOR_VERSION >= 14
+#include <internal/pycore_frame.h>
 #include <internal/pycore_interpframe.h>
 #elif PY_MINOR_VERSION >= 11
 #include <internal/pycore_frame.h>
