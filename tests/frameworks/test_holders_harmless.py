@@ -1,5 +1,6 @@
 """A search for holders leaves the job as it was, and its results give nothing private away."""
 
+import re
 import subprocess
 
 import pytest
@@ -60,7 +61,8 @@ def test_a_search_does_no_harm(run):
     functions = ["uncaught_exception", "run_out", "block"]
     assert cases["uncaught_exception"]["seen"] == ["OutOfMemoryError", None, functions, False, None]
     check_secrets(job, cases["secrets"]["pid"])
-    assert [name for name in ASKING if cases[name]["failed"]] == [], job.stderr
+    tracebacks = re.findall(r"^Traceback.*?^\S.*?$", job.stderr, re.DOTALL | re.MULTILINE)
+    assert [name for name in ASKING if cases[name]["failed"]] == [], "\n".join(tracebacks)
 
 
 def test_nothing_is_searched_when_switched_off(run):

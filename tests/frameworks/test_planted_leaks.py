@@ -62,11 +62,11 @@ def check(leak, case, recovery=None):
 
     rows = case["rows"] if how == "request" else row["holders"]
     first = next(holder for holder in rows if holder["path"])
-    assert all(part in first["path"] for part in parts), first
-    assert first["bytes"] <= freed, first
+    assert all(part in first["path"] for part in parts), first["path"]
+    assert first["bytes"] <= freed
     if how == "request":
         assert total(rows, "bytes") == case["before"]
-        assert first["bytes"] >= 0.9 * freed, first
+        assert first["bytes"] >= 0.9 * freed
         return
 
     assert row["holders_search"]["reason"] == how and row["holders_search"]["complete"]
@@ -74,15 +74,16 @@ def check(leak, case, recovery=None):
     (finding,) = (finding for finding in case["findings"] if finding["kind"] == kind)
     assert finding["holder"] == first["path"]
     if how == "failure":
-        assert finding["live"]["holders"] == rows
-        # The failing operator's temporaries go as the exception unwinds.
-        assert case["at_failure"] <= total(rows, "bytes") <= case["peak"]
-        assert first["bytes"] >= 0.9 * freed, first
+        # Only the finding has the failing operator's temporaries, which go as it unwinds.
+        live = finding["live"]["holders"]
+        assert live[0] == first
+        assert case["at_failure"] == total(rows, "bytes") <= total(live, "bytes") <= case["peak"]
+        assert first["bytes"] >= 0.9 * freed
     else:
         # It came at some point of some step. The rest is then at least the weights and Adam's two
         # moments, and at most a step's peak with the two outputs that the loop can still see.
         rest = total(rows, "bytes") - first["bytes"]
-        assert 3 * HEAD <= rest <= case["peak"] - freed + 2 * OUTPUT, rows
+        assert 3 * HEAD <= rest <= case["peak"] - freed + 2 * OUTPUT
 
 
 def test_the_first_holder_of_each_leak(run):
