@@ -49,6 +49,13 @@ def run_out():
     return block(1 << 20)
 
 
+def grow(kept):
+    for _ in range(40):
+        kept.append(block(64))
+        memtrack.step()
+        time.sleep(0.05)
+
+
 # The job's code
 
 SPECIAL = """repr str format getattribute setattr eq ne lt hash len iter reversed contains getitem
@@ -173,9 +180,7 @@ def objects_at_a_failure():
 def objects_at_growth():
     kept = traps()
     arm_until_exit()
-    for _ in range(40):
-        kept.append(block(64))
-        time.sleep(0.05)
+    grow(kept)
 
 
 def modes():
@@ -425,9 +430,7 @@ def secrets():
 
 def switched_off():
     kept = []
-    for _ in range(20):
-        kept.append(block(64))
-        time.sleep(0.05)
+    grow(kept)
     say(rows=memtrack.holders())
     run_out()
 
