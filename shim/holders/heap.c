@@ -21,6 +21,7 @@ enum {
 struct walk {
     struct graph *graph;
     const struct object_reader *reader;
+    const char *untracked_class;
     struct table kinds; /* by class, plus one */
     VECTOR(uint32_t) waiting;
     uint32_t next, from;
@@ -33,13 +34,21 @@ static enum vertex_kind classify(const struct walk *walk, const char *object)
         const char *name;
         enum vertex_kind kind;
     } built_in[] = {
-        {"list", VERTEX_SEQUENCE},       {"tuple", VERTEX_SEQUENCE},
-        {"set", VERTEX_SEQUENCE},        {"frozenset", VERTEX_SEQUENCE},
-        {"dict", VERTEX_DICT},           {"collections.deque", VERTEX_SEQUENCE},
-        {"cell", VERTEX_CELL},           {"function", VERTEX_FUNCTION},
-        {"frame", VERTEX_FRAME},         {"generator", VERTEX_GENERATOR},
-        {"coroutine", VERTEX_GENERATOR}, {"async_generator", VERTEX_GENERATOR},
-        {"traceback", VERTEX_TRACEBACK}, {"BaseException", VERTEX_EXCEPTION},
+        {"list", VERTEX_SEQUENCE},
+        {"tuple", VERTEX_SEQUENCE},
+        {"set", VERTEX_SEQUENCE},
+        {"frozenset", VERTEX_SEQUENCE},
+        {"dict", VERTEX_DICT},
+        {"collections.deque", VERTEX_SEQUENCE},
+        {"cell", VERTEX_CELL},
+        {"function", VERTEX_FUNCTION},
+        {"frame", VERTEX_FRAME},
+        {"generator", VERTEX_GENERATOR},
+        {"coroutine", VERTEX_GENERATOR},
+        {"async_generator", VERTEX_GENERATOR},
+        {"traceback", VERTEX_TRACEBACK},
+        {"BaseException", VERTEX_EXCEPTION},
+        {"_thread._local", VERTEX_THREAD_LOCAL},
     };
 
     for (size_t i = 0; i < COUNT_OF(built_in); i++) {
@@ -59,12 +68,13 @@ static enum vertex_kind kind_of(struct walk *walk, const char *object)
     return known - 1;
 }
 
-/* The collector tracks whatever could lead to a tensor. */
+/* The collector tracks whatever could lead to a tensor, but for one class of the framework's. */
 static uint32_t vertex_of(struct walk *walk, const char *object)
 {
     uint32_t id;
 
-    if (!object || !cpython.PyObject_GC_IsTracked(object))
+    if (!object ||
+        (!cpython.PyObject_GC_IsTracked(object) && object_type(object) != walk->untracked_class))
         return ROOT;
     if ((id = graph_find(walk->graph, object)))
         return id;
@@ -102,6 +112,20 @@ static void mark_part(struct walk *walk, const char *object)
     }
 }
 
+static bool mark_dict_of_thread(struct named_object item, void *walk)
+{
+    if (object_is(item.object, TYPE_IS_DICT) && vertex_of(walk, item.object))
+        mark_part(walk, item.object);
+    return false;
+}
+
+/* It has a dictionary of the threads' dictionaries. */
+static int mark_dicts_of_threads(const char *object, void *walk)
+{
+    mark_dict_of_thread((struct named_object){.object = object}, walk);
+    return dict_visit(object, mark_dict_of_thread, walk);
+}
+
 static void expand(struct walk *walk, uint32_t id)
 {
     struct vertex vertex = *vertex_at(walk->graph, id);
@@ -119,6 +143,8 @@ static void expand(struct walk *walk, uint32_t id)
         object_visit_attributes(vertex.object, follow_named, walk);
     }
     mark_part(walk, object_dict(vertex.object));
+    if (vertex.kind == VERTEX_THREAD_LOCAL && traverse)
+        traverse(vertex.object, mark_dicts_of_threads, walk);
     if (vertex.kind == VERTEX_FUNCTION)
         mark_part(walk, POINTER(vertex.object, cpython.offsets.closure));
     if (vertex.kind == VERTEX_GENERATOR && cpython.layout->minor < 11)
@@ -247,7 +273,8 @@ void heap_walk(struct graph *graph, const struct pause *pause, const struct obje
 {
     const char *modules = cpython.PyImport_GetModuleDict(),
                *script = dict_find(modules, "__main__");
-    struct walk walk = {.graph = graph, .reader = reader};
+    struct walk walk = {
+        .graph = graph, .reader = reader, .untracked_class = reader->untracked_class()};
 
     add_namespace(&walk, script ? object_dict(script) : NULL, NULL);
     dict_visit(modules, add_module, &walk);

@@ -93,6 +93,31 @@ static bool write_index(struct buffer *out, const char *sequence, struct lookup 
     return false;
 }
 
+/* For the attributes that only a getter of CPython's, or of a tensor's, would give. */
+static const char *built_in_name(const struct vertex *from, const char *referent)
+{
+    const struct python_offsets *offsets = &cpython.offsets;
+    const struct {
+        enum vertex_kind kind;
+        unsigned offset;
+        const char *name;
+    } places[] = {
+        {from->kind, cpython.header - OBJECT_TYPE_BEFORE_END, "__class__"},
+        {VERTEX_FUNCTION, offsets->closure - 2 * sizeof referent, "__defaults__"},
+        {VERTEX_FUNCTION, offsets->closure - sizeof referent, "__kwdefaults__"},
+        {VERTEX_EXCEPTION, cpython.header + EXCEPTION_ARGUMENTS, "args"},
+        {VERTEX_EXCEPTION, offsets->traceback, "__traceback__"},
+        {VERTEX_EXCEPTION, offsets->traceback + sizeof referent, "__context__"},
+        {VERTEX_TRACEBACK, cpython.header + TRACEBACK_NEXT, "tb_next"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (places[i].kind == from->kind && POINTER(from->object, places[i].offset) == referent)
+            return places[i].name;
+    }
+    return from->kind == VERTEX_TENSOR && object_is(referent, TYPE_IS_DICT) ? "<hooks>" : NULL;
+}
+
 static bool write_own_step(struct buffer *out, const struct vertex *from, struct lookup *lookup)
 {
     const char *object = from->object, *name = NULL;
@@ -111,20 +136,8 @@ static bool write_own_step(struct buffer *out, const struct vertex *from, struct
         return write_attribute(out, ".<locals>.", lookup->found);
     if (object_visit_attributes(object, is_wanted, lookup))
         return write_attribute(out, ".", lookup->found);
-    if (lookup->object == object_type(object))
-        name = "__class__";
-    else if (from->kind == VERTEX_FUNCTION)
-        name = lookup->object == POINTER(object, cpython.offsets.closure - 2 * sizeof object)
-                   ? "__defaults__"
-               : lookup->object == POINTER(object, cpython.offsets.closure - sizeof object)
-                   ? "__kwdefaults__"
-                   : NULL;
-    else if (from->kind == VERTEX_EXCEPTION)
-        name =
-            lookup->object == POINTER(object, cpython.offsets.traceback) ? "__traceback__" : NULL;
-    else if (from->kind == VERTEX_TRACEBACK)
-        name = lookup->object == BODY(const char *, object, TRACEBACK_NEXT) ? "tb_next" : NULL;
-    return write_attribute(out, ".", (struct named_object){.name = name});
+    return write_attribute(out, ".",
+                           (struct named_object){.name = built_in_name(from, lookup->object)});
 }
 
 /* False, and nothing is written, if it has no name that may be shown. */

@@ -21,6 +21,8 @@ struct object_reader {
     bool (*is_in_backward)(const struct graph *graph, bool is_first);
     /* VERTEX_INSTANCE for one that is not its own. It goes by the class alone. */
     enum vertex_kind (*kind_of)(const char *object);
+    /* One whose objects hold tensors, and which the collector does not track; or NULL. */
+    const char *(*untracked_class)(void);
     /* Adds what its tensors refer to, and says who owns them and what their roles are. */
     void (*read_tensors)(struct graph *graph, struct pause *pause);
     /* Gives roles to the blocks of one. */

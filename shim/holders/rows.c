@@ -66,8 +66,9 @@ static bool has_own_row(const struct chooser *chooser, uint32_t id)
     if (holder->kind == VERTEX_DICT)
         is_wanted = (is_most && vertex->kind != VERTEX_DICT) ||
                     (up->has_model && up->children <= MOST_FIELDS);
-    else if (holder->kind == VERTEX_MODEL)
-        is_wanted = branch->bytes >= LEAST_BESIDE_MODEL;
+    else if (holder->kind == VERTEX_MODEL || holder->kind == VERTEX_TENSOR) /* its weight's hook */
+        is_wanted = branch->bytes >= LEAST_BESIDE_MODEL &&
+                    (holder->kind == VERTEX_MODEL || vertex->kind < VERTEX_TENSOR);
     else if (!(vertex->flags & VERTEX_IS_NATIVE) &&
              object_type(vertex->object) == object_type(holder->object))
         is_wanted = is_most && vertex->kind == VERTEX_FUNCTION; /* or else a linked list */
@@ -102,7 +103,7 @@ static void place(struct chooser *chooser, uint32_t id)
     else if (path->is_part || !up->is_open)
         return;
     else if (is_layer(vertex, path))
-        branch->is_open = vertex->kind == VERTEX_MODEL;
+        branch->is_open = vertex->kind == VERTEX_MODEL || vertex->kind == VERTEX_TENSOR;
     else if (branch->bytes && has_own_row(chooser, id))
         branch->row = id;
     if (branch->row == id)

@@ -84,6 +84,16 @@ def test_the_failure_that_ends_a_job_is_searched_however_it_ends(run):
     ]
 
 
+def test_growth_with_no_model_is_searched_but_loading_is_not(run):
+    _, cases = run_cases(run, "leaks_between_pauses", "leaks_until_exit", "uploads_a_dataset")
+    found = {
+        name: [(finding["kind"], finding["holder"]) for finding in report["findings"]]
+        for name, (_, report) in cases.items()
+    }
+    assert list(found.values()) == [[("growth", "kept")], [("growth", "Trainer.kept")], []]
+    assert device(cases["uploads_a_dataset"][1])["holders"] is None
+
+
 def test_a_job_that_resumes_has_its_roles_and_is_not_searched(run):
     ways = ["on_device", "from_host", "by_hand", "fused", "by_assigning", "midway", "and_keeps"]
     _, cases = run_cases(run, *(f"resumes_{way}" for way in ways))

@@ -129,6 +129,7 @@ enum event_flag {
     FLAG_UNCOUNTED = 1 << 2,     /* alloc, free: its call was counted when it was deferred */
     FLAG_EARLIER = 1 << 2,       /* used: it stands for earlier samples, and `size` is their peak */
     FLAG_OUT_OF_MEMORY = 1 << 3, /* failed, no room */
+    FLAG_COPIED = 1 << 3,        /* tensor, alloc: from the host, or from another type */
     FLAG_INEXACT = 1 << 4,       /* note: a total may be wrong */
     FLAG_CUT_SHORT = 1 << 4,     /* searched: it met its limit */
     FLAG_NO_GRAPHS = 1 << 5,     /* searched: a backward pass was running */

@@ -171,6 +171,7 @@ static unsigned read_hints(const struct stack *stack)
         return HINT_WORKSPACE;
     hints = hints_of_frames(stack, maker == MAKER_CONCATENATES) |
             (maker == MAKER_AUTOCASTS ? DETAIL_AUTOCAST : 0) |
+            (maker == MAKER_COPIES ? DETAIL_COPIED : 0) |
             (maker == MAKER_UNSEEN ? DETAIL_NO_NATIVE_FRAMES : 0);
     if ((hints & MARK_HINT) == HINT_NONE && (maker == MAKER_LOADS || is_loaded(stack)))
         hints |= DETAIL_LOADED;

@@ -15,7 +15,8 @@ enum hint_detail {
     DETAIL_KV_CACHE = 1 << 6, /* in a layer, where a graph may also save it */
     DETAIL_AUTOCAST = 1 << 7,
     DETAIL_NO_NATIVE_FRAMES = 1 << 8, /* so autocast's would not show */
-    DETAIL_LOADED = 1 << 9
+    DETAIL_LOADED = 1 << 9,
+    DETAIL_COPIED = 1 << 10
 };
 
 /* For the stack that the calling thread is in. */

@@ -19,6 +19,9 @@ static const struct {
     {MAKER_CONCATENATES, "_ZN2at4meta14structured_cat4metaERKN3c108IListRefINS_6TensorEEEl"},
     {MAKER_AUTOCASTS,
      "_ZN2at8autocast11cached_castEN3c1010ScalarTypeERKNS_6TensorENS1_10DeviceTypeE"},
+    {MAKER_COPIES,
+     "_ZN2at6native8_to_copyERKNS_6TensorESt8optionalIN3c1010ScalarTypeEES4_INS5_6Layout"
+     "EES4_INS5_6DeviceEES4_IbEbS4_INS5_12MemoryFormatEE"},
 };
 static _Atomic uint64_t starts[COUNT_OF(makers)], sizes[COUNT_OF(makers)];
 
@@ -44,7 +47,7 @@ void makers_find(const struct module *module)
 
 enum maker maker_of(const struct stack *stack)
 {
-    bool has_operation = false;
+    bool has_operation = false, copies = false;
 
     for (uint32_t index = 0; index < stack->count; index++) {
         struct frame frame = catalog_frame(&session.catalog, stack->frames[index]);
@@ -54,10 +57,14 @@ enum maker maker_of(const struct stack *stack)
         has_operation =
             has_operation || (frame.binary && strstr(binaries_path(frame.binary), "libtorch_"));
         for (size_t i = 0; i < COUNT_OF(makers); i++) {
-            if (frame.offset - starts[i] < sizes[i] &&
-                holds(binaries_path(frame.binary), makers[i].maker))
+            if (frame.offset - starts[i] >= sizes[i] ||
+                !holds(binaries_path(frame.binary), makers[i].maker))
+                continue;
+            /* A copy may be made for one of the others. */
+            if (makers[i].maker != MAKER_COPIES)
                 return makers[i].maker;
+            copies = true;
         }
     }
-    return has_operation ? MAKER_OTHER : MAKER_UNSEEN;
+    return copies ? MAKER_COPIES : has_operation ? MAKER_OTHER : MAKER_UNSEEN;
 }

@@ -11,7 +11,8 @@ enum maker {
     MAKER_OF_WORKSPACE, /* cuBLAS's */
     MAKER_CONCATENATES,
     MAKER_AUTOCASTS,
-    MAKER_LOADS /* from a file */
+    MAKER_LOADS, /* from a file */
+    MAKER_COPIES /* to the device, or to another type */
 };
 
 /* For each module, once PyTorch is loaded. */

@@ -160,6 +160,7 @@ void phases_mark_birth(struct event *event)
     event->marks = marks;
     event->flags |= (hints & DETAIL_SCRATCH ? FLAG_SCRATCH : 0) |
                     (hints & DETAIL_LOADED ? FLAG_LOADED : 0) |
+                    (hints & DETAIL_COPIED && event->type != EVENT_FAILED ? FLAG_COPIED : 0) |
                     (hints & DETAIL_CONCATENATED ? FLAG_CONCATENATED : 0) |
                     (hints & DETAIL_KV_CACHE ? FLAG_KV_CACHE : 0);
     prompts_note_birth(event);

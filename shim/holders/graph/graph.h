@@ -21,6 +21,7 @@ enum vertex_kind {
     VERTEX_MODEL,
     VERTEX_OPTIMIZER,
     VERTEX_INSTANCE,
+    VERTEX_THREAD_LOCAL,
     VERTEX_GENERATOR,
     VERTEX_FUNCTION,
     VERTEX_DICT,
@@ -30,7 +31,8 @@ enum vertex_kind {
     VERTEX_TRACEBACK,
     VERTEX_TENSOR, /* from here on, the framework adds edges */
     VERTEX_STORAGE,
-    VERTEX_NODE, /* of autograd's graph */
+    VERTEX_SAVED, /* what a node, or a checkpoint, has saved */
+    VERTEX_NODE,  /* of autograd's graph */
     VERTEX_BLOCK
 };
 

@@ -16,6 +16,7 @@ enum {
     TYPE_DICT_OFFSET = 272,
     TYPE_INITIALIZER = 280,
     LIST_ITEMS = 8,
+    EXCEPTION_ARGUMENTS = 8,
     TRACEBACK_NEXT = 0,
     TRACEBACK_FRAME = 8,
     FRAME_OBJECT_DATA = 8,      /* from 3.11 */
@@ -66,6 +67,7 @@ enum {
 };
 
 struct python_offsets {
+    unsigned young_count; /* how far before gc.collecting; it starts the next collection */
     unsigned dict_before_object, shared_keys;
     unsigned globals, locals, slots; /* of a frame */
     unsigned generator_frame;        /* from 3.11 */
@@ -80,6 +82,9 @@ static inline struct python_offsets python_offsets_of(const struct python_layout
     unsigned minor = layout->minor, header = layout->header;
 
     return (struct python_offsets){
+        .young_count = minor < 14    ? 156
+                       : minor == 14 ? 148
+                                     : 84,
         .dict_before_object = layout->free_threaded ? 8 : 24,
         .shared_keys = header + (minor < 12   ? 856
                                  : minor < 15 ? 864

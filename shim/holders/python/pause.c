@@ -62,6 +62,8 @@ bool pause_heap(void (*work)(struct pause *pause, void *argument), void *argumen
     _Atomic int *collecting = (_Atomic int *)(state + cpython.layout->collecting);
     struct task task = {
         {.has_all_objects = true, .holds_objects = cpython.layout->free_threaded}, work, argument};
+    _Atomic int *young = (_Atomic int *)((const char *)collecting - cpython.offsets.young_count);
+    int young_before = *young;
     const char *error[3];
 
     if (!atomic_compare_exchange_strong(collecting, &(int){0}, COLLECTOR_HELD))
@@ -73,6 +75,8 @@ bool pause_heap(void (*work)(struct pause *pause, void *argument), void *argumen
         cpython.PyUnstable_GC_VisitObjects(do_work, &task);
     else
         do_work(NULL, &task);
+    /* The objects that stand for autograd's nodes are not to bring a collection forward. */
+    *young = young_before;
     *collecting = 0;
     for (size_t i = 0; task.pause.holds_objects && i < task.pause.objects.count; i++)
         cpython.Py_DecRef(task.pause.objects.items[i]);

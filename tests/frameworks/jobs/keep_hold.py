@@ -6,6 +6,7 @@ import io
 import json
 import os
 import sys
+import time
 
 import torch
 from each_in_a_child import run_cases
@@ -143,6 +144,28 @@ def fails_in_recomputing():
 def fails_on_second_device():
     pair = [block(100, 0), block(200, 1)]
     return pair, block(1024, 1)
+
+
+def leaks_between_pauses():
+    kept = []
+    for _ in range(30):
+        kept.append(block(64))
+        time.sleep(0.02)
+
+
+def leaks_until_exit():
+    """It is over before the ledger has seen it."""
+    Trainer.kept = [block(32) * 2 for _ in range(12)]
+
+
+def uploads_a_dataset():
+    data = []
+    for _ in range(30):
+        data.append(torch.empty(4 * MiB).cuda())
+        time.sleep(0.02)
+    trainer = Trainer()
+    for _ in range(5):
+        trainer.train()
 
 
 def resume(where, move=False, keep=False, assign=False, trained=False, **options):

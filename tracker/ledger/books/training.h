@@ -68,7 +68,8 @@ struct habits {
     uint32_t most_live;
     uint32_t in_call;      /* births since the latest of those began */
     uint16_t votes[ROLES]; /* what became of them */
-    bool is_in_layer, concatenates, is_scratch, is_kv_cache, is_loaded; /* as its stack shows */
+    bool is_in_layer, concatenates, is_scratch, is_kv_cache, is_loaded,
+        is_copied;       /* as its stack shows */
     bool keeps;          /* several from earlier rounds were live at once */
     bool has_several;    /* or of any rounds, outside layers */
     bool turns_over;     /* one had died before another was born */

@@ -5,8 +5,7 @@
 #define LONG_LOADING UINT64_C(60000000000)
 enum {
     LEAST_SUSPECT = 1 << 20, /* bytes */
-    LEAST_LIGHT_SUSPECT = 64 << 20,
-    IDLE_SUSPECT_PART = 4, /* of the device */
+    LEAST_SUSPECT_WITHOUT_MODEL = 64 << 20,
     NOTABLE_PART = 32,
     TINY = 64,       /* times smaller than the largest */
     LONG_ABSENCE = 8 /* rounds, each of at least so much work */
@@ -130,11 +129,12 @@ static bool goes_with_graph(const struct ledger *ledger, const struct account *a
             period->top.last_work > stretch->top.point.work);
 }
 
-/* A search cannot wait to see whether a rise stops. With no model at work, the job is most likely
- * loading, so more is asked. */
+/* A search cannot wait to see whether a rise stops. With no model at work, a job that reads or
+ * copies tensors is most likely loading. */
 static bool is_worth_a_search(const struct ledger *ledger, uint32_t id,
                               const struct stretch *stretch)
 {
+    const struct habits *habits = habits_of(ledger, id);
     uint64_t bytes = stretch->latest.bytes;
 
     if (stretch->rounds < LEAST_ROUNDS || stretch->holder.via || bytes < LEAST_SUSPECT ||
@@ -142,13 +142,10 @@ static bool is_worth_a_search(const struct ledger *ledger, uint32_t id,
         return false;
     if (stretch->kind == BUSY_ROUND)
         return true;
-    if (habits_of(ledger, id)->is_loaded || (ledger->phases.marks & MARK_HINT) == HINT_MODEL_SETUP)
+    if (habits->is_loaded || (ledger->phases.marks & MARK_HINT) == HINT_MODEL_SETUP)
         return false;
-    return stretch->kind == LIGHT_ROUND
-               ? bytes >= LEAST_LIGHT_SUSPECT
-               : bytes >= ledger->devices[ledger->accounts.items[id].key.device]->capacity /
-                              IDLE_SUSPECT_PART ||
-                     ledger->time - stretch->first.point.time >= LONG_LOADING;
+    return bytes >= LEAST_SUSPECT_WITHOUT_MODEL &&
+           (!habits->is_copied || ledger->time - stretch->first.point.time >= LONG_LOADING);
 }
 
 void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)

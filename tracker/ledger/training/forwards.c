@@ -115,6 +115,7 @@ void forwards_note_birth(struct ledger *ledger, const struct block *tensor, uint
     habits->is_scratch = flags & FLAG_SCRATCH;
     habits->is_kv_cache = flags & FLAG_KV_CACHE;
     habits->is_loaded = flags & FLAG_LOADED;
+    habits->is_copied = flags & FLAG_COPIED;
     loads_count(&ledger->lifetimes.loads, habits, tensor, 1);
     if (hint == HINT_FORWARD && !(tensor->marks & MARK_BACKWARD))
         follow_layer(ledger, tensor);

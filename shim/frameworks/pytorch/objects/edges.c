@@ -6,7 +6,10 @@
 #include "tracker/ledger/books/training.h"
 
 enum {
-    FARTHEST_NODE = 8 /* in words, in an AutogradMeta */
+    FARTHEST_NODE = 8, /* in words, in an AutogradMeta */
+    /* An object of pybind11's: whether it owns its value. If not, that may be gone. */
+    INSTANCE_FLAGS = 32,
+    INSTANCE_OWNS = 1
 };
 
 /* A TensorImpl or a StorageImpl. */
@@ -117,8 +120,9 @@ static void read_tensor(struct reading *reading, uint32_t id)
     struct live_block *block;
 
     link_storage(reading, id, tensor_storage(impl));
-    if (torch.is_view(&impl))
-        link_tensor(reading, id, *torch.base(&impl));
+    /* Some views refer to their base twice, for the sake of forward-mode gradients. */
+    if (torch.is_view(&impl) && link_tensor(reading, id, *torch.base(&impl)))
+        find_impl(reading, *torch.base(&impl))->unseen--;
     if (!graph->has_graphs)
         return;
     if ((grad = link_tensor(reading, id, *torch.grad(impl))) && grad != id) {
@@ -229,6 +233,13 @@ void edges_add(struct graph *graph, struct pause *pause)
 
     graph->has_graphs &= torch.wrap_node && torch.node && torch.autograd_meta && torch.is_node;
     take_python_objects(&reading);
+    for (uint32_t id = 0; graph->has_graphs && id < graph->vertices.count; id++) {
+        const struct vertex *vertex = vertex_at(graph, id);
+
+        if (vertex->kind == VERTEX_SAVED &&
+            BODY(uint8_t, vertex->object, INSTANCE_FLAGS) & INSTANCE_OWNS)
+            link_saved(&reading, id, vertex->object);
+    }
     /* Tensors go first, so that a huge graph cannot use up the time for them. */
     while ((reading.next < reading.impls.count || reading.nodes.count) && graph_has_time(graph)) {
         if (reading.next == reading.impls.count)

@@ -13,7 +13,7 @@ enum {
 };
 
 /* Found anew for each search. */
-static const char *model_class, *optimizer_class;
+static const char *model_class, *optimizer_class, *saved_class;
 
 static bool derives(const char *type, const char *base)
 {
@@ -30,9 +30,16 @@ static enum vertex_kind kind_of(const char *object)
         return VERTEX_STORAGE;
     if (derives(type, torch.function_class) || (torch.is_node && torch.is_node(object)))
         return VERTEX_NODE;
+    if (type == saved_class)
+        return VERTEX_SAVED;
     return derives(type, model_class)       ? VERTEX_MODEL
            : derives(type, optimizer_class) ? VERTEX_OPTIMIZER
                                             : VERTEX_INSTANCE;
+}
+
+static const char *untracked_class(void)
+{
+    return saved_class;
 }
 
 struct claim {
@@ -147,6 +154,7 @@ static bool is_in_backward(const struct graph *graph, bool is_first)
         return was_active || (has_several_devices(graph) && runs_pass(own));
     model_class = module_attribute("torch.nn.modules.module", "Module");
     optimizer_class = module_attribute("torch.optim.optimizer", "Optimizer");
+    saved_class = module_attribute("torch._C._autograd", "SavedTensor");
     for (const char *thread = NULL; (thread = threads_next(thread));) {
         if (thread != own && runs_pass(thread))
             return true;
@@ -160,6 +168,7 @@ static const struct object_reader reader = {
     .is_inside_pass = phases_in_backward,
     .is_in_backward = is_in_backward,
     .kind_of = kind_of,
+    .untracked_class = untracked_class,
     .read_tensors = read_tensors,
     .read_optimizer = read_optimizer,
     .write_shape = tensor_write_shape,

@@ -43,7 +43,9 @@ bool tensor_is_readable(const char *impl, bool is_guarded)
         memcpy(start, impl, sizeof start);
     else if (impl && !peek_by_kernel(start, impl, sizeof start))
         return false;
-    return start[0] == torch.tensor_vtable && impl_references((const char *)start);
+    /* Once a plain one has shown the layout, a quantised or a nested one can be read too. */
+    return (start[0] == torch.tensor_vtable || (is_guarded && sizes_after_storage)) &&
+           impl_references((const char *)start);
 }
 
 /* Before 2.3 each count takes a word, so the second, which is never 0, is not beside the first. */

@@ -9,7 +9,7 @@
 /* The TensorImpl of a Python tensor, or the StorageImpl of a storage. It may be NULL. */
 const char *impl_of_object(const char *object);
 const char *impl_of_vertex(const struct vertex *vertex);
-/* Whether it is an ordinary, live one. A thread that is freeing a tensor may have stopped for the
+/* Whether it is a live one. A thread that is freeing a tensor may have stopped for the
  * GIL, so a pointer that no Python object guards may dangle; this does not mind. */
 bool tensor_is_readable(const char *impl, bool is_guarded);
 /* Of a tensor or a storage. */

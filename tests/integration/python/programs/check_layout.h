@@ -193,6 +193,7 @@ static void check_containers(const struct python_layout *layout, struct python_o
 {
     BODY(LIST_ITEMS, PyListObject, ob_item);
     BODY(OBJECT_LENGTH, PyDictObject, ma_used);
+    BODY(EXCEPTION_ARGUMENTS, PyBaseExceptionObject, args);
     BODY(TRACEBACK_NEXT, PyTracebackObject, tb_next);
     BODY(TRACEBACK_FRAME, PyTracebackObject, tb_frame);
     MEMBER(offsets.traceback, PyBaseExceptionObject, traceback, 8);
@@ -205,6 +206,12 @@ static void check_containers(const struct python_layout *layout, struct python_o
     MEMBER(OBJECT_LOCAL_COUNT, PyObject, ob_ref_local, 4);
     MEMBER(OBJECT_SHARED_COUNT, PyObject, ob_ref_shared, 8);
     SAME(SHARED_COUNT_SHIFT, _Py_REF_SHARED_SHIFT);
+#endif
+#if PY_MINOR_VERSION >= 14 && defined(Py_GIL_DISABLED)
+    MEMBER(layout->collecting - offsets.young_count, PyInterpreterState, gc.young.count, 4);
+#else
+    MEMBER(layout->collecting - offsets.young_count, PyInterpreterState, gc.generations[0].count,
+           4);
 #endif
 #if PY_MINOR_VERSION < 12
     MEMBER(layout->collecting - YOUNGEST_BEFORE_COLLECTING, PyInterpreterState, gc.generations,
