@@ -4,8 +4,8 @@
 #include "shim/holders/at_exit.h"
 
 #include "shim/core/session.h"
+#include "shim/holders/allowance.h"
 #include "shim/holders/python/objects.h"
-#include "shim/holders/search.h"
 #include "tracker/analysis/findings/growth/unsearched.h"
 #include "tracker/ledger/holders/searches.h"
 
@@ -14,16 +14,19 @@ typedef int initializer(const char *self, const char *arguments, const char *key
 static _Atomic bool is_watching;
 static initializer *_Atomic initialize_system_exit;
 
+/* A job may catch SystemExit, again and again. */
 static void search_failure(const char *uncaught)
 {
+    static struct allowance allowance;
     const char *handled[3];
 
     if (!session_owns_books() || !search_reader() || !session_ask(searches_are_owed_to_failure))
         return;
     cpython.PyErr_GetExcInfo(&handled[0], &handled[1], &handled[2]);
-    search_run((struct search){SEARCH_AT_FAILURE,
-                               object_is(handled[1], TYPE_IS_EXCEPTION) ? handled[1] : uncaught,
-                               false});
+    allowance_spend(
+        &allowance,
+        (struct search){SEARCH_AT_FAILURE,
+                        object_is(handled[1], TYPE_IS_EXCEPTION) ? handled[1] : uncaught, false});
     for (size_t i = 0; i < COUNT_OF(handled); i++)
         cpython.Py_DecRef(handled[i]);
 }
@@ -86,9 +89,7 @@ void holders_watch_for_system_exit(void)
 /* os._exit calls it with the GIL. Any other caller may be a signal handler. */
 void holders_before_sudden_exit(const void *caller)
 {
-    if (is_watching && (uintptr_t)caller >= cpython.interpreter->binary.start &&
-        (uintptr_t)caller < cpython.interpreter->binary.end && session_owns_books() &&
-        cpython_is_running() && cpython.interpreter->own_thread_state() &&
-        cpython.PyGILState_Check())
+    if (is_watching && cpython_contains(caller) && session_owns_books() && cpython_is_running() &&
+        cpython.interpreter->own_thread_state() && cpython.PyGILState_Check())
         search_what_is_owed(NULL);
 }

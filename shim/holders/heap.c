@@ -49,6 +49,7 @@ static enum vertex_kind classify(const struct walk *walk, const char *object)
         {"traceback", VERTEX_TRACEBACK},
         {"BaseException", VERTEX_EXCEPTION},
         {"_thread._local", VERTEX_THREAD_LOCAL},
+        {"method", VERTEX_METHOD},
     };
 
     for (size_t i = 0; i < COUNT_OF(built_in); i++) {
@@ -224,7 +225,9 @@ static bool add_variable(struct named_object variable, void *argument)
     struct root root = {variable.key, variables->root.function,
                         variables->root.cost + (variables->parameters-- > 0) * COST_OF_PARAMETER};
 
-    if (!variable.object || !cpython.PyObject_GC_IsTracked(variable.object))
+    /* What a library was passed has a name of the job's, or else is only in flight. */
+    if (root.cost == COST_OF_LIBRARY + COST_OF_PARAMETER || !variable.object ||
+        !cpython.PyObject_GC_IsTracked(variable.object))
         return false;
     walk->from =
         add_root(walk,
@@ -242,7 +245,7 @@ static void add_variables_of(struct walk *walk, const char *frame)
     struct variables variables = {walk,
                                   {.function = POINTER(code, cpython.layout->code.name),
                                    .cost = is_library ? COST_OF_LIBRARY : COST_OF_VARIABLE},
-                                  FIELD(int32_t, code, cpython.offsets.parameters)};
+                                  code_parameters(code)};
 
     frame_visit_variables(frame, add_variable, &variables);
 }
@@ -251,7 +254,12 @@ static void add_variables_of(struct walk *walk, const char *frame)
 static void each_frame(struct walk *walk, const char *error,
                        void (*add)(struct walk *, const char *frame))
 {
+    /* There, a thread's frame stays current while its variables are freed. */
+    bool is_first_3_11 = cpython.interpreter->version >> 8 == 0x030b00;
+
     for (const char *thread = NULL; (thread = threads_next(thread));) {
+        if (is_first_3_11 && thread != cpython.interpreter->own_thread_state())
+            continue;
         for (const char *frame = frame_of_thread(thread); frame; frame = frame_caller(frame))
             add(walk, frame);
     }
@@ -283,12 +291,8 @@ void heap_walk(struct graph *graph, const struct pause *pause, const struct obje
     expand_all(&walk);
     graph->named = (uint32_t)graph->vertices.count;
     graph->is_cut_short |= !pause->has_all_objects;
-    for (size_t i = 0; !graph->is_cut_short && i < pause->objects.count; i++) {
-        uint32_t id = vertex_of(&walk, pause->objects.items[i]);
-
-        if (pause->holds_objects && vertex_at(graph, id)->kind > VERTEX_NAMESPACE)
-            vertex_at(graph, id)->outside--;
-    }
+    for (size_t i = 0; !graph->is_cut_short && i < pause->objects.count; i++)
+        vertex_of(&walk, pause->objects.items[i]);
     if (!graph->is_cut_short)
         expand_all(&walk);
     table_free(&walk.kinds);

@@ -16,9 +16,10 @@ struct object_reader {
     /* Whether the caller is running a node of a backward pass. */
     bool (*is_inside_pass)(void);
 
-    /* The rest are called while the heap is paused, and this one first. Whether a backward pass may
-     * be changing graphs and gradients; once false, it is asked again before they are read. */
-    bool (*is_in_backward)(const struct graph *graph, bool is_first);
+    /* The rest are called while the heap is paused, and this one first, with no graph. Whether a
+     * backward pass may be changing graphs and gradients; it is asked again before they are read.
+     */
+    bool (*is_in_backward)(const struct graph *graph);
     /* VERTEX_INSTANCE for one that is not its own. It goes by the class alone. */
     enum vertex_kind (*kind_of)(const char *object);
     /* One whose objects hold tensors, and which the collector does not track; or NULL. */
@@ -27,6 +28,8 @@ struct object_reader {
     void (*read_tensors)(struct graph *graph, struct pause *pause);
     /* Gives roles to the blocks of one. */
     void (*read_optimizer)(struct graph *graph, const char *optimizer);
+    /* Whether it has been changed in place since it was made. */
+    bool (*was_changed)(const struct vertex *tensor);
     /* "float32[16, 128]", or nothing. */
     void (*write_shape)(struct buffer *out, const struct vertex *tensor);
 };

@@ -79,19 +79,45 @@ static void mask_indices(struct buffer *text)
     buffer_truncate(text, kept);
 }
 
+/* Where a path would end, if that vertex held anything by itself. */
+static uint32_t holder_of(const struct results *results, uint32_t id)
+{
+    const struct branch *of = results->rows.of.items;
+    const struct path *paths = results->paths.of.items;
+
+    id = !of[of[id].row].is_open ? of[id].row : paths[id].is_part ? paths[id].up : id;
+    while (!of[id].is_open && paths[id].up != ROOT && !of[paths[id].up].is_open)
+        id = paths[id].up;
+    return id;
+}
+
 static void write_other_holder(struct results *results, const struct group *group)
 {
-    const struct branch *of = results->rows.of.items, *row = &of[group->row];
+    const struct branch *row = &results->rows.of.items[group->row];
     struct edge edge = group->is_shared ? row->way_in : (struct edge){row->alias, group->row};
-    const struct path *from = &results->paths.of.items[edge.from];
+    uint32_t other = edge.from > UNSEEN ? holder_of(results, edge.from) : ROOT;
+    size_t length = results->text.length;
 
-    if (edge.from == UNSEEN || (edge.from == ROOT && group->is_shared))
-        buffer_add_text(&results->text, "native code");
-    else if (edge.from != ROOT && of[from->is_part ? from->up : edge.from].is_open &&
-             vertex_at(results->graph, edge.from)->kind != VERTEX_SEQUENCE)
+    if (results->rows.of.items[other].is_open &&
+        vertex_at(results->graph, other)->kind != VERTEX_SEQUENCE)
         names_write_edge(&results->text, results->graph, &results->paths, edge);
-    else if (edge.from != ROOT)
-        names_write_path(&results->text, results->graph, &results->paths, of[edge.from].row);
+    else
+        names_write_path(&results->text, results->graph, &results->paths, other);
+    if (results->text.length == length && (group->is_shared || edge.from == UNSEEN))
+        buffer_add_text(&results->text, "native code");
+}
+
+/* As a checkpoint is, once it has been used. Another dictionary may have taken its entries. */
+static bool is_idle_record(const struct results *results, const struct group *group,
+                           uint32_t tensor)
+{
+    const struct graph *graph = results->graph;
+
+    return vertex_at(graph, group->row)->kind == VERTEX_DICT &&
+           (!group->is_shared ||
+            vertex_at(graph, results->rows.of.items[group->row].way_in.from)->kind ==
+                VERTEX_DICT) &&
+           !results->reader->was_changed(vertex_at(graph, tensor));
 }
 
 static int largest_first(const void *first, const void *second)
@@ -154,12 +180,11 @@ static void publish_holder(struct results *results, const struct group *group)
 {
     const struct graph *graph = results->graph;
     uint32_t tensor = results->paths.of.items[group->largest->vertex].parent;
-    struct event event = {
-        .type = EVENT_HOLDER,
-        .device = group->device,
-        .function =
-            catalog_add_name(&session.catalog, names_function(graph, &results->paths, group->row)),
-        .flags = vertex_at(graph, group->row)->kind == VERTEX_DICT ? FLAG_BY_NAME : 0};
+    struct event event = {.type = EVENT_HOLDER,
+                          .device = group->device,
+                          .function = catalog_add_name(
+                              &session.catalog, names_function(graph, &results->paths, group->row)),
+                          .flags = is_idle_record(results, group, tensor) ? FLAG_IDLE_RECORD : 0};
 
     for (enum via via = 0; via < VIAS; via++)
         event.via = group->by_via[via] > group->by_via[event.via] ? via : event.via;

@@ -20,7 +20,7 @@ struct chooser {
 
 static bool is_instance(enum vertex_kind kind)
 {
-    return kind >= VERTEX_MODEL && kind <= VERTEX_FUNCTION;
+    return kind >= VERTEX_INSTANCE && kind <= VERTEX_METHOD;
 }
 
 static bool is_layer(const struct vertex *vertex, const struct path *path)
@@ -117,6 +117,10 @@ static bool may_be_alias(const struct chooser *chooser, struct edge edge)
     const struct path *path = &chooser->paths->of.items[edge.from];
     const struct vertex *from = vertex_at(chooser->graph, path->is_part ? path->up : edge.from);
 
+    /* Such as the items of a dictionary that are also its attributes. */
+    if (from->kind > VERTEX_NAMESPACE &&
+        (path->is_part ? path->up : edge.from) == chooser->paths->of.items[edge.to].up)
+        return false;
     return !path->is_transient && (from->kind <= VERTEX_NAMESPACE ||
                                    !(vertex_at(chooser->graph, edge.to)->flags & VERTEX_IS_CLASS));
 }

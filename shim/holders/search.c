@@ -14,7 +14,7 @@ struct attempt {
     struct search search;
     const struct object_reader *reader;
     uint64_t began;
-    bool is_done;
+    bool has_graphs;
 };
 
 const struct object_reader *search_reader(void)
@@ -74,22 +74,27 @@ static size_t find_holders(struct graph *graph, struct pause *pause, const struc
     graph->most_vertices = MOST_OBJECTS + MOST_IN_GRAPHS;
     graph->most_edges = MOST_REFERENCES + 2 * MOST_IN_GRAPHS;
     graph->deadline = attempt->began + TIME_FOR_TENSORS;
-    graph->has_graphs = graph->has_graphs && !attempt->reader->is_in_backward(graph, false);
+    graph->has_graphs = graph->has_graphs && !attempt->reader->is_in_backward(graph);
     attempt->reader->read_tensors(graph, pause);
     graph->deadline = attempt->began + TIME_FOR_NAMES;
     results_publish_holders(graph, attempt->reader);
     return objects;
 }
 
-static void run(struct pause *pause, void *argument)
+static bool may_begin(void *argument)
 {
     struct attempt *attempt = argument;
-    struct event end = {.type = EVENT_SEARCHED};
-    struct graph graph = {0};
 
-    graph.has_graphs = !attempt->reader->is_in_backward(&graph, true);
-    if (!graph.has_graphs && attempt->search.can_wait)
-        return;
+    attempt->has_graphs = !attempt->reader->is_in_backward(NULL);
+    return attempt->has_graphs || !attempt->search.can_wait;
+}
+
+static void run(struct pause *pause, void *argument)
+{
+    const struct attempt *attempt = argument;
+    struct event end = {.type = EVENT_SEARCHED};
+    struct graph graph = {.has_graphs = attempt->has_graphs};
+
     session_publish(&(struct event){.type = EVENT_SEARCH, .reason = attempt->search.reason});
     copy_blocks(&graph);
     if (attempt->search.reason == SEARCH_OF_OPTIMIZERS) {
@@ -101,18 +106,18 @@ static void run(struct pause *pause, void *argument)
     end.flags = (graph.is_cut_short ? FLAG_CUT_SHORT : 0) | (graph.has_graphs ? 0 : FLAG_NO_GRAPHS);
     session_publish(&end);
     graph_free(&graph);
-    attempt->is_done = true;
 }
 
 bool search_run(struct search search)
 {
     struct attempt attempt = {search, search_reader(), clock_now(), false};
     int saved = errno;
+    bool was_run;
 
     if (!attempt.reader || atomic_exchange(&session.is_searching, true))
         return false;
-    pause_heap(run, &attempt);
+    was_run = pause_heap((struct pause_work){may_begin, run, &attempt});
     session.is_searching = false;
     errno = saved;
-    return attempt.is_done;
+    return was_run;
 }

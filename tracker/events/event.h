@@ -133,7 +133,7 @@ enum event_flag {
     FLAG_INEXACT = 1 << 4,       /* note: a total may be wrong */
     FLAG_CUT_SHORT = 1 << 4,     /* searched: it met its limit */
     FLAG_NO_GRAPHS = 1 << 5,     /* searched: a backward pass was running */
-    FLAG_BY_NAME = 1 << 4,       /* holder: a dictionary, as a checkpoint is */
+    FLAG_IDLE_RECORD = 1 << 4,   /* holder: a dictionary whose tensors show no sign of use */
     FLAG_ALIKE = 1 << 5,         /* holder: its tensors have one size */
     FLAG_NOT_SAVED = 1 << 4,     /* held: no graph has it */
     FLAG_CONCATENATED = 1 << 4,  /* tensor, alloc: it joins others, and not in a layer's hook */

@@ -17,13 +17,14 @@ enum vertex_kind {
     VERTEX_OPAQUE,    /* it is not looked into */
     VERTEX_VARIABLE,  /* these two are roots: a running function's variable, */
     VERTEX_NAMESPACE, /* and a module's dictionary */
-    VERTEX_EXCEPTION, /* from here to the functions, an object's class says something of it */
+    VERTEX_EXCEPTION, /* objects, with those first whose class best names a dead cycle */
+    VERTEX_INSTANCE,
     VERTEX_MODEL,
     VERTEX_OPTIMIZER,
-    VERTEX_INSTANCE,
     VERTEX_THREAD_LOCAL,
     VERTEX_GENERATOR,
     VERTEX_FUNCTION,
+    VERTEX_METHOD,
     VERTEX_DICT,
     VERTEX_SEQUENCE,
     VERTEX_FRAME,

@@ -7,6 +7,10 @@ enum cost {
     HIGHEST_COST = 1 << 30
 };
 
+enum {
+    LEAST_PILE = 5
+};
+
 struct finder {
     struct paths *paths;
     struct graph *graph;
@@ -124,7 +128,11 @@ static void spread_from_kinds(struct finder *finder, enum vertex_kind first, enu
 {
     for (uint32_t id = 0; id < finder->graph->vertices.count; id++) {
         const struct vertex *vertex = vertex_at(finder->graph, id);
+        const uint32_t *edges = &finder->referents.starts.items[id];
 
+        /* A call's arguments are no holder, but a list that is still being filled is one. */
+        if (via == VIA_OBJECT && vertex->kind >= VERTEX_DICT && edges[1] - edges[0] < LEAST_PILE)
+            continue;
         if (vertex->kind >= first && vertex->kind <= last && !finder->paths->of.items[id].round &&
             (via == VIA_CYCLE || vertex->outside > 0))
             spread_from(finder, id, via);
@@ -174,7 +182,7 @@ bool paths_find(struct paths *paths, struct graph *graph)
         /* What was not walked may refer to any of the rest. */
         if (!graph->is_cut_short) {
             spread_from_kinds(&finder, VERTEX_EXCEPTION, VERTEX_EXCEPTION, VIA_OBJECT);
-            spread_from_kinds(&finder, VERTEX_MODEL, VERTEX_FUNCTION, VIA_OBJECT);
+            spread_from_kinds(&finder, VERTEX_INSTANCE, VERTEX_SEQUENCE, VIA_OBJECT);
             spread_from_kinds(&finder, VERTEX_DICT, VERTEX_NODE, VIA_NATIVE);
             for (enum vertex_kind kind = VERTEX_EXCEPTION; kind < VERTEX_TENSOR; kind++)
                 spread_from_kinds(&finder, kind, kind, VIA_CYCLE);

@@ -57,4 +57,10 @@ extern struct cpython cpython;
 /* Whether there is one that can be searched, between its start and its exit. It needs no GIL. */
 bool cpython_is_running(void);
 
+static inline bool cpython_contains(const void *address)
+{
+    return (uintptr_t)address >= cpython.interpreter->binary.start &&
+           (uintptr_t)address < cpython.interpreter->binary.end;
+}
+
 #endif

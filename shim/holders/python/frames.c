@@ -7,13 +7,34 @@ const char *threads_next(const char *thread)
                         POINTER(cpython.interpreter->own_thread_state(), THREAD_INTERPRETER));
 }
 
-static const char *past_shims(const char *frame)
+/* From 3.14 a slot's low bits are tags, and both together mark a number. */
+static const char *read_slot(const char *frame, size_t offset)
+{
+    uintptr_t bits = FIELD(uintptr_t, frame, offset);
+
+    return (bits & REFERENCE_TAGS) == REFERENCE_TAGS
+               ? NULL
+               : (const char *)(bits & ~(uintptr_t)REFERENCE_TAGS);
+}
+
+/* It marks an entry from C, or from 3.13 the return from a constructor, and is mostly unset. */
+static bool is_shim(const char *frame)
 {
     const struct python_layout *layout = cpython.layout;
+    const char *function;
 
-    while (frame && layout->minor > 11 &&
-           FIELD(uint8_t, frame, layout->frame.owner) >= FIRST_SHIM_OWNER)
-        frame = POINTER(frame, layout->frame.previous);
+    if (layout->minor < 12)
+        return false;
+    if (FIELD(uint8_t, frame, layout->frame.owner) >= FIRST_SHIM_OWNER)
+        return true;
+    function = read_slot(frame, FRAME_FUNCTION);
+    return !function || !type_is_built_in(object_type(function), "function");
+}
+
+static const char *past_shims(const char *frame)
+{
+    while (frame && is_shim(frame))
+        frame = POINTER(frame, cpython.layout->frame.previous);
     return frame;
 }
 
@@ -44,19 +65,16 @@ const char *frame_of_generator(const char *generator)
                                       : generator + cpython.offsets.generator_frame;
 }
 
-/* From 3.14 a slot's low bits are tags, and both together mark a number. */
-static const char *read_slot(const char *frame, size_t offset)
-{
-    uintptr_t bits = FIELD(uintptr_t, frame, offset);
-
-    return (bits & REFERENCE_TAGS) == REFERENCE_TAGS
-               ? NULL
-               : (const char *)(bits & ~(uintptr_t)REFERENCE_TAGS);
-}
-
 const char *frame_code(const char *frame)
 {
     return read_slot(frame, cpython.layout->frame.code);
+}
+
+int32_t code_parameters(const char *code)
+{
+    return FIELD(int32_t, code, cpython.offsets.parameters) +
+           FIELD(int32_t, code, cpython.offsets.parameters + KEYWORDS_AFTER_PARAMETERS) +
+           !!(FIELD(int32_t, code, cpython.offsets.code_flags) & CODE_HAS_STAR_PARAMETER);
 }
 
 /* Before 3.11 these are three tuples: of plain variables, of cells, and of free variables. */
@@ -71,7 +89,7 @@ static const char *slot_names(const char *code, unsigned part)
 
 bool frame_visit_variables(const char *frame, name_visitor *visit, void *argument)
 {
-    const char *code = frame_code(frame), *names;
+    const char *code = frame ? frame_code(frame) : NULL, *names;
     size_t offset = cpython.offsets.slots;
 
     for (unsigned part = 0; code && (names = slot_names(code, part)); part++) {

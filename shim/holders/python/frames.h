@@ -15,6 +15,8 @@ const char *frame_of_object(const char *frame_object);
 const char *frame_of_generator(const char *generator);
 
 const char *frame_code(const char *frame);
+/* How many variables those are, but for `**kwargs`. */
+int32_t code_parameters(const char *code);
 /* Each gives the variables' own contents: a cell, where a closure shares one. Parameters come
  * first. */
 bool frame_visit_variables(const char *frame, name_visitor *visit, void *argument);

@@ -9,9 +9,10 @@ enum {
 bool type_is_built_in(const char *type, const char *name)
 {
     for (; type; type = BODY(const char *, type, TYPE_BASE)) {
-        /* A class statement makes a type on the heap, and puts no dot in its name. */
+        /* Anyone may name a class so, as Cython does its generators. Those with a dot are a
+         * module's, which may be a library of its own. */
         if (!strcmp(type_name(type), name) &&
-            (!(BODY(unsigned long, type, TYPE_FLAGS) & TYPE_IS_ON_HEAP) || strchr(name, '.')))
+            (strchr(name, '.') || cpython_contains(type_name(type))))
             return true;
     }
     return false;

@@ -26,7 +26,6 @@ enum {
 enum type_flag {
     TYPE_HAS_INLINE_VALUES = 1 << 2, /* from 3.13 */
     TYPE_HAS_MANAGED_DICT = 1 << 4,  /* from 3.11 */
-    TYPE_IS_ON_HEAP = 1 << 9,
     TYPE_IS_LIST = 1 << 25,
     TYPE_IS_TUPLE = 1 << 26,
     TYPE_IS_TEXT = 1 << 28,
@@ -40,6 +39,9 @@ enum {
     MEMBER_OBJECT_OR_ERROR = 16,
     METHOD_WITHOUT_ARGUMENTS = 4,
     CODE_HAS_FAST_LOCALS = 1,
+    CODE_HAS_STAR_PARAMETER = 4,
+    KEYWORDS_AFTER_PARAMETERS = 8,
+    FRAME_FUNCTION = 16, /* from 3.12 */
     /* In a free-threaded build. */
     OBJECT_LOCAL_COUNT = 12,
     OBJECT_SHARED_COUNT = 16,

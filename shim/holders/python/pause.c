@@ -3,27 +3,27 @@
 #include "shim/holders/bounds.h"
 #include "shim/holders/python/objects.h"
 
-/* Any value but 0 keeps the collector from starting, and only 1 says that it is running. */
 enum {
-    COLLECTOR_HELD = 2
+    /* Any value but 0 keeps the collector from starting, and only 1 says that it is running. */
+    COLLECTOR_HELD = 2,
+    MOST_VISITS = 12
 };
 
 struct task {
     struct pause pause;
-    void (*work)(struct pause *pause, void *argument);
-    void *argument;
+    struct pause_work work;
+    _Atomic int *collecting;
+    size_t visited, enough; /* objects */
+    bool is_over, was_run;
 };
 
 static int list_object(const char *object, void *argument)
 {
     struct pause *pause = argument;
 
-    if (object_references(object) <= 0)
-        return true;
-    if (pause->objects.count == MOST_OBJECTS || !vector_push(&pause->objects, object))
-        pause->has_all_objects = false;
-    else if (pause->holds_objects)
-        cpython.Py_IncRef(object);
+    if (object_references(object) > 0)
+        pause->has_all_objects =
+            pause->objects.count < MOST_OBJECTS && vector_push(&pause->objects, object);
     return pause->has_all_objects;
 }
 
@@ -32,60 +32,84 @@ static void list_generation(struct pause *pause, const char *head)
 {
     const char *link = POINTER(head, 0);
 
-    while (link != head && list_object(link + COLLECTOR_LINK_SIZE, pause))
+    while (link != head && pause->has_all_objects && list_object(link + COLLECTOR_LINK_SIZE, pause))
         link = POINTER(link, 0);
 }
 
-static void list_objects(struct pause *pause, const char *collecting)
+static bool may_begin(struct task *task)
 {
-    if (cpython.layout->minor >= 12) {
-        cpython.PyUnstable_GC_VisitObjects(list_object, pause);
-        return;
-    }
-    for (size_t i = 0; i < GENERATIONS; i++)
-        list_generation(pause, collecting - YOUNGEST_BEFORE_COLLECTING + i * GENERATION_SIZE);
-    list_generation(pause, collecting - FROZEN_BEFORE_COLLECTING);
+    task->pause.objects.count = 0;
+    task->pause.has_all_objects = true;
+    task->is_over = *task->collecting || !task->work.may_begin(task->work.argument);
+    return !task->is_over;
 }
 
-static int do_work(const char *unused, void *argument)
+static void run(struct task *task)
+{
+    _Atomic int *young = task->collecting - cpython.offsets.young_count / sizeof *young;
+    int young_before = *young;
+
+    *task->collecting = COLLECTOR_HELD;
+    task->work.run(&task->pause, task->work.argument);
+    /* The objects that stand for autograd's nodes are not to bring a collection forward. */
+    *young = young_before;
+    *task->collecting = 0;
+    task->is_over = task->was_run = true;
+}
+
+static void run_with_gil(struct task *task)
+{
+    const char *collecting = (const char *)task->collecting;
+
+    if (!may_begin(task))
+        return;
+    if (cpython.layout->minor >= 12)
+        cpython.PyUnstable_GC_VisitObjects(list_object, &task->pause);
+    for (size_t i = 0; cpython.layout->minor < 12 && i <= GENERATIONS; i++)
+        list_generation(&task->pause, i < GENERATIONS ? collecting - YOUNGEST_BEFORE_COLLECTING +
+                                                            i * GENERATION_SIZE
+                                                      : collecting - FROZEN_BEFORE_COLLECTING);
+    run(task);
+}
+
+static int visit(const char *object, void *argument)
 {
     struct task *task = argument;
 
-    (void)unused;
-    task->work(&task->pause, task->argument);
-    return false;
+    if ((task->visited++ || may_begin(task)) &&
+        (!list_object(object, &task->pause) || task->visited == task->enough))
+        run(task);
+    return !task->is_over;
 }
 
-bool pause_heap(void (*work)(struct pause *pause, void *argument), void *argument)
+/* A visit of the objects is the one public way to stop the other threads, and it does not say which
+ * object is the last. So the work is done where the previous visit ended, or ever earlier. An
+ * object that is left out merely looks as if native code held what it refers to. */
+static void run_without_gil(struct task *task)
+{
+    for (size_t visits = 0; !task->is_over && visits < MOST_VISITS; visits++) {
+        task->enough =
+            task->visited - (visits < 2 ? 0 : task->visited >> (MOST_VISITS + 2 - visits));
+        task->visited = 0;
+        cpython.PyUnstable_GC_VisitObjects(visit, task);
+    }
+}
+
+bool pause_heap(struct pause_work work)
 {
     const char *state = POINTER(cpython.interpreter->own_thread_state(), THREAD_INTERPRETER);
-    _Atomic int *collecting = (_Atomic int *)(state + cpython.layout->collecting);
-    struct task task = {
-        {.has_all_objects = true, .holds_objects = cpython.layout->free_threaded}, work, argument};
-    _Atomic int *young = (_Atomic int *)((const char *)collecting - cpython.offsets.young_count);
-    int young_before = *young;
+    struct task task = {.work = work,
+                        .collecting = (_Atomic int *)(state + cpython.layout->collecting)};
     const char *error[3];
 
-    if (!atomic_compare_exchange_strong(collecting, &(int){0}, COLLECTOR_HELD))
-        return false;
     cpython.PyErr_Fetch(&error[0], &error[1], &error[2]);
-    list_objects(&task.pause, (const char *)collecting);
-    /* With no GIL, a visit of the objects is the one public way to stop the other threads. */
-    if (cpython.layout->free_threaded)
-        cpython.PyUnstable_GC_VisitObjects(do_work, &task);
-    else
-        do_work(NULL, &task);
-    /* The objects that stand for autograd's nodes are not to bring a collection forward. */
-    *young = young_before;
-    *collecting = 0;
-    for (size_t i = 0; task.pause.holds_objects && i < task.pause.objects.count; i++)
-        cpython.Py_DecRef(task.pause.objects.items[i]);
+    (cpython.layout->free_threaded ? run_without_gil : run_with_gil)(&task);
     vector_each (object, &task.pause.kept)
         cpython.Py_DecRef(*object);
     cpython.PyErr_Restore(error[0], error[1], error[2]);
     vector_free(&task.pause.objects);
     vector_free(&task.pause.kept);
-    return true;
+    return task.was_run;
 }
 
 const char *pause_keep(struct pause *pause, const char *object)

@@ -155,7 +155,9 @@ def leaks_between_pauses():
 
 def leaks_until_exit():
     """It is over before the ledger has seen it."""
-    Trainer.kept = [block(32) * 2 for _ in range(12)]
+    Trainer.kept = []
+    for _ in range(12):
+        Trainer.kept.append(block(32) * 2)
 
 
 def uploads_a_dataset():

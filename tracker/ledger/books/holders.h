@@ -45,7 +45,7 @@ struct search_books {
     uint8_t reason;
     VECTOR(struct found_holder {
         struct holder_names names;
-        bool is_by_name;
+        bool is_idle_record;
     })
     found;
     uint32_t current;            /* of those, an index plus one; 0 for native code */

@@ -29,7 +29,7 @@ void searches_add_holder(struct ledger *ledger, const struct event *event)
          (uint32_t)event->shape,
          event->via > VIA_NATIVE && event->via < VIAS ? event->via : VIA_OBJECT,
          event->flags & FLAG_ALIKE},
-        event->flags & FLAG_BY_NAME};
+        event->flags & FLAG_IDLE_RECORD};
 
     books->current = 0;
     if (event->via == VIA_NATIVE)

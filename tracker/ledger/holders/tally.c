@@ -85,7 +85,7 @@ static struct holder holder_of(const struct ledger *ledger, const struct sum *su
     if (holder.role == ROLE_GRADIENTS &&
         2 * sum->roles.bytes[ROLE_WEIGHTS] > sum->roles.bytes[holder.role])
         holder.role = ROLE_WEIGHTS;
-    holder.is_checkpoint = number && ledger->searches.found.items[number - 1].is_by_name &&
+    holder.is_checkpoint = number && ledger->searches.found.items[number - 1].is_idle_record &&
                            holder.tensors >= LEAST_IN_CHECKPOINT && sum->loaded > holder.bytes / 2;
     holder.is_kept = number && (holder.names.via > VIA_GRAPH ||
                                 2 * larger_of(holder.growing, holder.remains) > holder.bytes);

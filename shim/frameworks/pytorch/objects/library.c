@@ -6,10 +6,6 @@
 #include "shim/loader/objects/got_slots.h"
 #include "tracker/base/memory.h"
 
-enum {
-    VTABLE_HEADER = 16
-};
-
 #define PYTHON_SIDE "libtorch_python.so"
 #define SYMBOL(member, library, name) \
     {                                 \
@@ -32,8 +28,6 @@ static const struct {
     SYMBOL(wrap_node, PYTHON_SIDE,
            "_ZN5torch8autograd18functionToPyObjectERKN3c1013intrusive_ptrINS0_4NodeENS1_6detail34"
            "intrusive_target_default_null_typeIS3_EEEE"),
-    SYMBOL(tensor_vtable, "libc10.so", "_ZTVN3c1010TensorImplE"),
-    SYMBOL(storage_vtable, "libc10.so", "_ZTVN3c1011StorageImplE"),
     SYMBOL(grad, "libc10.so", "_ZNK3c1010TensorImpl4gradEv"),
     SYMBOL(is_view, "libtorch_cpu.so", "_ZNK2at10TensorBase7is_viewEv"),
     SYMBOL(base, "libtorch_cpu.so", "_ZNK2at10TensorBase5_baseEv"),
@@ -62,13 +56,10 @@ static void *bind(const struct module_list *list, void *unused)
         ElfW(Sym) symbol;
 
         if (module && module_symbol(module, symbols[i].name, NULL, &symbol))
-            memcpy(symbols[i].member,
-                   &(uintptr_t){module->base + symbol.st_value +
-                                (strncmp(symbols[i].name, "_ZTV", 4) ? 0 : VTABLE_HEADER)},
+            memcpy(symbols[i].member, &(uintptr_t){module->base + symbol.st_value},
                    sizeof(uintptr_t));
     }
-    is_bound = torch.tensor_class && torch.tensor_vtable && torch.storage_vtable && torch.grad &&
-               torch.is_view && torch.base;
+    is_bound = torch.tensor_class && torch.grad && torch.is_view && torch.base;
     return NULL;
 }
 

@@ -9,7 +9,6 @@
 struct torch_library {
     const char *const *tensor_class, *const *storage_class;
     const char *function_class, *dtype_class;
-    const char *tensor_vtable, *storage_vtable; /* as objects point to them */
     const char *const *(*grad)(const char *impl);
     bool (*is_view)(const char *const *tensor);
     const char *const *(*base)(const char *const *tensor);

@@ -145,12 +145,12 @@ static bool has_several_devices(const struct graph *graph)
 
 /* A pass that native code began shows only in its tensors. One that has just failed may still be
  * running on its other devices. */
-static bool is_in_backward(const struct graph *graph, bool is_first)
+static bool is_in_backward(const struct graph *graph)
 {
     const char *own = cpython.interpreter->own_thread_state();
     bool was_active = prompts_take(PROMPT_SAW_BACKWARD);
 
-    if (!is_first)
+    if (graph)
         return was_active || (has_several_devices(graph) && runs_pass(own));
     model_class = module_attribute("torch.nn.modules.module", "Module");
     optimizer_class = module_attribute("torch.optim.optimizer", "Optimizer");
@@ -171,6 +171,7 @@ static const struct object_reader reader = {
     .untracked_class = untracked_class,
     .read_tensors = read_tensors,
     .read_optimizer = read_optimizer,
+    .was_changed = tensor_was_changed,
     .write_shape = tensor_write_shape,
 };
 REGISTER(object_readers, reader);

@@ -11,7 +11,9 @@ enum {
     FARTHEST_SIZES = 8, /* from the storage */
     INLINE_DIMENSIONS = 5,
     NUMEL_AFTER_SIZES = 2 + 2 * INLINE_DIMENSIONS,
+    VERSION_AFTER_STORAGE = 3,
     MOST_DIMENSIONS = 16,
+    KNOWN_VTABLES = 8,
     SMALLEST_ADDRESS = 4096
 };
 
@@ -35,8 +37,29 @@ uint32_t impl_references(const char *impl)
     return FIELD(uint32_t, impl, sizeof impl);
 }
 
+/* By the name in its type information, since several libraries have a copy of one vtable. */
+static bool is_of_class(const char *vtable, const char *name, const char *known[KNOWN_VTABLES])
+{
+    const char *information, *its_name;
+    char text[32];
+
+    for (size_t i = 0; vtable && i < KNOWN_VTABLES; i++) {
+        if (known[i] == vtable)
+            return true;
+    }
+    if (!vtable || !peek_by_kernel(&information, vtable - sizeof vtable, sizeof information) ||
+        !peek_by_kernel(&its_name, information + sizeof information, sizeof its_name) ||
+        !peek_by_kernel(text, its_name, strlen(name) + 1) ||
+        memcmp(text, name, strlen(name) + 1) != 0)
+        return false;
+    memmove(known + 1, known, (KNOWN_VTABLES - 1) * sizeof *known);
+    known[0] = vtable;
+    return true;
+}
+
 bool tensor_is_readable(const char *impl, bool is_guarded)
 {
+    static const char *vtables[KNOWN_VTABLES];
     const char *start[2] = {0};
 
     if (impl && is_guarded)
@@ -44,7 +67,8 @@ bool tensor_is_readable(const char *impl, bool is_guarded)
     else if (impl && !peek_by_kernel(start, impl, sizeof start))
         return false;
     /* Once a plain one has shown the layout, a quantised or a nested one can be read too. */
-    return (start[0] == torch.tensor_vtable || (is_guarded && sizes_after_storage)) &&
+    return ((is_guarded && sizes_after_storage) ||
+            is_of_class(start[0], "N3c1010TensorImplE", vtables)) &&
            impl_references((const char *)start);
 }
 
@@ -65,7 +89,24 @@ const char *tensor_storage(const char *impl)
 
 uint64_t storage_address(const char *storage)
 {
-    return storage && POINTER(storage, 0) == torch.storage_vtable ? *first_member(storage) : 0;
+    static const char *vtables[KNOWN_VTABLES];
+
+    return storage && is_of_class(POINTER(storage, 0), "N3c1011StorageImplE", vtables)
+               ? *first_member(storage)
+               : 0;
+}
+
+/* Loading one counts as a change too. */
+bool tensor_was_changed(const struct vertex *tensor)
+{
+    const char *counter =
+        tensor->kind == VERTEX_TENSOR
+            ? (const char *)first_member(impl_of_vertex(tensor))[VERSION_AFTER_STORAGE]
+            : NULL;
+    uint64_t copy[FIRST_MEMBER + 2] = {0};
+
+    return counter && peek_by_kernel(copy, counter, sizeof copy) &&
+           (uint32_t)*first_member((const char *)copy) > 1;
 }
 
 struct dtype {

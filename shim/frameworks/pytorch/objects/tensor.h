@@ -17,6 +17,7 @@ uint32_t impl_references(const char *impl);
 /* These give NULL or 0 for none. */
 const char *tensor_storage(const char *impl);
 uint64_t storage_address(const char *storage);
+bool tensor_was_changed(const struct vertex *tensor);
 /* Shapes can be read once this has seen a readable one. */
 void tensor_learn_layout(const char *object);
 void tensor_write_shape(struct buffer *out, const struct vertex *tensor);

@@ -174,7 +174,6 @@ static void check_classes(const struct python_layout *layout)
     BODY(TYPE_BASE, PyTypeObject, tp_base);
     BODY(TYPE_DICT_OFFSET, PyTypeObject, tp_dictoffset);
     BODY(TYPE_INITIALIZER, PyTypeObject, tp_init);
-    SAME(TYPE_IS_ON_HEAP, Py_TPFLAGS_HEAPTYPE);
     SAME(TYPE_IS_LIST, Py_TPFLAGS_LIST_SUBCLASS);
     SAME(TYPE_IS_TUPLE, Py_TPFLAGS_TUPLE_SUBCLASS);
     SAME(TYPE_IS_TEXT, Py_TPFLAGS_UNICODE_SUBCLASS);
@@ -254,6 +253,8 @@ static void check_variables(const struct python_layout *layout, struct python_of
 {
     MEMBER(offsets.parameters, PyCodeObject, co_argcount, 4);
     MEMBER(offsets.code_flags, PyCodeObject, co_flags, 4);
+    MEMBER(offsets.parameters + KEYWORDS_AFTER_PARAMETERS, PyCodeObject, co_kwonlyargcount, 4);
+    SAME(CODE_HAS_STAR_PARAMETER, CO_VARARGS);
     SAME(CODE_HAS_FAST_LOCALS, CO_OPTIMIZED);
 #if PY_MINOR_VERSION < 11
     MEMBER(offsets.globals, PyFrameObject, f_globals, 8);
@@ -270,6 +271,9 @@ static void check_variables(const struct python_layout *layout, struct python_of
     MEMBER(offsets.slot_names, PyCodeObject, co_localsplusnames, 8);
     SAME(offsets.generator_frame, offsetof(PyGenObject, gi_iframe));
     BODY(FRAME_OBJECT_DATA, PyFrameObject, f_frame);
+#endif
+#if PY_MINOR_VERSION >= 12
+    MEMBER(FRAME_FUNCTION, _PyInterpreterFrame, f_funcobj, 8);
 #endif
 }
 

@@ -217,7 +217,7 @@ bool growth_is_unsearched(const struct ledger *ledger)
 
     growth_find(&report, ledger);
     vector_each (finding, &report.findings)
-        is_unsearched |= !finding->holder.via && !finding->facts[FACT_ENDED] &&
+        is_unsearched |= finding->holder.via <= VIA_NATIVE && !finding->facts[FACT_ENDED] &&
                          (finding->facts[FACT_SHAPE] == MORE_TENSORS ||
                           finding->facts[FACT_SHAPE] == LARGER_BLOCK);
     report_free(&report);

@@ -4,7 +4,7 @@
 
 #include "tracker/ledger/books/books.h"
 
-/* Whether a report would now tell of tensors that grow, and that no search has seen. */
+/* Whether a report would now tell of tensors that grow, and that no search has named. */
 bool growth_is_unsearched(const struct ledger *ledger);
 
 #endif

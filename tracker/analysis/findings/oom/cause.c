@@ -150,7 +150,6 @@ static void judge(struct finding *finding, const struct ledger *ledger,
 {
     const struct scene *scene = told->scene;
     enum oom_remedy cure = cure_for_cache(told->failure, scene, demand);
-    const struct holders *holders = oom_holders(ledger, scene);
     uint64_t *facts = finding->facts, others = scene->refusal.others;
     bool has_pile;
 
@@ -159,7 +158,7 @@ static void judge(struct finding *finding, const struct ledger *ledger,
     /* Neither packing nor a higher limit cures a leak. */
     if (cure && !has_pile)
         blame_cache(finding, scene, demand, cure, &ledger->devices[finding->device]->cache);
-    oom_judge_held(finding, holders, scene, demand);
+    oom_judge_held(finding, ledger, scene, demand);
     if (!demand->is_limited && was_kept_short(finding, scene, demand, others))
         blame(finding, OOM_BY_NEIGHBOUR, others, REMEDY_OTHER_DEVICE, others);
     if (demand->is_limited && !has_pile &&
@@ -167,7 +166,7 @@ static void judge(struct finding *finding, const struct ledger *ledger,
         blame_limit(finding, scene, demand);
     if (!facts[OOM_CAUSE] && scene->survey.is_done)
         oom_judge_size(finding, scene, demand);
-    oom_name_holder(finding, holders, demand);
+    oom_name_holder(finding, oom_holders(ledger, scene), demand);
 }
 
 struct finding oom_judge(const struct report *report, const struct ledger *ledger,

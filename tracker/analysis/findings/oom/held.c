@@ -34,10 +34,22 @@ struct scene oom_scene_as_searched(const struct ledger *ledger, const struct sce
     return searched;
 }
 
-static bool is_finished_with(const struct holder *holder)
+/* A file that is being loaded is not done with, and with no model it is the model. */
+static bool is_finished_with(const struct holder *holder, const struct scene *scene,
+                             const struct demand *demand)
 {
     return holder->names.via == VIA_EXCEPTION || holder->names.via == VIA_CYCLE ||
-           holder->is_checkpoint;
+           (holder->is_checkpoint && !demand->in_setup && scene->survey.roles.bytes[ROLE_WEIGHTS]);
+}
+
+/* Whether an earlier attempt had failed on no larger a request. Then this one is as large. */
+static bool repeats_attempt(const struct ledger *ledger, const struct scene *scene)
+{
+    vector_each (failure, &ledger->oom.failures) {
+        if (failure->first.position < scene->position && failure->first.size <= scene->size)
+            return true;
+    }
+    return false;
 }
 
 static void blame_holder(struct finding *finding, const struct holder *holder)
@@ -48,22 +60,27 @@ static void blame_holder(struct finding *finding, const struct holder *holder)
     finding->facts[OOM_REASON] = holder->bytes;
 }
 
-void oom_judge_held(struct finding *finding, const struct holders *holders,
-                    const struct scene *scene, const struct demand *demand)
+void oom_judge_held(struct finding *finding, const struct ledger *ledger, const struct scene *scene,
+                    const struct demand *demand)
 {
+    const struct holders *holders = oom_holders(ledger, scene);
     const struct holder *first = NULL;
     uint64_t *facts = finding->facts, bytes = 0, enough = demand_missing(demand, demand->likely);
 
     /* One holder that is enough makes a plainer fix than several. */
     vector_each (holder, &holders->rows) {
-        if (is_finished_with(holder) && (bytes < enough || holder->bytes >= bytes / 4)) {
+        if (is_finished_with(holder, scene, demand) &&
+            (bytes < enough || holder->bytes >= bytes / 4)) {
             first = first ? first : holder;
             bytes += holder->bytes;
         }
     }
     /* What a first pass will need is a guess, which most of the memory outweighs. */
-    if (2 * bytes > scene->allocated)
+    if (2 * bytes > scene->allocated && !repeats_attempt(ledger, scene))
         enough = demand->deficit;
+    else if (first && first->names.via == VIA_EXCEPTION && !demand->is_whole &&
+             repeats_attempt(ledger, scene))
+        return;
     if (!first || bytes < enough || bytes < demand->room / LEAST_HELD_SHARE ||
         bytes < facts[OOM_BLAMED] / 4 * 3)
         return;

@@ -9,8 +9,8 @@ const struct holders *oom_holders(const struct ledger *ledger, const struct scen
 /* With the roles that the objects showed. */
 struct scene oom_scene_as_searched(const struct ledger *ledger, const struct scene *scene);
 /* Blames what the job had finished with, if that was enough and is no less than what is blamed. */
-void oom_judge_held(struct finding *finding, const struct holders *holders,
-                    const struct scene *scene, const struct demand *demand);
+void oom_judge_held(struct finding *finding, const struct ledger *ledger, const struct scene *scene,
+                    const struct demand *demand);
 /* For the other causes that lie in the job's own tensors. */
 void oom_name_holder(struct finding *finding, const struct holders *holders,
                      const struct demand *demand);

@@ -85,17 +85,20 @@ static void write_let_go(struct buffer *out, const struct report *report,
 {
     uint64_t traits = finding->facts[OOM_TRAITS];
     const char *path = catalog_name(report->catalog, finding->holder.path);
+    const char *other = catalog_name(report->catalog, finding->holder.shared_with);
+    bool is_exception = finding->holder.via == VIA_EXCEPTION;
 
     if (oom_cause_of(finding) != OOM_BY_HELD || !path)
         buffer_format(out, "If the job has finished with it, %s%s.",
                       traits & OOM_IS_MIDWAY ? "let it go" : "letting it go would be enough",
                       traits & OOM_OF_FAILURE && !path ? ": look for a kept exception" : "");
-    else if (finding->holder.via != VIA_EXCEPTION)
-        buffer_format(out, "Delete %s once it has been used, or load it onto the host.", path);
-    else if (*path == '<')
+    else if (is_exception && *path == '<')
         buffer_add_text(out, "Leave the handler before trying again.");
     else
-        buffer_format(out, "Let go of %s before trying again, or keep only its message.", path);
+        buffer_format(out, "%s %s%s%s %s.", is_exception ? "Let go of" : "Delete", path,
+                      other ? " and " : "", other ? other : "",
+                      is_exception ? "before trying again, or keep only the message"
+                                   : "once it has been used, or load it onto the host");
 }
 
 static void write_smaller_cache(struct buffer *out, const struct finding *finding)
