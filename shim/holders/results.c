@@ -86,7 +86,9 @@ static uint32_t holder_of(const struct results *results, uint32_t id)
     const struct path *paths = results->paths.of.items;
 
     id = !of[of[id].row].is_open ? of[id].row : paths[id].is_part ? paths[id].up : id;
-    while (!of[id].is_open && paths[id].up != ROOT && !of[paths[id].up].is_open)
+    while (!of[id].is_open && paths[id].up != ROOT &&
+           (!of[paths[id].up].is_open ||
+            vertex_at(results->graph, paths[id].up)->kind == VERTEX_SEQUENCE))
         id = paths[id].up;
     return id;
 }

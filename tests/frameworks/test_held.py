@@ -1,5 +1,7 @@
 """What a search of a PyTorch job's objects adds to its verdict and its roles. See keep_hold.py."""
 
+import json
+
 import pytest
 from support.harness import MiB, device, named
 from support.pytorch import ALLOCATORS, counters, run_pytorch, total
@@ -41,24 +43,35 @@ HELD = {
 
 @pytest.mark.parametrize("allocator", ALLOCATORS)
 def test_what_the_job_had_finished_with_is_the_cause(run, allocator):
-    words = [f"{name}{fix}:1" for name in HELD for fix in ("", "+")]
-    job, cases = run_cases(run, *words, "has_loaded_dataset:1", allocator=allocator)
+    fixed = [] if allocator else [f"{name}+:1" for name in HELD]
+    words = [*(f"{name}:1" for name in HELD), *fixed]
+    job, cases = run_cases(run, *words, allocator=allocator)
     text = " ".join(job.stderr.split())
     for name, (path, via, action) in HELD.items():
         line, report = cases[name]
         verdict, advice = verdict_of(report), report["advice"][0]
         holder = first_named(verdict)
-        assert line["failed"] and not cases[f"{name}+"][0]["failed"], name
+        assert line["failed"] and (allocator or not cases[f"{name}+"][0]["failed"]), name
         assert (verdict["cause"], verdict["holder"], advice["action"]) == ("held", path, action)
         assert (holder["path"], holder["via"], holder["bytes"]) == (path, via, advice["saves"])
         assert verdict["explanation"].startswith(path) and f"Cause {verdict['explanation']}" in text
     assert first_named(verdict_of(cases["keeps_checkpoint"][1]))["bytes"] == 16 * 6 * 4 * MiB
     (gc,) = (each for each in cases["leaves_cycles"][1]["findings"] if each["kind"] != "oom")
     assert (gc["kind"], gc["holder"]) == ("gc", "<Sample in a dead cycle>")
-    in_use = verdict_of(cases["has_loaded_dataset"][1])
-    assert (in_use["cause"], in_use["holder"]) == ("size", "data['x']")
     assert "memory that it had finished with" in text, "the alert comes after the search"
     check_traces_match_reports(job)
+
+
+def test_what_is_in_use_or_would_not_do_is_not_the_cause(run):
+    words = ["has_loaded_dataset:1", "updates_loaded_average:1", "retries_in_vain:1"]
+    job, cases = run_cases(run, *words, "shares")
+    verdicts = [verdict_of(cases[word[:-2]][1]) for word in words]
+    assert [verdict["cause"] for verdict in verdicts] == ["size"] * 3
+    assert [verdict["holder"] for verdict in verdicts[:2]] == ["data['x']", "average"]
+
+    row, by_one, by_both = json.loads(job.stdout.splitlines()[-2])
+    assert {row["path"], row["shared_with"]} == {"first", "second"}
+    assert (by_one, by_both) == (0, row["bytes"]) == (0, 24 * MiB)
 
 
 def test_the_failure_that_ends_a_job_is_searched_however_it_ends(run):

@@ -8,6 +8,7 @@ import os
 import sys
 import time
 
+import memtrack
 import torch
 from each_in_a_child import run_cases
 from torch import nn
@@ -56,12 +57,22 @@ def retries_in_handler(follows_advice=False):
 
 
 def logs_errors(follows_advice=False):
-    trainer, errors = Trainer().train(8192), []
+    trainer, errors = Trainer(), []
+    for rows in 8192, 8192, 8192, 35000, 8192, 8192:
+        try:
+            trainer.step(rows)
+        except torch.OutOfMemoryError as error:
+            if errors:
+                raise
+            errors.append(str(error) if follows_advice else error)
+
+
+def retries_in_vain():
+    trainer = Trainer().train()
     try:
         trainer.step(32768)
-    except torch.OutOfMemoryError as error:
-        errors.append(str(error) if follows_advice else error)
-    trainer.train(8192)
+    except torch.OutOfMemoryError:
+        trainer.step(32768)
 
 
 def keeps_checkpoint(follows_advice=False):
@@ -81,6 +92,26 @@ def has_loaded_dataset():
     data = torch.load(saved({"x": torch.zeros(96 * MiB), "y": torch.zeros(8)}), map_location="cuda")
     trainer.train(8192)
     return data
+
+
+def updates_loaded_average():
+    trainer = Trainer()
+    average = torch.load(saved({n: torch.zeros(MiB) for n in range(96)}), map_location="cuda")
+    for rows in 256, 256, 256, 8192:
+        for tensor in average.values():
+            tensor.mul_(0.9)
+        trainer.step(rows)
+
+
+def shares():
+    """Prints each holder, and what letting go of one name and then of the other frees."""
+    first = {name: block(4) for name in "abcdef"}
+    second = {f"module.{name}": tensor for name, tensor in first.items()}
+    (row,), before = memtrack.holders(), torch.cuda.memory_allocated()
+    del first
+    after_one = torch.cuda.memory_allocated()
+    del second
+    print(json.dumps([row, before - after_one, before - torch.cuda.memory_allocated()]))
 
 
 class Sample:

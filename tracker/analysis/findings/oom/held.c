@@ -20,15 +20,20 @@ struct scene oom_scene_as_searched(const struct ledger *ledger, const struct sce
     const struct holders *holders = oom_holders(ledger, scene);
     struct scene searched = *scene;
     struct remains *remains = &searched.survey.remains;
-    uint64_t remaining = 0;
+    uint64_t remaining = 0, of_earlier_step = 0;
 
     if (!holders->reason)
         return searched;
     searched.survey.roles = (struct role_sums){{0}};
     vector_each (site, &scene_snapshot(ledger, scene)->roles.rows)
         searched.survey.roles.bytes[site->role] += site->bytes;
-    vector_each (holder, &holders->rows)
+    vector_each (holder, &holders->rows) {
         remaining += holder->remains;
+        of_earlier_step += holder->names.via == VIA_EXCEPTION ? holder->bytes - holder->remains : 0;
+    }
+    /* A step that fails at its first request looks like the one before, asking again. */
+    if (of_earlier_step > searched.survey.step.bytes / 2)
+        searched.survey.step = (struct open_step){.layers = scene->survey.step.layers};
     remains->bytes = remaining < remains->bytes ? remaining : remains->bytes;
     remains->largest = remaining < remains->largest ? remaining : remains->largest;
     return searched;
@@ -42,11 +47,11 @@ static bool is_finished_with(const struct holder *holder, const struct scene *sc
            (holder->is_checkpoint && !demand->in_setup && scene->survey.roles.bytes[ROLE_WEIGHTS]);
 }
 
-/* Whether an earlier attempt had failed on no larger a request. Then this one is as large. */
+/* That request failed before there was an exception to keep. */
 static bool repeats_attempt(const struct ledger *ledger, const struct scene *scene)
 {
     vector_each (failure, &ledger->oom.failures) {
-        if (failure->first.position < scene->position && failure->first.size <= scene->size)
+        if (failure->first.position < scene->position && failure->first.size == scene->size)
             return true;
     }
     return false;
@@ -75,14 +80,11 @@ void oom_judge_held(struct finding *finding, const struct ledger *ledger, const 
             bytes += holder->bytes;
         }
     }
-    /* What a first pass will need is a guess, which most of the memory outweighs. */
-    if (2 * bytes > scene->allocated && !repeats_attempt(ledger, scene))
-        enough = demand->deficit;
-    else if (first && first->names.via == VIA_EXCEPTION && !demand->is_whole &&
-             repeats_attempt(ledger, scene))
-        return;
     if (!first || bytes < enough || bytes < demand->room / LEAST_HELD_SHARE ||
         bytes < facts[OOM_BLAMED] / 4 * 3)
+        return;
+    if (first->names.via == VIA_EXCEPTION && !demand->is_projected &&
+        repeats_attempt(ledger, scene))
         return;
     blame_holder(finding, first);
     facts[OOM_CAUSE] = OOM_BY_HELD;

@@ -98,7 +98,7 @@ static void write_let_go(struct buffer *out, const struct report *report,
         buffer_format(out, "%s %s%s%s %s.", is_exception ? "Let go of" : "Delete", path,
                       other ? " and " : "", other ? other : "",
                       is_exception ? "before trying again, or keep only the message"
-                                   : "once it has been used, or load it onto the host");
+                                   : "after use, or load the file onto the host");
 }
 
 static void write_smaller_cache(struct buffer *out, const struct finding *finding)
