@@ -56,7 +56,7 @@ include $(wildcard tests/support/rules.mk) $(filter-out tests/support/%,$(wildca
 # The set-up runs first, in a make of its own: the rules that follow ask pkg-config for its packages.
 SUB_MAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 PYTEST = TEST_BUILD=$(BUILD) scripts/pytest -q -n $(shell nproc) --maxprocesses 8
-SLOW_PARTS := nvidia torch hip paddle hosts pythons readers browser
+SLOW_PARTS := nvidia torch hip paddle hosts pythons torches readers browser
 
 quick-programs: all sim abi-programs cuda-call-programs nvml-programs python-programs stack-programs \
     command-programs finding-programs growth-programs limit-programs trace-programs $(DEMO)
@@ -72,7 +72,7 @@ check-all: check
 # What check-all adds to check.
 check-slow:
 	@scripts/setup headers check $(SLOW_PARTS)
-	@$(SUB_MAKE) -s quick-programs cuda-call-slow-programs framework-programs
+	@$(SUB_MAKE) -s quick-programs cuda-call-slow-programs framework-programs older-stand-ins
 	@$(SUB_MAKE) -s fuzz
 	$(PYTEST) tests -m slow
 	@$(SUB_MAKE) -s variants

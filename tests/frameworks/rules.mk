@@ -2,6 +2,7 @@
 
 TORCH := $(CACHE)/torch
 STAND_INS := $(BUILD)/frameworks/stand-ins
+OLDER_STAND_INS := $(BUILD)/frameworks/older-stand-ins
 
 .PHONY: framework-programs
 framework-programs: sim $(addprefix $(STAND_INS)/,redirect.so .built) \
@@ -17,7 +18,7 @@ frameworks-soak: all framework-programs
 $(TORCH)/.installed $(CACHE)/cupy/.installed:
 	@scripts/setup torch
 
-$(STAND_INS)/redirect.so: tests/frameworks/stubs/redirect.c
+$(STAND_INS)/redirect.so $(OLDER_STAND_INS)/redirect.so: tests/frameworks/stubs/redirect.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(CFLAGS) -fPIC -shared -Wl,-soname,$(@F) -o $@ $^ -ldl
 
@@ -45,4 +46,24 @@ $(BUILD)/frameworks/cupy/.built: tests/frameworks/stubs/make_cupy_stubs.py tests
 		$(call sim_runtime_objects,12) $(CACHE)/cupy/.installed
 	@mkdir -p $(@D)
 	CC='$(CC)' $(CACHE)/cupy/bin/python -B $< $(CACHE)/cupy $(@D) $(filter %.o,$^)
+	touch $@
+
+# For the releases of PyTorch that were built with CUDA 12. flags.c knows only the newest's kernels.
+OLDER_TORCHES := $(CACHE)/torch3.9 $(CACHE)/torch3.10
+
+.PHONY: older-stand-ins
+older-stand-ins: sim $(addprefix $(OLDER_STAND_INS)/,redirect.so .built)
+
+.PRECIOUS: $(OLDER_TORCHES:=/.installed)
+$(OLDER_TORCHES:=/.installed):
+	@scripts/setup torches
+
+$(BUILD)/frameworks/device12.o: tools/simulator/runtime/device.c $(SIM_HEADERS) $(OLDER_TORCHES:=/.installed)
+	@mkdir -p $(@D)
+	$(CC) -isystem $(CACHE)/cuda12/nvidia/cuda_runtime/include $(SIM_CFLAGS) -DRUNTIME_VERSION=12090 -c -o $@ $<
+
+$(OLDER_STAND_INS)/.built: tests/frameworks/stubs/make_older_stubs.py tests/frameworks/stubs/make_stubs.py \
+		$(addprefix $(BUILD)/frameworks/,answers.o device12.o) $(filter-out %/device.o,$(call sim_runtime_objects,12))
+	@mkdir -p $(@D)
+	CC='$(CC)' python3 -B $< '$(OLDER_TORCHES)' $(@D) $(filter %.o,$^)
 	touch $@

@@ -7,12 +7,37 @@ from support.harness import BUILD, CACHE, ON_GPU, ROOT, named, require
 
 SCRIPTS = ROOT / "tests" / "frameworks" / "jobs"
 REDIRECT = BUILD / "frameworks" / "stand-ins" / "redirect.so"
+OLDER_REDIRECT = BUILD / "frameworks" / "older-stand-ins" / "redirect.so"
+
+# The release of PyTorch that scripts/setup gives each CPython.
+NEWEST = "2.16.0"
+RELEASES = {"3.9": "2.5.1", "3.10": "2.9.1", "3.13t": "2.9.1"}
+RELEASES.update(dict.fromkeys(["3.11", "3.12", "3.13", "3.14", "3.14t", "3.15"], NEWEST))
 
 EXPANDABLE, ASYNC = "expandable_segments:True", "backend:cudaMallocAsync"
 ALLOCATORS = {None: "device", EXPANDABLE: "vmm", ASYNC: "pool"}  # and the kind that each takes
 
 
-def run_pytorch(run, script, *arguments, ranks=None, allocator=None, env=None, **options):
+def simulated(python="3.11"):
+    """The interpreter that has PyTorch for a CPython, and the variables that it needs."""
+    redirect = REDIRECT if RELEASES[python] == NEWEST else OLDER_REDIRECT
+    variables = {"LD_AUDIT": redirect}
+    if python == "3.11":
+        interpreter = require(CACHE / "torch" / "bin" / "python", "torch")
+    else:
+        folder = CACHE / f"torch{python}"
+        interpreter = require(folder / "bin" / "python", "torches")
+        # Their modules are compiled at first use, since few are ever imported.
+        variables.update(PYTHONDONTWRITEBYTECODE=None, PYTHONPYCACHEPREFIX=folder / "bytecode")
+    if python.endswith("t"):
+        variables["PYTHON_GIL"] = 0
+    assert redirect.exists(), "run `make framework-programs older-stand-ins` first"
+    return interpreter, variables
+
+
+def run_pytorch(
+    run, script, *arguments, python="3.11", ranks=None, allocator=None, env=None, **options
+):
     """Runs a script of frameworks/jobs, or another by its full path; with `ranks`, under torchrun.
 
     `run` is the fixture or its `unharmed`, and gets the other options.
@@ -26,9 +51,9 @@ def run_pytorch(run, script, *arguments, ranks=None, allocator=None, env=None, *
     if ON_GPU:
         command = [sys.executable]
     else:
-        command = [require(CACHE / "torch" / "bin" / "python", "torch")]
-        assert REDIRECT.exists(), "run `make framework-programs` first"
-        variables["LD_AUDIT"] = REDIRECT
+        interpreter, needed = simulated(python)
+        command = [interpreter]
+        variables.update(needed)
     if ranks:
         # The host's own name may not resolve, so the ranks meet on the loopback interface.
         command += ["-m", "torch.distributed.run", f"--nproc-per-node={ranks}"]

@@ -39,8 +39,11 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags)
     return cudaSuccess;
 }
 
-/* Older runtimes lay the structure out differently from the headers that this is built with. */
-#if RUNTIME_VERSION >= 13000
+/* Each major version lays the structure out differently, so it takes that version's headers. */
+#if RUNTIME_VERSION / 1000 == CUDART_VERSION / 1000
+#if RUNTIME_VERSION < 13000
+#define cudaGetDeviceProperties cudaGetDeviceProperties_v2
+#endif
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device)
 {
     REQUIRE(properties, cudaErrorInvalidValue);
