@@ -371,13 +371,19 @@ nvmlReturn_t nvmlSystemGetCudaDriverVersion_v2(int *version)
     return NVML_SUCCESS;
 }
 
-/* PyTorch takes these for granted. */
-
+/* PyTorch asks when it has run out of memory, and older releases raise an error if this fails. */
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned *count,
                                                   nvmlProcessInfo_v1_t *list)
 {
-    return NVML_ERROR_NOT_SUPPORTED;
+    nvmlProcessInfo_v2_t found[SIM_NEIGHBOURS + 1];
+    nvmlReturn_t result = nvmlDeviceGetComputeRunningProcesses_v2(device, count, found);
+
+    for (unsigned i = 0; result == NVML_SUCCESS && i < *count; i++)
+        list[i] = (nvmlProcessInfo_v1_t){found[i].pid, found[i].usedGpuMemory};
+    return result;
 }
+
+/* PyTorch takes these for granted. */
 
 nvmlReturn_t nvmlDeviceGetNvLinkRemoteDeviceType(nvmlDevice_t device, unsigned link,
                                                  nvmlIntNvLinkDeviceType_t *type)
