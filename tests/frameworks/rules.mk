@@ -8,11 +8,13 @@ OLDER_STAND_INS := $(BUILD)/frameworks/older-stand-ins
 framework-programs: sim $(addprefix $(STAND_INS)/,redirect.so .built) \
 	$(addprefix $(BUILD)/frameworks/,libbeside.so libsleeper.so libunhook.so libunreport.so cupy/.built)
 
-# Thirty pre-emptions of the Trainer, in place of two.
+# Thirty pre-emptions of the Trainer, in place of two, and minutes of searches under load.
 .PHONY: frameworks-soak
 soak: frameworks-soak
 frameworks-soak: all framework-programs
-	TEST_SOAK=1 TEST_BUILD=$(BUILD) scripts/pytest -q tests/frameworks/test_pre_emption.py
+	@scripts/setup torches
+	TEST_SOAK=1 TEST_BUILD=$(BUILD) scripts/pytest -q \
+	    $(addprefix tests/frameworks/,test_pre_emption.py test_holders_stress.py)
 
 .PRECIOUS: $(TORCH)/.installed $(CACHE)/cupy/.installed
 $(TORCH)/.installed $(CACHE)/cupy/.installed:

@@ -1,0 +1,30 @@
+"""Searches for holders leave a job unharmed, whatever its other threads are doing."""
+
+import json
+import os
+
+import pytest
+from support.harness import device
+from support.pytorch import run_pytorch
+
+pytestmark = [pytest.mark.slow, pytest.mark.simulator]
+
+ROUNDS, SECONDS = (30, 4) if os.environ.get("TEST_SOAK") else (3, 0.5)
+
+
+@pytest.mark.parametrize("python", ["3.11", "3.14t"])
+def test_searches_beside_backward_passes(run, python):
+    env = {"MEMTRACK_SIGNAL": "USR1", "PYTHONWARNINGS": "ignore", "MEMTRACK_REPORT": "report.txt"}
+    options = {"python": python, "env": env, "timeout": 120 + 3 * ROUNDS * SECONDS}
+    job = run_pytorch(run.unharmed, "search_under_load.py", ROUNDS, SECONDS, **options)
+    assert job.stdout.splitlines()[1::2] == ["status 5"] * ROUNDS, job.stdout + job.stderr
+    reports = {report["process"]["pid"]: report for report in job.reports}
+    rounds = [json.loads(line) for line in job.stderr.splitlines() if line.startswith('{"round')]
+    assert len(rounds) == ROUNDS
+    for seen in rounds:
+        row, way = device(reports[seen["pid"]]), seen["round"] % 3
+        assert "witness" in [holder["path"] for holder in row["holders"] or []], seen
+        if way == 2:
+            assert seen.get("graph") and seen.get("object"), seen
+        else:
+            assert row["holders_search"]["reason"] == ("failure", "request")[way]
