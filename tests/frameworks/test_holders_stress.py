@@ -17,7 +17,7 @@ def test_searches_beside_backward_passes(run, python):
     env = {"MEMTRACK_SIGNAL": "USR1", "PYTHONWARNINGS": "ignore", "MEMTRACK_REPORT": "report.txt"}
     options = {"python": python, "env": env, "timeout": 120 + 3 * ROUNDS * SECONDS}
     job = run_pytorch(run.unharmed, "search_under_load.py", ROUNDS, SECONDS, **options)
-    assert job.stdout.splitlines()[1::2] == ["status 5"] * ROUNDS, job.stdout + job.stderr
+    assert job.stdout == "kept 0\nstatus 5\n" * ROUNDS, job.stderr
     reports = {report["process"]["pid"]: report for report in job.reports}
     rounds = [json.loads(line) for line in job.stderr.splitlines() if line.startswith('{"round')]
     assert len(rounds) == ROUNDS

@@ -17,7 +17,7 @@ OBJECTS = {
     "plain": ("plain.attribute", None, 20, 1),
     "slotted": ("slotted.slot", None, 22, 1),
     "Registry": ("Registry.items", None, 24, 1),
-    "table": ("table[...]", None, 26, 1),
+    "table": ("table", None, 26, 1),
     "stream": ("stream.<locals>.pending", None, 28, 1),
     "corner": ("corner", None, 34, 1),
     "trainer": ("trainer.metrics['logits']", None, 40, 5),
@@ -25,7 +25,6 @@ OBJECTS = {
 }
 SAVED = {"loss": 50 * MiB, "custom_loss": 20 * MiB}
 SCALAR = 512
-HIDES_SAVED_TENSORS = {"2.5.1"}
 
 
 def starting_at(rows, name):
@@ -39,7 +38,9 @@ def check_objects(rows, freed):
             for row in starting_at(rows, name)
         ]
         assert freed[name] == mebibytes * MiB, name
-        assert found == [(path, function, "object", freed[name], tensors)], rows
+        assert found == [(path, function, "object", freed[name], tensors)], [
+            r["path"] for r in rows
+        ]
     (error,) = starting_at(rows, "error")
     assert (error["via"], error["bytes"], freed["error"]) == ("exception", 30 * MiB, 30 * MiB)
     (cycle,) = (row for row in rows if row["via"] == "cycle")
@@ -48,24 +49,21 @@ def check_objects(rows, freed):
     assert moments == freed["optimizer"] == 2 * 12 * MiB
 
 
-def check_shapes(rows):
+def check_largest(rows):
     for name, shape, dtype in (
         ("trainer", [8, MiB // 2], "float16"),
         ("kept", [2, MiB // 4], "float32"),
     ):
         (row,) = starting_at(rows, name)
         assert (row["largest"]["shape"], row["largest"]["dtype"]) == (shape, dtype)
+    assert starting_at(rows, "table")[0]["largest"]["path"] == "table[...]['ids']"
 
 
-def check_graphs(rows, freed, release, search):
-    assert search["graphs"] == (release not in HIDES_SAVED_TENSORS)
+def check_graphs(rows, freed):
     for name, saved in SAVED.items():
         (row,) = starting_at(rows, name)
         assert freed[name] == saved + SCALAR
-        if search["graphs"]:
-            assert (row["path"], row["via"], row["bytes"]) == (name, "graph", freed[name])
-        else:
-            assert SCALAR <= row["bytes"] <= freed[name]
+        assert (row["path"], row["via"], row["bytes"]) == (name, "graph", freed[name])
 
 
 def first_of(rows):
@@ -102,6 +100,6 @@ def test_every_way_of_holding(run, python):
     assert (sum(sizes), freed["search"]) == (asked["allocated"], 0)
     assert sizes == sorted(sizes, reverse=True)
     check_objects(rows, freed)
-    check_shapes(rows)
-    check_graphs(rows, freed, RELEASES[python], device(reports["asked"])["holders_search"])
+    check_largest(rows)
+    check_graphs(rows, freed)
     check_unasked(reports)

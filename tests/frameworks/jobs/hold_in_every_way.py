@@ -99,7 +99,7 @@ def plant():
         trainer=Trainer(),
         plain=plain,
         slotted=slotted,
-        table={"a secret!": tensor(26)},
+        table={"a secret!": {"ids": tensor(26)}},
         stream=stream,
         corner=tensor(34)[0, :4],
         weight=weight,
@@ -138,7 +138,8 @@ def asked():
     note("theirs")
     Registry.items = None
     note("Registry")
-    for name in "kept remember trainer plain slotted table stream corner error".split():
+    names = "kept", "remember", "trainer", "plain", "slotted", "table", "stream", "corner", "error"
+    for name in names:
         del globals()[name]
         note(name)
     gc.collect()
@@ -183,7 +184,7 @@ def asleep():
 
 
 def wait_until(condition):
-    for _ in range(3000):
+    for _ in range(2000):
         if condition():
             return
         time.sleep(0.01)

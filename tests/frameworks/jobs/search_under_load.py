@@ -5,6 +5,7 @@ the same without the library.
 """
 
 import contextlib
+import gc
 import itertools
 import json
 import os
@@ -12,6 +13,7 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from collections import Counter
 
 import memtrack
@@ -173,10 +175,21 @@ def ask_during_a_pass():
     run_engine(chain(x).sum())
 
 
+def kept_beyond(level):
+    """A search that a signal began may still be running, and holding what it has met."""
+    for _ in range(100):
+        if torch.cuda.memory_allocated() == level:
+            break
+        time.sleep(0.05)
+        gc.collect()
+    return torch.cuda.memory_allocated() - level
+
+
 def one_round(number, seconds):
     """Two rounds in three have one way alone, so that their reports show that it searched."""
     global witness
     witness = chain(torch.empty(4 << 20, device="cuda", requires_grad=True)).sum()
+    level = torch.cuda.memory_allocated()
     ways = [fail], [send_signal], [fail, send_signal, ask]
     asking = ways[number % 3]
     if ask in asking:
@@ -185,7 +198,7 @@ def one_round(number, seconds):
             ask_during_a_pass()
     with meanwhile(train, train_in_a_new_thread, infer, fork, *asking):
         time.sleep(seconds)
-    print(number, torch.cuda.memory_allocated(), flush=True)
+    print("kept", kept_beyond(level), flush=True)
     print(json.dumps({"round": number, "pid": os.getpid(), **seen}), file=sys.stderr)
     if asking != [fail]:  # to exit in the middle of a search
         start(repeat, asking[-1], threading.Event(), daemon=True)
@@ -194,7 +207,7 @@ def one_round(number, seconds):
 
 
 if __name__ == "__main__":
-    threading.excepthook = lambda failure: print(repr(failure.exc_value), flush=True)
+    threading.excepthook = lambda failure: traceback.print_exception(*failure[:3], file=sys.stdout)
     sys.setswitchinterval(1e-4)
     for number in range(int(sys.argv[1])):
         if not (child := os.fork()):

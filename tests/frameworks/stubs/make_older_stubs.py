@@ -2,7 +2,7 @@
 
 usage: make_older_stubs.py 'ENVIRONMENT...' FOLDER ANSWERS RUNTIME_OBJECT...
 
-A symbol belongs to the library that its version names, or else to the one that its name starts with.
+A symbol belongs to the library that its version names, or else to one that it is named after.
 """
 
 import re
