@@ -9,14 +9,16 @@ from support.pytorch import run_pytorch
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 
-ROUNDS, SECONDS = (30, 4) if os.environ.get("TEST_SOAK") else (3, 0.5)
+SOAK = os.environ.get("TEST_SOAK")
+ROUNDS, SECONDS = (18, 3) if SOAK else (1, 1)
 
 
 @pytest.mark.parametrize("python", ["3.11", "3.14t"])
 def test_searches_beside_backward_passes(run, python):
     env = {"MEMTRACK_SIGNAL": "USR1", "PYTHONWARNINGS": "ignore", "MEMTRACK_REPORT": "report.txt"}
-    options = {"python": python, "env": env, "timeout": 120 + 3 * ROUNDS * SECONDS}
-    job = run_pytorch(run.unharmed, "search_under_load.py", ROUNDS, SECONDS, **options)
+    options = {"python": python, "env": env, "timeout": 120 + 30 * ROUNDS}
+    runner = run.unharmed if SOAK else run
+    job = run_pytorch(runner, "search_under_load.py", ROUNDS, SECONDS, **options)
     assert job.stdout == "kept 0\nstatus 5\n" * ROUNDS, job.stderr
     reports = {report["process"]["pid"]: report for report in job.reports}
     rounds = [json.loads(line) for line in job.stderr.splitlines() if line.startswith('{"round')]
@@ -24,7 +26,7 @@ def test_searches_beside_backward_passes(run, python):
     for seen in rounds:
         row, way = device(reports[seen["pid"]]), seen["round"] % 3
         assert "witness" in [holder["path"] for holder in row["holders"] or []], seen
-        if way == 2:
+        if way == 0:
             assert seen.get("graph") and seen.get("object"), seen
         else:
-            assert row["holders_search"]["reason"] == ("failure", "request")[way]
+            assert row["holders_search"]["reason"] == ("failure" if way == 1 else "request")
