@@ -74,8 +74,7 @@ static uint32_t vertex_of(struct walk *walk, const char *object)
 {
     uint32_t id;
 
-    if (!object ||
-        (!cpython.PyObject_GC_IsTracked(object) && object_type(object) != walk->untracked_class))
+    if (!object || (!object_is_container(object) && object_type(object) != walk->untracked_class))
         return ROOT;
     if ((id = graph_find(walk->graph, object)))
         return id;
@@ -227,7 +226,7 @@ static bool add_variable(struct named_object variable, void *argument)
 
     /* What a library was passed has a name of the job's, or else is only in flight. */
     if (root.cost == COST_OF_LIBRARY + COST_OF_PARAMETER || !variable.object ||
-        !cpython.PyObject_GC_IsTracked(variable.object))
+        !object_is_container(variable.object))
         return false;
     walk->from =
         add_root(walk,

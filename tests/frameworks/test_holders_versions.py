@@ -3,10 +3,10 @@
 import signal
 
 import pytest
-from support.harness import ROOT, MiB, device
+from support.harness import ON_GPU, ROOT, MiB, device
 from support.pytorch import RELEASES, SCRIPTS, counters, run_pytorch
 
-pytestmark = [pytest.mark.slow, pytest.mark.simulator]
+pytestmark = pytest.mark.slow
 
 # What the job lets go of: the path, the function whose local it starts at, MiB, and tensors.
 OBJECTS = {
@@ -20,6 +20,7 @@ OBJECTS = {
     "table": ("table", None, 26, 1),
     "stream": ("stream.<locals>.pending", None, 28, 1),
     "corner": ("corner", None, 34, 1),
+    "finished": ("finished", None, 36, 1),
     "trainer": ("trainer.metrics['logits']", None, 40, 5),
     "model": ("model", None, 12, 3),
 }
@@ -82,14 +83,13 @@ def check_unasked(reports):
         assert device(reports[case])["holders_search"]["reason"] == reason
 
 
-@pytest.mark.parametrize("python", RELEASES)
+@pytest.mark.parametrize("python", ["installed"] if ON_GPU else RELEASES)
 def test_every_way_of_holding(run, python):
     # A warning would run Python, and so hide a search that comes too late by itself.
     env = {"PYTHONPATH": SCRIPTS / "startup", "PYTHONWARNINGS": "ignore", "MEMTRACK_SIGNAL": "USR1"}
     job = run_pytorch(run, "hold_in_every_way.py", ROOT / "tools/python", python=python, env=env)
     versions, asked, *children = counters(job)
-    assert versions["release"].split("+")[0] == RELEASES[python]
-    assert versions["gil"] == (not python.endswith("t"))
+    assert ON_GPU or versions == {"release": RELEASES[python], "gil": not python.endswith("t")}
     statuses = [child.get("status") for child in children]
     assert statuses == [0, 1, 3, 3, 0, -signal.SIGKILL], job.stderr
     by_pid = {report["process"]["pid"]: report for report in job.reports}

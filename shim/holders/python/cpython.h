@@ -24,6 +24,7 @@ typedef int object_visitor(const char *object, void *argument);
     X(void, Py_IncRef, (const char *))                                                 \
     X(void, Py_DecRef, (const char *))                                                 \
     X(int, PyObject_GC_IsTracked, (const char *))                                      \
+    X(int, PyObject_IS_GC, (const char *))                                             \
     X(int, PyType_IsSubtype, (const char *, const char *))                             \
     X(int, PyDict_Next, (const char *, intptr_t *, const char **, const char **))      \
     X(const char *, PyUnicode_AsUTF8AndSize, (const char *, intptr_t *))               \

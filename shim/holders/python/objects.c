@@ -28,6 +28,14 @@ int32_t object_references(const char *object)
     return count < IMMORTAL ? (int32_t)count : IMMORTAL;
 }
 
+/* With no GIL, 3.13 makes classes and functions immortal once a thread has started. */
+bool object_is_container(const char *object)
+{
+    return cpython.PyObject_GC_IsTracked(object) ||
+           (cpython.layout->free_threaded && object_references(object) == IMMORTAL &&
+            cpython.PyObject_IS_GC(object));
+}
+
 const char *object_text(const char *object)
 {
     const char *text;

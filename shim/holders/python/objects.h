@@ -49,6 +49,8 @@ static inline const char *type_name(const char *type)
 bool type_is_built_in(const char *type, const char *name);
 /* Very large for an object that never dies. */
 int32_t object_references(const char *object);
+/* Whether the collector follows its references, or would if it could die. */
+bool object_is_container(const char *object);
 /* NULL for anything but a string. */
 const char *object_text(const char *object);
 

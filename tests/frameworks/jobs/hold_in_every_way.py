@@ -3,6 +3,7 @@
 Only `asked` can import memtrack. Sizes are in whole 2 MiB, which the allocator does not round.
 """
 
+import contextlib
 import gc
 import json
 import os
@@ -59,6 +60,28 @@ def generate():
     yield pending
 
 
+def finished_generator():
+    """It has no frame any more, but still has its finalizer."""
+
+    async def nothing():
+        return
+        yield
+
+    hooked, generator = tensor(36), nothing()
+    sys.set_asyncgen_hooks(finalizer=lambda _: hooked)
+    with contextlib.suppress(StopAsyncIteration):
+        generator.__anext__().send(None)
+    sys.set_asyncgen_hooks(finalizer=None)
+    return generator
+
+
+class Answer:
+    """From 3.13, a constructor that is often called runs above a frame with no function."""
+
+    def __init__(self, ask):
+        self.rows = ask()
+
+
 def fail():
     scratch = tensor(30)
     raise ValueError(scratch.shape)
@@ -102,6 +125,7 @@ def plant():
         table={"a secret!": {"ids": tensor(26)}},
         stream=stream,
         corner=tensor(34)[0, :4],
+        finished=finished_generator(),
         weight=weight,
         loss=(weight * 2).sin().sin().sin().sin().sin().sum(),
         custom_loss=Square.apply(Square.apply(weight * 2) * 2).sum(),
@@ -125,7 +149,8 @@ def asked():
     mine = tensor(14)
 
     levels = {"all": torch.cuda.memory_allocated()}
-    rows = memtrack.holders()
+    for ask in [list] * 100 + [memtrack.holders]:
+        rows = Answer(ask).rows
 
     def note(name):
         levels[name] = torch.cuda.memory_allocated()
@@ -139,7 +164,7 @@ def asked():
     Registry.items = None
     note("Registry")
     names = "kept", "remember", "trainer", "plain", "slotted", "table", "stream", "corner", "error"
-    for name in names:
+    for name in *names, "finished":
         del globals()[name]
         note(name)
     gc.collect()
@@ -210,7 +235,9 @@ CASES = {
 }
 
 if __name__ == "__main__":
-    say(release=torch.__version__, gil=getattr(sys, "_is_gil_enabled", lambda: True)())
+    say(
+        release=torch.__version__.split("+")[0], gil=getattr(sys, "_is_gil_enabled", lambda: True)()
+    )
     for case, function in CASES.items():
         child = os.fork()
         if not child:

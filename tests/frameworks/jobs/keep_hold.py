@@ -167,7 +167,9 @@ def fails_in_recomputing():
     """The error is raised on autograd's thread first."""
     ballast, sizes = [block(100) for _ in range(3)], iter([1, 1024])
     x = torch.empty(4096, WIDTH, device=0, requires_grad=True)
-    loss = checkpoint(lambda x: (block(next(sizes)), x.tanh())[1], x.exp(), use_reentrant=True).sum()
+    loss = checkpoint(
+        lambda x: (block(next(sizes)), x.tanh())[1], x.exp(), use_reentrant=True
+    ).sum()
     loss.backward()
     return ballast
 
@@ -215,7 +217,9 @@ def resume(where, move=False, keep=False, assign=False, trained=False, **options
     else:
         trainer.model.load_state_dict(state["model"])
     if move:
-        for weight, moments in zip(trainer.model.parameters(), state["optimizer"]["state"].values()):
+        for weight, moments in zip(
+            trainer.model.parameters(), state["optimizer"]["state"].values()
+        ):
             trainer.optimizer.state[weight] = {
                 name: value.cuda() if value.dim() else value for name, value in moments.items()
             }

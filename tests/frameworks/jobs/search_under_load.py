@@ -108,6 +108,12 @@ def infer(turn):
     time.sleep(0.001)
 
 
+def build_tuples(turn):
+    """One that is being filled can be resized only while nothing else refers to it."""
+    assert len(tuple(time.sleep(0) or [] for _ in range(200))) == 200
+    time.sleep(0.001)
+
+
 def train_in_a_new_thread(turn):
     start(train, turn).join()
 
@@ -201,7 +207,7 @@ def one_round(number, seconds):
         with meanwhile(infer):
             ask(0)
             ask_during_a_pass()
-    with meanwhile(train, train_in_a_new_thread, infer, fork, *asking):
+    with meanwhile(train, train_in_a_new_thread, infer, build_tuples, fork, *asking):
         time.sleep(seconds)
     print("kept", kept_beyond(level), flush=True)
     print(json.dumps({"round": number, "pid": os.getpid(), **seen}), file=sys.stderr)

@@ -127,11 +127,17 @@ def test_a_stored_search(kind):
         ("model", "object", 100 * MiB),
         (None, "native", 50 * MiB),
     ]
-    assert (error["function"], error["shared_with"], model["role"]) == ("train", "log.last", "weights")
+    assert (error["function"], error["shared_with"], model["role"]) == (
+        "train",
+        "log.last",
+        "weights",
+    )
     assert error["largest"] == {"shape": [150, MiB], "dtype": "float16", "path": "error.args[0]"}
     assert native["frames"][0]["function"] == "scratch"
     cut, graphs = report["notes"]
-    assert cut.endswith("3,000,000 objects; it covered 700.0 MiB of 750.0 MiB") and "graphs" in graphs
+    assert (
+        cut.endswith("3,000,000 objects; it covered 700.0 MiB of 750.0 MiB") and "graphs" in graphs
+    )
     text = subprocess.check_output([COMMAND, "report", path], text=True)
     assert re.search(r"600.0 MiB +error +main", text)
 
@@ -272,8 +278,7 @@ NUMBERS = {
     "analysis/findings/churn/churn.h": ["CHURN_: CALLS VENDOR_TIME REGROWTHS"],
     "analysis/findings/gc/gc.h": ["GC_: TENSORS COLLECTIONS SAVES"],
     "analysis/findings/growth/growth.h": [
-        "FACT_: SHAPE GAIN STEPS TIME BLOCKS ROOM ENDED OTHER_SITES SAVES IN_ROUNDS "
-        "OTHER_HOLDERS",
+        "FACT_: SHAPE GAIN STEPS TIME BLOCKS ROOM ENDED OTHER_SITES SAVES IN_ROUNDS OTHER_HOLDERS",
         ": MORE_BLOCKS MORE_TENSORS LARGER_BLOCK MORE_OVERHEAD",
     ],
     "analysis/findings/use_after_free/use_after_free.h": [
