@@ -7,9 +7,11 @@ enum {
     TICKS_PER_READING = 256 /* of the clock */
 };
 
+/* Objects of one page tend to be met together, so their slots are neighbours too. */
 static uint32_t *slot_of(const struct graph *graph, const char *object)
 {
-    size_t mask = graph->index.count - 1, at = hash_mix(0, (uintptr_t)object) & mask;
+    size_t mask = graph->index.count - 1;
+    size_t at = (hash_mix(0, (uintptr_t)object >> 12) + ((uintptr_t)object >> 5)) & mask;
 
     while (graph->index.items[at] && vertex_at(graph, graph->index.items[at])->object != object)
         at = (at + 1) & mask;

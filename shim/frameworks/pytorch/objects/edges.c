@@ -25,6 +25,7 @@ struct reading {
     struct table numbers; /* by address: an index plus one */
     VECTOR(uint32_t) nodes;
     size_t next;
+    const char *unreadable; /* the latest: mostly the one that stands for every missing tensor */
 };
 
 static struct impl *find_impl(const struct reading *reading, const char *impl)
@@ -67,12 +68,13 @@ static void link_storage(struct reading *reading, uint32_t from, const char *sto
 
 static uint32_t link_tensor(struct reading *reading, uint32_t from, const char *impl)
 {
+    struct vertex native = {impl, .kind = VERTEX_TENSOR, .flags = VERTEX_IS_NATIVE};
     struct impl *known = find_impl(reading, impl);
 
-    if (!known && tensor_is_readable(impl, false))
-        known = add_impl(reading, impl,
-                         graph_add(reading->graph, (struct vertex){impl, .kind = VERTEX_TENSOR,
-                                                                   .flags = VERTEX_IS_NATIVE}));
+    if (!known && impl != reading->unreadable && tensor_is_readable(impl, false))
+        known = add_impl(reading, impl, graph_add(reading->graph, native));
+    if (!known)
+        reading->unreadable = impl;
     return link_impl(reading, from, known);
 }
 
