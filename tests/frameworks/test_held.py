@@ -26,6 +26,7 @@ def verdict_of(report):
     assert (verdict["kind"], verdict["survived"]) == ("oom", False)
     live = verdict["live"]
     assert total(live["holders"], "bytes") == total(live["roles"], "current")
+    assert all(0 < 512 * holder["tensors"] <= holder["bytes"] for holder in live["holders"])
     return verdict
 
 

@@ -7,7 +7,7 @@ from integration.export.viewers import JOB, LONG, command, record
 from integration.web_page.reading import WHAT, exact_sizes, labels, legend
 from support.harness import GiB, MiB
 from support.pytorch import run_pytorch
-from support.traces import is_summary, trace_of
+from support.traces import SAMPLES, is_summary, trace_of
 
 pytestmark = pytest.mark.slow
 
@@ -94,3 +94,13 @@ def test_a_server_has_its_budget_and_a_finding_its_advice(run, browser, view, re
     assert legend(browser)["kv_cache"] == 256
     assert browser.texts("#findings b") == ["Unused graph"]
     assert "torch.no_grad()" in browser.text("#findings li")
+
+
+@pytest.mark.parametrize("kind", ["events", "summary"])
+def test_holders_are_listed_under_the_verdict(browser, view, kind):
+    view(SAMPLES / f"v2-searched-{kind}.mtrace")
+    rows = browser.each("#holders tr", "[...e.cells].map((cell) => cell.textContent)")
+    names = [["600.0 MiB", "error"], ["100.0 MiB", "model"], ["50.0 MiB", "no variable"]]
+    assert [row[:2] for row in rows] == names
+    assert "2 tensors of float16[150, 1048576]" in rows[0][2]
+    assert "error holds 600.0 MiB" in browser.text("#verdict")

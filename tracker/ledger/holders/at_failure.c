@@ -59,8 +59,24 @@ static void subtract(struct role_sites *then, struct role_sites *now)
     then->rows.count = kept;
 }
 
-static bool add_to_native(struct holders *holders, const struct role_sites *gone)
+static uint64_t count_gone(const struct live_snapshot *snapshot, const struct ledger *ledger)
 {
+    uint64_t then = 0, now = 0;
+
+    vector_each (row, &snapshot->accounts) {
+        if (ledger->accounts.items[row->account].key.class >= ACCOUNT_TENSORS)
+            then += row->holding.blocks;
+    }
+    vector_each (holder, &snapshot->holders.rows)
+        now += holder->tensors;
+    return then > now ? then - now : 0;
+}
+
+/* The snapshot's roles are now those of the tensors that have gone. */
+static bool add_to_native(struct live_snapshot *snapshot, const struct ledger *ledger)
+{
+    struct holders *holders = &snapshot->holders;
+    const struct role_sites *gone = &snapshot->roles;
     struct holder *native = NULL;
     uint64_t heaviest;
 
@@ -71,6 +87,7 @@ static bool add_to_native(struct holders *holders, const struct role_sites *gone
     if (!native && !vector_push(&holders->rows, (struct holder){.names.via = VIA_NATIVE}))
         return false;
     native = native ? native : &holders->rows.items[holders->rows.count - 1];
+    native->tensors += count_gone(snapshot, ledger);
     heaviest = native->bytes;
     vector_each (site, &gone->rows) {
         native->bytes += site->bytes;
@@ -108,7 +125,7 @@ static void add_to_scene(struct ledger *ledger, const struct holders *search,
                role_sites_by_holder(&now, ledger, device, scene->position, path_of);
     if (complete) {
         subtract(&snapshot->roles, &now);
-        complete = add_to_native(&snapshot->holders, &snapshot->roles);
+        complete = add_to_native(snapshot, ledger);
         vector_each (site, &now.rows)
             complete &= vector_push(&snapshot->roles.rows, *site);
     }

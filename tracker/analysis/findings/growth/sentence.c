@@ -98,7 +98,10 @@ static void explain(struct buffer *out, const struct report *report, const struc
         write_sites(out, report, finding);
     if (has_holder ? facts[FACT_OTHER_HOLDERS] : facts[FACT_OTHER_SITES])
         buffer_add_text(out, has_holder ? ", with others," : ",");
-    buffer_add_text(out, facts[FACT_ENDED] ? " kept " : " keeps ");
+    if (has_holder)
+        buffer_add_text(out, facts[FACT_ENDED] ? " gained " : " gains ");
+    else
+        buffer_add_text(out, facts[FACT_ENDED] ? " kept " : " keeps ");
     write_rate(out, report, facts);
     buffer_format(out, ": %s in ", format_size(finding->bytes).text);
     if (facts[FACT_SHAPE] == LARGER_BLOCK)

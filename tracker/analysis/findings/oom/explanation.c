@@ -45,7 +45,7 @@ static void write_growth(struct buffer *out, const struct report *report,
 
     if (!has_holder)
         finding_write_site(out, report, finding->allocated_by, 0);
-    buffer_format(out, " keeps %s more every %s%s%s in ",
+    buffer_format(out, " %s %s more every %s%s%s in ", has_holder ? "gains" : "keeps",
                   format_size(facts[OOM_BLAMED] / (facts[OOM_ROUNDS] ? facts[OOM_ROUNDS] : 1)).text,
                   round, has_holder ? ". It holds " : ": ", SIZE(OOM_BLAMED));
     if (has_holder)
