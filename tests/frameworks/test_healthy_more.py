@@ -39,7 +39,7 @@ def test_jobs_of_other_shapes(run, start):
     assert list(ended) == names, job.stderr
 
     printed = {line["pid"]: line for line in lines if "devices" in line}
-    reports = {report["process"]["pid"]: report for report in job.reports}
+    reports = job.reports_by_pid
     texts = re.split(r"^(?=memtrack: .*\(pid )", job.stderr, flags=re.MULTILINE)[1:]
     screens = {int(re.search(r"\(pid (\d+)", text)[1]): text for text in texts}
     found = {name: faults(reports[pid], printed[pid], screens[pid]) for name, pid in ended.items()}

@@ -15,7 +15,7 @@ WEIGHTS = 5 * 4 * MiB
 def run_cases(run, *words, **options):
     """Returns the job, and {case: (its line, its report)}."""
     job = run_pytorch(run, "keep_hold.py", *words, **options)
-    reports = {report["process"]["pid"]: report for report in job.reports}
+    reports = job.reports_by_pid
     cases = {line["case"]: (line, reports[line["pid"]]) for line in counters(job)}
     assert list(cases) == list(words), job.stderr
     return job, {word.partition(":")[0]: case for word, case in cases.items()}

@@ -20,7 +20,7 @@ def test_searches_beside_backward_passes(run, python):
     runner = run.unharmed if SOAK else run
     job = run_pytorch(runner, "search_under_load.py", ROUNDS, SECONDS, **options)
     assert job.stdout == "kept 0\nstatus 5\n" * ROUNDS, job.stderr
-    reports = {report["process"]["pid"]: report for report in job.reports}
+    reports = job.reports_by_pid
     rounds = [json.loads(line) for line in job.stderr.splitlines() if line.startswith('{"round')]
     assert len(rounds) == ROUNDS
     for seen in rounds:

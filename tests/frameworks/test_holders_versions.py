@@ -92,7 +92,7 @@ def test_every_way_of_holding(run, python):
     assert ON_GPU or versions == {"release": RELEASES[python], "gil": not python.endswith("t")}
     statuses = [child.get("status") for child in children]
     assert statuses == [0, 1, 3, 3, 0, -signal.SIGKILL], job.stderr
-    by_pid = {report["process"]["pid"]: report for report in job.reports}
+    by_pid = job.reports_by_pid
     reports = {child["case"]: by_pid[child["pid"]] for child in children}
 
     rows, freed = asked["rows"], asked["freed"]

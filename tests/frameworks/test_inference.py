@@ -15,7 +15,7 @@ MIXED = ["one_region", "region_for_each_call", "mixed_with_gradients:2", "custom
 
 def run_cases(run, words, **options):
     job = run_pytorch(run, "run_a_model.py", *words, timeout=600, **options)
-    reports = {report["process"]["pid"]: report for report in job.reports}
+    reports = job.reports_by_pid
     cases = {row["case"]: {**reports[row["pid"]], **row} for row in counters(job)}
     assert [word for word, case in cases.items() if not case["failed"]] == words
     return job, cases

@@ -12,7 +12,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 class Cases:
     def __init__(self, run, words):
         job = run_pytorch(run, "mislead.py", *words.split(), timeout=300)
-        reports = {report["process"]["pid"]: report for report in job.reports}
+        reports = job.reports_by_pid
         self.rows = {row["case"]: row for row in map(json.loads, job.stdout.splitlines())}
         self.reports = {case: reports[row["pid"]] for case, row in self.rows.items()}
 

@@ -13,7 +13,7 @@ BATCH, LAYER = 32 * MiB, 4 * MiB + 4096
 def run_cases(run, words, **options):
     """{word: its report, with what PyTorch printed}"""
     job = run_pytorch(run, SCRIPT, *words, timeout=600, **options)
-    reports = {report["process"]["pid"]: report for report in job.reports}
+    reports = job.reports_by_pid
     cases = {row["case"]: {**reports[row["pid"]], **row} for row in counters(job)}
     assert list(cases) == list(words)
     return cases

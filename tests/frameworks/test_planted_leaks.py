@@ -40,7 +40,7 @@ OUTPUT = HEAD = 16 * MiB
 
 def by_case(job, words):
     """{word: its last report, with all that it printed}"""
-    processes = collections.defaultdict(dict, {r["process"]["pid"]: r for r in job.reports})
+    processes = collections.defaultdict(dict, job.reports_by_pid)
     for printed in counters(job):
         processes[printed["pid"]].update(printed)
     cases = {facts["case"]: facts for facts in processes.values() if "case" in facts}

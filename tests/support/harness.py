@@ -81,6 +81,10 @@ class Job:
         return [json.loads(path.read_text()) for path in sorted(self.output.glob("*.json"))]
 
     @property
+    def reports_by_pid(self):
+        return {report["process"]["pid"]: report for report in self.reports}
+
+    @property
     def report(self):
         """The report of the process that was started."""
         found = [report for report in self.reports if report["process"]["pid"] == self.pid]

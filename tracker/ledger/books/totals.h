@@ -63,6 +63,12 @@ static inline bool gauge_is_above_peak(const struct gauge *gauge)
     return gauge->current > gauge->peak;
 }
 
+/* Its peak, even before that has been settled. */
+static inline uint64_t gauge_highest(const struct gauge *gauge)
+{
+    return gauge_is_above_peak(gauge) ? gauge->current : gauge->peak;
+}
+
 static inline uint64_t bytes_less(uint64_t whole, uint64_t part)
 {
     return whole > part ? whole - part : 0;

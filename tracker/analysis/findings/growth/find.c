@@ -41,8 +41,7 @@ static uint64_t saving_of(const struct ledger *ledger, const struct rise *rise)
                                               : gauge->peak_time > stretch->top.point.time;
     uint64_t kept = peak_is_later ? rise->pile.bytes : stretch->latest.bytes;
     uint64_t saves = copies * kept - round / 2;
-    uint64_t risen = (gauge_is_above_peak(gauge) ? gauge->current : gauge->peak) -
-                     rise->peak_before + copies * stretch->first.bytes;
+    uint64_t risen = gauge_highest(gauge) - rise->peak_before + copies * stretch->first.bytes;
 
     if (!gauge_is_above_peak(gauge) && gauge->peak == rise->peak_before)
         return 0;

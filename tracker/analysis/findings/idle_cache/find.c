@@ -102,17 +102,11 @@ static bool is_told_by(const struct catalog *catalog, const struct finding *othe
     }
 }
 
-/* The ledger's own device is not settled. */
-static uint64_t peak_of(const struct gauge *gauge)
-{
-    return gauge_is_above_peak(gauge) ? gauge->current : gauge->peak;
-}
-
 static void find_on(struct report *report, const struct ledger *ledger, uint8_t id)
 {
     const struct device *device = ledger->devices[id];
-    uint64_t reserved = peak_of(&device->gauges[RESERVED]);
-    uint64_t in_use = peak_of(&device->gauges[ALLOCATED]), gap = reserved - in_use;
+    uint64_t reserved = gauge_highest(&device->gauges[RESERVED]);
+    uint64_t in_use = gauge_highest(&device->gauges[ALLOCATED]), gap = reserved - in_use;
     struct scale scale = {in_use, device->capacity ? device->capacity : reserved};
     struct estimate best;
     uint32_t stack;

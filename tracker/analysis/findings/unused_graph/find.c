@@ -15,7 +15,7 @@ static void find_on_device(struct report *report, const struct ledger *ledger, u
     bool has_ended_well = process_has_finished(&report->process) && !report->process.has_failed &&
                           !report->stops_early;
     struct graph_top graph = graphs_largest_unused(ledger, id, has_ended_well);
-    uint64_t peak = gauge_is_above_peak(allocated) ? allocated->current : allocated->peak;
+    uint64_t peak = gauge_highest(allocated);
     uint64_t without = graph.rest + graph.needed, elsewhere = ledger->graphs[id].peak_without;
     uint64_t saves = bytes_less(peak, without > elsewhere ? without : elsewhere);
 
