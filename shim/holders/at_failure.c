@@ -13,7 +13,8 @@
 #include "tracker/ledger/holders/searches.h"
 
 static _Atomic bool is_expected, owes_alert, has_hooks;
-static struct allowance allowance;
+/* A loop that keeps failing is not to take the time from a later failure elsewhere. */
+static struct allowance for_new, for_repeated;
 
 static void hear_error(const char *error_class)
 {
@@ -25,7 +26,8 @@ static void hear_error(const char *error_class)
         return;
     is_expected = false;
     if (session_owns_books() && session_ask(searches_are_owed_to_failure))
-        allowance_spend(&allowance, (struct search){.reason = SEARCH_AT_FAILURE});
+        allowance_spend(session_ask(searches_would_repeat) ? &for_repeated : &for_new,
+                        (struct search){.reason = SEARCH_AT_FAILURE});
     if (atomic_exchange(&owes_alert, false))
         alert_now();
 }
@@ -56,6 +58,6 @@ void holders_search_and_alert(void)
 static void forget_refusals(void)
 {
     is_expected = owes_alert = false;
-    allowance = (struct allowance){0};
+    for_new = for_repeated = (struct allowance){0};
 }
 AFTER_FORK(forget_refusals);

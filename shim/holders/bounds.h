@@ -15,9 +15,9 @@ enum {
 #define TIME_FOR_TENSORS (3 * SECOND)
 #define TIME_FOR_NAMES (4 * SECOND)
 
-/* Searches at failures may take this long together, and one part in so many of the job's time. So
- * may those at growth. */
-#define TIME_FOR_SEARCHES (1500 * MILLISECOND)
+/* Searches at new failures may take this long together, and one part in so many of the job's time.
+ * So may those at repeated failures, and those at growth. */
+#define TIME_FOR_SEARCHES SECOND
 enum {
     SHARE_FOR_SEARCHES = 100
 };

@@ -30,8 +30,8 @@ struct object_reader {
     void (*read_optimizer)(struct graph *graph, const char *optimizer);
     /* Whether it has been changed in place since it was made. */
     bool (*was_changed)(const struct vertex *tensor);
-    /* "float32[16, 128]", or nothing. */
-    void (*write_shape)(struct buffer *out, const struct vertex *tensor);
+    /* "float32[16, 128]", or nothing. Returns the bytes of that shape, or 0. */
+    uint64_t (*write_shape)(struct buffer *out, const struct vertex *tensor);
 };
 
 REGISTRY(const struct object_reader, object_readers);

@@ -7,6 +7,7 @@
 #include "tracker/ledger/books/training.h"
 
 enum {
+    LEAST_PINNED = 1024, /* bytes: an allocator may round a smaller block to twice the request */
     MOST_NAMED = 4096 /* groups: the layers of a model may each have one, which become one holder */
 };
 
@@ -187,6 +188,7 @@ static void publish_holder(struct results *results, const struct group *group)
                           .function = catalog_add_name(
                               &session.catalog, names_function(graph, &results->paths, group->row)),
                           .flags = is_idle_record(results, group, tensor) ? FLAG_IDLE_RECORD : 0};
+    uint64_t shown;
 
     for (enum via via = 0; via < VIAS; via++)
         event.via = group->by_via[via] > group->by_via[event.via] ? via : event.via;
@@ -205,7 +207,9 @@ static void publish_holder(struct results *results, const struct group *group)
     if (group->row != ROOT)
         names_write_path(&results->text, graph, &results->paths, tensor);
     event.largest_path = take_name(results, false);
-    results->reader->write_shape(&results->text, vertex_at(graph, tensor));
+    shown = results->reader->write_shape(&results->text, vertex_at(graph, tensor));
+    if (shown && shown < group->largest->size / 2 && group->largest->size > LEAST_PINNED)
+        event.flags |= FLAG_VIEW;
     event.shape = take_name(results, false);
     session_publish(&event);
 }
@@ -256,10 +260,10 @@ static void publish_groups(struct results *results)
     }
     vector_each (block, &graph->blocks) {
         if (block->group && !has_others)
-            session_publish(
-                &(struct event){.type = EVENT_HOLDER,
-                                .via = VIA_OBJECT,
-                                .path = catalog_add_name(&session.catalog, "(others)")});
+            session_publish(&(struct event){.type = EVENT_HOLDER,
+                                            .via = VIA_OBJECT,
+                                            .path = catalog_add_name(&session.catalog, "(others)"),
+                                            .flags = FLAG_REST});
         has_others |= block->group;
         if (block->group)
             publish_block(block, graph->has_graphs);

@@ -44,7 +44,7 @@ def test_a_job_that_ran_out_has_the_table_of_that_moment(run, bound):
     assert text.startswith(heading) and "\n  Cause " in text and "When it ran out" in text
     rows = check_screen(text)
     check_all_said(job.stderr)
-    assert rows[0][1].startswith("other tensors hoard fill_a_screen.py:")
+    assert rows[0][1].startswith("kept hoard fill_a_screen.py:")
     assert rows[0][0] == pytest.approx((steps + 1) * 48 * MiB, abs=GiB / 20)
     (failure,) = (found for found in job.report["findings"] if found["kind"] == "oom")
     weights = named(failure["live"]["roles"])["weights"]

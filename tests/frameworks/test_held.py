@@ -77,8 +77,11 @@ def test_what_is_in_use_or_would_not_do_is_not_the_cause(run):
 
 def test_the_failure_that_ends_a_job_is_searched_however_it_ends(run):
     floods = ["floods_then_dies", "floods_then_exits", "floods_then_exits_at_once"]
-    words = [f"{name}:1" for name in (*floods, "fails_in_recomputing", "fails_on_second_device")]
-    _, cases = run_cases(run, *words, env={"SIM_DEVICES": 2})
+    floods.append("repeats_then_gives_up")
+    others = "gives_up", "fails_in_recomputing", "fails_on_second_device"
+    _, cases = run_cases(run, *(f"{name}:1" for name in (*floods, *others)), env={"SIM_DEVICES": 2})
+    live = verdict_of(cases["gives_up"][1])["live"]
+    assert live["holders_search"]["freed"] == total(live["holders"], "bytes") > 512 * MiB
     for name in floods:
         holder = first_named(verdict_of(cases[name][1]))
         assert (holder["path"], holder["function"]) == ("pieces", "hoard"), name
@@ -96,6 +99,27 @@ def test_the_failure_that_ends_a_job_is_searched_however_it_ends(run):
         ("pair", 100 * MiB),
         ("pair", 200 * MiB),
     ]
+
+
+def test_the_fix_suits_what_is_held(run):
+    piles = {"sums_losses": ("total", ".detach()"), "keeps_slices": ("firsts", ".clone()")}
+    words = [f"{name}{fix}:1" for name in piles for fix in ("", "+")]
+    _, cases = run_cases(run, *words, "makes_a_table:1")
+    for name, (path, fix) in piles.items():
+        report = cases[name][1]
+        holder = first_named(verdict_of(report))
+        assert (holder["path"], holder["view"]) == (path, name == "keeps_slices")
+        assert fix in report["advice"][0]["message"] and not cases[f"{name}+"][0]["failed"]
+    verdict = verdict_of(cases["makes_a_table"][1])
+    assert (verdict["cause"], verdict["holder"]) == ("size", "embeddings")
+    assert "embeddings (in makes_a_table) holds 400.0 MiB in 1 tensor" in verdict["explanation"]
+
+
+def test_a_holder_of_growth_is_not_charged_for_anothers(run):
+    _, cases = run_cases(run, "fills_two_lists", "passes_them_on")
+    (both,), (moved,) = (report["findings"] for _, report in cases.values())
+    assert both["message"].startswith("large (in fills_two_lists), with others, gained 28.0 MiB")
+    assert moved["holder"] == "archive"
 
 
 def test_growth_with_no_model_is_searched_but_loading_is_not(run):

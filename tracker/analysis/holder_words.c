@@ -21,8 +21,21 @@ void holder_write_tensors(struct buffer *out, const struct report *report,
     const char *shape = catalog_name(report->catalog, holder->shape);
 
     buffer_format(out, "%s tensor%s", format_count(count).text, count == 1 ? "" : "s");
-    if (shape)
+    if (shape && holder->is_view)
+        buffer_format(out, ", pinned by %s %s", count == 1 ? "a view of" : "views such as", shape);
+    else if (shape)
         buffer_format(out, " %s %s", holder->are_alike ? "of" : "up to", shape);
+    if (holder->via == VIA_GRAPH)
+        buffer_add_text(out, ", in graphs");
+}
+
+const char *holder_own_remedy(const struct holder_names *holder)
+{
+    if (holder->via == VIA_GRAPH)
+        return "Keep .item() or .detach() of each result, which has its whole graph even on the "
+               "host";
+    return holder->is_view ? "Keep .clone() of each view, which pins all that it was cut from"
+                           : NULL;
 }
 
 void holder_write_sharer(struct buffer *out, const struct report *report,

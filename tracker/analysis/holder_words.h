@@ -11,6 +11,8 @@ bool holder_write_name(struct buffer *out, const struct report *report,
 /* "212 tensors of float32[16, 128]" */
 void holder_write_tensors(struct buffer *out, const struct report *report,
                           const struct holder_names *holder, uint64_t count);
+/* For a pile of graphs or of views, with no full stop; NULL for any other. */
+const char *holder_own_remedy(const struct holder_names *holder);
 /* " They are also held by cache.", or nothing. */
 void holder_write_sharer(struct buffer *out, const struct report *report,
                          const struct holder_names *holder);

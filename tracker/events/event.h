@@ -135,6 +135,8 @@ enum event_flag {
     FLAG_NO_GRAPHS = 1 << 5,     /* searched: a backward pass was running */
     FLAG_IDLE_RECORD = 1 << 4,   /* holder: a dictionary whose tensors show no sign of use */
     FLAG_ALIKE = 1 << 5,         /* holder: its tensors have one size */
+    FLAG_VIEW = 1 << 6,          /* holder: its largest tensor is a small part of its block */
+    FLAG_REST = 1 << 7,          /* holder: all that are too small for rows of their own */
     FLAG_NOT_SAVED = 1 << 4,     /* held: no graph has it */
     FLAG_CONCATENATED = 1 << 4,  /* tensor, alloc: it joins others, and not in a layer's hook */
     FLAG_KV_CACHE = 1 << 5,      /* tensor, alloc: a layer's cache made it, perhaps in a graph */

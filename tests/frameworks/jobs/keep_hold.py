@@ -127,12 +127,14 @@ def leaves_cycles(follows_advice=False):
         trainer.model(torch.empty(8, WIDTH, device=0))
 
 
-def fail_often():
-    """Far more often than there is time to search."""
-    for size in range(60):
+def fail_often(places=60, times=1):
+    """Far more often than there is time to search. Each depth of this call is another place."""
+    for size in range(times):
         with contextlib.suppress(torch.OutOfMemoryError):
             block(4096 + size)
         block(1)
+    if places > 1:
+        fail_often(places - 1, times)
 
 
 def hoard():
@@ -161,6 +163,54 @@ def floods_then_exits_at_once():
     except torch.OutOfMemoryError:
         print(json.dumps({"case": "floods_then_exits_at_once:1", "pid": os.getpid()}), flush=True)
         os._exit(3)
+
+
+def gives_up(**flood):
+    """Its frames have gone by the time that it exits."""
+    fail_often(**flood)
+    with contextlib.suppress(torch.OutOfMemoryError):
+        hoard()
+
+
+def makes_a_table():
+    trainer = Trainer().train(8192)
+    embeddings = block(400)
+    trainer.step(8192)
+    return embeddings
+
+
+def sums_losses(follows_advice=False):
+    trainer, total = Trainer(), 0
+    for _ in range(40):
+        trainer.step()
+        loss = trainer.model(torch.empty(1024, WIDTH, device=0)).sum()
+        total += loss.detach() if follows_advice else loss.cpu()
+
+
+def keeps_slices(follows_advice=False):
+    trainer, firsts = Trainer(), []
+    for _ in range(40):
+        trainer.step()
+        firsts.append(block(24)[:4].clone() if follows_advice else block(24)[:4])
+
+
+def fills_two_lists():
+    trainer, large, small = Trainer(), [], []
+    for _ in range(20):
+        trainer.step()
+        for pile, size in (large, 16), (small, 12):
+            pile.append(block(size))
+        time.sleep(0.02)
+
+
+def passes_them_on():
+    trainer, pending, archive = Trainer(), [], []
+    for _ in range(200):
+        trainer.step()
+        pending.append(block(16))
+        if len(pending) == 25:
+            archive, pending = archive + pending, []
+        time.sleep(0.002)
 
 
 def fails_in_recomputing():
@@ -232,6 +282,7 @@ def resume(where, move=False, keep=False, assign=False, trained=False, **options
 
 CASES = {
     **globals(),
+    "repeats_then_gives_up": lambda: gives_up(places=1, times=60),
     "resumes_on_device": lambda: resume("cuda"),
     "resumes_from_host": lambda: resume("cpu"),
     "resumes_by_hand": lambda: resume("cpu", move=True),

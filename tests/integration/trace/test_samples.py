@@ -278,7 +278,8 @@ NUMBERS = {
     "analysis/findings/churn/churn.h": ["CHURN_: CALLS VENDOR_TIME REGROWTHS"],
     "analysis/findings/gc/gc.h": ["GC_: TENSORS COLLECTIONS SAVES"],
     "analysis/findings/growth/growth.h": [
-        "FACT_: SHAPE GAIN STEPS TIME BLOCKS ROOM ENDED OTHER_SITES SAVES IN_ROUNDS OTHER_HOLDERS",
+        "FACT_: SHAPE GAIN STEPS TIME BLOCKS ROOM ENDED OTHER_SITES SAVES IN_ROUNDS "
+        "OTHER_HOLDERS SEARCHED",
         ": MORE_BLOCKS MORE_TENSORS LARGER_BLOCK MORE_OVERHEAD",
     ],
     "analysis/findings/use_after_free/use_after_free.h": [

@@ -103,4 +103,4 @@ def test_holders_are_listed_under_the_verdict(browser, view, kind):
     names = [["600.0 MiB", "error"], ["100.0 MiB", "model"], ["50.0 MiB", "no variable"]]
     assert [row[:2] for row in rows] == names
     assert "2 tensors of float16[150, 1048576]" in rows[0][2]
-    assert "error holds 600.0 MiB" in browser.text("#verdict")
+    assert "error (in train) holds 600.0 MiB" in browser.text("#verdict")

@@ -39,7 +39,8 @@ enum round {
 };
 
 enum {
-    LEAST_ROUNDS = 7 /* for growth */
+    LEAST_ROUNDS = 7,   /* for growth */
+    SEARCH_AGAIN_AT = 8 /* times the bytes: what held the first may only have passed them on */
 };
 
 /* A run of rounds in which an account kept more. It ends when half of that has been freed. */
@@ -56,6 +57,7 @@ struct stretch {
     uint64_t largest;   /* of the blocks that made the highs */
     uint64_t suspected; /* what it kept when it last raised a suspicion */
     struct holder_names holder;
+    uint64_t searched, of_holder; /* what it kept at the latest search, and the holder's part */
     uint32_t highs, tiny_highs, highs_in_graph, rounds;
     uint32_t graph_rounds;  /* in which a graph was used or freed */
     uint32_t larger_rounds; /* that had a temporary larger than ever before */

@@ -17,7 +17,14 @@ struct holder_names {
     uint32_t largest_path, shape; /* of its largest tensor */
     uint8_t via;                  /* enum via */
     bool are_alike;               /* its tensors have one size */
+    bool is_rest;                 /* it stands for all the small ones; summaries leave this out */
+    bool is_view;                 /* the shape is that of a view, which pins far more */
 };
+
+static inline bool holder_has_own_path(const struct holder_names *names)
+{
+    return names->path && !names->is_rest;
+}
 
 struct holder {
     struct holder_names names;
@@ -35,6 +42,7 @@ struct holder {
 struct holders {
     VECTOR(struct holder) rows;
     uint64_t time, duration, objects;
+    uint64_t gone;  /* bytes of a failure that were freed before its search, and count as native */
     uint8_t reason; /* enum search_reason */
     bool is_cut_short, lacks_graphs;
 };

@@ -91,6 +91,7 @@ static bool add_to_native(struct live_snapshot *snapshot, const struct ledger *l
     heaviest = native->bytes;
     vector_each (site, &gone->rows) {
         native->bytes += site->bytes;
+        holders->gone += site->bytes;
         if (site->bytes > heaviest) {
             heaviest = site->bytes;
             native->stack = site->stack;

@@ -28,7 +28,7 @@ void searches_add_holder(struct ledger *ledger, const struct event *event)
         {event->path, event->function, (uint32_t)event->shared_with, (uint32_t)event->largest_path,
          (uint32_t)event->shape,
          event->via > VIA_NATIVE && event->via < VIAS ? event->via : VIA_OBJECT,
-         event->flags & FLAG_ALIKE},
+         event->flags & FLAG_ALIKE, event->flags & FLAG_REST, event->flags & FLAG_VIEW},
         event->flags & FLAG_IDLE_RECORD};
 
     books->current = 0;
@@ -90,6 +90,13 @@ bool searches_are_owed_to_failure(const struct ledger *ledger)
 
     return failure && failure->last.position > ledger->searches.failure_searched &&
            !progress_got_past(ledger, failure, 0);
+}
+
+bool searches_would_repeat(const struct ledger *ledger)
+{
+    const struct failure *failure = latest_failure(ledger);
+
+    return failure && failure->first.position < ledger->searches.failure_searched;
 }
 
 void searches_end(struct ledger *ledger, const struct event *event)

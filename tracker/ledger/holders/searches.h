@@ -12,5 +12,7 @@ void searches_free(struct search_books *books);
 
 /* Whether a failure stands that the job has not got past, and that no search has followed. */
 bool searches_are_owed_to_failure(const struct ledger *ledger);
+/* Whether the same place had failed by the time of an earlier search. */
+bool searches_would_repeat(const struct ledger *ledger);
 
 #endif

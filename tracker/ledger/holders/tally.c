@@ -87,8 +87,9 @@ static struct holder holder_of(const struct ledger *ledger, const struct sum *su
         holder.role = ROLE_WEIGHTS;
     holder.is_checkpoint = number && ledger->searches.found.items[number - 1].is_idle_record &&
                            holder.tensors >= LEAST_IN_CHECKPOINT && sum->loaded > holder.bytes / 2;
-    holder.is_kept = number && (holder.names.via > VIA_GRAPH ||
-                                2 * larger_of(holder.growing, holder.remains) > holder.bytes);
+    holder.is_kept = holder_has_own_path(&holder.names) &&
+                     (holder.names.via > VIA_GRAPH || holder.role == ROLE_UNKNOWN ||
+                      2 * larger_of(holder.growing, holder.remains) > holder.bytes);
     return holder;
 }
 
@@ -133,24 +134,28 @@ void holders_tally(struct holders *holders, struct ledger *ledger, struct extent
 
 void holders_name_growth(struct ledger *ledger, uint8_t device)
 {
-    VECTOR(uint64_t) heaviest = {0}; /* by account */
+    VECTOR(bool) was_met = {0}; /* by account */
     struct pairs pairs = {0};
 
-    if (!vector_reserve(&heaviest, ledger->accounts.count))
+    if (!vector_reserve(&was_met, ledger->accounts.count))
         return;
     vector_each (block, &ledger->blocks) {
+        struct stretch *rise;
         uint64_t bytes;
 
         if (!extent_has((struct extent){device, ledger->searches.began, 0}, block) ||
-            !rise_of(ledger, block))
+            !(rise = rise_of(ledger, block)))
             continue;
+        if (!was_met.items[block->account])
+            rise->searched = rise->of_holder = 0;
+        was_met.items[block->account] = true;
+        rise->searched += block->size;
         bytes = add_to_pair(&pairs, holder_number_of(ledger, block), block);
-        if (bytes > heaviest.items[block->account]) {
-            heaviest.items[block->account] = bytes;
-            rise_of(ledger, block)->holder =
-                names_of(ledger, holder_number_of(ledger, block), device);
+        if (bytes > rise->of_holder) {
+            rise->of_holder = bytes;
+            rise->holder = names_of(ledger, holder_number_of(ledger, block), device);
         }
     }
-    vector_free(&heaviest);
+    vector_free(&was_met);
     pairs_free(&pairs);
 }

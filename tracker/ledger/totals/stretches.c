@@ -137,8 +137,8 @@ static bool is_worth_a_search(const struct ledger *ledger, uint32_t id,
     const struct habits *habits = habits_of(ledger, id);
     uint64_t bytes = stretch->latest.bytes;
 
-    if (stretch->rounds < LEAST_ROUNDS || stretch->holder.via || bytes < LEAST_SUSPECT ||
-        bytes <= stretch->suspected + stretch->suspected / NOTABLE_PART)
+    if (stretch->rounds < LEAST_ROUNDS || bytes < SEARCH_AGAIN_AT * stretch->searched ||
+        bytes < LEAST_SUSPECT || bytes <= stretch->suspected + stretch->suspected / NOTABLE_PART)
         return false;
     if (stretch->kind == BUSY_ROUND)
         return true;

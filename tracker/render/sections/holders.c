@@ -26,29 +26,28 @@ static const char *path_in_words(const struct report *report, const struct holde
 }
 
 static void write_contents(struct buffer *text, const struct report *report,
-                           const struct holder *holder, bool is_full)
+                           const struct holders *holders, const struct holder *holder, bool is_full)
 {
     const char *function = catalog_name(report->catalog, holder->names.function);
     struct label label;
 
     label_of(&label, report->catalog, holder->stack, holder->owner);
     holder_write_tensors(text, report, &holder->names, holder->tensors);
-    buffer_add_text(text, holder->names.via == VIA_GRAPH ? ", in graphs" : "");
     if (!is_full)
         label_shorten_place(label.place);
     buffer_format(text, ", %s %s", *label.place ? "at" : "by",
                   *label.place ? label.place : label.what);
-    if (!is_full)
-        return;
-    if (function)
+    if (function && is_full)
         buffer_format(text, "; a variable of %s", function);
     if (holder->names.shared_with)
         buffer_format(text, "; also held by %s",
                       catalog_name(report->catalog, holder->names.shared_with) ?: "another");
+    if (holder->names.via == VIA_NATIVE && holders->gone)
+        buffer_format(text, "; %s was freed before the search", format_size(holders->gone).text);
 }
 
 static void write_row(struct printer *printer, const struct report *report,
-                      const struct holder *holder, size_t width)
+                      const struct holders *holders, const struct holder *holder, size_t width)
 {
     struct buffer text = {0};
 
@@ -60,7 +59,7 @@ static void write_row(struct printer *printer, const struct report *report,
         printer_format(printer, "\n");
     printer_pad_to(printer, PATH_COLUMN + width);
     printer_format(printer, "  ");
-    write_contents(&text, report, holder, printer->style.is_full);
+    write_contents(&text, report, holders, holder, printer->style.is_full);
     printer_paragraph(printer, buffer_text(&text));
     buffer_free(&text);
 }
@@ -81,7 +80,7 @@ static void write_rows(struct printer *printer, const struct report *report,
         rest += i < count ? 0 : holders->rows.items[i].bytes;
     }
     for (size_t i = 0; i < count; i++)
-        write_row(printer, report, &holders->rows.items[i], width);
+        write_row(printer, report, holders, &holders->rows.items[i], width);
     if (rest)
         printer_format(printer, "  %12s    %zu more holders\n", format_size(rest).text,
                        holders->rows.count - count);
@@ -146,6 +145,7 @@ static void write_keys(struct json *json, const struct report *report, const str
     json_string(json, "role", role_names[holder->role]);
     json_string(json, "function", catalog_name(catalog, holder->names.function));
     json_string(json, "shared_with", catalog_name(catalog, holder->names.shared_with));
+    json_bool(json, "view", holder->names.is_view);
     json_open(json, "largest", '{', JSON_ONE_LINE);
     write_shape(json, catalog_name(catalog, holder->names.shape));
     json_string(json, "path", catalog_name(catalog, holder->names.largest_path));
@@ -175,6 +175,7 @@ static void write_json(struct json *json, const struct report *report,
     json_seconds(json, "time", holders->time);
     json_seconds(json, "seconds", holders->duration);
     json_number(json, "objects", holders->objects);
+    json_number(json, "freed", holders->gone);
     json_bool(json, "complete", !holders->is_cut_short);
     json_bool(json, "graphs", !holders->lacks_graphs);
     json_close(json, '}');

@@ -14,6 +14,7 @@ static inline void wire_holder_names(struct section *section, struct holder_name
     WIRE(section, 5, names->shape);
     WIRE_CHOICE(section, 6, names->via, VIAS - 1);
     WIRE_UP_TO(section, 7, names->are_alike, 1);
+    WIRE_UP_TO(section, 8, names->is_view, 1);
 }
 
 #endif

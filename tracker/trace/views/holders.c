@@ -24,6 +24,7 @@ static void wire_view(struct section *section, struct report_device *device)
     WIRE(section, 5, holders->objects);
     WIRE_UP_TO(section, 6, holders->is_cut_short, 1);
     WIRE_UP_TO(section, 7, holders->lacks_graphs, 1);
+    WIRE(section, 8, holders->gone);
 }
 
 static void visit_stacks(const struct report_device *device, stack_visitor *visit, void *argument)

@@ -1,5 +1,7 @@
 #include "shim/frameworks/pytorch/objects/tensor.h"
 
+#include <stdlib.h>
+
 #include "shim/frameworks/pytorch/objects/library.h"
 #include "shim/holders/python/objects.h"
 #include "shim/loader/objects/peek.h"
@@ -124,8 +126,14 @@ static bool is_dtype(struct named_object named, void *argument)
     return dtype->name;
 }
 
+/* A name has its bits, but for `bool` and the types that pack a byte. */
+static uint64_t bytes_of_dtype(const char *name)
+{
+    return strtoul(name + strcspn(name, "0123456789"), NULL, 10) / 8 ?: 1;
+}
+
 /* `sizes` is the count of dimensions, and they follow. Their product shows whether it is. */
-static void write_sizes(struct buffer *out, const uint64_t *sizes)
+static uint64_t write_sizes(struct buffer *out, const uint64_t *sizes)
 {
     struct dtype dtype = {.number = (int8_t)sizes[NUMEL_AFTER_SIZES + 1]};
     uint64_t dimensions[MOST_DIMENSIONS], count = sizes[0], product = 1;
@@ -134,17 +142,18 @@ static void write_sizes(struct buffer *out, const uint64_t *sizes)
         memcpy(dimensions, sizes + 1, count * sizeof count);
     else if (count > MOST_DIMENSIONS ||
              !peek_by_kernel(dimensions, (const void *)sizes[1], count * sizeof count))
-        return;
+        return 0;
     for (size_t i = 0; i < count; i++)
         product *= dimensions[i];
     if (product != sizes[NUMEL_AFTER_SIZES] ||
         !object_visit_attributes(dict_find(cpython.PyImport_GetModuleDict(), "torch"), is_dtype,
                                  &dtype))
-        return;
+        return 0;
     buffer_format(out, "%s[", dtype.name);
     for (size_t i = 0; i < count; i++)
         buffer_format(out, "%s%llu", i ? ", " : "", (unsigned long long)dimensions[i]);
     buffer_add_text(out, "]");
+    return product * bytes_of_dtype(dtype.name);
 }
 
 /* The sizes follow the pointer to the tensor's Python object, whose lowest bit may be a flag. */
@@ -158,8 +167,9 @@ void tensor_learn_layout(const char *object)
     }
 }
 
-void tensor_write_shape(struct buffer *out, const struct vertex *tensor)
+uint64_t tensor_write_shape(struct buffer *out, const struct vertex *tensor)
 {
-    if (tensor->kind == VERTEX_TENSOR && sizes_after_storage)
-        write_sizes(out, first_member(impl_of_vertex(tensor)) + sizes_after_storage);
+    return tensor->kind == VERTEX_TENSOR && sizes_after_storage
+               ? write_sizes(out, first_member(impl_of_vertex(tensor)) + sizes_after_storage)
+               : 0;
 }

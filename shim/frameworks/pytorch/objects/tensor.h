@@ -20,6 +20,6 @@ uint64_t storage_address(const char *storage);
 bool tensor_was_changed(const struct vertex *tensor);
 /* Shapes can be read once this has seen a readable one. */
 void tensor_learn_layout(const char *object);
-void tensor_write_shape(struct buffer *out, const struct vertex *tensor);
+uint64_t tensor_write_shape(struct buffer *out, const struct vertex *tensor);
 
 #endif

@@ -60,13 +60,19 @@ static struct finding finding_of(const struct ledger *ledger, uint8_t id, const 
     uint64_t time = latest->point.time - first->point.time;
     bool in_rounds =
         !pile->is_stepwise && (stretch->kind == BUSY_ROUND || time < SHORTEST_TIMED_RISE);
+    struct holder_names holder = stretch->holder;
+    /* One round's may be on their way to the holder. */
+    bool has_others =
+        stretch->of_holder < stretch->searched - stretch->searched / (LEAST_ROUNDS - 2);
 
+    holder.path = holder.is_rest ? 0 : holder.path;
+    holder.are_alike &= !has_others;
     return (struct finding){
         .kind = FINDING_GROWTH,
         .device = id,
         .bytes = pile->bytes,
         .stack = pile->stack,
-        .holder = stretch->holder,
+        .holder = holder,
         .facts = {[FACT_SHAPE] = pile->is_one_block ? LARGER_BLOCK
                                  : pile->is_tensors ? MORE_TENSORS
                                                     : MORE_BLOCKS,
@@ -80,6 +86,8 @@ static struct finding finding_of(const struct ledger *ledger, uint8_t id, const 
                                 : pile->is_one_block ? room / 2
                                                      : room,
                   [FACT_ENDED] = !stretch->is_open,
+                  [FACT_OTHER_HOLDERS] = has_others,
+                  [FACT_SEARCHED] = stretch->searched,
                   [FACT_SAVES] = saving_of(ledger, rise)}};
 }
 
@@ -136,6 +144,7 @@ static void join(struct finding *group, const struct finding *member)
     facts[FACT_GAIN] += gain < 0x1p63 ? (uint64_t)gain : 0;
     facts[FACT_BLOCKS] += member->facts[FACT_BLOCKS];
     facts[FACT_SAVES] += member->facts[FACT_SAVES];
+    facts[FACT_SEARCHED] += member->facts[FACT_SEARCHED];
     facts[FACT_OTHER_SITES]++;
     group->holder.are_alike = false;
     facts[FACT_OTHER_HOLDERS] |= member->holder.path != group->holder.path;
@@ -216,7 +225,9 @@ bool growth_is_unsearched(const struct ledger *ledger)
 
     growth_find(&report, ledger);
     vector_each (finding, &report.findings)
-        is_unsearched |= finding->holder.via <= VIA_NATIVE && !finding->facts[FACT_ENDED] &&
+        is_unsearched |= (finding->holder.via <= VIA_NATIVE ||
+                          finding->bytes >= SEARCH_AGAIN_AT * finding->facts[FACT_SEARCHED]) &&
+                         !finding->facts[FACT_ENDED] &&
                          (finding->facts[FACT_SHAPE] == MORE_TENSORS ||
                           finding->facts[FACT_SHAPE] == LARGER_BLOCK);
     report_free(&report);

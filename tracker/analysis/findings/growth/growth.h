@@ -14,7 +14,8 @@ enum fact {
     FACT_OTHER_SITES = 7,
     FACT_SAVES = 8,          /* of the peak, if it were not kept; 0 if that is not known */
     FACT_IN_ROUNDS = 9,      /* FACT_STEPS counts rounds of a loop that has no steps */
-    FACT_OTHER_HOLDERS = 10, /* 1 if some of the other sites have another */
+    FACT_OTHER_HOLDERS = 10, /* 1 if the holder has only a part */
+    FACT_SEARCHED = 11,      /* its bytes at the latest search */
 };
 
 enum shape {

@@ -121,6 +121,16 @@ static void explain(struct buffer *out, const struct report *report, const struc
     holder_write_sharer(out, report, &finding->holder);
 }
 
+static const char *remedy_for_tensors(const struct finding *finding)
+{
+    if (finding->facts[FACT_SHAPE] == LARGER_BLOCK)
+        return "Collect the pieces on the host, and join them once";
+    if (!finding->holder.path)
+        return "Find what holds them, such as a list, and keep .item() or .detach().cpu() instead";
+    return holder_own_remedy(&finding->holder)
+               ?: "Keep fewer, or .item() or .detach().cpu() instead";
+}
+
 static struct advice advise(struct buffer *out, const struct report *report,
                             const struct finding *finding)
 {
@@ -141,12 +151,7 @@ static struct advice advise(struct buffer *out, const struct report *report,
     if (shape == MORE_BLOCKS) {
         buffer_add_text(out, "Free each block after its use, or use one again.");
     } else {
-        buffer_add_text(out, shape == LARGER_BLOCK
-                                 ? "Collect the pieces on the host, and join them once"
-                             : finding->holder.path
-                                 ? "Keep .item() or .detach().cpu() instead"
-                                 : "Find what holds them, such as a list, and keep .item() or "
-                                   ".detach().cpu() instead");
+        buffer_add_text(out, remedy_for_tensors(finding));
         buffer_format(out, saves ? ": the peak falls by about %s." : ".", format_size(saves).text);
     }
     return (struct advice){"keep_less", saves ? saves : UNKNOWN};

@@ -228,8 +228,12 @@ static void write_largest_part(struct buffer *out, const struct report *report,
 
     if (role)
         buffer_format(out, " The largest part is %s of %s.", SIZE(OOM_BLAMED), role);
-    else if (view)
+    else if (view && !finding->holder.path)
         line = largest_line(report, view);
+    if (finding->holder.path) {
+        buffer_add_text(out, " ");
+        write_holding(out, report, finding);
+    }
     if (line.at[NOW].bytes[ALLOCATED]) {
         buffer_format(out, " The largest part held is %s from ",
                       format_size(line.at[NOW].bytes[ALLOCATED]).text);

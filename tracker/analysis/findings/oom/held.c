@@ -105,13 +105,33 @@ static uint64_t part_in_cause(const struct finding *finding, const struct holder
     }
 }
 
+/* One with most of the tensors is worth its name, unless their role says it all. */
+static void name_largest(struct finding *finding, const struct holders *holders)
+{
+    const struct holder *first = holders->rows.items;
+    uint64_t all = 0, models = 0;
+
+    vector_each (holder, &holders->rows) {
+        all += holder->bytes;
+        models += holder->names.path && holder->role == ROLE_WEIGHTS;
+    }
+    if (all && holder_has_own_path(&first->names) && first->bytes > all / 2 &&
+        (first->is_kept ||
+         (first->role == ROLE_WEIGHTS ? models > 1 : first->role == ROLE_TEMPORARIES)))
+        blame_holder(finding, first);
+}
+
 void oom_name_holder(struct finding *finding, const struct holders *holders,
                      const struct demand *demand)
 {
     const struct holder *best = NULL;
 
+    if (oom_cause_of(finding) == OOM_BY_SIZE && finding->facts[OOM_REMEDY] != REMEDY_LET_GO) {
+        name_largest(finding, holders);
+        return;
+    }
     vector_each (holder, &holders->rows) {
-        if (holder->names.path &&
+        if (holder_has_own_path(&holder->names) &&
             (!best || part_in_cause(finding, holder) > part_in_cause(finding, best)))
             best = holder;
     }

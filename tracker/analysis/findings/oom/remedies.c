@@ -1,6 +1,7 @@
 /* Says what to change after a call ran out of memory. */
 #include "tracker/analysis/findings/oom/words.h"
 #include "tracker/analysis/framework.h"
+#include "tracker/analysis/holder_words.h"
 #include "tracker/base/units.h"
 
 #define SIZE(fact) format_size(finding->facts[fact]).text
@@ -181,6 +182,8 @@ struct advice oom_write_remedy(struct buffer *out, const struct report *report,
         write_no_graph(out, words, finding);
     else if (remedy == REMEDY_LET_GO)
         write_let_go(out, report, finding);
+    else if (remedy == REMEDY_KEEP_LESS && holder_own_remedy(&finding->holder))
+        buffer_format(out, "%s.", holder_own_remedy(&finding->holder));
     else if (remedy == REMEDY_SMALLER_CACHE)
         write_smaller_cache(out, finding);
     else if (remedy == REMEDY_SHARE_POOL || remedy == REMEDY_LARGEST_FIRST)
