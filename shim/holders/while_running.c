@@ -100,7 +100,9 @@ void holders_search_soon(enum search_reason reason)
 
 bool holders_search_now(void)
 {
-    return search_with_gil(SEARCH_ON_REQUEST, &(_Atomic uint32_t){IDLE});
+    _Atomic uint32_t state = IDLE;
+
+    return search_with_gil(SEARCH_ON_REQUEST, &state);
 }
 
 void holders_search_for_report(void)

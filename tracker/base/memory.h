@@ -31,8 +31,8 @@ void *memory_get_spare(void);
 /* `items` is the address of the vector's pointer. */
 bool vector_grow(void *items, size_t *bytes, size_t needed);
 
-#define vector_reserve(v, n)                   \
-    ((n) * sizeof *(v)->items <= (v)->bytes || \
+#define vector_reserve(v, n)                                   \
+    (((v)->items && (n) * sizeof *(v)->items <= (v)->bytes) || \
      vector_grow(&(v)->items, &(v)->bytes, (n) * sizeof *(v)->items))
 
 /* Appends a value; false when there is no memory for it. */

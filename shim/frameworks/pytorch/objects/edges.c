@@ -151,13 +151,12 @@ static void link_packed(struct reading *reading, uint32_t from, const char *save
 static void link_saved(struct reading *reading, uint32_t from, const char *saved)
 {
     const char *impl;
-    uint32_t tensor;
     struct live_block *block;
 
     if (!strstr(type_name(object_type(saved)), "SavedTensor"))
         return;
     impl = POINTER(BODY(const char *, saved, 0), 0);
-    if ((tensor = link_tensor(reading, from, impl))) {
+    if (link_tensor(reading, from, impl)) {
         if ((block = block_of(reading, tensor_storage(impl))))
             block->is_saved = true;
     } else {
