@@ -74,6 +74,14 @@ static inline uint64_t bytes_less(uint64_t whole, uint64_t part)
     return whole > part ? whole - part : 0;
 }
 
+/* amount * times / over, rounded, and no more than can be printed. */
+static inline uint64_t in_proportion(uint64_t amount, uint64_t times, uint64_t over)
+{
+    double result = (double)amount * (double)times / (double)(over ? over : 1) + 0.5;
+
+    return result < 0x1p63 ? (uint64_t)result : INT64_MAX;
+}
+
 static inline uint64_t larger_of(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;

@@ -212,16 +212,14 @@ static void project(struct search *search)
     const struct step_top *top = &search->ledger->devices[search->failure->device]->measured_top;
     uint64_t rise = bytes_less((top->earlier + top->allocated) / (top->count + 1), search->lasting);
     struct open_step *step = &search->found.step;
-    double times;
 
     if (!rise || !search->as_measured || search->matched < step->bytes / 3 ||
         search->matched < search->failure->tries.size / LEAST_SHARE)
         return;
-    times = (double)rise / (double)search->as_measured;
     step->constant = top->gradients;
-    step->projected = step->constant + (uint64_t)(times * (double)search->matched);
+    step->projected = step->constant + in_proportion(rise, search->matched, search->as_measured);
     if (search->unchanged < search->matched / 4 * 3)
-        step->constant += (uint64_t)(times * (double)search->unchanged);
+        step->constant += in_proportion(rise, search->unchanged, search->as_measured);
 }
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)

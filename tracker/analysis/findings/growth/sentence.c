@@ -4,14 +4,6 @@
 #include "tracker/analysis/holder_words.h"
 #include "tracker/base/units.h"
 
-/* amount * times / over, rounded, and no more than can be printed. */
-static uint64_t scale(uint64_t amount, uint64_t times, uint64_t over)
-{
-    double result = (double)amount * (double)times / (double)(over ? over : 1) + 0.5;
-
-    return result < 0x1p63 ? (uint64_t)result : INT64_MAX;
-}
-
 static const char *step_word(const struct report *report, const uint64_t *facts, bool plural)
 {
     return !facts[FACT_IN_ROUNDS] ? report_step_word(report, plural) : plural ? "rounds" : "round";
@@ -22,7 +14,7 @@ static void write_outlook(struct buffer *out, const struct report *report,
 {
     const uint64_t *facts = finding->facts;
     uint64_t span = facts[FACT_STEPS] ? facts[FACT_STEPS] : facts[FACT_TIME];
-    uint64_t left = scale(facts[FACT_ROOM], span, facts[FACT_GAIN]);
+    uint64_t left = in_proportion(facts[FACT_ROOM], span, facts[FACT_GAIN]);
 
     if (facts[FACT_ROOM] == UNKNOWN || !span || !left)
         return;
@@ -39,11 +31,12 @@ static void write_rate(struct buffer *out, const struct report *report, const ui
 {
     if (facts[FACT_STEPS])
         buffer_format(out, "%s more every %s",
-                      format_size(scale(facts[FACT_GAIN], 1, facts[FACT_STEPS])).text,
+                      format_size(in_proportion(facts[FACT_GAIN], 1, facts[FACT_STEPS])).text,
                       step_word(report, facts, false));
     else if (facts[FACT_TIME])
-        buffer_format(out, "%s more every second",
-                      format_size(scale(facts[FACT_GAIN], 1000000000, facts[FACT_TIME])).text);
+        buffer_format(
+            out, "%s more every second",
+            format_size(in_proportion(facts[FACT_GAIN], 1000000000, facts[FACT_TIME])).text);
     else
         buffer_add_text(out, "more and more");
 }
