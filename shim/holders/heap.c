@@ -104,12 +104,7 @@ static bool follow_named(struct named_object named, void *walk)
 
 static void mark_part(struct walk *walk, const char *object)
 {
-    uint32_t id = object ? graph_find(walk->graph, object) : ROOT;
-
-    if (id && !vertex_at(walk->graph, id)->owner) {
-        vertex_at(walk->graph, id)->owner = walk->from;
-        vertex_at(walk->graph, id)->flags |= VERTEX_IS_PART;
-    }
+    graph_mark_part(walk->graph, object, walk->from);
 }
 
 static bool mark_dict_of_thread(struct named_object item, void *walk)

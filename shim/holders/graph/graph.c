@@ -77,6 +77,17 @@ void graph_claim(struct graph *graph, uint32_t id, uint32_t owner)
     }
 }
 
+uint32_t graph_mark_part(struct graph *graph, const char *object, uint32_t owner)
+{
+    uint32_t id = object ? graph_find(graph, object) : ROOT;
+
+    if (!id || vertex_at(graph, id)->owner)
+        return ROOT;
+    vertex_at(graph, id)->owner = owner;
+    vertex_at(graph, id)->flags |= VERTEX_IS_PART;
+    return id;
+}
+
 bool graph_has_time(struct graph *graph)
 {
     if (graph->deadline && ++graph->ticks % TICKS_PER_READING == 0 &&

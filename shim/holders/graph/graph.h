@@ -100,6 +100,8 @@ uint32_t graph_add(struct graph *graph, struct vertex vertex);
 bool graph_link(struct graph *graph, uint32_t from, uint32_t to);
 /* Charges a vertex to an owner, unless it has one. Either may be none. */
 void graph_claim(struct graph *graph, uint32_t id, uint32_t owner);
+/* Makes an object a part of an owner, and returns its vertex. ROOT if it has none, or an owner. */
+uint32_t graph_mark_part(struct graph *graph, const char *object, uint32_t owner);
 /* Cheap enough for every step. */
 bool graph_has_time(struct graph *graph);
 /* The block that an address lies in, or NULL. */

@@ -92,6 +92,15 @@ const struct module *modules_containing(const struct module_list *list, const vo
     return NULL;
 }
 
+const struct module *modules_named(const struct module_list *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (!strcmp(list->items[i].name, name))
+            return &list->items[i];
+    }
+    return NULL;
+}
+
 const struct module *modules_needed(const struct module_list *list, const struct module *module,
                                     const ElfW(Dyn) * entry)
 {

@@ -52,6 +52,7 @@ void *modules_visit(void *(*visit)(const struct module_list *list, void *argumen
 int modules_iterate(int (*callback)(struct dl_phdr_info *, size_t, void *), void *argument);
 
 const struct module *modules_containing(const struct module_list *list, const void *address);
+const struct module *modules_named(const struct module_list *list, const char *name);
 /* The object that a DT_NEEDED entry stands for. */
 const struct module *modules_needed(const struct module_list *list, const struct module *module,
                                     const ElfW(Dyn) * entry);

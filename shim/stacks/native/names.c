@@ -27,11 +27,9 @@ static uint32_t first_mangled; /* the first that was named while there was no de
 /* Only from a library that is never unloaded. */
 static void *hosts_demangler(const struct module_list *list, void *unused)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        if (!strcmp(list->items[i].name, CXX_LIBRARY))
-            return module_function(&list->items[i], DEMANGLER, NULL);
-    }
-    return unused;
+    const struct module *module = modules_named(list, CXX_LIBRARY);
+
+    return module ? module_function(module, DEMANGLER, NULL) : unused;
 }
 
 /* Never a copy of our own: the loader ends the process if malloc fails while it links one. */

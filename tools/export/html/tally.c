@@ -156,7 +156,7 @@ static void give_roles_to_live(struct tally *tally, struct levels *levels,
     uint64_t awake_before = source == AT_ALLOCATED_PEAK ? tally->device->peak_position : UINT64_MAX;
 
     vector_each (block, &ledger->blocks) {
-        if (block->state & (BLOCK_INNER | BLOCK_TENSOR) && site_of(tally, block->account) &&
+        if (block_is_tensor(block) && site_of(tally, block->account) &&
             pauses_awake_since(ledger, block) < awake_before)
             give_role(tally, levels, site_of(tally, block->account),
                       source == AT_FAILURE ? roles_of_live(ledger, block)

@@ -36,7 +36,7 @@ void tensor_roles_finish(struct tensor_roles *roles, const struct ledger *at_end
     for (uint32_t id = 1; at_end && id < at_end->blocks.count; id++) {
         const struct block *block = block_at(at_end, id);
 
-        if (block->state & (BLOCK_INNER | BLOCK_TENSOR))
+        if (block_is_tensor(block))
             note(block, LIVE_AT_END | roles_of_live(at_end, block));
     }
     learning = NULL;

@@ -50,7 +50,7 @@ static void list_tensors(struct report_device *row, const struct ledger *ledger,
     vector_each (tensor, &settled->gone_since_peak)
         list_tensor(row, ledger, *tensor);
     vector_each (block, &ledger->blocks) {
-        if (block->state & (BLOCK_INNER | BLOCK_TENSOR) && block->device == id &&
+        if (block_is_tensor(block) && block->device == id &&
             pauses_awake_since(ledger, block) < settled->peak_position)
             list_tensor(row, ledger,
                         (struct tensor_record){block->address, block->size, block->account,

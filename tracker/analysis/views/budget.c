@@ -52,8 +52,8 @@ static void weigh_moment(struct budget_view *view, const struct ledger *ledger, 
     struct budget_row rows[TENSOR_PARTS] = {{0}};
 
     vector_each (block, &ledger->blocks) {
-        if (block->state & (BLOCK_INNER | BLOCK_TENSOR) && block->device == id &&
-            block->born < position && !tensor_is_captured(ledger, block))
+        if (block_is_tensor(block) && block->device == id && block->born < position &&
+            !tensor_is_captured(ledger, block))
             count(&tallies[block->account], roles_of_live(ledger, block), block->size);
     }
     for (size_t i = 1; i < ledger->accounts.count; i++) {

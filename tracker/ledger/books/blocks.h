@@ -39,9 +39,14 @@ enum block_state {
     BLOCK_IN_PAGES = 1 << 13, /* its device's pages count it */
 };
 
+static inline bool block_is_tensor(const struct block *block)
+{
+    return block->state & (BLOCK_INNER | BLOCK_TENSOR);
+}
+
 static inline bool block_is_live_tensor(const struct block *block)
 {
-    return block->state & (BLOCK_INNER | BLOCK_TENSOR) && !(block->state & BLOCK_PAUSED);
+    return block_is_tensor(block) && !(block->state & BLOCK_PAUSED);
 }
 
 struct pool {

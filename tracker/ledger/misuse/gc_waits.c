@@ -25,8 +25,7 @@ void gc_waits_add(struct ledger *ledger, const struct event *event)
     const struct block *tensor = id ? block_at(ledger, id) : NULL;
     struct gc_wait *wait;
 
-    if ((!is_inner && event->type != EVENT_FREE) || !tensor ||
-        !(tensor->state & (BLOCK_INNER | BLOCK_TENSOR)) ||
+    if ((!is_inner && event->type != EVENT_FREE) || !tensor || !block_is_tensor(tensor) ||
         tensor->born + event->lag >= ledger->events)
         return;
     if (!(wait = wait_of(&ledger->gc_waits, ledger->accounts.items[tensor->account].key))) {

@@ -103,7 +103,7 @@ static struct freed_range describe(const struct ledger *ledger, const struct blo
         .allocated_by = memory->account ? ledger->accounts.items[memory->account].key.stack : 0,
         .device = memory->device,
         .shelf = shelf_of(block),
-        .is_tensor = block->state & (BLOCK_INNER | BLOCK_TENSOR),
+        .is_tensor = block_is_tensor(block),
         .in_pool = block->state & BLOCK_IN_POOL,
     };
 }

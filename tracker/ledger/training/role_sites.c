@@ -34,7 +34,7 @@ static bool add_live_and_end(struct summing *summing, uint8_t device, uint64_t a
     const struct ledger *ledger = summing->ledger;
 
     vector_each (block, &ledger->blocks) {
-        if (block->state & (BLOCK_INNER | BLOCK_TENSOR) && block->device == device &&
+        if (block_is_tensor(block) && block->device == device &&
             pauses_awake_since(ledger, block) < awake_before)
             add(summing, block->account, roles_of_live(ledger, block), block->size,
                 summing->holder_of ? summing->holder_of(ledger, block) : 0);

@@ -17,7 +17,7 @@ struct role_sums roles_sum_live(const struct ledger *ledger, uint8_t device, uin
     struct role_sums sums = {{0}};
 
     vector_each (block, &ledger->blocks) {
-        if (block->state & (BLOCK_INNER | BLOCK_TENSOR) && block->device == device &&
+        if (block_is_tensor(block) && block->device == device &&
             pauses_awake_since(ledger, block) < awake_before)
             sums.bytes[roles_of_live(ledger, block)] += block->size;
     }

@@ -39,20 +39,11 @@ static const struct {
 static _Atomic bool is_bound;
 static void (*_Atomic error_listener)(const char *error_class);
 
-static const struct module *find_module(const struct module_list *list, const char *name)
-{
-    for (size_t i = 0; i < list->count; i++) {
-        if (!strcmp(list->items[i].name, name))
-            return &list->items[i];
-    }
-    return NULL;
-}
-
 static void *bind(const struct module_list *list, void *unused)
 {
     (void)unused;
     for (size_t i = 0; !is_bound && i < COUNT_OF(symbols); i++) {
-        const struct module *module = find_module(list, symbols[i].library);
+        const struct module *module = modules_named(list, symbols[i].library);
         ElfW(Sym) symbol;
 
         if (module && module_symbol(module, symbols[i].name, NULL, &symbol))
@@ -92,7 +83,7 @@ static void restore(const char *error_class, const char *value, const char *trac
  * and cudaMallocAsync has none. */
 static void *redirect(const struct module_list *list, void *unused)
 {
-    const struct module *module = find_module(list, PYTHON_SIDE);
+    const struct module *module = modules_named(list, PYTHON_SIDE);
     struct slot slot;
 
     (void)unused;

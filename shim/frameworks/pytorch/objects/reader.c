@@ -84,14 +84,11 @@ static void read_model(struct graph *graph, uint32_t id)
 
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const char *dict = object_attribute(vertex_at(graph, id)->object, parts[i]);
-        uint32_t part = dict ? graph_find(graph, dict) : ROOT;
+        uint32_t part = graph_mark_part(graph, dict, id);
 
-        if (!part || vertex_at(graph, part)->owner)
-            continue;
-        vertex_at(graph, part)->owner = id;
-        vertex_at(graph, part)->flags |= VERTEX_IS_PART;
-        dict_visit(dict, claim_object,
-                   &(struct claim){graph, part, i ? ROLE_UNKNOWN : ROLE_WEIGHTS, 0});
+        if (part)
+            dict_visit(dict, claim_object,
+                       &(struct claim){graph, part, i ? ROLE_UNKNOWN : ROLE_WEIGHTS, 0});
     }
 }
 
