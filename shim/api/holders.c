@@ -1,5 +1,6 @@
-/* For the Python module alone, so it is not in the public header. */
+/* What holds the tensors now, in JSON for the Python module. */
 #include "tracker/render/sections/holders.h"
+#include "shim/api/answer.h"
 #include "shim/core/export.h"
 #include "shim/core/own_stack.h"
 #include "shim/core/session.h"
@@ -16,13 +17,11 @@ static void write_json(void *out)
 }
 
 /* Searches, and hands over a list in JSON. With no search, `take` is not called. */
-EXPORT void memtrack_holders(void (*take)(const char *json))
+EXPORT void memtrack_holders(receiver *take)
 {
     struct buffer json = {0};
 
     if (session_owns_books() && holders_search_now())
         run_on_own_stack(write_json, &json);
-    if (json.length && !json.failed)
-        take(json.data);
-    buffer_free(&json);
+    answer_with(take, &json);
 }

@@ -19,14 +19,7 @@ enum {
     MOST_LINES = 8
 };
 
-/* The plugin has the same numbers, for both. */
-enum beginning {
-    BEGUN,
-    BAD_RESERVED,
-    BAD_ALLOCATED,
-    BUSY
-};
-
+/* The plugin has the same numbers. */
 enum outcome {
     WITHIN,
     OVER,
@@ -113,21 +106,24 @@ static void begin(void *limits)
     reporter_unlock(&session.reporter);
 }
 
-EXPORT int memtrack_watch_begin(const char *reserved, const char *allocated)
+EXPORT int64_t memtrack_parse_size(const char *text)
 {
-    uint64_t limits[MEASURES] = {UINT64_MAX, UINT64_MAX};
+    uint64_t bytes;
+
+    return parse_size(span_trimmed(text), &bytes) && bytes <= INT64_MAX ? (int64_t)bytes : -1;
+}
+
+EXPORT bool memtrack_watch_peaks(uint64_t reserved, uint64_t allocated)
+{
+    uint64_t limits[MEASURES] = {reserved, allocated};
     int saved = errno;
 
-    if (reserved && !parse_size(span_trimmed(reserved), &limits[RESERVED]))
-        return BAD_RESERVED;
-    if (allocated && !parse_size(span_trimmed(allocated), &limits[ALLOCATED]))
-        return BAD_ALLOCATED;
     if (atomic_exchange(&is_on, true))
-        return BUSY;
+        return false;
     holds_check();
     run_on_own_stack(begin, limits);
     errno = saved;
-    return BEGUN;
+    return true;
 }
 
 /* It makes the peak the device's NOW. */

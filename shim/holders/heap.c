@@ -1,5 +1,6 @@
 #include "shim/holders/heap.h"
 
+#include "shim/holders/notebook.h"
 #include "shim/holders/python/frames.h"
 #include "tracker/analysis/framework.h"
 #include "tracker/base/units.h"
@@ -18,10 +19,13 @@ enum {
     LONGEST_CHAIN = 16 /* of exceptions */
 };
 
+typedef int traverser(const char *object, object_visitor *visit, void *argument);
+
 struct walk {
     struct graph *graph;
     const struct object_reader *reader;
     const char *untracked_class;
+    struct notebook notebook;
     struct table kinds; /* by class, plus one */
     VECTOR(uint32_t) waiting;
     uint32_t next, from;
@@ -102,6 +106,44 @@ static bool follow_named(struct named_object named, void *walk)
     return follow(named.object, walk);
 }
 
+/* The reference is explained, but holds nothing. */
+static int pass_over(const char *object, void *argument)
+{
+    struct walk *walk = argument;
+    struct vertex *vertex;
+    uint32_t id = vertex_of(walk, object);
+
+    if ((vertex = vertex_at(walk->graph, id))->kind > VERTEX_NAMESPACE)
+        vertex->outside--;
+    return walk->has_stopped;
+}
+
+static bool follow_unless_alias(struct named_object named, void *argument)
+{
+    const struct walk *walk = argument;
+
+    return (notebook_is_alias(walk->graph->outputs, named) ? pass_over : follow)(named.object,
+                                                                                 argument);
+}
+
+/* False for any but IPython's own. */
+static bool expand_in_notebook(struct walk *walk, struct vertex vertex, traverser *traverse)
+{
+    const char *whole = vertex.flags & VERTEX_IS_PART ? vertex_at(walk->graph, vertex.owner)->object
+                                                      : vertex.object;
+
+    for (size_t i = 0; walk->notebook.outputs && i < COUNT_OF(walk->notebook.keepers); i++) {
+        if (whole == walk->notebook.keepers[i])
+            traverse(vertex.object, pass_over, walk);
+        else if (vertex.object == walk->notebook.namespaces[i])
+            dict_visit(vertex.object, follow_unless_alias, walk);
+        else
+            continue;
+        return true;
+    }
+    return false;
+}
+
 static void mark_part(struct walk *walk, const char *object)
 {
     graph_mark_part(walk->graph, object, walk->from);
@@ -125,12 +167,13 @@ static void expand(struct walk *walk, uint32_t id)
 {
     struct vertex vertex = *vertex_at(walk->graph, id);
     size_t edges = walk->graph->edges.count;
-    int (*traverse)(const char *, object_visitor *, void *);
+    traverser *traverse;
 
     if (vertex.kind < VERTEX_NAMESPACE)
         return;
     walk->from = id;
-    if ((traverse = BODY(void *, object_type(vertex.object), TYPE_TRAVERSE)))
+    traverse = BODY(void *, object_type(vertex.object), TYPE_TRAVERSE);
+    if (traverse && !expand_in_notebook(walk, vertex, traverse))
         traverse(vertex.object, follow, walk);
     /* Some tensors hide their attributes from the collector while native code shares them. */
     if (vertex.kind == VERTEX_TENSOR && walk->graph->edges.count == edges) {
@@ -278,6 +321,8 @@ void heap_walk(struct graph *graph, const struct pause *pause, const struct obje
     struct walk walk = {
         .graph = graph, .reader = reader, .untracked_class = reader->untracked_class()};
 
+    walk.notebook = notebook_of(script ? object_dict(script) : NULL);
+    graph->outputs = walk.notebook.outputs;
     add_namespace(&walk, script ? object_dict(script) : NULL, NULL);
     dict_visit(modules, add_module, &walk);
     each_frame(&walk, error, add_namespaces_of);

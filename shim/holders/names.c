@@ -1,5 +1,6 @@
 #include "shim/holders/names.h"
 
+#include "shim/holders/notebook.h"
 #include "shim/holders/python/frames.h"
 
 enum {
@@ -16,6 +17,7 @@ struct lookup {
     const char *object;
     unsigned to_skip; /* of its names */
     struct named_object found;
+    const char *outputs; /* as in the graph */
 };
 
 static bool looks_like_name(const char *text)
@@ -52,7 +54,8 @@ static bool is_wanted(struct named_object named, void *argument)
 {
     struct lookup *lookup = argument;
 
-    if (named.object != lookup->object || lookup->to_skip--)
+    if (named.object != lookup->object || notebook_is_alias(lookup->outputs, named) ||
+        lookup->to_skip--)
         return false;
     lookup->found = named;
     return true;
@@ -123,6 +126,11 @@ static bool write_own_step(struct buffer *out, const struct vertex *from, struct
     const char *object = from->object, *name = NULL;
 
     if (from->kind == VERTEX_DICT && dict_visit(object, is_wanted, lookup)) {
+        if (object == lookup->outputs && object_is(lookup->found.key, TYPE_IS_INTEGER)) {
+            buffer_format(out, "[%ld]", cpython.PyLong_AsLong(lookup->found.key));
+            cpython.PyErr_Clear();
+            return true;
+        }
         if ((name = identifier(lookup->found.key)))
             buffer_format(out, "['%s']", name);
         return name;
@@ -151,7 +159,7 @@ static bool write_step(struct buffer *out, const struct graph *graph, const stru
         edge = (struct edge){paths->of.items[edge.from].parent, edge.from};
     from = vertex_at(graph, edge.from);
     to = vertex_at(graph, edge.to);
-    lookup = (struct lookup){.object = to->object, .to_skip = to_skip};
+    lookup = (struct lookup){.object = to->object, .to_skip = to_skip, .outputs = graph->outputs};
     if (from->kind == VERTEX_VARIABLE)
         return write_attribute(out, "",
                                (struct named_object){.key = graph->roots.items[from->root].name});

@@ -31,8 +31,7 @@ static void *find_each(const struct module_list *list, void *unused)
     return unused;
 }
 
-/* At load, where it is safe to. Another library's constructor may ask earlier yet. */
-__attribute__((constructor)) UNINSTRUMENTED static void find_all(void)
+UNINSTRUMENTED void libc_find_all(void)
 {
     if (!is_found)
         modules_visit(find_each, NULL);
@@ -40,7 +39,7 @@ __attribute__((constructor)) UNINSTRUMENTED static void find_all(void)
 
 UNINSTRUMENTED void *libc_next(enum libc_function function)
 {
-    find_all();
+    libc_find_all();
     return found[function];
 }
 

@@ -21,6 +21,8 @@ enum libc_function {
     LIBC_FUNCTION_COUNT
 };
 
+/* At load, where it is safe to. Another library's constructor may ask earlier yet. */
+void libc_find_all(void);
 /* NULL if this libc lacks it. Safe in a signal handler and in a child of vfork. */
 void *libc_next(enum libc_function function);
 #define NEXT(name) ((__typeof__(name) *)libc_next(LIBC_##name))

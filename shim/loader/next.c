@@ -19,10 +19,16 @@ struct search {
     void *global; /* what the loader found in the global scope */
 };
 
+static dlsym_function *_Atomic dlsym_beneath;
+
+void next_dlsym_use(dlsym_function *function)
+{
+    dlsym_beneath = function;
+}
+
 UNINSTRUMENTED dlsym_function *next_dlsym(void)
 {
-    static dlsym_function *_Atomic next;
-    dlsym_function *found = atomic_load_explicit(&next, memory_order_relaxed);
+    dlsym_function *found = atomic_load_explicit(&dlsym_beneath, memory_order_relaxed);
 
     if (!found) {
         /* dlvsym finds libc's; asking that again finds another preload's, which has no version. */
@@ -30,7 +36,7 @@ UNINSTRUMENTED dlsym_function *next_dlsym(void)
         /* libc may have been loaded before us. */
         found = (dlsym_function *)(found ? found(RTLD_NEXT, "dlsym")
                                          : dlvsym(RTLD_DEFAULT, "dlsym", FIRST_GLIBC));
-        atomic_store_explicit(&next, found, memory_order_relaxed);
+        atomic_store_explicit(&dlsym_beneath, found, memory_order_relaxed);
     }
     return found;
 }
@@ -116,9 +122,10 @@ static void *in_callers_scope(const struct module_list *list, void *argument)
     return next_in_scope(list, next_scope_of(list, search->caller), search->name, search->version);
 }
 
+/* After a late start we stand where the first preload would. */
 static void *after_us(const struct module_list *list, void *argument)
 {
-    return first_after(list, list->self, list->count, argument);
+    return first_after(list, modules_came_late() ? list->items : list->self, list->count, argument);
 }
 
 void *next_definition(const struct module_list *list, const char *name)

@@ -8,6 +8,8 @@ typedef void *dlsym_function(void *handle, const char *name);
 
 /* The dlsym after ours: another preload's, or libc's. */
 dlsym_function *next_dlsym(void);
+/* For a late start, when another preload's is not after ours. */
+void next_dlsym_use(dlsym_function *function);
 
 /* The first definition after ours, or else before. Call it inside modules_visit. */
 void *next_definition(const struct module_list *list, const char *name);

@@ -37,6 +37,8 @@ struct vendor {
 
     /* Each of the rest may be NULL. In our constructor, once the settings are read: */
     void (*on_load)(void);
+    /* Once its functions are hooked in a process that may have used them already. */
+    void (*after_late_start)(void);
     /* For a vendor with a thread that samples used memory. Before a report; it waits only briefly.
      */
     void (*sample_now)(void);

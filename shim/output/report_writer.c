@@ -9,8 +9,8 @@
 #include "shim/core/identity.h"
 #include "shim/core/session.h"
 #include "shim/core/setup.h"
-#include "shim/loader/dl_calls/deep_binding.h"
 #include "shim/loader/dl_calls/namespaces.h"
+#include "shim/loader/dl_calls/new_libraries.h"
 #include "shim/output/console.h"
 #include "shim/output/file_thread.h"
 #include "shim/output/files.h"
@@ -54,6 +54,7 @@ static struct {
     enum process_end end;
     int warned_of;              /* the error of the last warning */
     _Atomic uint64_t signalled; /* when we first knew of a fatal signal */
+    _Atomic bool holds_alerts;
     /* The file thread's, until it is next seen to be free. */
     struct report report;
     bool wanted[OUTPUTS];
@@ -249,7 +250,7 @@ static void take_report(struct report *report, enum process_end end)
 
     namespaces_check();
     if (end != END_RUNNING)
-        deep_binding_check_at_end();
+        new_libraries_check_at_end();
     ledger = reporter_lock(&session.reporter, UNFILLED_SLOT_TIMEOUT);
     identity_describe(&process, end);
     process.signal = end == END_SIGNAL ? (uint8_t)session_fatal_signal() : 0;
@@ -382,11 +383,17 @@ void report_writer_alert(bool is_pinned)
     const struct report_setting *setting = &process_setup.settings.report;
 
     pthread_mutex_lock(&files.lock);
-    if (files.end == END_RUNNING && setting->to != TO_NOWHERE)
+    if (files.end == END_RUNNING && setting->to != TO_NOWHERE &&
+        (!files.holds_alerts || session_fatal_signal()))
         print_alert(is_pinned);
     if (files.end == END_RUNNING)
         deliver(END_RUNNING, setting->to == TO_FILE && named_descriptor(setting->pattern) < 0);
     pthread_mutex_unlock(&files.lock);
+}
+
+void report_writer_hold_alerts(bool are_held)
+{
+    files.holds_alerts = are_held;
 }
 
 void report_writer_name_frames(void)

@@ -15,6 +15,8 @@ void report_writer_write(enum process_end end, enum delivery delivery);
 void report_writer_resume(void);
 /* Prints the latest failure of that sort of memory, and saves the files. */
 void report_writer_alert(bool is_pinned);
+/* While they are held, an alert only saves the files. */
+void report_writer_hold_alerts(bool are_held);
 /* For text that goes elsewhere. */
 void report_writer_name_frames(void);
 /* Will the last report go where the alerts do? */

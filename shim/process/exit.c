@@ -12,6 +12,7 @@
 #include "shim/holders/at_exit.h"
 #include "shim/loader/dl_calls/namespaces.h"
 #include "shim/loader/libc.h"
+#include "shim/loader/objects/modules.h"
 #include "shim/loader/vendor.h"
 #include "shim/process/lifecycle.h"
 
@@ -56,16 +57,17 @@ static void report_at_quick_exit(void *unused, int status)
     lifecycle_exit(status);
 }
 
+/* A handler that is added from here runs once every destructor has. */
 __attribute__((destructor)) static void on_unload(void)
 {
-    if (lacks_exit_handler)
+    if (lacks_exit_handler && on_exit(report_at_exit, NULL))
         lifecycle_end();
 }
 
 void exit_install_handlers(void)
 {
-    /* Unlike our own destructor, this runs after every library's. */
-    lacks_exit_handler = on_exit(report_at_exit, NULL) != 0;
+    /* Added before main, this runs after every library's destructor. */
+    lacks_exit_handler = modules_came_late() || on_exit(report_at_exit, NULL);
     at_quick_exit((void (*)(void))report_at_quick_exit);
 }
 

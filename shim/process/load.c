@@ -8,7 +8,9 @@
 
 #include "shim/core/identity.h"
 #include "shim/core/setup.h"
+#include "shim/loader/libc.h"
 #include "shim/loader/objects/locks.h"
+#include "shim/loader/objects/modules.h"
 #include "shim/loader/vendor.h"
 #include "shim/output/std_streams.h"
 #include "shim/process/exit.h"
@@ -40,14 +42,22 @@ void load_prepare(void)
     exit_install_handlers();
 }
 
+void load_finish(void)
+{
+    process_prepare();
+    TELL_VENDORS(on_load);
+    dispositions_prepare();
+    exit_watch_main_thread();
+}
+
+/* Loaded with dlopen, it changes nothing until it is started. */
 __attribute__((constructor)) static void on_load(int argc, char **argv)
 {
     int saved = errno;
 
-    process_prepare();
     identity_remember_command(argc, argv);
-    TELL_VENDORS(on_load);
-    dispositions_prepare();
-    exit_watch_main_thread();
+    libc_find_all();
+    if (!modules_came_late())
+        load_finish();
     errno = saved;
 }

@@ -5,5 +5,7 @@
 
 /* The work of process_prepare, which calls it once. */
 void load_prepare(void);
+/* All of it: in our constructor, or at a late start. */
+void load_finish(void);
 
 #endif

@@ -20,7 +20,7 @@ static struct device settled(const struct ledger *ledger, uint8_t id, uint64_t t
     struct device device = *ledger->devices[id];
 
     device_settle(ledger, &device);
-    device_advance(&device, time > ledger->time ? time : ledger->time);
+    device_advance(ledger, &device, time > ledger->time ? time : ledger->time);
     if (device.managed)
         device.usage.overhead[NOW] = UNKNOWN;
     device.usage.rounding[NOW] = device_rounding(&device);

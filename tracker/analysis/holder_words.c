@@ -1,5 +1,7 @@
 #include "tracker/analysis/holder_words.h"
 
+#include <string.h>
+
 #include "tracker/base/units.h"
 
 bool holder_write_name(struct buffer *out, const struct report *report,
@@ -13,6 +15,14 @@ bool holder_write_name(struct buffer *out, const struct report *report,
     if (path && function)
         buffer_format(out, " (in %s)", function);
     return path;
+}
+
+bool holder_is_cell_output(const struct catalog *catalog, const struct holder_names *holder)
+{
+    const char *path = catalog ? catalog_name(catalog, holder->path) : NULL;
+
+    return path && !holder->shared_with && !holder->function &&
+           !strncmp(path, "Out[", strlen("Out[")) && strspn(path + strlen("Out["), "*0123456789");
 }
 
 void holder_write_tensors(struct buffer *out, const struct report *report,

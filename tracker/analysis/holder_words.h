@@ -16,5 +16,8 @@ const char *holder_own_remedy(const struct holder_names *holder);
 /* " They are also held by cache.", or nothing. */
 void holder_write_sharer(struct buffer *out, const struct report *report,
                          const struct holder_names *holder);
+/* Whether it is what a notebook's cell showed, and nothing else has it. */
+bool holder_is_cell_output(const struct catalog *catalog, const struct holder_names *holder);
+#define CLEAR_CELL_OUTPUTS "%reset -f out"
 
 #endif

@@ -98,9 +98,14 @@ struct binary catalog_binary(const struct catalog *catalog, uint32_t id)
     return *(const struct binary *)get(catalog, CATALOG_BINARIES, id);
 }
 
+struct frame catalog_frame_as_added(const struct catalog *catalog, uint32_t id)
+{
+    return *(const struct frame *)get(catalog, CATALOG_FRAMES, id);
+}
+
 struct frame catalog_frame(const struct catalog *catalog, uint32_t id)
 {
-    struct frame frame = *(const struct frame *)get(catalog, CATALOG_FRAMES, id);
+    struct frame frame = catalog_frame_as_added(catalog, id);
     uint32_t named = catalog_naming_of(catalog, id);
 
     if (named) {

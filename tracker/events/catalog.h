@@ -28,7 +28,8 @@ struct binary {
 };
 
 /* A native frame is added with `binary` and `offset` alone, and named later. A Python frame has no
- * binary. A frame that is all zeros stands for frames that were left out. */
+ * binary, and is named again only if it is of a notebook's cell. A frame that is all zeros stands
+ * for frames that were left out. */
 struct frame {
     uint64_t offset; /* of an address inside the call instruction, as in the binary's symbols */
     uint32_t binary;
@@ -76,6 +77,7 @@ const char *catalog_name(const struct catalog *catalog, uint32_t id);
 struct binary catalog_binary(const struct catalog *catalog, uint32_t id);
 /* With its naming filled in, if it has one. */
 struct frame catalog_frame(const struct catalog *catalog, uint32_t id);
+struct frame catalog_frame_as_added(const struct catalog *catalog, uint32_t id);
 uint32_t catalog_naming_of(const struct catalog *catalog, uint32_t frame);
 const struct stack *catalog_stack(const struct catalog *catalog, uint32_t id);
 struct scope catalog_scope(const struct catalog *catalog, uint32_t id);

@@ -74,7 +74,10 @@ enum event_type {
     EVENT_HOLDER = 34,
     EVENT_HELD = 35,     /* device, space, address, shown_role */
     EVENT_SEARCHED = 36, /* objects */
-    EVENT_TYPES = 37
+    /* space, address, size: all the blocks of this one's pool take only `size`. It stands for
+     * several that are not known singly, and gives up the difference. */
+    EVENT_SHRINK = 37,
+    EVENT_TYPES = 38
 };
 
 /* What a call that ran out of memory was for. */
@@ -147,9 +150,10 @@ enum event_flag {
     /* tensor: from a framework's caching allocator; alloc: for such an allocator, which will report
      * the tensors in it */
     FLAG_FRAMEWORK = 1 << 7,
-    FLAG_TENSOR = 1 << 8, /* alloc: the block is one tensor */
-    FLAG_TOTAL = 1 << 9,  /* tensor, tensor free: it has a total */
-    FLAG_LIMIT = 1 << 10, /* failed: for MEMTRACK_LIMIT, so it has a limit and no total */
+    FLAG_TENSOR = 1 << 8,   /* alloc: the block is one tensor */
+    FLAG_TOTAL = 1 << 9,    /* tensor, tensor free: it has a total */
+    FLAG_LIMIT = 1 << 10,   /* failed: for MEMTRACK_LIMIT, so it has a limit and no total */
+    FLAG_ADOPTED = 1 << 10, /* alloc: it was there when tracking began */
     FLAG_VENDOR_KNOWS =
         1 << 11,                /* bad free, argument: the vendor says that there is memory at it */
     FLAG_LOADED = 1 << 11,      /* tensor, alloc: read from a file, outside any model's set-up */

@@ -111,6 +111,7 @@ static void (*const handlers[EVENT_TYPES])(struct ledger *, const struct event *
     [EVENT_HOLDER] = searches_add_holder,
     [EVENT_HELD] = searches_add_tensor,
     [EVENT_SEARCHED] = searches_end,
+    [EVENT_SHRINK] = blocks_shrink,
 };
 
 static bool makes_sense(const struct event *event)

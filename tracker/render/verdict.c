@@ -176,8 +176,7 @@ static void write_in_brief(struct printer *printer, const struct report *report,
     buffer_free(&text);
 }
 
-void verdict_write_alert(struct printer *printer, const struct report *report, bool is_pinned,
-                         bool is_brief)
+const struct finding *verdict_latest(const struct report *report, bool is_pinned)
 {
     const struct finding *latest = NULL;
 
@@ -186,6 +185,14 @@ void verdict_write_alert(struct printer *printer, const struct report *report, b
             (!latest || finding->facts[OOM_POSITION] > latest->facts[OOM_POSITION]))
             latest = finding;
     }
+    return latest;
+}
+
+void verdict_write_alert(struct printer *printer, const struct report *report, bool is_pinned,
+                         bool is_brief)
+{
+    const struct finding *latest = verdict_latest(report, is_pinned);
+
     if (!latest)
         return;
     printer_format(printer, "memtrack: process %d", report->process.pid);

@@ -12,6 +12,8 @@ struct verdict_words {
 
 /* The failure that the job never got past, or NULL. */
 const struct finding *verdict_of(const struct report *report);
+/* The last failure of that sort of memory, whatever came of it; or NULL. */
+const struct finding *verdict_latest(const struct report *report, bool is_pinned);
 /* Its "Cause" and "Fix", and one line for the failures that the job got past. Either may be absent.
  */
 void verdict_write(struct printer *printer, const struct report *report);

@@ -85,6 +85,7 @@ struct graph {
     uint32_t named;                   /* a root leads to the vertices before this one */
     uint32_t most_vertices, most_edges, ticks;
     uint64_t deadline;
+    const char *outputs; /* a notebook's `Out`, or NULL */
     bool is_cut_short, has_graphs;
 };
 

@@ -2,7 +2,7 @@
 
 enum cost {
     COST_OF_STEP = 2,
-    COST_OF_DETOUR = 8, /* to an instance's class, or into a graph */
+    COST_OF_DETOUR = 8, /* to an instance's class, into a graph, or through a notebook's `Out` */
     COST_PAST_OWNER = 1 << 20,
     HIGHEST_COST = 1 << 30
 };
@@ -69,7 +69,7 @@ static uint32_t cost_of(const struct graph *graph, uint32_t from, uint32_t to)
         return COST_PAST_OWNER;
     if (is_part(graph, from, to) || referrer->kind == VERTEX_NODE)
         return 0;
-    if (vertex->kind == VERTEX_NODE ||
+    if (vertex->kind == VERTEX_NODE || (graph->outputs && vertex->object == graph->outputs) ||
         (vertex->kind == VERTEX_TRACEBACK && referrer->kind != VERTEX_EXCEPTION) ||
         (vertex->flags & VERTEX_IS_CLASS && referrer->kind > VERTEX_NAMESPACE))
         return COST_OF_DETOUR;

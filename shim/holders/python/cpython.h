@@ -33,6 +33,7 @@ typedef int object_visitor(const char *object, void *argument);
     X(const char *, PyObject_CallFunctionObjArgs, (const char *, ...))                 \
     X(const char *, PyCFunction_NewEx, (const struct python_method *, void *, void *)) \
     X(const char *, PyBool_FromLong, (long))                                           \
+    X(long, PyLong_AsLong, (const char *))                                             \
     X(void, PyErr_Clear, (void))                                                       \
     X(void, PyErr_Fetch, (const char **, const char **, const char **))                \
     X(void, PyErr_Restore, (const char *, const char *, const char *))                 \

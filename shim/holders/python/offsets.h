@@ -26,6 +26,7 @@ enum {
 enum type_flag {
     TYPE_HAS_INLINE_VALUES = 1 << 2, /* from 3.13 */
     TYPE_HAS_MANAGED_DICT = 1 << 4,  /* from 3.11 */
+    TYPE_IS_INTEGER = 1 << 24,
     TYPE_IS_LIST = 1 << 25,
     TYPE_IS_TUPLE = 1 << 26,
     TYPE_IS_TEXT = 1 << 28,

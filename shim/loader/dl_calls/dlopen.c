@@ -4,8 +4,8 @@
 #include <stddef.h>
 
 #include "shim/core/export.h"
-#include "shim/loader/dl_calls/deep_binding.h"
 #include "shim/loader/dl_calls/namespaces.h"
+#include "shim/loader/dl_calls/new_libraries.h"
 #include "shim/loader/libc.h"
 #include "shim/loader/objects/unloads.h"
 
@@ -14,14 +14,14 @@ __attribute__((visibility("hidden"))) dlsym_function deep_bound_dlsym;
 
 void *dlopen_route(const char *path, int flags)
 {
-    deep_binding_expect(flags & RTLD_DEEPBIND ? path : NULL, deep_bound_dlsym);
+    new_libraries_expect(path, flags & RTLD_DEEPBIND ? deep_bound_dlsym : NULL);
     return libc_next(LIBC_dlopen);
 }
 
 void *dlmopen_route(Lmid_t namespace, const char *path, int flags)
 {
-    deep_binding_expect(namespace == LM_ID_BASE && flags & RTLD_DEEPBIND ? path : NULL,
-                        deep_bound_dlsym);
+    new_libraries_expect(namespace == LM_ID_BASE ? path : NULL,
+                         flags & RTLD_DEEPBIND ? deep_bound_dlsym : NULL);
     if (namespace != LM_ID_BASE)
         namespaces_expect();
     return libc_next(LIBC_dlmopen);

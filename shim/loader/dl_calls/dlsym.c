@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "shim/core/export.h"
-#include "shim/loader/dl_calls/deep_binding.h"
 #include "shim/loader/dl_calls/namespaces.h"
+#include "shim/loader/dl_calls/new_libraries.h"
 #include "shim/loader/dl_calls/rebind.h"
 #include "shim/loader/next.h"
 #include "shim/loader/objects/unloads.h"
@@ -51,7 +51,7 @@ UNINSTRUMENTED static void meet(void *handle)
 {
     uintptr_t mark = mark_of(handle);
 
-    deep_binding_catch_up(handle);
+    new_libraries_catch_up(handle);
     namespaces_check();
     rebind_plugin(handle);
     *recent_of(handle) = mark;

@@ -17,23 +17,36 @@ enum {
 };
 #endif
 
+/* Most relocations name no symbol, and the linker puts those first. */
+static struct relocations relocations_of(const struct module *module)
+{
+    struct relocations all = {module_table(module, DT_JMPREL), module_table(module, DT_RELA), 0, 0};
+    size_t nameless = module_number(module, DT_RELACOUNT);
+
+    all.call_count = all.calls ? module_number(module, DT_PLTRELSZ) / sizeof *all.calls : 0;
+    all.other_count = all.others ? module_number(module, DT_RELASZ) / sizeof *all.others : 0;
+    if (all.others && nameless <= all.other_count) {
+        all.others += nameless;
+        all.other_count -= nameless;
+    }
+    return all;
+}
+
 bool slots_next(const struct module *module, size_t *cursor, struct slot *slot)
 {
-    const ElfW(Rela) *calls = module_table(module, DT_JMPREL);
-    const ElfW(Rela) *others = module_table(module, DT_RELA);
-    size_t call_count = calls ? module_number(module, DT_PLTRELSZ) / sizeof *calls : 0;
-    size_t other_count = others ? module_number(module, DT_RELASZ) / sizeof *others : 0;
+    struct relocations all = *cursor ? slot->all : relocations_of(module);
 
-    while (*cursor < call_count + other_count) {
+    while (*cursor < all.call_count + all.other_count) {
         size_t at = (*cursor)++;
-        const ElfW(Rela) *entry = at < call_count ? &calls[at] : &others[at - call_count];
+        const ElfW(Rela) *entry =
+            at < all.call_count ? &all.calls[at] : &all.others[at - all.call_count];
         size_t symbol = ELF64_R_SYM(entry->r_info), type = ELF64_R_TYPE(entry->r_info);
 
         if (type == CALL_SLOT || type == ADDRESS_SLOT ||
             (type == VARIABLE_SLOT && !entry->r_addend)) {
             *slot = (struct slot){(void **)(module->base + entry->r_offset),
                                   module->strings + module->symbols[symbol].st_name, symbol,
-                                  type != VARIABLE_SLOT && !module->symbols[symbol].st_shndx};
+                                  type != VARIABLE_SLOT && !module->symbols[symbol].st_shndx, all};
             return true;
         }
     }

@@ -12,6 +12,7 @@
 
 #define FORK_TIMEOUT SECOND
 #define BLOCKED_TIMEOUT (250 * MILLISECOND)
+#define START_TIMEOUT (10 * SECOND)
 #define SETTLING (20 * MILLISECOND)
 
 enum {
@@ -184,6 +185,18 @@ void loader_unlock_list(void)
 {
     pthread_mutex_unlock(&locks->list);
     listing = false;
+}
+
+void loader_run_alone(void (*work)(void *), void *argument)
+{
+    for (struct timeout timeout = timeout_of(START_TIMEOUT); locks && timeout_remains(&timeout);
+         nap(MILLISECOND)) {
+        if (!pthread_mutex_trylock(&locks->load)) {
+            work(argument);
+            pthread_mutex_unlock(&locks->load);
+            return;
+        }
+    }
 }
 
 /* If malloc fails while dlopen cleans up after an earlier failure, it returns with locks held. */

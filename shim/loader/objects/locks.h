@@ -1,6 +1,6 @@
 /* The loader's own locks. The host can hold them for as long as it likes: threadpoolctl waits for
  * the GIL inside dl_iterate_phdr, and a forked child inherits that function's lock for good. glibc
- * has no way to try them, so they are found in its memory. Nothing here waits for one. */
+ * has no way to try them, so they are found in its memory. No hook waits for one. */
 #ifndef SHIM_LOADER_OBJECTS_LOCKS_H
 #define SHIM_LOADER_OBJECTS_LOCKS_H
 
@@ -19,6 +19,10 @@ extern _Atomic bool loader_may_lock_thread_start;
 /* Keeps objects from being added or removed. One thread at a time, with signals blocked. */
 bool loader_try_lock_list(void);
 void loader_unlock_list(void);
+
+/* Calls `work` while no other thread is loading or closing a library, unless that takes too long.
+ * For the host's own call, never for a hook. */
+void loader_run_alone(void (*work)(void *), void *argument);
 
 /* Calls `load` with the locks held. False if they cannot be had just now. */
 typedef void *dlopen_function(const char *name, int flags);

@@ -20,13 +20,14 @@ static bool parse(char *line, struct mapping *mapping)
     size_t length = path ? strlen(path) : 0;
 
     mapping->start = strtoull(line, &rest, 16);
-    if (!path || *rest != '-')
+    if (*rest != '-')
         return false;
     mapping->end = strtoull(rest + 1, &rest, 16);
+    mapping->is_writable = !strncmp(rest, " rw", strlen(" rw"));
     mapping->is_code = rest[strlen(" rw")] == 'x';
     if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
         path[length - strlen(DELETED)] = '\0';
-    mapping->path = path;
+    mapping->path = path ? path : "";
     return true;
 }
 

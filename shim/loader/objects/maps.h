@@ -1,4 +1,4 @@
-/* The files that are mapped into this process, from /proc. */
+/* What is mapped into this process, from /proc. */
 #ifndef SHIM_LOADER_OBJECTS_MAPS_H
 #define SHIM_LOADER_OBJECTS_MAPS_H
 
@@ -7,8 +7,8 @@
 
 struct mapping {
     uintptr_t start, end;
-    bool is_code;
-    const char *path;
+    bool is_code, is_writable;
+    const char *path; /* empty if it is of no file */
 };
 
 /* Calls `is_wanted` for each until it is true. False when the list cannot be read. */

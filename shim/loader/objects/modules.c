@@ -47,6 +47,7 @@ static alignas(
  * stayed behind. */
 AT_LOAD static _Atomic uint32_t holder, waiters;
 static _Thread_local bool is_visiting;
+AT_LOAD static _Atomic bool came_late;
 
 size_t module_number(const struct module *module, int tag)
 {
@@ -312,6 +313,12 @@ static void refresh(void)
         list->initial = count_initial(list);
     if (!list->self || list->self >= list->items + list->initial)
         list->self = modules_containing(list, &snapshot);
+    came_late = list->self && list->self >= list->items + list->initial;
+}
+
+bool modules_came_late(void)
+{
+    return came_late;
 }
 
 static void lock(void)

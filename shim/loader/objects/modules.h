@@ -51,6 +51,9 @@ void *modules_visit(void *(*visit)(const struct module_list *list, void *argumen
 /* dl_iterate_phdr, which inside a visit takes no lock. */
 int modules_iterate(int (*callback)(struct dl_phdr_info *, size_t, void *), void *argument);
 
+/* Whether we came with dlopen, and not with the program. Known from the first visit. */
+bool modules_came_late(void);
+
 const struct module *modules_containing(const struct module_list *list, const void *address);
 const struct module *modules_named(const struct module_list *list, const char *name);
 /* The object that a DT_NEEDED entry stands for. */

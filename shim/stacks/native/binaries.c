@@ -131,7 +131,7 @@ static bool name_if_there(const struct mapping *mapping, void *argument)
 {
     struct path_search *search = argument;
 
-    if (search->address >= mapping->start && search->address < mapping->end)
+    if (*mapping->path && search->address >= mapping->start && search->address < mapping->end)
         search->name = catalog_add_name(&session.catalog, mapping->path);
     return search->name;
 }

@@ -5,6 +5,7 @@
 
 #include "shim/core/session.h"
 #include "shim/stacks/python.h"
+#include "shim/stacks/python/file_names.h"
 #include "shim/stacks/python/lines.h"
 
 enum {
@@ -228,5 +229,5 @@ uint32_t python_describe(const struct python_frame *frame)
         described.line =
             python_line_at(python->layout->minor, read_lines(python, parts), frame->position);
     }
-    return catalog_add_frame(&session.catalog, described);
+    return file_names_add_frame(described);
 }

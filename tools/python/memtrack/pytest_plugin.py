@@ -1,31 +1,36 @@
-"""The `memtrack_limit` marker: fails a test whose peak of device memory passes a limit."""
+"""The `memtrack_limit` marker: fails a test by its peak of device memory, or by what it keeps."""
 
 from __future__ import annotations
 
 import contextlib
 import ctypes
 import numbers
+import os
 import warnings
 from collections.abc import Generator
 from typing import Any, NoReturn
 
 import pytest
 
-from memtrack import _bind, _encode, active
+from memtrack import _leftovers
+from memtrack._library import active, encode, has, library
+from memtrack._start import StartError, start_tracking
 
 MARKER = "memtrack_limit"
-USAGE = f'{MARKER}("2GiB"), {MARKER}(reserved="3GiB"), or both limits in one'
+USAGE = f'{MARKER}("2GiB"), {MARKER}(reserved="3GiB"), {MARKER}(kept=0), or several in one'
 NOT_LOADED = (
     f"{MARKER} needs the library, which is not loaded: run LD_PRELOAD=$(memtrack lib) pytest"
 )
 # As in shim/api/watch.c.
-BEGUN, BAD_RESERVED, BAD_ALLOCATED, BUSY = range(4)
+NO_LIMIT = (1 << 64) - 1
 WITHIN, OVER, INEXACT, NO_DEVICE = range(4)
 MOST_TEXT = 1 << 16
+AWAITS_TEARDOWN = "memtrack_awaits_teardown"  # on a report, so that pytest-xdist carries it
 
-_begin = _bind("watch_begin", ctypes.c_char_p, ctypes.c_char_p, result=ctypes.c_int)
-_end = _bind("watch_end", ctypes.c_char_p, ctypes.c_size_t, result=ctypes.c_int)
 _failures: dict[pytest.Item, str] = {}  # from a test's call until its report
+_leftover_checks: dict[pytest.Item, _leftovers.Check] = {}  # from its call until its teardown
+_start_error = ""
+_started_after_cuda = False
 
 
 class UncheckedLimit(UserWarning):
@@ -35,10 +40,15 @@ class UncheckedLimit(UserWarning):
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.getgroup("memtrack").addoption(
         "--memtrack-missing",
-        choices=["fail", "skip", "run"],
-        default="fail",
+        choices=["start", "fail", "skip", "run"],
+        default="start",
         help=f"what becomes of a test marked {MARKER} when libmemtrack.so is not preloaded: "
-        "fail (the default), skip, or run with no limit",
+        "start tracking (the default), fail, skip, or run with no limit",
+    )
+    parser.getgroup("memtrack").addoption(
+        "--memtrack-kept",
+        metavar="SIZE",
+        help=f"as {MARKER}(kept=SIZE) on every test: with 0, fail any that leaves tensors behind",
     )
     parser.getgroup("memtrack").addoption(
         "--memtrack-inexact",
@@ -52,9 +62,36 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        f"{MARKER}(allocated=None, *, reserved=None): fail the test if its peak on any one device "
-        'is over a size such as "2GiB"',
+        f"{MARKER}(allocated=None, *, reserved=None, kept=None): fail the test if its peak on any "
+        'one device, or what it leaves behind, is over a size such as "2GiB"',
     )
+    if config.getoption("memtrack_kept") is not None:
+        _start_tracking(config)
+
+
+def _start_tracking(config: pytest.Config) -> None:
+    """Only for a run that has limits, and with no report at exit unless one is asked for."""
+    global _start_error, _started_after_cuda
+    if active() or _start_error or config.getoption("memtrack_missing") != "start":
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        if not any(os.environ.get(f"MEMTRACK_{name}") for name in ("REPORT", "OUTPUT")):
+            patch.setenv("MEMTRACK_REPORT", "off")
+        try:
+            _started_after_cuda = start_tracking(children=False)
+        except StartError as error:
+            _start_error = str(error)
+
+
+def _is_limited(item: pytest.Item) -> bool:
+    return (
+        bool(item.get_closest_marker(MARKER)) or item.config.getoption("memtrack_kept") is not None
+    )
+
+
+def pytest_collection_finish(session: pytest.Session) -> None:
+    if any(map(_is_limited, session.items)):
+        _start_tracking(session.config)
 
 
 def _refuse(reason: str) -> NoReturn:
@@ -62,15 +99,15 @@ def _refuse(reason: str) -> NoReturn:
 
 
 def _limits(marker: pytest.Mark) -> list[object]:
-    """Reserved, then allocated, as the library takes them."""
+    """Reserved, allocated and kept."""
     given = dict(marker.kwargs)
     if len(marker.args) + ("allocated" in given) > 1:
         _refuse("it takes one limit on allocated")
     allocated = marker.args[0] if marker.args else given.pop("allocated", None)
-    limits = [given.pop("reserved", None), allocated]
+    limits = [given.pop("reserved", None), allocated, given.pop("kept", None)]
     if given:
         _refuse(f"unknown argument {next(iter(given))!r}")
-    if limits == [None, None]:
+    if limits == [None, None, None]:
         _refuse("no limit is given")
     return limits
 
@@ -78,40 +115,41 @@ def _limits(marker: pytest.Mark) -> list[object]:
 def _closest_limits(item: pytest.Item) -> list[object]:
     """Each limit comes from the closest marker that sets it, so that markers can be stacked."""
     markers = [_limits(marker) for marker in item.iter_markers(MARKER)]
+    if (kept := item.config.getoption("memtrack_kept")) is not None:
+        markers.append([None, None, kept])
     return [next((size for size in sizes if size is not None), None) for sizes in zip(*markers)]
-
-
-def _as_text(limit: object) -> bytes | None:
-    if isinstance(limit, numbers.Real) and not isinstance(limit, bool) and float(limit) >= 1:
-        with contextlib.suppress(OverflowError):
-            limit = int(float(limit))  # 1.5 * 2**30
-    return None if limit is None else _encode(str(limit))
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
     missing = item.config.getoption("memtrack_missing")
-    if missing == "skip" and item.get_closest_marker(MARKER) and not active():
+    if missing == "skip" and _is_limited(item) and not active():
         pytest.skip(NOT_LOADED)
 
 
-def _start(limits: list[object]) -> None:
+def _require_library(config: pytest.Config) -> None:
+    _start_tracking(config)  # a fixture may have added the marker
     if not active():
         hint = "or choose --memtrack-missing=skip or --memtrack-missing=run"
-        pytest.fail(f"{NOT_LOADED},\n{hint}", pytrace=False)
-    beginning = _begin(*map(_as_text, limits))
-    if beginning in (BAD_RESERVED, BAD_ALLOCATED):
-        limit = limits[beginning - BAD_RESERVED]
-        _refuse(f"{limit!r} is not a size such as 20GiB, 512M or a count of bytes")
-    if beginning == BUSY:
-        pytest.fail(f"{MARKER}: another marked test is running in this process", pytrace=False)
-    if beginning != BEGUN:
+        pytest.fail(f"{_start_error or NOT_LOADED},\n{hint}", pytrace=False)
+    if not has("kept"):
         pytest.fail(f"the preloaded libmemtrack.so is too old for {MARKER}", pytrace=False)
+
+
+def _bytes(limit: object) -> int | None:
+    if limit is None:
+        return None
+    if isinstance(limit, numbers.Real) and not isinstance(limit, bool) and float(limit) >= 1:
+        with contextlib.suppress(OverflowError):
+            limit = int(float(limit))  # 1.5 * 2**30
+    if (count := int(library.parse_size(encode(str(limit))))) < 0:
+        _refuse(f"{limit!r} is not a size such as 20GiB, 512M or a count of bytes")
+    return count
 
 
 def _finish() -> tuple[int, str]:
     text = ctypes.create_string_buffer(MOST_TEXT)
-    return _end(text, len(text)), text.value.decode(errors="replace").rstrip()
+    return library.watch_end(text, len(text)), text.value.decode(errors="replace").rstrip()
 
 
 # Old-style wrappers, since pytest loads this file unasked, and may be Debian's with pluggy 1.0.
@@ -121,13 +159,23 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
     if not limits or (not active() and item.config.getoption("memtrack_missing") == "run"):
         yield
         return
-    _start(limits)
+    _require_library(item.config)
+    *peaks, kept = map(_bytes, limits)
+    if kept is not None:
+        _leftover_checks[item] = _leftovers.Check(kept)
+    if peaks == [None, None]:
+        yield
+        return
+    if not library.watch_peaks(*(NO_LIMIT if peak is None else peak for peak in peaks)):
+        pytest.fail(f"{MARKER}: another marked test is running in this process", pytrace=False)
     yield
     outcome, text = _finish()
     doubt = f"{MARKER} may have missed the peak. {text}"
+    # Modules that use a device as they are collected leave it no way to start sooner.
+    is_strict = item.config.getoption("memtrack_inexact") == "fail" and not _started_after_cuda
     if outcome == OVER:
         _failures[item] = text
-    elif outcome == INEXACT and item.config.getoption("memtrack_inexact") == "fail":
+    elif outcome == INEXACT and is_strict:
         _failures[item] = f"{doubt}\n--memtrack-inexact=warn lets such a test pass."
     elif outcome != WITHIN:
         try:
@@ -143,9 +191,26 @@ def pytest_runtest_makereport(
     """A test's own failure comes first, and unittest's is known only by now."""
     text = _failures.pop(item, "")
     result = yield
+    check = _leftover_checks.pop(item, None) if call.when == "teardown" else None
+    if check:
+        text = check.judge(item)
     if text and result.get_result().passed:
-        failure = pytest.CallInfo.from_call(lambda: pytest.fail(text, pytrace=False), "call")
+        failure = pytest.CallInfo.from_call(lambda: pytest.fail(text, pytrace=False), call.when)
         call.excinfo = failure.excinfo
         result.force_result(pytest.TestReport.from_item_and_call(item, call))
     elif text:
         result.get_result().sections.append((MARKER, text))
+    if call.when == "call" and not result.get_result().passed:
+        _leftover_checks.pop(item, None)  # its exception has what it made
+    if check or item in _leftover_checks:
+        vars(result.get_result())[AWAITS_TEARDOWN] = True
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] | None:
+    """What a test keeps is known once its fixtures have gone, and only then is it counted."""
+    if not getattr(report, AWAITS_TEARDOWN, False):
+        return None
+    if report.when == "call":
+        return "", "", ""
+    return ("passed", ".", "PASSED") if report.passed else ("failed", "F", "FAILED")

@@ -213,6 +213,11 @@ HOT void blocks_alloc(struct ledger *ledger, const struct event *event)
         sleeps_settle(ledger, event->device);
     note_request(ledger, &ledger->accounts.items[account], event);
     device->has_segments |= event->flags & FLAG_FRAMEWORK;
+    /* The allocator has listed its tensors, so the totals that it gave before could not agree. */
+    if (event->flags & FLAG_ADOPTED && event->flags & FLAG_FRAMEWORK) {
+        device->has_tensors = true;
+        device->tensors_disagree = false;
+    }
     device->calls.alloc += !(event->flags & FLAG_UNCOUNTED);
     if (event->flags & FLAG_IN_POOL && !(parent = pools_open(ledger, event)))
         return;
@@ -269,6 +274,26 @@ HOT void blocks_free(struct ledger *ledger, const struct event *event)
         registrations_note_free(ledger, id, event->stack);
     note_free(ledger, block, event);
     end_if_unused(ledger, id);
+}
+
+void blocks_shrink(struct ledger *ledger, const struct event *event)
+{
+    uint32_t id = store_find(ledger, event->space, event->address, 0);
+    struct block *block = id ? block_at(ledger, id) : NULL;
+    uint64_t gone;
+
+    if (!block || (block->state & (BLOCK_IN_POOL | BLOCK_SEGMENT)) != BLOCK_IN_POOL)
+        return;
+    gone = bytes_less(ledger->pools.items[block->parent].live, event->size);
+    if (gone >= block->size) {
+        block->references = 0;
+        end_if_unused(ledger, id);
+    } else if (gone) {
+        account_settle(ledger, block->account);
+        store_resize(ledger, id, block->size - gone);
+        account_move(ledger, block->account, -(int64_t)gone, -(int64_t)gone, 0);
+        pools_give_back(ledger, block->parent, gone);
+    }
 }
 
 void blocks_retain(struct ledger *ledger, const struct event *event)

@@ -7,6 +7,7 @@
 void blocks_alloc(struct ledger *ledger, const struct event *event);
 void blocks_failed(struct ledger *ledger, const struct event *event);
 void blocks_free(struct ledger *ledger, const struct event *event);
+void blocks_shrink(struct ledger *ledger, const struct event *event);
 void blocks_retain(struct ledger *ledger, const struct event *event);
 void blocks_hold(struct ledger *ledger, const struct event *event);
 void blocks_map(struct ledger *ledger, const struct event *event);

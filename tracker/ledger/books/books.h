@@ -9,6 +9,7 @@
 #include "tracker/ledger/books/frees.h"
 #include "tracker/ledger/books/graphs.h"
 #include "tracker/ledger/books/launch_log.h"
+#include "tracker/ledger/books/measurements.h"
 #include "tracker/ledger/books/oom.h"
 #include "tracker/ledger/books/registrations.h"
 #include "tracker/ledger/books/steps.h"
@@ -33,6 +34,7 @@ struct ledger {
     VECTOR(struct note) notes;
 
     struct device *devices[MAX_DEVICES];
+    struct measurement *measurements;
     VECTOR(struct account) accounts;
     struct table account_ids;
     uint32_t recent_accounts[RECENT_ACCOUNTS]; /* by stack */

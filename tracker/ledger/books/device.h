@@ -21,8 +21,9 @@ struct tensor_record {
 struct device {
     struct gauge gauges[MEASURES];
     bool has_risen; /* since it was last settled */
+    uint8_t id;
     uint64_t clock, moments[MOMENTS];
-    uint64_t span_end;         /* when the timeline's last span ends */
+    uint64_t span_end;         /* when the timeline's last span ends, or a measurement's */
     uint64_t reserved_changed; /* position in the stream */
     uint64_t managed;
     struct calls calls;

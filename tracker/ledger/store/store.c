@@ -52,6 +52,15 @@ struct block *store_add(struct ledger *ledger, const struct event *event, uint16
     return block;
 }
 
+void store_resize(struct ledger *ledger, uint32_t id, uint64_t size)
+{
+    if (ledger->launch_log.kept)
+        address_index_remove(ledger, id);
+    block_at(ledger, id)->size = size;
+    if (ledger->launch_log.kept)
+        address_index_add(ledger, id);
+}
+
 void store_discard(struct ledger *ledger, uint32_t id)
 {
     struct block *block = block_at(ledger, id);

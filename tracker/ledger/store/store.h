@@ -34,6 +34,7 @@ static inline void store_prefetch(const struct ledger *ledger, const struct even
  * rest. */
 struct block *store_add(struct ledger *ledger, const struct event *event, uint16_t state,
                         uint32_t parent);
+void store_resize(struct ledger *ledger, uint32_t id, uint64_t size);
 void store_discard(struct ledger *ledger, uint32_t id);
 
 /* For ranges: the tensors of unknown allocators, whose `parent` is the space that they lie in. */

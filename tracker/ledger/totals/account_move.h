@@ -16,7 +16,7 @@ account_move(struct ledger *ledger, uint32_t id, int64_t reserved, int64_t alloc
     const int64_t changes[MEASURES] = {reserved, allocated};
 
     if (ledger->time >= device->span_end)
-        device_advance(device, ledger->time);
+        device_advance(ledger, device, ledger->time);
     if (account->clock != device->clock) {
         for (enum moment moment = 0; moment < MOMENTS; moment++) {
             if (device->moments[moment] > account->clock)

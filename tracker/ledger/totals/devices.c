@@ -2,10 +2,10 @@
 
 #include "tracker/base/inlining.h"
 #include "tracker/ledger/totals/driver_pages.h"
+#include "tracker/ledger/totals/measurements.h"
 #include "tracker/ledger/totals/peaks.h"
 #include "tracker/ledger/totals/step_sizes.h"
-
-#define FIRST_SPAN_LENGTH UINT64_C(10000)
+#include "tracker/ledger/totals/timeline.h"
 
 void (*device_settle_hook)(const struct ledger *ledger, const struct device *device);
 
@@ -18,6 +18,7 @@ struct device *device_open(struct ledger *ledger, uint8_t id)
     device = ledger->devices[id] = memory_get(sizeof *device);
     ledger->out_of_memory |= !device;
     if (device) {
+        device->id = id;
         device->usage.current = device->usage.peak = UNKNOWN;
         for (enum moment moment = 0; moment <= NOW; moment++)
             device->usage.overhead[moment] = UNKNOWN;
@@ -25,46 +26,12 @@ struct device *device_open(struct ledger *ledger, uint8_t id)
     return device;
 }
 
-static void raise_to(uint64_t *highest, uint64_t value)
+RARE void device_advance(const struct ledger *ledger, struct device *device, uint64_t time)
 {
-    if (value > *highest)
-        *highest = value;
-}
+    uint64_t own_end = timeline_advance(&device->timeline, device, time);
+    uint64_t other_end = measurements_advance(ledger, device, time);
 
-static void double_spans(struct timeline *timeline)
-{
-    for (size_t span = 0; span < TIMELINE_SPANS; span++) {
-        for (enum measure measure = 0; measure < MEASURES; measure++) {
-            uint64_t value = timeline->highest[span][measure];
-
-            timeline->highest[span][measure] = 0;
-            raise_to(&timeline->highest[span / 2][measure], value);
-        }
-    }
-    timeline->span_length *= 2;
-    timeline->last /= 2;
-}
-
-RARE void device_advance(struct device *device, uint64_t time)
-{
-    struct timeline *timeline = &device->timeline;
-
-    if (!timeline->span_length)
-        timeline->span_length = FIRST_SPAN_LENGTH;
-    while (time / timeline->span_length >= TIMELINE_SPANS)
-        double_spans(timeline);
-    for (;; timeline->last++) {
-        for (enum measure measure = 0; measure < MEASURES; measure++) {
-            uint64_t current = device->gauges[measure].current;
-
-            if (current >= device->never_mapped_bytes)
-                raise_to(&timeline->highest[timeline->last][measure],
-                         current - device->never_mapped_bytes);
-        }
-        if (timeline->last >= time / timeline->span_length)
-            break;
-    }
-    device->span_end = (timeline->last + 1) * timeline->span_length;
+    device->span_end = own_end < other_end ? own_end : other_end;
 }
 
 uint64_t device_rounding(const struct device *device)
@@ -107,6 +74,8 @@ void device_settle(const struct ledger *ledger, struct device *device)
     step_sizes_note_top(ledger, device);
     if (device_settle_hook)
         device_settle_hook(ledger, device);
+    if (ledger->measurements)
+        measurements_note_top(ledger, device);
     for (enum measure measure = 0; measure < MEASURES; measure++) {
         struct gauge *gauge = &device->gauges[measure];
 

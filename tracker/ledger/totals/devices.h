@@ -11,7 +11,7 @@
 struct device *device_open(struct ledger *ledger, uint8_t id);
 
 /* Call it before the totals change. */
-void device_advance(struct device *device, uint64_t time);
+void device_advance(const struct ledger *ledger, struct device *device, uint64_t time);
 /* Takes the peaks that the totals stand at. Call it before they fall. */
 void device_settle(const struct ledger *ledger, struct device *device);
 

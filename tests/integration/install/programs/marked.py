@@ -106,7 +106,7 @@ def test_forks():
     library, text = ctypes.CDLL(None), ctypes.create_string_buffer(1000)
     free(allocate(16))
     if not os.fork():
-        library.memtrack_watch_begin(None, b"1M")
+        library.memtrack_watch_peaks(ctypes.c_uint64(-1), ctypes.c_uint64(MiB))
         library.memtrack_alloc(b"npu", 0, ctypes.c_void_p(MiB), ctypes.c_size_t(2 * MiB))
         library.memtrack_watch_end(text, ctypes.c_size_t(len(text)))
         os._exit(0 if text.value.startswith(b"npu:0 peak allocated 2.0 MiB") else 1)

@@ -1,6 +1,7 @@
 #include "tracker/analysis/findings/oom/held.h"
 
 #include "tracker/analysis/findings/oom/oom.h"
+#include "tracker/analysis/holder_words.h"
 #include "tracker/ledger/oom/scenes.h"
 
 enum {
@@ -40,10 +41,11 @@ struct scene oom_scene_as_searched(const struct ledger *ledger, const struct sce
 }
 
 /* A file that is being loaded is not done with, and with no model it is the model. */
-static bool is_finished_with(const struct holder *holder, const struct scene *scene,
-                             const struct demand *demand)
+static bool is_finished_with(const struct ledger *ledger, const struct holder *holder,
+                             const struct scene *scene, const struct demand *demand)
 {
     return holder->names.via == VIA_EXCEPTION || holder->names.via == VIA_CYCLE ||
+           holder_is_cell_output(ledger->catalog, &holder->names) ||
            (holder->is_checkpoint && !demand->in_setup && scene->survey.roles.bytes[ROLE_WEIGHTS]);
 }
 
@@ -74,7 +76,7 @@ void oom_judge_held(struct finding *finding, const struct ledger *ledger, const 
 
     /* One holder that is enough makes a plainer fix than several. */
     vector_each (holder, &holders->rows) {
-        if (is_finished_with(holder, scene, demand) &&
+        if (is_finished_with(ledger, holder, scene, demand) &&
             (bytes < enough || holder->bytes >= bytes / 4)) {
             first = first ? first : holder;
             bytes += holder->bytes;

@@ -89,7 +89,10 @@ static void write_let_go(struct buffer *out, const struct report *report,
     const char *other = catalog_name(report->catalog, finding->holder.shared_with);
     bool is_exception = finding->holder.via == VIA_EXCEPTION;
 
-    if (oom_cause_of(finding) != OOM_BY_HELD || !path)
+    if (holder_is_cell_output(report->catalog, &finding->holder))
+        buffer_format(out, "Run %s, since the notebook keeps whatever a cell has shown.",
+                      CLEAR_CELL_OUTPUTS);
+    else if (oom_cause_of(finding) != OOM_BY_HELD || !path)
         buffer_format(out, "If the job has finished with it, %s%s.",
                       traits & OOM_IS_MIDWAY ? "let it go" : "letting it go would be enough",
                       traits & OOM_OF_FAILURE && !path ? ": look for a kept exception" : "");

@@ -1,12 +1,12 @@
-#include "shim/loader/dl_calls/deep_binding.h"
+#include "shim/loader/dl_calls/new_libraries.h"
 
 #include <string.h>
 
 #include "shim/core/at_load.h"
 #include "shim/core/export.h"
 #include "shim/core/notes.h"
-#include "shim/loader/objects/got_slots.h"
-#include "shim/loader/vendor.h"
+#include "shim/loader/dl_calls/redirect.h"
+#include "shim/loader/next.h"
 #include "tracker/base/table.h"
 
 enum {
@@ -19,16 +19,17 @@ enum timing {
     ENDING /* and another thread may still be relocating it, so it is only looked at */
 };
 
-/* Each thread's latest dlopen, if that was a deep one and has not been dealt with. Visits to the
- * list take turns, and only they use these. */
+/* Each thread's latest dlopen, if its libraries need us and it has not been dealt with. Visits to
+ * the list take turns, and only they use these. */
 static struct opening {
     const void *thread;
     const struct link_map *last_before; /* the end of the list at that time */
     uint64_t name;                      /* a hash */
+    bool is_deep;
 } openings[MOST_OPENINGS];
 AT_LOAD static _Atomic uint32_t pending; /* a bit for each */
 static _Thread_local bool is_opening;    /* its address stands for the thread */
-static dlsym_function *_Atomic dlsym_for_them;
+static dlsym_function *_Atomic dlsym_for_deep;
 
 static uint64_t hash_of_name(const char *path)
 {
@@ -37,57 +38,24 @@ static uint64_t hash_of_name(const char *path)
     return hash_bytes(0, name, strlen(name));
 }
 
-/* What the slot holds, or will hold after its first call. NULL if only the global scope has it. */
-static void *target_of(const struct module_list *list, const struct module *root,
-                       const struct module *module, const struct slot *slot)
-{
-    void *held;
-
-    memcpy(&held, slot->address, sizeof held);
-    if (modules_containing(list, held) != module)
-        return held;
-    return next_in_scope(list, root, slot->name, slot_version(module, slot));
-}
-
-static void *replacement_for(const struct module_list *list, const struct module *root,
-                             const struct module *module, const struct slot *slot)
-{
-    void *ours = module_function(list->self, slot->name, "MEMTRACK_UNVERSIONED");
-    void *target = ours ? target_of(list, root, module, slot) : NULL;
-    const struct module *owner = target ? modules_containing(list, target) : NULL;
-
-    if (!owner || owner == list->self)
-        return NULL;
-    registry_each (vendor, vendors) {
-        const struct hook *hook = vendor_hook(*vendor, slot->name);
-
-        if (hook)
-            return vendor_wrap_if_genuine(*vendor, hook, target);
-    }
-    /* Our other exports choose their own target, so a private copy of a function is left alone. */
-    if (owner >= list->items + list->initial &&
-        target != next_binding(slot->name, NULL, slot->address))
-        return NULL;
-    return strcmp(slot->name, "dlsym") ? ours : (void *)dlsym_for_them;
-}
-
 /* What one dlopen brought in lies at the end of the list, from the object that it was called for.
  */
-static void rebind_from(const struct module_list *list, const struct module *root,
+static void rebind_from(const struct module_list *list, const struct module *root, bool is_deep,
                         enum timing timing)
 {
     for (const struct module *module = root; module < list->items + list->count; module++) {
         size_t cursor = 0;
 
         for (struct slot slot; slots_next(module, &cursor, &slot);) {
-            void *replacement = replacement_for(list, root, module, &slot);
+            void *replacement = redirect_replacement(list, is_deep ? root : NULL, module, &slot);
 
+            if (replacement && is_deep && !strcmp(slot.name, "dlsym"))
+                replacement = (void *)dlsym_for_deep;
             if (replacement &&
                 ((timing != ENDING && !slot_write(module, slot.address, replacement)) ||
                  (timing != IN_TIME && module_number(module, DT_INIT_ARRAYSZ))))
-                note_blind_spot("%s was opened with RTLD_DEEPBIND, and some of its calls may not "
-                                "have been tracked",
-                                root->name);
+                note_blind_spot("%s was opened %s, and some of its calls may not have been tracked",
+                                root->name, is_deep ? "with RTLD_DEEPBIND" : "after a late start");
         }
     }
 }
@@ -97,13 +65,19 @@ static void settle(const struct opening *opening)
     pending &= ~(UINT32_C(1) << (opening - openings));
 }
 
-static void settle_own(void)
+/* Gives whether it was a deep one. */
+static bool settle_own(void)
 {
-    for (const struct opening *opening = openings; opening < openings + MOST_OPENINGS; opening++) {
-        if (opening->thread == &is_opening)
-            settle(opening);
+    bool was_deep = false;
+
+    for (size_t i = 0; i < MOST_OPENINGS; i++) {
+        if (pending >> i & 1 && openings[i].thread == &is_opening) {
+            was_deep = openings[i].is_deep;
+            settle(&openings[i]);
+        }
     }
     is_opening = false;
+    return was_deep;
 }
 
 struct catching_up {
@@ -123,7 +97,7 @@ static void catch_up_with(const struct module_list *list, const struct opening *
         bool is_given = list->items[i].map == how->handle;
 
         if (is_own ? is_named || is_given : is_named && (is_given || how->timing == ENDING)) {
-            rebind_from(list, &list->items[i], how->timing);
+            rebind_from(list, &list->items[i], opening->is_deep, how->timing);
             if (how->timing != ENDING)
                 settle(opening);
             if (how->timing != ENDING && is_own)
@@ -142,38 +116,43 @@ static void *catch_up(const struct module_list *list, void *how)
     return NULL;
 }
 
-static void *begin(const struct module_list *list, void *path)
+static void *begin(const struct module_list *list, void *argument)
 {
     static unsigned turn;
+    struct opening *opening = argument;
 
     catch_up(list, &(struct catching_up){NULL, LATE});
     settle_own();
-    if (!path)
+    if (!opening)
         return NULL;
     /* A dlopen that failed stays pending if its thread then ends, so all may be taken. */
     turn = ~pending ? (unsigned)__builtin_ctz(~pending) : (turn + 1) % MOST_OPENINGS;
-    openings[turn] =
-        (struct opening){&is_opening, list->items[list->count - 1].map, hash_of_name(path)};
+    opening->last_before = list->items[list->count - 1].map;
+    openings[turn] = *opening;
     pending |= UINT32_C(1) << turn;
     is_opening = true;
     return NULL;
 }
 
-void deep_binding_expect(const char *path, dlsym_function *their_dlsym)
+void new_libraries_expect(const char *path, dlsym_function *deep_dlsym)
 {
-    if (path)
-        dlsym_for_them = their_dlsym;
-    if (path || is_opening)
-        modules_visit(begin, (void *)path);
+    bool is_deep = deep_dlsym;
+
+    if (is_deep)
+        dlsym_for_deep = deep_dlsym;
+    if (path && (is_deep || modules_came_late()))
+        modules_visit(begin, &(struct opening){&is_opening, NULL, hash_of_name(path), is_deep});
+    else if (is_opening)
+        modules_visit(begin, NULL);
 }
 
 static void *rebind_newcomers(const struct module_list *list, void *address)
 {
     const struct module *root = next_scope_of(list, address);
+    bool is_deep = settle_own();
 
-    settle_own();
     if (root)
-        rebind_from(list, root, IN_TIME);
+        rebind_from(list, root, is_deep || !modules_came_late(), IN_TIME);
     return NULL;
 }
 
@@ -186,13 +165,13 @@ EXPORT UNINSTRUMENTED void __gmon_start__(void)
 }
 
 /* A library may lack that code, and a program built for gprof has the function itself. */
-UNINSTRUMENTED void deep_binding_catch_up(void *handle)
+UNINSTRUMENTED void new_libraries_catch_up(void *handle)
 {
     if (pending)
         modules_visit(catch_up, &(struct catching_up){handle, LATE});
 }
 
-void deep_binding_check_at_end(void)
+void new_libraries_check_at_end(void)
 {
     if (pending)
         modules_visit(catch_up, &(struct catching_up){NULL, ENDING});

@@ -1,0 +1,117 @@
+"""Tells the library of the memory that PyTorch had before tracking began."""
+
+from __future__ import annotations
+
+import array
+import contextlib
+import ctypes
+import gc
+import itertools
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from memtrack._library import encode, library
+
+# As in shim/frameworks/pytorch/adoption.c.
+SEGMENT, PAGE, TENSOR, POOL_TENSOR, REST_OF_POOL = range(5)
+Row = tuple[int, int, int, int, int, int, int]  # sort, device, address, size, stream, graph, small
+
+SMALL_PAGE, LARGE_PAGE = 2 << 20, 20 << 20
+SECONDS_FOR_QUIET = 2
+
+
+def _rows_of_cache(torch: Any) -> Iterator[Row]:
+    snapshot = torch.cuda.memory._snapshot()
+    # Any size of page is a multiple of the small one.
+    large_page = (
+        SMALL_PAGE
+        if "large_segment_size" in str(snapshot.get("allocator_settings"))
+        else LARGE_PAGE
+    )
+    for segment in snapshot["segments"]:
+        device, address, size = segment["device"], segment["address"], segment["total_size"]
+        is_small = segment["segment_type"] == "small"
+        place = segment["stream"], segment.get("segment_pool_id", (0, 0))[0], is_small
+        if segment.get("is_expandable"):
+            page = SMALL_PAGE if is_small or size % large_page else large_page
+            yield from (
+                (PAGE, device, at, page, *place) for at in range(address, address + size, page)
+            )
+        else:
+            yield SEGMENT, device, address, size, *place
+        for block in segment["blocks"]:
+            if block["state"] == "active_allocated":
+                yield TENSOR, device, address, block["size"], 0, 0, 0
+            address += block["size"]
+
+
+def _tensors(torch: Any) -> Iterator[Any]:
+    """Each refers to its class, which is by far the quickest way to find them."""
+    classes = torch.Tensor, torch.nn.Parameter
+    for found in gc.get_referrers(*classes):
+        if type(found) in classes:
+            yield found
+            if found.is_leaf and type(found.grad) is torch.Tensor:
+                yield found.grad
+
+
+def _rows_of_pools(torch: Any) -> Iterator[Row]:
+    """cudaMallocAsync lists nothing, so Python's own tensors are all that is known singly."""
+    sizes = {}
+    with torch._C.DisableTorchFunction():
+        for tensor in _tensors(torch):
+            # A sparse tensor has no storage, and another library's memory cannot be resized.
+            with contextlib.suppress(RuntimeError):
+                if (
+                    tensor.is_cuda
+                    and (storage := tensor.untyped_storage()).resizable()
+                    and storage.nbytes()
+                ):
+                    sizes[tensor.device.index, storage.data_ptr()] = storage.nbytes()
+    yield from ((POOL_TENSOR, *block, size, 0, 0, 0) for block, size in sizes.items())
+    for device in range(torch.cuda.device_count()):
+        if torch.cuda.memory_reserved(device):
+            listed = sum(size for (owner, _), size in sizes.items() if owner == device)
+            yield REST_OF_POOL, device, 0, listed, 0, 0, 0
+
+
+def _counters(torch: Any) -> list[Any]:
+    return [torch.cuda.memory_stats_as_nested_dict(i) for i in range(torch.cuda.device_count())]
+
+
+def _adopt_when_quiet(torch: Any, list_rows: Any) -> None:
+    """Other threads may allocate meanwhile. They stop at the GIL, which these calls keep."""
+    send = ctypes.PyDLL(None).memtrack_adopt
+    send.restype, send.argtypes = None, (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t)
+    deadline = time.monotonic() + SECONDS_FOR_QUIET
+    rows: list[Row] = []
+    while time.monotonic() < deadline:
+        counters, earlier = _counters(torch), set(rows)
+        rows = list(list_rows(torch))
+        gone = sorted(earlier.difference(rows), reverse=True)
+        words = array.array("Q", itertools.chain(*gone, *rows))
+        send(words.buffer_info()[0], len(gone), len(gone) + len(rows))
+        if _counters(torch) == counters:
+            return
+    raise RuntimeError("other threads kept allocating")
+
+
+def adopt() -> bool:
+    """Gives whether PyTorch had started CUDA. What goes wrong becomes a note in the report."""
+    torch: Any = sys.modules.get("torch")
+    if not getattr(sys.modules.get("torch.cuda"), "_initialized", False):
+        return False
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(SECONDS_FOR_QUIET)
+    try:
+        backend = "ROCm" if torch.version.hip else torch.cuda.get_allocator_backend()
+        if backend not in ("native", "cudaMallocAsync"):
+            raise RuntimeError(f"its allocator ({backend}) cannot be adopted")
+        _adopt_when_quiet(torch, _rows_of_cache if backend == "native" else _rows_of_pools)
+    except Exception as error:
+        library.adoption_failed(encode(str(error)))
+    finally:
+        sys.setswitchinterval(interval)
+    return True

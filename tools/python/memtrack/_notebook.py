@@ -1,0 +1,167 @@
+"""In IPython: names the cells, adds the magics, and shows the verdict when a cell has run out."""
+
+from __future__ import annotations
+
+import ast
+import gc
+import os
+import sys
+import textwrap
+from typing import Any
+
+from memtrack._layout import as_html, in_box, printable, size
+from memtrack._library import ask, has, library
+from memtrack._measure import live, measure
+from memtrack._results import Measurement, Table
+
+USAGE = "write %memtrack, %memtrack free, or %%memtrack alone on the first line of a cell"
+
+_attached: Notebook | None = None
+
+
+def _display(value: object) -> None:
+    sys.modules["IPython"].display.display(value)
+
+
+def _usage_error() -> Exception:
+    error: Exception = sys.modules["IPython"].core.error.UsageError(USAGE)
+    return error
+
+
+class Verdict:
+    """Why a cell ran out of memory."""
+
+    def __init__(self, words: dict[str, Any]) -> None:
+        self.title = f"memtrack: ran out of {words['memory']} memory"
+        rows = {"Cause": words["cause"], "Fix": words["fix"], "Run": words["line"]}
+        self.rows = {heading: text for heading, text in rows.items() if text}
+
+    def __repr__(self) -> str:
+        paragraphs = (
+            textwrap.fill(
+                printable(text),
+                100,
+                initial_indent=f"  {heading:7}",
+                subsequent_indent=" " * 9,
+                break_on_hyphens=False,
+                break_long_words=False,
+            )
+            for heading, text in self.rows.items()
+        )
+        return "\n".join([self.title, *paragraphs])
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f"<b>{heading}</b><span><code>{as_html(text)}</code></span>"
+            if heading == "Run"
+            else f"<b>{heading}</b><span>{as_html(text)}</span>"
+            for heading, text in self.rows.items()
+        )
+        return in_box(
+            f'<b style="grid-column:span 2">{self.title}</b>{rows}',
+            "display:grid;grid-template-columns:auto 1fr;gap:.3em 1em;max-width:60em;"
+            "border-left:4px solid #d03b3b;padding:.3em .8em",
+        )
+
+
+class Notebook:
+    def __init__(self, shell: Any) -> None:
+        self.shell, self.number = shell, shell.execution_count
+        for path, number in list(getattr(shell.compile, "_filename_map", {}).items()):
+            self.name_cell(path, number)
+        self.cache = shell.compile.cache
+        shell.compile.cache = self.cache_cell
+        shell.events.register("post_run_cell", self.show_verdict)
+        shell.register_magic_function(self.magic, "line_cell", "memtrack")
+        library.hold_alerts(True)
+
+    def detach(self) -> None:
+        library.hold_alerts(False)
+        self.shell.events.unregister("post_run_cell", self.show_verdict)
+        self.shell.compile.cache = self.cache
+        for magics in self.shell.magics_manager.magics.values():
+            magics.pop("memtrack", None)
+
+    def name_cell(self, path: str, number: int) -> None:
+        library.name_file(os.fsencode(path), b"In[%d]" % number)
+
+    def cache_cell(self, code: str, number: int = 0, *others: Any, **options: Any) -> Any:
+        """IPython calls this for the name of each cell's file."""
+        path = self.cache(code, number, *others, **options)
+        self.name_cell(path, number)
+        self.number = number
+        return path
+
+    def show_verdict(self, result: object = None) -> None:
+        if words := ask(library.verdict):
+            _display(Verdict(words))
+
+    def magic(self, line: str, cell: str | None = None) -> Table | Measurement | None:
+        """Shows GPU memory.
+
+        %memtrack       what is live now, by line
+        %memtrack free  lets go of the last exception, and so of the tensors in its traceback
+        %%memtrack      runs the cell, and gives its peak and what it left behind
+        """
+        __tracebackhide__ = True
+        line = line.partition("#")[0].strip()
+        if cell is not None and not line:
+            return self.measure_cell(cell)
+        if cell is not None or line not in ("", "free"):
+            raise _usage_error()
+        if not line:
+            return live()
+        self.forget_exception()
+        return None
+
+    def measure_cell(self, cell: str) -> Measurement:
+        __tracebackhide__ = True
+        shell = self.shell
+        # The lines keep their numbers, though IPython drops any blank ones that come first.
+        blank = len(cell.splitlines()) - len(cell.lstrip().splitlines())
+        code = "\n" * (1 + blank) + shell.transform_cell(cell)
+        path = shell.compile.cache(code, self.number)
+        tree = shell.transform_ast(shell.compile.ast_parse(code, path))
+        last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
+        statements = shell.compile(tree, path, "exec")
+        expression = last and shell.compile(ast.Expression(last.value), path, "eval")
+        try:
+            with measure() as measurement:
+                exec(statements, shell.user_global_ns, shell.user_ns)
+                value = expression and eval(expression, shell.user_global_ns, shell.user_ns)
+                if value is not None and not cell.rstrip().endswith(";"):
+                    _display(value)
+                del value
+        except BaseException:
+            _display(measurement)
+            raise
+        return measurement
+
+    def forget_exception(self) -> None:
+        before = sum(row["bytes"] for row in live())
+        for name in "last_type", "last_value", "last_traceback", "last_exc":
+            vars(sys).pop(name, None)
+        self.shell.InteractiveTB.tb = None
+        self.shell.last_execution_result = None
+        gc.collect()
+        print(f"Freed {size(max(before - sum(row['bytes'] for row in live()), 0))}.")
+
+
+def attach() -> None:
+    """Does nothing outside IPython, with no tracking, or a second time."""
+    global _attached
+    ipython = sys.modules.get("IPython")
+    shell = ipython.get_ipython() if hasattr(ipython, "get_ipython") else None
+    if shell and not _attached and has("verdict"):
+        _attached = Notebook(shell)
+
+
+def detach() -> None:
+    global _attached
+    if _attached:
+        _attached.detach()
+    _attached = None
+
+
+def is_attached() -> bool:
+    return _attached is not None

@@ -1,0 +1,95 @@
+"""Loads the library into a running process, and hands it on to the process's children."""
+
+from __future__ import annotations
+
+import atexit
+import ctypes
+import os
+import re
+import threading
+
+from memtrack import _adoption
+from memtrack._library import active, bind_again
+
+LIBRARY = "libmemtrack.so"
+# The loader splits LD_PRELOAD at the first two, and expands the last.
+UNFIT_FOR_PRELOAD = re.compile("[ :$]")
+
+_lock = threading.Lock()
+
+
+class StartError(RuntimeError):
+    """Tracking could not start. The process is as it was."""
+
+    def __str__(self) -> str:
+        return f"memtrack cannot start: {self.args[0]}"
+
+
+def _find() -> str:
+    """Beside this file once installed, or in the build folder of a checkout."""
+    package = os.path.dirname(os.path.realpath(__file__))
+    folders = [package, os.path.normpath(os.path.join(package, "../../../build"))]
+    for folder in folders:
+        if os.path.exists(path := os.path.join(folder, LIBRARY)):
+            return path
+    raise StartError(
+        f"{LIBRARY} is neither in {folders[0]} nor in {folders[1]}; "
+        "run make in the checkout, or install it with pip"
+    )
+
+
+def _load(path: str) -> None:
+    try:
+        handle = ctypes.CDLL(path)
+    except OSError as error:
+        advice = (
+            "; restart, and start it before importing other libraries"
+            if "static TLS" in str(error)
+            else ""
+        )
+        raise StartError(f"{error}{advice}") from None
+    if not hasattr(handle, "memtrack_start"):
+        raise StartError(f"{path} is older than this module; build or install it again")
+    handle.memtrack_start.restype = ctypes.c_char_p
+    if cause := handle.memtrack_start():
+        raise StartError(cause.decode())
+    bind_again()
+
+
+def _link_to(path: str) -> str:
+    import shutil
+    import tempfile
+
+    owner, parent = os.getpid(), tempfile.gettempdir()
+    try:
+        folder = tempfile.mkdtemp(
+            "", "memtrack-", "/tmp" if UNFIT_FOR_PRELOAD.search(parent) else parent
+        )
+        atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+        os.symlink(path, link := os.path.join(folder, LIBRARY))
+    except OSError as error:
+        raise StartError(
+            f"LD_PRELOAD cannot hold the path {path}, and no link to it could be made: {error}"
+        ) from None
+    return link
+
+
+def _preload_for_children(path: str) -> str:
+    """Ours goes last, since a sanitizer's runtime prefers to be first."""
+    others = re.split("[ :]+", os.environ.get("LD_PRELOAD", ""))
+    # One that was set from inside this process had no effect on it, and two would count twice.
+    others = [other for other in others if other and os.path.basename(other) != LIBRARY]
+    return ":".join([*others, _link_to(path) if UNFIT_FOR_PRELOAD.search(path) else path])
+
+
+def start_tracking(*, children: bool) -> bool:
+    """Gives whether PyTorch had started CUDA unseen."""
+    with _lock:
+        if active():
+            return False
+        path = _find()
+        preload = _preload_for_children(path) if children else None
+        _load(path)
+        if preload:
+            os.environ["LD_PRELOAD"] = preload
+        return _adoption.adopt()
