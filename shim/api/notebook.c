@@ -1,16 +1,14 @@
 /* For the Python module in a notebook, where standard error may not reach the reader. */
-#include <string.h>
-
 #include "shim/api/answer.h"
 #include "shim/core/export.h"
 #include "shim/core/fork.h"
 #include "shim/core/own_stack.h"
 #include "shim/core/session.h"
 #include "shim/core/setup.h"
+#include "shim/holders/at_failure.h"
 #include "shim/output/report_writer.h"
 #include "shim/stacks/python/file_names.h"
 #include "tracker/analysis/findings/oom/words.h"
-#include "tracker/analysis/holder_words.h"
 #include "tracker/render/text.h"
 #include "tracker/render/verdict.h"
 
@@ -44,19 +42,9 @@ static bool has_new_failure(const struct ledger *ledger)
     return told_up_to != before;
 }
 
-/* The exception that was in the way has by now made room for this one, which holds in its turn. */
-static const char *line_that_frees(const struct report *report, const struct holder_names *holder)
-{
-    const char *path = catalog_name(report->catalog, holder->path);
-
-    if (holder_is_cell_output(report->catalog, holder))
-        return CLEAR_CELL_OUTPUTS;
-    return path && !strncmp(path, "sys.last_", strlen("sys.last_")) ? "%memtrack free" : NULL;
-}
-
 static void write_verdict(void *out)
 {
-    struct buffer cause = {0}, fix = {0};
+    struct buffer cause = {0}, fix = {0}, line = {0};
     struct json json = {.out = out};
     const struct finding *failure, *pinned;
     struct report report;
@@ -68,23 +56,26 @@ static void write_verdict(void *out)
         failure = pinned;
     if (failure) {
         verdict_put_in_words(&cause, &fix, &report, failure);
+        oom_write_notebook_line(&line, &report, failure);
         json_open(&json, NULL, '{', JSON_LINES);
         json_string(&json, "memory", oom_memory(failure));
         json_string(&json, "cause", buffer_text(&cause));
         json_string(&json, "fix", buffer_text(&fix));
-        json_string(&json, "line", line_that_frees(&report, &failure->holder));
+        json_string(&json, "line", buffer_text(&line));
         json_close(&json, '}');
     }
     buffer_free(&cause);
     buffer_free(&fix);
+    buffer_free(&line);
     report_free(&report);
 }
 
-/* Of the latest failure, if there has been one since the last call. */
+/* After a cell. Of the latest failure, if there has been one since the last call. */
 EXPORT void memtrack_verdict(receiver *take)
 {
     struct buffer json = {0};
 
+    holders_renew_allowance();
     if (session_owns_books() && process_setup.settings.report.to != TO_NOWHERE &&
         session_ask(has_new_failure))
         run_on_own_stack(write_verdict, &json);

@@ -55,9 +55,14 @@ void holders_search_and_alert(void)
         alert_now();
 }
 
+void holders_renew_allowance(void)
+{
+    for_new.paid_off = for_repeated.paid_off = 0;
+}
+
 static void forget_refusals(void)
 {
     is_expected = owes_alert = false;
-    for_new = for_repeated = (struct allowance){0};
+    holders_renew_allowance();
 }
 AFTER_FORK(forget_refusals);

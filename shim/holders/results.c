@@ -88,6 +88,7 @@ static uint32_t holder_of(const struct results *results, uint32_t id)
 
     id = !of[of[id].row].is_open ? of[id].row : paths[id].is_part ? paths[id].up : id;
     while (!of[id].is_open && paths[id].up != ROOT &&
+           !graph_is_outputs(results->graph, paths[id].up) &&
            (!of[paths[id].up].is_open ||
             vertex_at(results->graph, paths[id].up)->kind == VERTEX_SEQUENCE))
         id = paths[id].up;
@@ -101,8 +102,11 @@ static void write_other_holder(struct results *results, const struct group *grou
     uint32_t other = edge.from > UNSEEN ? holder_of(results, edge.from) : ROOT;
     size_t length = results->text.length;
 
-    if (results->rows.of.items[other].is_open &&
-        vertex_at(results->graph, other)->kind != VERTEX_SEQUENCE)
+    if (graph_is_outputs(results->graph, edge.from))
+        other = edge.from;
+    if (graph_is_outputs(results->graph, other) ||
+        (results->rows.of.items[other].is_open &&
+         vertex_at(results->graph, other)->kind != VERTEX_SEQUENCE))
         names_write_edge(&results->text, results->graph, &results->paths, edge);
     else
         names_write_path(&results->text, results->graph, &results->paths, other);

@@ -57,8 +57,7 @@ static bool has_own_row(const struct chooser *chooser, uint32_t id)
     const struct branch *branch = &chooser->of[id], *up = &chooser->of[path->up];
     bool is_most = 3 * branch->bytes > 2 * up->bytes, is_wanted;
 
-    if (holder->kind <= VERTEX_NAMESPACE ||
-        (holder->kind == VERTEX_DICT && holder->object == chooser->graph->outputs))
+    if (holder->kind <= VERTEX_NAMESPACE || graph_is_outputs(chooser->graph, path->up))
         return true;
     if (holder->kind == VERTEX_SEQUENCE)
         return is_most && is_instance(vertex->kind);

@@ -17,12 +17,34 @@ bool holder_write_name(struct buffer *out, const struct report *report,
     return path;
 }
 
+#define OUTPUTS "Out["
+
+/* `%reset out` leaves some in a hidden namespace. */
+static bool is_cell_output(const char *path)
+{
+    return (!strncmp(path, OUTPUTS, strlen(OUTPUTS)) &&
+            strspn(path + strlen(OUTPUTS), "*0123456789")) ||
+           strstr(path, ".user_ns_hidden");
+}
+
 bool holder_is_cell_output(const struct catalog *catalog, const struct holder_names *holder)
 {
     const char *path = catalog ? catalog_name(catalog, holder->path) : NULL;
+    const char *other = path ? catalog_name(catalog, holder->shared_with) : NULL;
 
-    return path && !holder->shared_with && !holder->function &&
-           !strncmp(path, "Out[", strlen("Out[")) && strspn(path + strlen("Out["), "*0123456789");
+    return path && is_cell_output(path) && (!other || is_cell_output(other));
+}
+
+void holder_write_line_for_outputs(struct buffer *out, const struct report *report,
+                                   const struct holder_names *holder, bool is_alone)
+{
+    const char *number = catalog_name(report->catalog, holder->path) + strlen(OUTPUTS);
+    int digits = (int)strspn(number, "0123456789");
+
+    if (is_alone && digits && number[digits] == ']' && !holder->shared_with)
+        buffer_format(out, "%%xdel _%.*s", digits, number);
+    else
+        buffer_add_text(out, "%memtrack free out");
 }
 
 void holder_write_tensors(struct buffer *out, const struct report *report,

@@ -18,6 +18,8 @@ void holder_write_sharer(struct buffer *out, const struct report *report,
                          const struct holder_names *holder);
 /* Whether it is what a notebook's cell showed, and nothing else has it. */
 bool holder_is_cell_output(const struct catalog *catalog, const struct holder_names *holder);
-#define CLEAR_CELL_OUTPUTS "%reset -f out"
+/* What to run in the notebook to free such a one, or with `is_alone` false others too. */
+void holder_write_line_for_outputs(struct buffer *out, const struct report *report,
+                                   const struct holder_names *holder, bool is_alone);
 
 #endif

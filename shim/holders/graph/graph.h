@@ -94,6 +94,11 @@ static inline struct vertex *vertex_at(const struct graph *graph, uint32_t id)
     return &graph->vertices.items[id];
 }
 
+static inline bool graph_is_outputs(const struct graph *graph, uint32_t id)
+{
+    return graph->outputs && vertex_at(graph, id)->object == graph->outputs;
+}
+
 /* These give ROOT for none. An addition moves the vertices. */
 uint32_t graph_find(const struct graph *graph, const char *object);
 uint32_t graph_add(struct graph *graph, struct vertex vertex);

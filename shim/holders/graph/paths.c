@@ -69,7 +69,7 @@ static uint32_t cost_of(const struct graph *graph, uint32_t from, uint32_t to)
         return COST_PAST_OWNER;
     if (is_part(graph, from, to) || referrer->kind == VERTEX_NODE)
         return 0;
-    if (vertex->kind == VERTEX_NODE || (graph->outputs && vertex->object == graph->outputs) ||
+    if (vertex->kind == VERTEX_NODE || graph_is_outputs(graph, to) ||
         (vertex->kind == VERTEX_TRACEBACK && referrer->kind != VERTEX_EXCEPTION) ||
         (vertex->flags & VERTEX_IS_CLASS && referrer->kind > VERTEX_NAMESPACE))
         return COST_OF_DETOUR;

@@ -48,13 +48,13 @@ def _rows_of_cache(torch: Any) -> Iterator[Row]:
 
 
 def _tensors(torch: Any) -> Iterator[Any]:
-    """Each refers to its class, which is by far the quickest way to find them."""
     classes = torch.Tensor, torch.nn.Parameter
-    for found in gc.get_referrers(*classes):
-        if type(found) in classes:
-            yield found
-            if found.is_leaf and type(found.grad) is torch.Tensor:
-                yield found.grad
+    # The first is twice as quick. Before 2.10 a tensor that C++ shares hides its class from it.
+    objects = gc.get_referrers(*classes) if torch.__version__ >= "2.10" else gc.get_objects()
+    for found in itertools.compress(objects, map(classes.__contains__, map(type, objects))):
+        yield found
+        if found.is_leaf and type(found.grad) is torch.Tensor:
+            yield found.grad
 
 
 def _rows_of_pools(torch: Any) -> Iterator[Row]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 import gc
+import linecache
 import os
+import re
 import sys
 import textwrap
 from typing import Any
@@ -14,7 +16,7 @@ from memtrack._library import ask, has, library
 from memtrack._measure import live, measure
 from memtrack._results import Measurement, Table
 
-USAGE = "write %memtrack, %memtrack free, or %%memtrack alone on the first line of a cell"
+USAGE = "write %memtrack, %memtrack free or %memtrack free out, or start a cell with %%memtrack"
 
 _attached: Notebook | None = None
 
@@ -67,8 +69,7 @@ class Verdict:
 class Notebook:
     def __init__(self, shell: Any) -> None:
         self.shell, self.number = shell, shell.execution_count
-        for path, number in list(getattr(shell.compile, "_filename_map", {}).items()):
-            self.name_cell(path, number)
+        self.name_earlier_cells()
         self.cache = shell.compile.cache
         shell.compile.cache = self.cache_cell
         shell.events.register("post_run_cell", self.show_verdict)
@@ -85,6 +86,15 @@ class Notebook:
     def name_cell(self, path: str, number: int) -> None:
         library.name_file(os.fsencode(path), b"In[%d]" % number)
 
+    def name_earlier_cells(self) -> None:
+        """By their text, since IPython 7 does not keep their files' names."""
+        cells = self.shell.history_manager.input_hist_parsed
+        numbers = {"".join(code.splitlines()).strip(): number for number, code in enumerate(cells)}
+        for path, entry in list(linecache.cache.items()):
+            lines = entry[2] if len(entry) > 2 and "ipy" in path else []
+            if number := numbers.get("".join(lines).replace("\n", "").strip()):
+                self.name_cell(path, number)
+
     def cache_cell(self, code: str, number: int = 0, *others: Any, **options: Any) -> Any:
         """IPython calls this for the name of each cell's file."""
         path = self.cache(code, number, *others, **options)
@@ -99,19 +109,20 @@ class Notebook:
     def magic(self, line: str, cell: str | None = None) -> Table | Measurement | None:
         """Shows GPU memory.
 
-        %memtrack       what is live now, by line
-        %memtrack free  lets go of the last exception, and so of the tensors in its traceback
-        %%memtrack      runs the cell, and gives its peak and what it left behind
+        %memtrack           what is live now, by line
+        %memtrack free      lets go of the last exception, and so of the tensors in its traceback
+        %memtrack free out  also of what the cells have shown, which IPython keeps in Out
+        %%memtrack          runs the cell, and gives its peak and what it left behind
         """
         __tracebackhide__ = True
-        line = line.partition("#")[0].strip()
+        line = " ".join(line.partition("#")[0].lower().split())
         if cell is not None and not line:
             return self.measure_cell(cell)
-        if cell is not None or line not in ("", "free"):
+        if cell is not None or line not in ("", "free", "free out"):
             raise _usage_error()
         if not line:
             return live()
-        self.forget_exception()
+        self.free(outputs=line == "free out")
         return None
 
     def measure_cell(self, cell: str) -> Measurement:
@@ -137,14 +148,20 @@ class Notebook:
             raise
         return measurement
 
-    def forget_exception(self) -> None:
+    def free(self, outputs: bool) -> None:
         before = sum(row["bytes"] for row in live())
         for name in "last_type", "last_value", "last_traceback", "last_exc":
             vars(sys).pop(name, None)
         self.shell.InteractiveTB.tb = None
         self.shell.last_execution_result = None
+        if outputs and self.shell.displayhook.do_full_cache:
+            self.shell.displayhook.flush()
+            hidden = self.shell.user_ns_hidden  # which it overlooks
+            for name in [name for name in hidden if re.fullmatch(r"_+\d*", name)]:
+                del hidden[name]
         gc.collect()
-        print(f"Freed {size(max(before - sum(row['bytes'] for row in live()), 0))}.")
+        after = sum(row["bytes"] for row in live())
+        print(f"Freed {size(max(before - after, 0))}; {size(after)} is in use now.")
 
 
 def attach() -> None:

@@ -106,8 +106,9 @@ static void write_held(struct buffer *out, const struct report *report,
     write_holding(out, report, finding);
     buffer_add_text(out,
                     via == VIA_EXCEPTION ? " An exception keeps every frame that it has left."
-                    : via == VIA_CYCLE
-                        ? " Python's cycle collector had yet to free them."
+                    : via == VIA_CYCLE   ? " Python's cycle collector had yet to free them."
+                    : holder_is_cell_output(report->catalog, &finding->holder)
+                        ? " A notebook keeps whatever its cells have shown."
                         : " They were loaded from a file, and no model or optimizer has them.");
     if (finding->facts[OOM_BLAMED] > finding->facts[OOM_REASON])
         buffer_format(out, " With others like it, that makes %s.", SIZE(OOM_BLAMED));

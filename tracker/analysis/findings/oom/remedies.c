@@ -1,4 +1,6 @@
 /* Says what to change after a call ran out of memory. */
+#include <string.h>
+
 #include "tracker/analysis/findings/oom/words.h"
 #include "tracker/analysis/framework.h"
 #include "tracker/analysis/holder_words.h"
@@ -81,6 +83,20 @@ static void write_no_graph(struct buffer *out, const struct framework_advice *wo
         buffer_format(out, "Run that code under %s.", words->no_graph);
 }
 
+/* The exception that was in the way has made room for this one, which holds in its turn. */
+void oom_write_notebook_line(struct buffer *out, const struct report *report,
+                             const struct finding *finding)
+{
+    const char *path = catalog_name(report->catalog, finding->holder.path);
+
+    if (holder_is_cell_output(report->catalog, &finding->holder))
+        holder_write_line_for_outputs(out, report, &finding->holder,
+                                      finding->facts[OOM_SAVES] <= finding->facts[OOM_REASON]);
+    else if (finding->holder.via == VIA_CYCLE ||
+             (path && !strncmp(path, "sys.last_", strlen("sys.last_"))))
+        buffer_add_text(out, "%memtrack free");
+}
+
 static void write_let_go(struct buffer *out, const struct report *report,
                          const struct finding *finding)
 {
@@ -89,10 +105,13 @@ static void write_let_go(struct buffer *out, const struct report *report,
     const char *other = catalog_name(report->catalog, finding->holder.shared_with);
     bool is_exception = finding->holder.via == VIA_EXCEPTION;
 
-    if (holder_is_cell_output(report->catalog, &finding->holder))
-        buffer_format(out, "Run %s, since the notebook keeps whatever a cell has shown.",
-                      CLEAR_CELL_OUTPUTS);
-    else if (oom_cause_of(finding) != OOM_BY_HELD || !path)
+    if (holder_is_cell_output(report->catalog, &finding->holder)) {
+        buffer_add_text(out, "Run ");
+        oom_write_notebook_line(out, report, finding);
+        buffer_add_text(out, ", and end such a cell with a semicolon.");
+        return;
+    }
+    if (oom_cause_of(finding) != OOM_BY_HELD || !path)
         buffer_format(out, "If the job has finished with it, %s%s.",
                       traits & OOM_IS_MIDWAY ? "let it go" : "letting it go would be enough",
                       traits & OOM_OF_FAILURE && !path ? ": look for a kept exception" : "");

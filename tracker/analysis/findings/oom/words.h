@@ -18,5 +18,8 @@ struct advice oom_write_remedy(struct buffer *out, const struct report *report,
                                const struct finding *finding, enum oom_remedy remedy);
 /* Other changes that may do, up to a REMEDY_NONE. */
 enum oom_remedy oom_other_remedy(const struct finding *finding, unsigned index);
+/* What to run if the holder is a dead cycle or IPython's own, such as `Out[7]`; else nothing. */
+void oom_write_notebook_line(struct buffer *out, const struct report *report,
+                             const struct finding *finding);
 
 #endif
