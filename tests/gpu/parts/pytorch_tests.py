@@ -19,4 +19,5 @@ ASSUMPTIONS = {
     "Growth and earlier peaks are found as on the simulator": partial(with_pytorch, "growth peaks"),
     "Roles match PyTorch's own objects": partial(with_pytorch, "roles"),
     "Holders free what they are said to": partial(with_pytorch, "holders_versions"),
+    "Starting late gives PyTorch's own totals": partial(with_pytorch, "late_pytorch"),
 }

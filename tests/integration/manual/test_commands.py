@@ -30,7 +30,6 @@ NOT_RUN = {
     r"make( demo| check| sim)?$": "it builds and runs these tests; .ci/run does so",
     r"(sudo )?(make (un)?install|ldconfig)|(python3? -m )?pip ": "the tests of installing do so",
     r"scripts/gpu-check": "tests/gpu/test_gpu_check.py runs it",
-    r"python -m ipykernel ": "it would add a kernel to the user's Jupyter",
     r"docker run ": "it needs a container engine and a GPU",
 }
 

@@ -45,6 +45,8 @@ def test_python_runs(run, text):
         assert job.report["process"]["steps"] == 3
         assert "forward" in [scope["name"] for scope in device(job.report)["scopes"]]
         assert job.stdout == f"{(64 + 3) * MiB}\n"
+    if "memtrack.measure()" in text:
+        assert job.stdout.startswith(f"{(64 + 1) * MiB} cuda:0  peak 65.0 MiB")
     assert job.stderr.count("When most was in use") == 1 + text.count("memtrack.report()")
 
 

@@ -115,6 +115,16 @@ def test_stored_diagnoses(kind):
 
 
 @pytest.mark.parametrize("kind", ["events", "summary"])
+def test_a_stored_late_start(kind):
+    row = device(read(SAMPLES / f"v2-adopted-{kind}.mtrace"))
+    assert row["reserved"]["current"] == (20 + 192) * MiB
+    assert (row["allocated"]["current"], row["allocated"]["peak"]) == (68 * MiB, 168 * MiB)
+    earlier, made = row["tensor_sites"]
+    assert (earlier["current"], made["current"]) == (60 * MiB, 8 * MiB)
+    assert made["label"] == "main In[7]:170"
+
+
+@pytest.mark.parametrize("kind", ["events", "summary"])
 def test_a_stored_search(kind):
     path = SAMPLES / f"v2-searched-{kind}.mtrace"
     report = read(path)

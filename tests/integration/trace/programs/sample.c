@@ -385,13 +385,31 @@ static void searched(void)
     add(EVENT(SEARCHED, .objects = 3000000, .flags = FLAG_CUT_SHORT | FLAG_NO_GRAPHS));
 }
 
+/* A late start in a notebook. 100 MiB of the pool's earlier 160 are freed, and 8 are made. */
+static void adopted(void)
+{
+    const uint16_t in_pool = FLAG_IN_POOL | FLAG_TENSOR;
+    uint32_t stack = torch_site("forward", 170);
+    uint32_t frame = catalog_stack(&writer.catalog, stack)->frames[1];
+
+    catalog_name_frame(&writer.catalog, (struct naming){frame, name("main"), name("In[7]"), 170});
+    add(writer_device(&writer, 1024 * MiB));
+    add(ALLOC(1, AT(0), 20 * MiB, .flags = SEGMENT_FLAGS | FLAG_ADOPTED));
+    add(ALLOC(1, AT(100), 160 * MiB, .kind = KIND_POOL, .flags = in_pool | FLAG_ADOPTED,
+              .parent = 9));
+    add(EVENT(POOL_SIZE, .device = 1, .kind = KIND_POOL, .pool = 9, .size = 192 * MiB));
+    add(ALLOC(1, AT(300), 8 * MiB, .kind = KIND_POOL, .flags = in_pool, .parent = 9,
+              .stack = stack));
+    add(EVENT(SHRINK, .address = AT(100), .size = 68 * MiB));
+}
+
 static const struct sample {
     const char *name;
     void (*play)(void);
 } scenes[] = {{"small", small},       {"all", all},         {"signalled", signalled},
               {"held", held},         {"refused", refused}, {"rounded", rounded},
               {"inferred", inferred}, {"served", served},   {"idle", idle},
-              {"searched", searched}};
+              {"searched", searched}, {"adopted", adopted}};
 
 int main(int argc, char **argv)
 {
