@@ -88,7 +88,7 @@ static void write_report(void *out)
 
     report_writer_write(END_RUNNING, WITHOUT_TEXT);
     report_writer_take(&report);
-    report_write_text(&report, (struct text_style){.unicode = true}, out);
+    report_write_text(&report, (struct text_style){.unicode = true, .is_from_job = true}, out);
     report_free(&report);
 }
 

@@ -120,6 +120,7 @@ struct text_style identity_text_style(bool is_terminal)
 {
     return (struct text_style){.colour = is_terminal && takes_colour,
                                .unicode = takes_unicode,
+                               .is_from_job = true,
                                .has_trace = *process_setup.settings.output};
 }
 

@@ -29,7 +29,7 @@ struct search {
     struct table numbers; /* by address, from 1 */
     uintptr_t lowest, highest;
     struct input pagemap;
-    bool has_pagemap, failed;
+    bool has_pagemap, is_of_vendors, failed;
 };
 
 static void add_functions(struct search *search, const struct module *module,
@@ -99,7 +99,9 @@ static bool redirect_mapping(const struct mapping *mapping, void *argument)
 
     for (const struct module *module = list->items;
          mapping->is_writable && module < list->items + list->count; module++) {
-        if (module == list->self || module->end <= mapping->start || module->start >= mapping->end)
+        if (module == list->self || module->end <= mapping->start ||
+            module->start >= mapping->end ||
+            vendor_owns_file(module->name) != search->is_of_vendors)
             continue;
         for (size_t i = 0; i < module->segment_count; i++) {
             const ElfW(Phdr) *segment = &module->segments[i];
@@ -126,7 +128,11 @@ bool saved_pointers_redirect(const struct module_list *list)
     }
     if (search.functions.count && !search.failed) {
         search.has_pagemap = input_open(&search.pagemap, "/proc/thread-self/pagemap");
+        /* Runtimes first: another thread's call to one must not seem to have gone round us. */
+        search.is_of_vendors = true;
         search.failed = !maps_search(redirect_mapping, &search);
+        search.is_of_vendors = false;
+        search.failed |= !maps_search(redirect_mapping, &search);
         if (search.has_pagemap)
             input_close(&search.pagemap);
     }

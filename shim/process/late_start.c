@@ -38,11 +38,11 @@ static void *redirect_all(const struct module_list *list, void *unused)
     const struct module *refused;
 
     next_dlsym_use(next_definition(list, "dlsym"));
+    if (!saved_pointers_redirect(list))
+        note_blind_spot("functions that were looked up before tracking began were not tracked");
     if ((refused = redirect_slots(list)))
         note_blind_spot("the calls of %s could not be redirected, and were not tracked",
                         *refused->name ? refused->name : "the program");
-    if (!saved_pointers_redirect(list))
-        note_blind_spot("functions that were looked up before tracking began were not tracked");
     return unused;
 }
 

@@ -9,7 +9,7 @@ import tempfile
 from collections import namedtuple
 from pathlib import Path
 
-from bench import events, holders, native, page, python
+from bench import events, holders, late_start, native, page, python
 from bench.figures import AT_LEAST, AT_MOST, Figure
 from bench.streams import PROGRAMS, make_traces
 from support.harness import BUILD, MiB, Runner, device
@@ -104,7 +104,13 @@ def launch(folder):
 
 
 def main(names):
-    costs = (*native.BENCHMARKS, *python.BENCHMARKS, *events.BENCHMARKS, holders.holders)
+    costs = (
+        *native.BENCHMARKS,
+        *python.BENCHMARKS,
+        *events.BENCHMARKS,
+        holders.holders,
+        late_start.late_start,
+    )
     traces = (replay, scaling, merge, page.page, size, lag, launch)
     benchmarks = {f.__name__: f for f in (*costs, *traces)}
     if not set(names) <= set(benchmarks):

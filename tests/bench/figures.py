@@ -27,3 +27,7 @@ def ratio(name, above, below, bound, target):
     ratios = [a / b if b > 0 else worst for a, b in zip(above, below)]
     name += f" ({statistics.median(above):.4g} / {statistics.median(below):.4g})"
     return Figure(name, statistics.median(ratios), bound, target, (min(ratios), max(ratios)))
+
+
+def median(name, values, target):
+    return Figure(name, statistics.median(values), AT_MOST, target, (min(values), max(values)))

@@ -1,18 +1,13 @@
 """The cost of a search for holders, on top of the heap that PyTorch itself brings."""
 
-import statistics
 from functools import partial
 
-from bench.figures import AT_MOST, Figure, added, interleave
+from bench.figures import added, interleave, median
 from bench.python import SOURCES
 from support.harness import Runner, device
 from support.pytorch import counters, run_pytorch, total
 
 ROUNDS = 3
-
-
-def median(name, values, target):
-    return Figure(name, statistics.median(values), AT_MOST, target, (min(values), max(values)))
 
 
 def search_once(run, case, count, is_complete):

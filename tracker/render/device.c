@@ -18,7 +18,7 @@
 enum {
     MOST_LINES = 9,
     MOST_LINES_OF_A_MOMENT = 25,
-    MOST_LINES_LIVE = 4,
+    MOST_LINES_LIVE = 6,
     HEADING_LINES = 2,
     TIP_LINES = 2
 };
@@ -139,22 +139,18 @@ static void write_live(struct printer *printer, const struct report *report,
     breakdown_write_lines(printer, report, device, NOW, most);
 }
 
-/* The lines go first to what is live in a running job, then to a short table, then to mentions, to
+/* The lines go first to a short table, then to mentions, to
  * more rows, and to the timeline. */
 void device_write_within(struct printer *printer, const struct report *report,
                          const struct report_device *device, size_t lines)
 {
     const struct report_device *at_failure = at_the_end(report, device);
     const struct report_device *view = at_failure ? at_failure : device;
-    struct buffer table = {0}, mentions = {0}, live = {0};
-    struct printer of_live = printer_draft(printer, &live);
+    struct buffer table = {0}, mentions = {0};
     struct printer of_table = printer_draft(printer, &table);
     struct printer of_mentions = printer_draft(printer, &mentions);
     bool needs_table, has_timeline;
 
-    write_live(&of_live, report, device, MOST_LINES_LIVE);
-    if (lines > DEVICE_SHORT)
-        lines = larger_of(left_of(lines, lines_in(&live)), DEVICE_SHORT);
     lines = left_of(lines, HEADING_LINES);
     if (!at_failure && device_has_budget(device))
         try_budget(&of_table, report, device, lines);
@@ -173,7 +169,8 @@ void device_write_within(struct printer *printer, const struct report *report,
         timeline_write_steps(printer, report, &device->timeline);
     printer_place(printer, &table);
     printer_place(printer, &mentions);
-    printer_place(printer, &live);
+    if (printer->style.is_from_job)
+        write_live(printer, report, device, MOST_LINES_LIVE);
 }
 
 static void write_full_tables(struct printer *printer, const struct report *report,

@@ -23,6 +23,7 @@ enum colour {
 struct text_style {
     bool colour, unicode;
     bool is_full;      /* every detail, in place of one screen */
+    bool is_from_job;  /* the job's own: while it runs, what is live comes on top of the screen */
     bool is_unwrapped; /* for a reader that breaks lines by itself */
     bool has_trace;    /* from which the reader can have that */
 };

@@ -3,9 +3,10 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
-from support.harness import ROOT
+from support.harness import CACHE, ROOT, require
 
 PROGRAMS = Path(__file__).parent / "programs"
 TRAIN = PROGRAMS / "train.py"
@@ -33,3 +34,24 @@ def call(*command, env=None, cwd=None, status=0):
 
 def files_in(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
+
+
+def offline():
+    wheels = require(CACHE / "wheels" / ".installed", "pythons").parent
+    return {
+        "PIP_NO_INDEX": 1,
+        "PIP_FIND_LINKS": wheels,
+        "PIP_NO_CACHE_DIR": 1,
+        "PIP_DISABLE_PIP_VERSION_CHECK": 1,
+        "CFLAGS": "-O0",  # quicker
+    }
+
+
+def pip(environment, *words, env=None, **options):
+    command = [sys.executable, "-m", "pip", "--python", environment / "bin/python", *words]
+    return call(*command, env={**offline(), **(env or {})}, **options)
+
+
+def clean_environment(folder, python=sys.executable):
+    call(python, "-m", "venv", "--without-pip", folder)
+    return folder

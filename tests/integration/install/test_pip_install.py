@@ -2,36 +2,23 @@
 
 import json
 import shutil
-import sys
 import sysconfig
 
 import pytest
-from integration.install.installing import PROGRAMS, TRAIN, VERSION, call, files_in
+from integration.install.installing import (
+    PROGRAMS,
+    TRAIN,
+    VERSION,
+    call,
+    clean_environment,
+    files_in,
+    offline,
+    pip,
+)
 from integration.python.conftest import VERSIONS, interpreter
-from support.harness import CACHE, ROOT, SIM, MiB, device, named, require
+from support.harness import CACHE, ROOT, SIM, MiB, device, named
 
 pytestmark = pytest.mark.slow
-
-
-def offline():
-    wheels = require(CACHE / "wheels" / ".installed", "pythons").parent
-    return {
-        "PIP_NO_INDEX": 1,
-        "PIP_FIND_LINKS": wheels,
-        "PIP_NO_CACHE_DIR": 1,
-        "PIP_DISABLE_PIP_VERSION_CHECK": 1,
-        "CFLAGS": "-O0",  # quicker
-    }
-
-
-def pip(environment, *words, env=None, **options):
-    command = [sys.executable, "-m", "pip", "--python", environment / "bin/python", *words]
-    return call(*command, env={**offline(), **(env or {})}, **options)
-
-
-def clean_environment(folder, python=sys.executable):
-    call(python, "-m", "venv", "--without-pip", folder)
-    return folder
 
 
 @pytest.fixture

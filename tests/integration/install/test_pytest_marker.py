@@ -7,15 +7,18 @@ from xml.etree import ElementTree
 import pytest
 from integration.install.installing import PROGRAMS
 from support.harness import CACHE, ROOT, Runner
+from support.late import module_in
 from support.pytorch import run_pytorch
 
 MARKED = PROGRAMS / "marked.py"
 PLUGIN = {"PYTHONPATH": f"{ROOT}/tools/python:{CACHE}/pytest", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}
 
 
-def run_marked(run, *options, file=MARKED, status=1, **settings):
-    """The job, and {test: (outcome, text)}."""
+def run_marked(run, *options, file=MARKED, status=1, packages=None, **settings):
+    """The job, and {test: (outcome, text)}. With `packages` there is no preload."""
     env = {**PLUGIN, "MEMTRACK_OUTPUT": None, "SIM_DEVICES": 2}
+    if packages:
+        env["PYTHONPATH"], settings["preload"] = f"{packages}:{CACHE}/pytest:{CACHE}/xdist", ()
     command = [sys.executable, "-m", "pytest", "-p", "memtrack.pytest_plugin", "--noconftest"]
     job = run(*command, "--junitxml=out.xml", file, *options, env=env, status=status, **settings)
     return job, {
@@ -24,9 +27,11 @@ def run_marked(run, *options, file=MARKED, status=1, **settings):
     }
 
 
-@pytest.fixture(scope="module")
-def session(tmp_path_factory):
-    return run_marked(Runner(tmp_path_factory.mktemp("marked")))
+@pytest.fixture(scope="module", params=["preloaded", "started"])
+def session(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("marked")
+    packages = module_in(folder) if request.param == "started" else None
+    return run_marked(Runner(folder), packages=packages)
 
 
 @pytest.fixture
@@ -151,7 +156,7 @@ def test_a_limit_is_not_passed_on_inexact_totals(run):
 @pytest.mark.parametrize(
     ("options", "outcome"),
     [
-        ([], "failure"),
+        (["--memtrack-missing=fail"], "failure"),
         (["--memtrack-missing=skip"], "skipped"),
         (["--memtrack-missing=run"], "passed"),
     ],
@@ -160,6 +165,37 @@ def test_without_the_library(run, options, outcome):
     _, tests = run_marked(run, "-k", "unmarked or at_the_limit", *options, preload=(), status=None)
     assert (tests["test_unmarked"][0], tests["test_at_the_limit"][0]) == ("passed", outcome)
     assert outcome == "passed" or "LD_PRELOAD=$(memtrack lib)" in tests["test_at_the_limit"][1]
+
+
+def test_with_no_preload_there_is_no_report_at_exit(run, tmp_path):
+    job, tests = run_marked(
+        run, "-k", "unmarked or at_the_limit", status=0, packages=module_in(tmp_path)
+    )
+    assert (tests["test_at_the_limit"], job.stderr) == (("passed", ""), "")
+
+
+def test_only_a_marked_test_needs_it_to_start(run, tmp_path):
+    packages = module_in(tmp_path, library=None)
+    _, tests = run_marked(run, "-k", "unmarked or at_the_limit", packages=packages)
+    assert tests["test_unmarked"][0] == "passed"
+    assert "memtrack cannot start: libmemtrack.so is neither in" in tests["test_at_the_limit"][1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("option", ["-q", "-pxdist -n1", "-pleaving_tensors", "--memtrack-kept=0"])
+def test_a_test_that_leaves_tensors_behind_fails(run, tmp_path, option):
+    failed = {"test_leaks", "test_over_its_allowance", "test_fails_by_itself"}
+    failed |= {"test_unmarked"} if "kept" in option else set()
+    script, main = PROGRAMS / "leaving_tensors.py", CACHE / "pytest/pytest/__main__.py"
+    env = {**PLUGIN, "PYTHONPATH": f"{module_in(tmp_path)}:{CACHE}/pytest:{CACHE}/xdist:{PROGRAMS}"}
+    words = ["-p", "memtrack.pytest_plugin", "--noconftest", "-rf", script, *option.split()]
+    said = run_pytorch(run, main, *words, env=env, preload=(), status=1).stdout
+    assert set(re.findall(r"^FAILED \S+::(\w+)", said, re.M)) == failed
+    assert f"{len(failed)} failed, {9 - len(failed)} passed" in said and " error" not in said
+    assert ("UncheckedLimit" in said) == ("leaving" in option)
+    assert "The test left 6.0 MiB behind, which is over the limit of 0 B." in said
+    assert re.search(rf"6.0 MiB +megabytes +{script.name}:\d+ +1\n", said)
+    assert re.search(r"Held by \S*CACHE\['last'\]", said)
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ import sys
 import pytest
 from integration.manual.manual import PAGES, fenced
 from support.harness import CACHE, ROOT, MiB, device
+from support.late import module_in
 from support.pytorch import run_pytorch
 
 pytestmark = pytest.mark.simulator
@@ -64,7 +65,9 @@ def test_the_marked_test_fails_as_shown(run, tmp_path):
     (example,), (shown,) = fenced(MARKER_PAGE, "python"), fenced(MARKER_PAGE, "")
     test = tmp_path / "test_model.py"
     test.write_text(f"import pytest\nimport torch\n\n\n{example}")
-    env = {"PYTHONPATH": f"{MODULE}:{CACHE}/pytest", "MEMTRACK_REPORT": "off"}
+    env = {"PYTHONPATH": f"{module_in(tmp_path)}:{CACHE}/pytest", "MEMTRACK_OUTPUT": None}
     main = CACHE / "pytest" / "pytest" / "__main__.py"
-    job = run_pytorch(run, main, "-p", "memtrack.pytest_plugin", test, env=env, status=1)
+    job = run_pytorch(
+        run, main, "-p", "memtrack.pytest_plugin", test, env=env, preload=(), status=1
+    )
     assert shown in job.stdout

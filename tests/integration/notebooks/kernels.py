@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from integration.install.test_pip_install import clean_environment, pip
+from integration.install.installing import clean_environment, pip
 from support.harness import CACHE, ROOT, require
 from support.pytorch import simulated
 
@@ -57,10 +57,6 @@ class Cell:
     number: int
     status: str
     outputs: list
-
-    @property
-    def kinds(self):
-        return [output["kind"] for output in self.outputs]
 
     @property
     def printed(self):

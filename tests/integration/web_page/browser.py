@@ -23,7 +23,6 @@ ARGUMENTS = [
     "--disable-component-update",
     "--disable-smooth-scrolling",
     "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
     "--window-size=1300,1500",
 ]
 
@@ -33,14 +32,17 @@ def move_to(place):
 
 
 class Browser:
-    def __init__(self, folder):
+    def __init__(self, folder, hosts=()):
+        """It can reach only `hosts`."""
+        rules = ", ".join(["MAP * ~NOTFOUND", *(f"EXCLUDE {host}" for host in hosts)])
+        own = [f"--user-data-dir={folder}", f"--host-resolver-rules={rules}"]
         program = require(shutil.which("chromedriver") or folder / "chromedriver", "browser")
         self.driver = subprocess.Popen(
             [program, "--port=0"], stdout=subprocess.PIPE, text=True, start_new_session=True
         )
         self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         options = {
-            "goog:chromeOptions": {"args": [*ARGUMENTS, f"--user-data-dir={folder}"]},
+            "goog:chromeOptions": {"args": [*ARGUMENTS, *own]},
             "goog:loggingPrefs": {"browser": "ALL", "performance": "ALL"},
         }
         try:

@@ -98,11 +98,11 @@ def _adopt_when_quiet(torch: Any, list_rows: Any) -> None:
     raise RuntimeError("other threads kept allocating")
 
 
-def adopt() -> bool:
-    """Gives whether PyTorch had started CUDA. What goes wrong becomes a note in the report."""
+def adopt() -> None:
+    """What goes wrong becomes a note in the report."""
     torch: Any = sys.modules.get("torch")
     if not getattr(sys.modules.get("torch.cuda"), "_initialized", False):
-        return False
+        return
     interval = sys.getswitchinterval()
     sys.setswitchinterval(SECONDS_FOR_QUIET)
     try:
@@ -114,4 +114,3 @@ def adopt() -> bool:
         library.adoption_failed(encode(str(error)))
     finally:
         sys.setswitchinterval(interval)
-    return True

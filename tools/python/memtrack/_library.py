@@ -32,14 +32,14 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "adoption_failed": (None, _TEXT),
 }
 
-_process = ctypes.CDLL(None)
+process = ctypes.CDLL(None)
 
 
 class _Functions:
     def __getattr__(self, name: str) -> Any:
         if name not in _SIGNATURES:
             raise AttributeError(name)
-        function = getattr(_process, f"memtrack_{name}", None)
+        function = getattr(process, f"memtrack_{name}", None)
         if function is None:
             function = lambda *arguments: -1  # noqa: E731
         else:
@@ -56,7 +56,7 @@ def bind_again() -> None:
 
 
 def has(name: str) -> bool:
-    return hasattr(_process, f"memtrack_{name}")
+    return hasattr(process, f"memtrack_{name}")
 
 
 def active() -> bool:

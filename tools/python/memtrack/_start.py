@@ -8,7 +8,7 @@ import os
 import re
 import threading
 
-from memtrack import _adoption
+from memtrack import _adoption, _ctypes_functions
 from memtrack._library import active, bind_again
 
 LIBRARY = "libmemtrack.so"
@@ -82,14 +82,15 @@ def _preload_for_children(path: str) -> str:
     return ":".join([*others, _link_to(path) if UNFIT_FOR_PRELOAD.search(path) else path])
 
 
-def start_tracking(*, children: bool) -> bool:
-    """Gives whether PyTorch had started CUDA unseen."""
+def start_tracking(*, children: bool) -> None:
     with _lock:
         if active():
-            return False
+            return
         path = _find()
         preload = _preload_for_children(path) if children else None
+        functions = _ctypes_functions.find()
         _load(path)
+        _ctypes_functions.look_up_again(functions)
         if preload:
             os.environ["LD_PRELOAD"] = preload
-        return _adoption.adopt()
+        _adoption.adopt()

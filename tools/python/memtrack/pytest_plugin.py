@@ -14,6 +14,7 @@ import pytest
 
 from memtrack import _leftovers
 from memtrack._library import active, encode, has, library
+from memtrack._measure import live
 from memtrack._start import StartError, start_tracking
 
 MARKER = "memtrack_limit"
@@ -78,7 +79,8 @@ def _start_tracking(config: pytest.Config) -> None:
         if not any(os.environ.get(f"MEMTRACK_{name}") for name in ("REPORT", "OUTPUT")):
             patch.setenv("MEMTRACK_REPORT", "off")
         try:
-            _started_after_cuda = start_tracking(children=False)
+            start_tracking(children=False)
+            _started_after_cuda = not (live().state or {})["exact"]
         except StartError as error:
             _start_error = str(error)
 
@@ -87,6 +89,14 @@ def _is_limited(item: pytest.Item) -> bool:
     return (
         bool(item.get_closest_marker(MARKER)) or item.config.getoption("memtrack_kept") is not None
     )
+
+
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    """Before a module is imported, since it may use a device at once."""
+    if isinstance(collector, pytest.Module):
+        with contextlib.suppress(OSError, AttributeError):  # pytest 6 has no `path`
+            if MARKER.encode() in collector.path.read_bytes():
+                _start_tracking(collector.config)
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
@@ -171,7 +181,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
     yield
     outcome, text = _finish()
     doubt = f"{MARKER} may have missed the peak. {text}"
-    # Modules that use a device as they are collected leave it no way to start sooner.
+    # A conftest.py that uses a device leaves it no way to start sooner.
     is_strict = item.config.getoption("memtrack_inexact") == "fail" and not _started_after_cuda
     if outcome == OVER:
         _failures[item] = text
