@@ -75,7 +75,7 @@ EXPORT void memtrack_verdict(receiver *take)
 {
     struct buffer json = {0};
 
-    holders_renew_allowance();
+    holders_begin_cell();
     if (session_owns_books() && process_setup.settings.report.to != TO_NOWHERE &&
         session_ask(has_new_failure))
         run_on_own_stack(write_verdict, &json);

@@ -12,7 +12,7 @@
 #include "shim/output/alert.h"
 #include "tracker/ledger/holders/searches.h"
 
-static _Atomic bool is_expected, owes_alert, has_hooks;
+static _Atomic bool is_expected, owes_alert, has_hooks, is_new_cell;
 /* A loop that keeps failing is not to take the time from a later failure elsewhere. */
 static struct allowance for_new, for_repeated;
 
@@ -25,7 +25,10 @@ static void hear_error(const char *error_class)
     if (session.is_searching || (search_reader() && search_reader()->is_inside_pass()))
         return;
     is_expected = false;
-    if (session_owns_books() && session_ask(searches_are_owed_to_failure))
+    if (session_owns_books() && is_new_cell && session_ask(searches_have_missed_refusal)) {
+        is_new_cell = false;
+        search_run((struct search){.reason = SEARCH_AT_FAILURE});
+    } else if (session_owns_books() && session_ask(searches_are_owed_to_failure))
         allowance_spend(session_ask(searches_would_repeat) ? &for_repeated : &for_new,
                         (struct search){.reason = SEARCH_AT_FAILURE});
     if (atomic_exchange(&owes_alert, false))
@@ -55,14 +58,15 @@ void holders_search_and_alert(void)
         alert_now();
 }
 
-void holders_renew_allowance(void)
+void holders_begin_cell(void)
 {
+    is_new_cell = true;
     for_new.paid_off = for_repeated.paid_off = 0;
 }
 
 static void forget_refusals(void)
 {
-    is_expected = owes_alert = false;
-    holders_renew_allowance();
+    is_expected = owes_alert = is_new_cell = false;
+    for_new = for_repeated = (struct allowance){0};
 }
 AFTER_FORK(forget_refusals);

@@ -7,7 +7,8 @@ void holders_expect_failure(void);
 /* For a framework that is about to raise its error. The alert waits for the search, if one comes.
  */
 void holders_search_and_alert(void);
-/* The next failure is searched however many were before it, as each cell of a notebook deserves. */
-void holders_renew_allowance(void);
+/* The next failure is searched however many were before it, and even if it only repeats the last: a
+ * notebook's user may have let go of a name since. */
+void holders_begin_cell(void);
 
 #endif

@@ -68,8 +68,10 @@ def test_afterwards_it_adopts_what_is_there(late, allocator, python):
 
 
 @pytest.mark.parametrize("allocator", ALLOCATORS)
-@pytest.mark.parametrize("case", ["only_cache", "beside_threads"])
-def test_and_so_it_does_with(late, case, allocator):
+@pytest.mark.parametrize(
+    "case", ["only_cache", "during_a_capture", "after_a_graph_ran", "beside_threads"]
+)
+def test_and_so_it_does_in_awkward_places(late, case, allocator):
     job, seen = late("used", case, allocator=allocator)
     check_totals(job, seen)
     assert len(job.report["notes"]) == 1

@@ -42,7 +42,7 @@ void holder_write_line_for_outputs(struct buffer *out, const struct report *repo
     int digits = (int)strspn(number, "0123456789");
 
     if (is_alone && digits && number[digits] == ']' && !holder->shared_with)
-        buffer_format(out, "%%xdel _%.*s", digits, number);
+        buffer_format(out, "%%memtrack free Out[%.*s]", digits, number);
     else
         buffer_add_text(out, "%memtrack free out");
 }

@@ -36,14 +36,17 @@ static bool is_python(const struct named_frame *frame)
     return !frame->frame.binary && *frame->file;
 }
 
+/* Or run by IPython's %time, where the line means little without its cell. */
 static bool is_installed(const char *file)
 {
-    return contains_any(file, LIST_OF("/site-packages/", "/dist-packages/"));
+    return contains_any(file,
+                        LIST_OF("/site-packages/", "/dist-packages/", "<timed ", "<magic-timeit"));
 }
 
 static bool is_generated(const struct view *view, const char *file)
 {
-    static const char *const prompts[] = {"<stdin", "<ipython-input", "<python-input", NULL};
+    static const char *const prompts[] = {"<stdin",  "<ipython-input", "<python-input",
+                                          "<timed ", "<magic-timeit",  NULL};
 
     return *file == '<' && !contains_any(file, prompts) &&
            !(view->runs_a_string && !strcmp(file, "<string>"));

@@ -14,7 +14,7 @@ enum sort {
     PAGE, /* of an expandable segment */
     TENSOR,
     POOL_TENSOR,
-    REST_OF_POOL /* its size is that of the pool's tensors */
+    REST_OF_POOL
 };
 
 struct row {
@@ -25,6 +25,7 @@ struct row {
 struct listing {
     const struct row *rows;
     size_t gone, count;
+    uint64_t in_pool[MAX_DEVICES];
 };
 
 static uint32_t stack_of_adopted(void)
@@ -57,7 +58,7 @@ static void adopt_segment(const struct row *row, struct event block)
                                                   (row->is_small ? PLACE_SMALL : 0)});
 }
 
-static void adopt(const struct row *row, uint32_t stack)
+static void adopt(struct listing *listing, const struct row *row, uint32_t stack)
 {
     int device = cuda_device((int)row->ordinal);
     struct event event = {
@@ -80,9 +81,9 @@ static void adopt(const struct row *row, uint32_t stack)
         event.flags |= row->sort == TENSOR ? FLAG_FRAMEWORK : FLAG_TENSOR;
     }
     if (row->sort == POOL_TENSOR) {
-        cuda_adopt_pool_block(event, (int)row->ordinal);
+        listing->in_pool[device] += cuda_adopt_pool_block(event, (int)row->ordinal) ? row->size : 0;
     } else if (row->sort == REST_OF_POOL) {
-        cuda_adopt_rest_of_pool(event, (int)row->ordinal, row->size);
+        cuda_adopt_rest_of_pools(event, (int)row->ordinal, listing->in_pool[device]);
     } else if (process_setup.settings.tensors) {
         event.type = EVENT_TENSOR;
         event.space = SPACE_FRAMEWORK_TENSORS;
@@ -104,14 +105,14 @@ static void withdraw(const struct row *row)
 
 static void adopt_all(void *argument)
 {
-    const struct listing *listing = argument;
+    struct listing *listing = argument;
     uint32_t stack = stack_of_adopted();
 
     for (size_t i = 0; i < listing->count; i++) {
         if (i < listing->gone)
             withdraw(&listing->rows[i]);
         else
-            adopt(&listing->rows[i], stack);
+            adopt(listing, &listing->rows[i], stack);
     }
 }
 
@@ -120,7 +121,18 @@ static void adopt_all(void *argument)
 EXPORT void memtrack_adopt(const struct row *rows, size_t gone, size_t count)
 {
     if (count && session_start())
-        run_on_own_stack(adopt_all, &(struct listing){rows, gone, count});
+        run_on_own_stack(adopt_all, &(struct listing){rows, gone, count, {0}});
+}
+
+/* Around the adoption, since asking PyTorch about its pools would spoil a graph's capture. */
+EXPORT void memtrack_relax(int begins)
+{
+    static struct relaxation relaxation; /* one thread adopts, once */
+
+    if (begins)
+        cuda_relax_begin(&relaxation);
+    else
+        cuda_relax_end(&relaxation);
 }
 
 EXPORT void memtrack_adoption_failed(const char *reason)

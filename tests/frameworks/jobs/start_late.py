@@ -76,6 +76,30 @@ def only_cache():
     compare()
 
 
+def during_a_capture():
+    inputs = [torch.ones(MiB, device=f"cuda:{index}") for index in DEVICES]
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        doubled = inputs[0] * 2
+        reach("used")
+        doubled += 1
+    compare()
+    graph.replay()
+    torch.cuda.synchronize()
+
+
+def after_a_graph_ran():
+    inputs = [torch.ones(MiB, device=f"cuda:{index}") for index in DEVICES]
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        doubled = inputs[0] * 2
+    graph.replay()
+    reach("used")
+    compare()
+    del doubled, graph, inputs
+    compare()
+
+
 def beside_threads():
     def churn(seed):
         chance, pile = random.Random(seed), []

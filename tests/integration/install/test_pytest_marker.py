@@ -191,7 +191,10 @@ def test_a_test_that_leaves_tensors_behind_fails(run, tmp_path, option):
     words = ["-p", "memtrack.pytest_plugin", "--noconftest", "-rf", script, *option.split()]
     said = run_pytorch(run, main, *words, env=env, preload=(), status=1).stdout
     assert set(re.findall(r"^FAILED \S+::(\w+)", said, re.M)) == failed
-    assert f"{len(failed)} failed, {9 - len(failed)} passed" in said and " error" not in said
+    assert (
+        f"{len(failed)} failed, {11 - len(failed)} passed, 1 xfailed" in said
+        and " error" not in said
+    )
     assert ("UncheckedLimit" in said) == ("leaving" in option)
     assert "The test left 6.0 MiB behind, which is over the limit of 0 B." in said
     assert re.search(rf"6.0 MiB +megabytes +{script.name}:\d+ +1\n", said)

@@ -126,7 +126,7 @@ def test_tables_timelines_and_the_verdict_are_shown(address, browser):
     assert re.search(
         r"18[78]\.\d MiB\t<module>\tIn\[3\]:4\t1", measured
     )  # 24,000 * 2,048 * 4 bytes
-    assert re.search(r"Cause\sOut\[4\]\S* holds .*\sRun\s%xdel _4$", verdict, re.S)
+    assert re.search(r"Cause\sOut\[4\]\S* holds .*\sRun\s%memtrack free Out\[4\]$", verdict, re.S)
     assert re.search(r"GiB\tOut\[4\]", holders)
     assert (
         f"a{HOSTILE}.:1" in live and browser.texts(".memtrack img, .memtrack mjx-container") == []

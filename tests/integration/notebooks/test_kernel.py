@@ -30,6 +30,13 @@ def train():
     raise KeyboardInterrupt
 train()
 """
+CYCLE = """
+class Box:
+    pass
+box = Box()
+box.tensor, box.itself = gibibytes(9), box
+box
+"""
 
 
 def verdict(cell):
@@ -77,7 +84,7 @@ STORY = {
     "traceback_freed": IN_USE,
     "show": "gibibytes(9)[:2]",
     "after_output": "tensor = gibibytes(8)",
-    "free_output": "%xdel _10",
+    "free_output": "%memtrack free Out[10]",
     "output_freed": IN_USE,
     "show_one": "gibibytes(5)",
     "show_another": "gibibytes(5)",
@@ -86,6 +93,18 @@ STORY = {
     "after_reset": "tensor = gibibytes(12)",
     "free_outputs": "%memtrack free out",
     "outputs_freed": IN_USE,
+    "in_a_cycle": CYCLE,
+    "named": "tensor = gibibytes(8)",
+    "unname": "del box",
+    "run_again": "tensor = gibibytes(8)",
+    "free_cycle": "%memtrack free Out[21]",
+    "cycle_freed": IN_USE,
+    "interrupted_again": INTERRUPTED,
+    "typo": "x = = 1",
+    "after_typo": "other = gibibytes(8)",
+    "free_after_typo": "%memtrack free",
+    "captured": "%%capture\ngibibytes(99)",
+    "no_such_output": "%memtrack free Out[999]",
     "model": "model = torch.nn.Linear(2048, 2048)\nmodel.cuda()",
     "holders": "import memtrack\nmemtrack.holders()",
     "beside_the_model": "tensor = gibibytes(15.6)",
@@ -94,9 +113,11 @@ STORY = {
     "measured": "%%memtrack\n\ngibibytes(2)\nleft = torch.ones(2**20, device='cuda')\nleft.shape",
     "as_data": "print(json.dumps([_.peak - _.start, _.kept]))",
     "raises": "%%memtrack\ngibibytes(1)\n1 / 0",
+    "silenced": "%%memtrack\n'é';  # not to be shown",
     "misused": "%memtrack fre",
     "once": "again = torch.ones(2**21, device='cuda')",
     "twice": "again = torch.ones(2**21, device='cuda')",
+    "timed": "%%time\ntimed = torch.ones(2**22, device='cuda')",
     "reload": "%reload_ext memtrack",
     "live": "%memtrack",
     "report": "memtrack.report()",
@@ -141,6 +162,22 @@ def test_several_outputs(ran):
     assert ran["outputs_freed"].json == 0
 
 
+def test_a_cell_that_fails_again_is_judged_afresh(ran):
+    assert "Run" not in verdict(ran["named"]) and "box.tensor holds" in verdict(ran["named"])
+    assert verdict(ran["run_again"]).endswith(f"Run {STORY['free_cycle']}")
+    assert ran["cycle_freed"].json == 0
+
+
+def test_an_exception_outlasts_a_typo_and_earlier_failures_of_that_size(ran):
+    assert verdict(ran["after_typo"]).endswith("That frees 9.0 GiB. Run %memtrack free")
+    assert ran["free_after_typo"].printed.endswith("; 0 B is in use now.\n")
+
+
+def test_inside_other_magics(ran):
+    assert "could not get 99.0 GiB" in (said := verdict(ran["captured"])) and "went on" not in said
+    assert f"<timed exec>:1 < In[{ran['timed'].number}]:1" in ran["live"].shown()[0]
+
+
 def test_an_output_that_has_a_name_is_not_to_blame(ran):
     assert f"16.0 MiB  model, also Out[{ran['model'].number}]" in ran["holders"].shown()[0]
     assert "Run" not in verdict(ran["beside_the_model"])
@@ -148,12 +185,14 @@ def test_an_output_that_has_a_name_is_not_to_blame(ran):
 
 def test_a_caught_failure_is_told_once(ran):
     assert "could not get 99.0 GiB" in " ".join(ran["caught"].shown()[0].split())
+    assert "but the cell went on" in ran["caught"].shown()[0]
     assert ran["quiet"].outputs == []
 
 
 def test_a_measured_cell(ran):
     value, table = ran["measured"].shown()
     assert value == "torch.Size([1048576])" and "2.0 GiB above the start; 4.0 MiB kept" in table
+    assert len(ran["silenced"].shown()) == 1
     rise, (kept,) = ran["as_data"].json
     assert (rise, kept["bytes"], kept["place"]) == (
         2 * GiB,
@@ -172,6 +211,7 @@ def test_one_that_raises_still_fails(ran):
 
 def test_a_wrong_word_is_told_the_right_ones(ran):
     assert ran["misused"].status == "error" and "%memtrack free" in ran["misused"].printed
+    assert "there is no Out[999]" in ran["no_such_output"].printed
 
 
 def test_a_cell_that_is_run_again_has_its_new_number_everywhere(story, ran):

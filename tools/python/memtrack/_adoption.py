@@ -7,6 +7,7 @@ import contextlib
 import ctypes
 import gc
 import itertools
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -23,14 +24,13 @@ SECONDS_FOR_QUIET = 2
 
 
 def _rows_of_cache(torch: Any) -> Iterator[Row]:
-    snapshot = torch.cuda.memory._snapshot()
+    snapshot = torch.cuda.memory_snapshot
     # Any size of page is a multiple of the small one.
-    large_page = (
-        SMALL_PAGE
-        if "large_segment_size" in str(snapshot.get("allocator_settings"))
-        else LARGE_PAGE
-    )
-    for segment in snapshot["segments"]:
+    settings = os.getenv("PYTORCH_CUDA_ALLOC_CONF", "") + os.getenv("PYTORCH_ALLOC_CONF", "")
+    large_page = SMALL_PAGE if "large_segment_size" in settings else LARGE_PAGE
+    # A recorded history takes seconds to copy.
+    can_skip_history = "include_traces" in snapshot.__code__.co_varnames
+    for segment in snapshot(include_traces=False) if can_skip_history else snapshot():
         device, address, size = segment["device"], segment["address"], segment["total_size"]
         is_small = segment["segment_type"] == "small"
         place = segment["stream"], segment.get("segment_pool_id", (0, 0))[0], is_small
@@ -73,8 +73,7 @@ def _rows_of_pools(torch: Any) -> Iterator[Row]:
     yield from ((POOL_TENSOR, *block, size, 0, 0, 0) for block, size in sizes.items())
     for device in range(torch.cuda.device_count()):
         if torch.cuda.memory_reserved(device):
-            listed = sum(size for (owner, _), size in sizes.items() if owner == device)
-            yield REST_OF_POOL, device, 0, listed, 0, 0, 0
+            yield REST_OF_POOL, device, 0, 0, 0, 0, 0
 
 
 def _counters(torch: Any) -> list[Any]:
@@ -103,7 +102,9 @@ def adopt() -> None:
     torch: Any = sys.modules.get("torch")
     if not getattr(sys.modules.get("torch.cuda"), "_initialized", False):
         return
-    interval = sys.getswitchinterval()
+    interval, collects = sys.getswitchinterval(), gc.isenabled()
+    gc.disable()  # a collection would take longer than all the rest
+    library.relax(True)
     sys.setswitchinterval(SECONDS_FOR_QUIET)
     try:
         backend = "ROCm" if torch.version.hip else torch.cuda.get_allocator_backend()
@@ -113,4 +114,7 @@ def adopt() -> None:
     except Exception as error:
         library.adoption_failed(encode(str(error)))
     finally:
+        library.relax(False)
         sys.setswitchinterval(interval)
+        if collects:
+            gc.enable()

@@ -13,17 +13,16 @@ from memtrack._results import Table
 MOST_HOLDERS = 3
 
 
-def _holders_of(kept: Table) -> list[str]:
-    """Those whose tensors were mostly made on one of its lines."""
-    places = {row["place"].split(" < ")[0] for row in kept}
-    return [
-        holder["path"]
-        for holder in holders()
-        if holder["path"]
-        and any(
-            f"{os.path.basename(f['file'] or '')}:{f['line']}" in places for f in holder["frames"]
-        )
-    ][:MOST_HOLDERS]
+def _holders_of(kept: Table, test: str) -> list[str]:
+    """Those whose tensors were mostly made on one of its lines. Tests may share a helper's."""
+    places, of_lines, of_test = {row["place"].split(" < ")[0] for row in kept}, [], []
+    for holder in holders():
+        frames = [frame for frame in holder["frames"] if frame["file"] and holder["path"]]
+        if any(f"{os.path.basename(f['file'])}:{f['line']}" in places for f in frames):
+            of_lines.append(holder["path"])
+            if any(f"{frame['function']}".rpartition(".")[2] == test for frame in frames):
+                of_test.append(holder["path"])
+    return (of_lines if len(of_lines) == 1 else of_test)[:MOST_HOLDERS]
 
 
 class Check:
@@ -36,18 +35,20 @@ class Check:
         kept = kept_since(self.position)
         return kept if sum(row["bytes"] for row in kept) > self.limit else None
 
-    def judge(self, item: object) -> str:
-        """After its teardown. Empty if it is within its limit."""
+    def judge(self, item: object, is_torn_down: bool) -> str:
+        """Empty if it is within its limit."""
         if not self._excess():
             return ""
-        # pytest is about to drop the fixtures' values, and a dead cycle would go in time.
-        (getattr(item, "funcargs", None) or {}).clear()
+        if is_torn_down:
+            # pytest is about to drop the fixtures' values, but would keep `self` to the end.
+            (getattr(item, "funcargs", None) or {}).clear()
+            getattr(getattr(item, "_instance", None), "__dict__", {}).clear()
         gc.collect()
         if not (kept := self._excess()):
             return ""
         total = size(sum(row["bytes"] for row in kept))
         title = f"The test left {total} behind, which is over the limit of {size(self.limit)}."
-        names = _holders_of(kept)
+        names = _holders_of(kept, getattr(item, "originalname", ""))
         return text(
             [Section(title, None, kept.headings, list(map(kept.cells, kept)))],
             [f"Held by {', '.join(names)}."] if names else [],

@@ -29,6 +29,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hold_alerts": (None, _INT),
     "verdict": (None, Receiver),
     "report_to": (None, Receiver),
+    "relax": (None, _INT),
     "adoption_failed": (None, _TEXT),
 }
 

@@ -9,6 +9,7 @@ import os
 import re
 import sys
 import textwrap
+import traceback
 from typing import Any
 
 from memtrack._layout import as_html, in_box, printable, size
@@ -16,7 +17,7 @@ from memtrack._library import ask, has, library
 from memtrack._measure import live, measure
 from memtrack._results import Measurement, Table
 
-USAGE = "write %memtrack, %memtrack free or %memtrack free out, or start a cell with %%memtrack"
+USAGE = "write %memtrack, %memtrack free [out | Out[7]], or %%memtrack to start a cell"
 
 _attached: Notebook | None = None
 
@@ -25,16 +26,26 @@ def _display(value: object) -> None:
     sys.modules["IPython"].display.display(value)
 
 
-def _usage_error() -> Exception:
-    error: Exception = sys.modules["IPython"].core.error.UsageError(USAGE)
+def _usage_error(text: str) -> Exception:
+    error: Exception = sys.modules["IPython"].core.error.UsageError(text)
     return error
+
+
+def _is_inside_cell() -> bool:
+    """As when %%capture runs its part of a cell as if it were the next."""
+    frames = traceback.walk_stack(sys._getframe())
+    return any(
+        frame.f_code.co_name == "run_code" and "IPython" in frame.f_code.co_filename
+        for frame, _ in frames
+    )
 
 
 class Verdict:
     """Why a cell ran out of memory."""
 
-    def __init__(self, words: dict[str, Any]) -> None:
+    def __init__(self, words: dict[str, Any], went_on: bool) -> None:
         self.title = f"memtrack: ran out of {words['memory']} memory"
+        self.title += ", but the cell went on" if went_on else ""
         rows = {"Cause": words["cause"], "Fix": words["fix"], "Run": words["line"]}
         self.rows = {heading: text for heading, text in rows.items() if text}
 
@@ -69,6 +80,7 @@ class Verdict:
 class Notebook:
     def __init__(self, shell: Any) -> None:
         self.shell, self.number = shell, shell.execution_count
+        self.has_raised = False  # in a part of the cell that a magic ran
         self.name_earlier_cells()
         self.cache = shell.compile.cache
         shell.compile.cache = self.cache_cell
@@ -98,31 +110,40 @@ class Notebook:
     def cache_cell(self, code: str, number: int = 0, *others: Any, **options: Any) -> Any:
         """IPython calls this for the name of each cell's file."""
         path = self.cache(code, number, *others, **options)
-        self.name_cell(path, number)
-        self.number = number
+        if not _is_inside_cell():
+            self.number = number
+        self.name_cell(path, self.number)
         return path
 
-    def show_verdict(self, result: object = None) -> None:
-        if words := ask(library.verdict):
-            _display(Verdict(words))
+    def show_verdict(self, result: Any = None) -> None:
+        if not _is_inside_cell() and (words := ask(library.verdict)):
+            _display(
+                Verdict(words, went_on=not self.has_raised and getattr(result, "success", False))
+            )
+        self.has_raised = _is_inside_cell() and not getattr(result, "success", True)
 
     def magic(self, line: str, cell: str | None = None) -> Table | Measurement | None:
         """Shows GPU memory.
 
-        %memtrack           what is live now, by line
-        %memtrack free      lets go of the last exception, and so of the tensors in its traceback
-        %memtrack free out  also of what the cells have shown, which IPython keeps in Out
-        %%memtrack          runs the cell, and gives its peak and what it left behind
+        %memtrack              what is live now, by line
+        %memtrack free         lets go of the last exception, and of the tensors in its traceback
+        %memtrack free Out[7]  also of what cell 7 showed, which IPython keeps
+        %memtrack free out     or of what any cell showed
+        %%memtrack             runs the cell, and gives its peak and what it left behind
         """
         __tracebackhide__ = True
         line = " ".join(line.partition("#")[0].lower().split())
         if cell is not None and not line:
             return self.measure_cell(cell)
-        if cell is not None or line not in ("", "free", "free out"):
-            raise _usage_error()
-        if not line:
+        if cell is None and not line:
             return live()
-        self.free(outputs=line == "free out")
+        words = re.fullmatch(r"free(?: (out)| out ?\[ ?(\d+) ?\])?", line)
+        if cell is not None or not words:
+            raise _usage_error(USAGE)
+        outputs = self.shell.history_manager.output_hist
+        if words[2] and int(words[2]) not in outputs:
+            raise _usage_error(f"there is no Out[{words[2]}]")
+        self.free(None if words[1] else [int(words[2])] if words[2] else [])
         return None
 
     def measure_cell(self, cell: str) -> Measurement:
@@ -136,11 +157,14 @@ class Notebook:
         last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
         statements = shell.compile(tree, path, "exec")
         expression = last and shell.compile(ast.Expression(last.value), path, "eval")
+        after = (
+            code.encode().splitlines()[last.end_lineno - 1][last.end_col_offset :] if last else b""
+        )
         try:
             with measure() as measurement:
                 exec(statements, shell.user_global_ns, shell.user_ns)
                 value = expression and eval(expression, shell.user_global_ns, shell.user_ns)
-                if value is not None and not cell.rstrip().endswith(";"):
+                if value is not None and not after.lstrip().startswith(b";"):
                     _display(value)
                 del value
         except BaseException:
@@ -148,17 +172,23 @@ class Notebook:
             raise
         return measurement
 
-    def free(self, outputs: bool) -> None:
+    def forget_outputs(self, numbers: list[int] | None) -> None:
+        """All of them for None. IPython's own `%reset out` overlooks its hidden namespace."""
+        shell, outputs = self.shell, self.shell.history_manager.output_hist
+        gone = {id(outputs.pop(n)) for n in (list(outputs) if numbers is None else numbers)}
+        for names in shell.user_ns_hidden, vars(shell.displayhook), shell.user_ns:
+            is_whole = numbers is None and names is not shell.user_ns
+            for name in [name for name in names if re.fullmatch(r"_+\d*", str(name))]:
+                if is_whole or id(names[name]) in gone:
+                    names[name] = ""
+
+    def free(self, outputs: list[int] | None) -> None:
         before = sum(row["bytes"] for row in live())
         for name in "last_type", "last_value", "last_traceback", "last_exc":
             vars(sys).pop(name, None)
         self.shell.InteractiveTB.tb = None
         self.shell.last_execution_result = None
-        if outputs and self.shell.displayhook.do_full_cache:
-            self.shell.displayhook.flush()
-            hidden = self.shell.user_ns_hidden  # which it overlooks
-            for name in [name for name in hidden if re.fullmatch(r"_+\d*", name)]:
-                del hidden[name]
+        self.forget_outputs(outputs)
         gc.collect()
         after = sum(row["bytes"] for row in live())
         print(f"Freed {size(max(before - after, 0))}; {size(after)} is in use now.")

@@ -7,8 +7,10 @@ from typing import Any
 
 from memtrack import _layout
 from memtrack._layout import Section, size
+from memtrack._library import active
 
 NOT_TRACKING = "memtrack is not tracking this process: call memtrack.start() first."
+STILL_MEASURING = "The measurement is filled in when its block ends."
 
 Row = dict[str, Any]
 
@@ -107,7 +109,10 @@ class Measurement(dict[str, Any]):
         raise AttributeError(f"a measurement has {', '.join(self)}, and no {name}")
 
     def __repr__(self) -> str:
-        return repr(self["kept"])
+        return STILL_MEASURING if self._is_open() else repr(self["kept"])
 
     def _repr_html_(self) -> str:
-        return str(self["kept"]._repr_html_())
+        return STILL_MEASURING if self._is_open() else str(self["kept"]._repr_html_())
+
+    def _is_open(self) -> bool:
+        return self["peak"] is None and active()

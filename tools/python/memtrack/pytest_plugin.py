@@ -26,7 +26,11 @@ NOT_LOADED = (
 NO_LIMIT = (1 << 64) - 1
 WITHIN, OVER, INEXACT, NO_DEVICE = range(4)
 MOST_TEXT = 1 << 16
-AWAITS_TEARDOWN = "memtrack_awaits_teardown"  # on a report, so that pytest-xdist carries it
+STATUSES = {
+    "pending": ("", "", ""),
+    "passed": ("passed", ".", "PASSED"),
+    "failed": ("failed", "F", "FAILED"),
+}
 
 _failures: dict[pytest.Item, str] = {}  # from a test's call until its report
 _leftover_checks: dict[pytest.Item, _leftovers.Check] = {}  # from its call until its teardown
@@ -194,6 +198,11 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
             _failures[item] = str(error)
 
 
+def _may_xfail(item: pytest.Item) -> bool:
+    markers = item.iter_markers("xfail")
+    return any(any(marker.args or [marker.kwargs.get("condition", True)]) for marker in markers)
+
+
 @pytest.hookimpl(hookwrapper=True, trylast=True)
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
@@ -201,26 +210,27 @@ def pytest_runtest_makereport(
     """A test's own failure comes first, and unittest's is known only by now."""
     text = _failures.pop(item, "")
     result = yield
-    check = _leftover_checks.pop(item, None) if call.when == "teardown" else None
-    if check:
-        text = check.judge(item)
+    check = _leftover_checks.get(item)
+    # An expected failure has to come from the call.
+    if check and (call.when == "teardown" or (not call.excinfo and _may_xfail(item))):
+        text = text or _leftover_checks.pop(item).judge(item, is_torn_down=call.when == "teardown")
+        if call.when == "teardown" and result.get_result().passed:
+            result.get_result().memtrack_status = "passed"
     if text and result.get_result().passed:
         failure = pytest.CallInfo.from_call(lambda: pytest.fail(text, pytrace=False), call.when)
         call.excinfo = failure.excinfo
         result.force_result(pytest.TestReport.from_item_and_call(item, call))
+        if call.when == "teardown":
+            result.get_result().memtrack_status = "failed"
     elif text:
         result.get_result().sections.append((MARKER, text))
-    if call.when == "call" and not result.get_result().passed:
-        _leftover_checks.pop(item, None)  # its exception has what it made
-    if check or item in _leftover_checks:
-        vars(result.get_result())[AWAITS_TEARDOWN] = True
+    if item in _leftover_checks and result.get_result().passed:
+        result.get_result().memtrack_status = "pending"
+    else:
+        _leftover_checks.pop(item, None)  # the exception of one that failed has what it made
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] | None:
     """What a test keeps is known once its fixtures have gone, and only then is it counted."""
-    if not getattr(report, AWAITS_TEARDOWN, False):
-        return None
-    if report.when == "call":
-        return "", "", ""
-    return ("passed", ".", "PASSED") if report.passed else ("failed", "F", "FAILED")
+    return STATUSES.get(getattr(report, "memtrack_status", ""))

@@ -32,6 +32,7 @@ struct holder {
     /* Parts of the bytes, which summaries leave out: from sites that keep more and more, and left
      * by earlier work with no role that explains them. */
     uint64_t growing, remains;
+    uint64_t newest;       /* the position of its last birth; they leave this out too */
     uint32_t stack, owner; /* that made most of it; the owner's name */
     uint8_t role;          /* of most of it */
     bool is_kept;          /* mostly one of those parts, and so no ordinary part of a step */

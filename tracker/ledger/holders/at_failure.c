@@ -111,14 +111,15 @@ static uint32_t path_of(const struct ledger *ledger, const struct block *block)
 }
 
 static void add_to_scene(struct ledger *ledger, const struct holders *search,
-                         const struct scene *scene, uint8_t device)
+                         const struct scene *scene, uint8_t device, bool replaces)
 {
     struct live_snapshot *snapshot = (struct live_snapshot *)scene_snapshot(ledger, scene);
     struct role_sites now = {0};
     bool complete;
 
-    if (!snapshot || snapshot->holders.reason)
+    if (!snapshot || (snapshot->holders.reason && !replaces))
         return;
+    vector_free(&snapshot->holders.rows);
     snapshot->holders = *search;
     holders_tally(&snapshot->holders, ledger,
                   (struct extent){device, scene->position, scene->survey.step.began});
@@ -139,8 +140,8 @@ void holders_add_to_scenes(struct ledger *ledger, const struct holders *search,
 {
     vector_each (failure, &ledger->oom.failures) {
         if (failure->first.progress.work == latest->last.progress.work)
-            add_to_scene(ledger, search, &failure->first, failure->device);
+            add_to_scene(ledger, search, &failure->first, failure->device, false);
         if (failure->last.progress.work == latest->last.progress.work)
-            add_to_scene(ledger, search, &failure->last, failure->device);
+            add_to_scene(ledger, search, &failure->last, failure->device, failure == latest);
     }
 }

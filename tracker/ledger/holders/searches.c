@@ -92,6 +92,13 @@ bool searches_are_owed_to_failure(const struct ledger *ledger)
            !progress_got_past(ledger, failure, 0);
 }
 
+bool searches_have_missed_refusal(const struct ledger *ledger)
+{
+    const struct failure *failure = latest_failure(ledger);
+
+    return failure && failure->last_position > ledger->searches.failure_searched;
+}
+
 bool searches_would_repeat(const struct ledger *ledger)
 {
     const struct failure *failure = latest_failure(ledger);

@@ -60,6 +60,7 @@ static void add_block(struct sum *sum, const struct ledger *ledger, const struct
 
     sum->holder.bytes += block->size;
     sum->holder.tensors++;
+    sum->holder.newest = larger_of(sum->holder.newest, block->born);
     sum->roles.bytes[role] += block->size;
     if (!role_outlasts_steps(role) && (block->marks & MARK_HINT) != HINT_WORKSPACE) {
         sum->holder.remains += block->born < step_began ? block->size : 0;

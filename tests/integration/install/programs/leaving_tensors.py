@@ -63,6 +63,24 @@ def test_after_a_failure():
     megabytes(1)
 
 
+@tidy
+@pytest.mark.xfail(strict=True)
+def test_a_known_leak():
+    LOG.append(megabytes(1))
+
+
+@tidy
+@pytest.mark.xfail(False, reason="not here")
+def test_a_leak_elsewhere(model):
+    model(torch.ones(8, 512, device="cuda")).sum().backward()
+
+
+@tidy
+class TestInAClass:
+    def test_attributes_do_not_count(self):
+        self.batch = megabytes(5)
+
+
 def test_unmarked():
     LOG.append(megabytes(1))
 

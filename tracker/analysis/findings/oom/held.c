@@ -49,11 +49,22 @@ static bool is_finished_with(const struct ledger *ledger, const struct holder *h
            (holder->is_checkpoint && !demand->in_setup && scene->survey.roles.bytes[ROLE_WEIGHTS]);
 }
 
-/* That request failed before there was an exception to keep. */
-static bool repeats_attempt(const struct ledger *ledger, const struct scene *scene)
+static bool had_exception(const struct ledger *ledger, const struct scene *scene)
+{
+    vector_each (holder, &oom_holders(ledger, scene)->rows) {
+        if (holder->names.via == VIA_EXCEPTION)
+            return true;
+    }
+    return false;
+}
+
+/* That request failed, beside what the exception now has, before there was any to keep. */
+static bool repeats_attempt(const struct ledger *ledger, const struct scene *scene,
+                            const struct holder *exception)
 {
     vector_each (failure, &ledger->oom.failures) {
-        if (failure->first.position < scene->position && failure->first.size == scene->size)
+        if (failure->first.position < scene->position && failure->first.size == scene->size &&
+            failure->last_position > exception->newest && !had_exception(ledger, &failure->first))
             return true;
     }
     return false;
@@ -86,7 +97,7 @@ void oom_judge_held(struct finding *finding, const struct ledger *ledger, const 
         bytes < facts[OOM_BLAMED] / 4 * 3)
         return;
     if (first->names.via == VIA_EXCEPTION && !demand->is_projected &&
-        repeats_attempt(ledger, scene))
+        repeats_attempt(ledger, scene, first))
         return;
     blame_holder(finding, first);
     facts[OOM_CAUSE] = OOM_BY_HELD;

@@ -1,6 +1,4 @@
 /* Says what to change after a call ran out of memory. */
-#include <string.h>
-
 #include "tracker/analysis/findings/oom/words.h"
 #include "tracker/analysis/framework.h"
 #include "tracker/analysis/holder_words.h"
@@ -93,7 +91,7 @@ void oom_write_notebook_line(struct buffer *out, const struct report *report,
         holder_write_line_for_outputs(out, report, &finding->holder,
                                       finding->facts[OOM_SAVES] <= finding->facts[OOM_REASON]);
     else if (finding->holder.via == VIA_CYCLE ||
-             (path && !strncmp(path, "sys.last_", strlen("sys.last_"))))
+             (path && contains_any(path, LIST_OF("sys.last_", ".InteractiveTB."))))
         buffer_add_text(out, "%memtrack free");
 }
 
