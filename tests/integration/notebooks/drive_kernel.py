@@ -13,7 +13,9 @@ results = []
 try:
     for cell in json.loads(Path(sys.argv[1]).read_text()):
         messages = []
-        reply = client.execute_interactive(cell, output_hook=messages.append, timeout=200)
+        reply = client.execute_interactive(
+            cell, output_hook=messages.append, timeout=200, stop_on_error=False
+        )
         outputs = [
             {"kind": m["msg_type"], **m["content"]} for m in messages if m["msg_type"] in KINDS
         ]

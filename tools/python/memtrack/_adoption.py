@@ -10,7 +10,7 @@ import itertools
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from memtrack._library import encode, library
@@ -47,21 +47,18 @@ def _rows_of_cache(torch: Any) -> Iterator[Row]:
             address += block["size"]
 
 
-def _tensors(torch: Any) -> Iterator[Any]:
-    classes = torch.Tensor, torch.nn.Parameter
-    # The first is twice as quick. Before 2.10 a tensor that C++ shares hides its class from it.
-    objects = gc.get_referrers(*classes) if torch.__version__ >= "2.10" else gc.get_objects()
-    for found in itertools.compress(objects, map(classes.__contains__, map(type, objects))):
-        yield found
-        if found.is_leaf and type(found.grad) is torch.Tensor:
-            yield found.grad
+def _with_gradients(tensors: list[Any]) -> Iterator[Any]:
+    for tensor in tensors:
+        yield tensor
+        if tensor.is_leaf and tensor.grad is not None:
+            yield tensor.grad
 
 
-def _rows_of_pools(torch: Any) -> Iterator[Row]:
+def _rows_of_pools(torch: Any, tensors: list[Any]) -> Iterator[Row]:
     """cudaMallocAsync lists nothing, so Python's own tensors are all that is known singly."""
     sizes = {}
     with torch._C.DisableTorchFunction():
-        for tensor in _tensors(torch):
+        for tensor in _with_gradients(tensors):
             # A sparse tensor has no storage, and another library's memory cannot be resized.
             with contextlib.suppress(RuntimeError):
                 if (
@@ -80,7 +77,7 @@ def _counters(torch: Any) -> list[Any]:
     return [torch.cuda.memory_stats_as_nested_dict(i) for i in range(torch.cuda.device_count())]
 
 
-def _adopt_when_quiet(torch: Any, list_rows: Any) -> None:
+def _adopt_when_quiet(torch: Any, list_rows: Callable[[], Iterator[Row]]) -> None:
     """Other threads may allocate meanwhile. They stop at the GIL, which these calls keep."""
     send = ctypes.PyDLL(None).memtrack_adopt
     send.restype, send.argtypes = None, (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t)
@@ -88,7 +85,7 @@ def _adopt_when_quiet(torch: Any, list_rows: Any) -> None:
     rows: list[Row] = []
     while time.monotonic() < deadline:
         counters, earlier = _counters(torch), set(rows)
-        rows = list(list_rows(torch))
+        rows = list(list_rows())
         gone = sorted(earlier.difference(rows), reverse=True)
         words = array.array("Q", itertools.chain(*gone, *rows))
         send(words.buffer_info()[0], len(gone), len(gone) + len(rows))
@@ -97,10 +94,22 @@ def _adopt_when_quiet(torch: Any, list_rows: Any) -> None:
     raise RuntimeError("other threads kept allocating")
 
 
-def adopt() -> None:
+def _torch_if_started() -> Any:
+    is_started = getattr(sys.modules.get("torch.cuda"), "_initialized", False)
+    return sys.modules.get("torch") if is_started else None
+
+
+def classes_to_find() -> list[type]:
+    """Those whose instances `adopt` needs."""
+    torch = _torch_if_started()
+    if torch and torch.cuda.get_allocator_backend() == "cudaMallocAsync":
+        return [torch.Tensor, torch.nn.Parameter]
+    return []
+
+
+def adopt(tensors: list[Any]) -> None:
     """What goes wrong becomes a note in the report."""
-    torch: Any = sys.modules.get("torch")
-    if not getattr(sys.modules.get("torch.cuda"), "_initialized", False):
+    if not (torch := _torch_if_started()):
         return
     interval, collects = sys.getswitchinterval(), gc.isenabled()
     gc.disable()  # a collection would take longer than all the rest
@@ -108,9 +117,12 @@ def adopt() -> None:
     sys.setswitchinterval(SECONDS_FOR_QUIET)
     try:
         backend = "ROCm" if torch.version.hip else torch.cuda.get_allocator_backend()
-        if backend not in ("native", "cudaMallocAsync"):
+        if backend == "native":
+            _adopt_when_quiet(torch, lambda: _rows_of_cache(torch))
+        elif backend == "cudaMallocAsync":
+            _adopt_when_quiet(torch, lambda: _rows_of_pools(torch, tensors))
+        else:
             raise RuntimeError(f"its allocator ({backend}) cannot be adopted")
-        _adopt_when_quiet(torch, _rows_of_cache if backend == "native" else _rows_of_pools)
     except Exception as error:
         library.adoption_failed(encode(str(error)))
     finally:

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-import gc
 import sys
 from typing import Any
 
 from memtrack._library import process
 
 
-def _classes_in_use() -> list[type]:
+def classes_in_use() -> list[type]:
     """Each CDLL has a class for its functions, and with the GIL an instance shows as one more
-    reference to it. That usually saves a search of the whole heap."""
+    reference to it. That may save a search of the whole heap."""
     unused = ctypes.CDLL(None)
     skipped = [library._FuncPtr for library in (process, ctypes.pythonapi)]
     classes = ctypes._CFuncPtr.__subclasses__()  # type: ignore[attr-defined]
@@ -27,11 +26,6 @@ def _classes_in_use() -> list[type]:
 
 def _address_in(function: Any) -> ctypes.c_void_p:
     return ctypes.c_void_p.from_address(ctypes.addressof(function))
-
-
-def find() -> list[Any]:
-    classes = _classes_in_use()
-    return [f for f in gc.get_referrers(*classes) if type(f) in classes] if classes else []
 
 
 def look_up_again(functions: list[Any]) -> None:

@@ -197,8 +197,7 @@ class Notebook:
 def attach() -> None:
     """Does nothing outside IPython, with no tracking, or a second time."""
     global _attached
-    ipython = sys.modules.get("IPython")
-    shell = ipython.get_ipython() if hasattr(ipython, "get_ipython") else None
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     if shell and not _attached and has("verdict"):
         _attached = Notebook(shell)
 

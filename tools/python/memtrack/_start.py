@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import atexit
 import ctypes
+import gc
+import itertools
 import os
 import re
+import sys
 import threading
+from typing import Any
 
 from memtrack import _adoption, _ctypes_functions
 from memtrack._library import active, bind_again
@@ -61,11 +65,16 @@ def _link_to(path: str) -> str:
     import tempfile
 
     owner, parent = os.getpid(), tempfile.gettempdir()
+
+    def remove() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(folder, ignore_errors=True)
+
     try:
         folder = tempfile.mkdtemp(
             "", "memtrack-", "/tmp" if UNFIT_FOR_PRELOAD.search(parent) else parent
         )
-        atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+        atexit.register(remove)
         os.symlink(path, link := os.path.join(folder, LIBRARY))
     except OSError as error:
         raise StartError(
@@ -82,15 +91,29 @@ def _preload_for_children(path: str) -> str:
     return ":".join([*others, _link_to(path) if UNFIT_FOR_PRELOAD.search(path) else path])
 
 
+def _instances_of(functions: list[type], tensors: list[type]) -> list[list[Any]]:
+    """Those of each list of classes, from one pass over the heap."""
+    classes = *functions, *tensors
+    # Twice as slow, but before PyTorch 2.10 a tensor that C++ shares hides its class.
+    if tensors and sys.modules["torch"].__version__ < "2.10":
+        objects = gc.get_objects()
+    else:
+        objects = gc.get_referrers(*classes) if classes else []
+    found = list(itertools.compress(objects, map(classes.__contains__, map(type, objects))))
+    return [[each for each in found if type(each) in some] for some in (functions, tensors)]
+
+
 def start_tracking(*, children: bool) -> None:
     with _lock:
         if active():
             return
         path = _find()
         preload = _preload_for_children(path) if children else None
-        functions = _ctypes_functions.find()
+        functions, tensors = _instances_of(
+            _ctypes_functions.classes_in_use(), _adoption.classes_to_find()
+        )
         _load(path)
         _ctypes_functions.look_up_again(functions)
         if preload:
             os.environ["LD_PRELOAD"] = preload
-        _adoption.adopt()
+        _adoption.adopt(tensors)
