@@ -9,6 +9,7 @@ SANITIZED = VARIANT.endswith("san")
 # For the variants that must build the programs that they run.
 WITH_OWN_PROGRAMS = [
     "test_held_locks.py",
+    "test_starting.py::test_from_c",
     "test_loaded_apart.py::test_deep_binding_is_counted",
     "test_loaded_apart.py::test_a_driver_in_another",
     "test_counting.py::test_errno",

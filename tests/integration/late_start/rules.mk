@@ -8,4 +8,7 @@ $(LATE_LIBRARIES): private PROGRAM_FLAGS = -shared
 $(LATE_LIBRARIES): $(LATE)/%.so: tests/integration/late_start/%.c tests/support/case.h $(CUDA_HEADERS) | sim
 	$(build_program)
 
-quick-programs: $(LATE_LIBRARIES)
+$(LATE)/starter: tests/integration/late_start/starter.c
+	$(build_program)
+
+quick-programs: $(LATE_LIBRARIES) $(LATE)/starter

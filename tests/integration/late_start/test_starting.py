@@ -53,7 +53,15 @@ def test_a_later_library_counts_from_its_constructor_on(late, library, mode):
     check_report(job, Holds((100, 100), calls=(5, 0, 0)))
 
 
-def test_so_it_does_with_the_driver_ahead_of_us(late):
+def test_from_c(run):
+    """Each library takes 100 MiB, of which the earlier one's constructor has taken 1."""
+    libraries = LIBRARY, APART / "apart-lazy.so", APART / "apart-now.so"
+    runtime = os.environ.get("TEST_RUNTIME", "").split()  # a sanitizer's
+    job = run(OURS / "starter", *libraries, preload=runtime)
+    assert device(job.report)["reserved"]["current"] == 199 * MiB
+
+
+def test_a_later_library_counts_with_the_driver_ahead_of_us(late):
     job = late("starts.py", "before_loading", APART / "apart-lazy.so", 0, preload=["libcuda.so.1"])
     check_report(job, Holds((100, 100), calls=(5, 0, 0)))
 
@@ -119,6 +127,10 @@ def test_children_are_tracked(late, tmp_path, folder):
         job = late("starts.py", "with_children", packages=link, env={"TMPDIR": scratch})
         assert os.listdir(scratch) == []
     assert sorted(device(r)["reserved"]["peak"] // MiB for r in job.reports) == [1, 2, 3, 4]
+
+
+def test_so_they_are_if_the_pytest_plugin_was_first(late):
+    assert len(late("starts.py", "after_the_plugin").reports) == 4
 
 
 def test_another_preload_stays_for_the_children(late, packages):

@@ -20,6 +20,7 @@ LIBRARY = "libmemtrack.so"
 UNFIT_FOR_PRELOAD = re.compile("[ :$]")
 
 _lock = threading.Lock()
+_kept_from_children: list[str] = []  # the library, if the pytest plugin has started it
 
 
 class StartError(RuntimeError):
@@ -106,6 +107,8 @@ def _instances_of(functions: list[type], tensors: list[type]) -> list[list[Any]]
 def start_tracking(*, children: bool) -> None:
     with _lock:
         if active():
+            if children and _kept_from_children:
+                os.environ["LD_PRELOAD"] = _preload_for_children(_kept_from_children.pop())
             return
         path = _find()
         preload = _preload_for_children(path) if children else None
@@ -116,4 +119,6 @@ def start_tracking(*, children: bool) -> None:
         _ctypes_functions.look_up_again(functions)
         if preload:
             os.environ["LD_PRELOAD"] = preload
+        else:
+            _kept_from_children.append(path)
         _adoption.adopt(tensors)

@@ -24,6 +24,14 @@ def plainly():
     )
 
 
+def after_the_plugin():
+    from memtrack._start import start_tracking
+
+    start_tracking(children=False)
+    assert not os.environ["LD_PRELOAD"]
+    with_children()
+
+
 def on_many_threads():
     threads = [threading.Thread(target=memtrack.start) for _ in range(8)]
     for thread in threads:
