@@ -129,14 +129,15 @@ static void try_budget(struct printer *printer, const struct report *report,
 }
 
 static void write_live(struct printer *printer, const struct report *report,
-                       const struct report_device *device, size_t most)
+                       const struct report_device *device)
 {
-    if (report->process.end != END_RUNNING || report->stops_early || !device->gauges[RESERVED].peak)
+    if (!printer->style.is_from_job || report->process.end != END_RUNNING ||
+        !device->gauges[RESERVED].peak)
         return;
     printer_format(printer, "\n  Live now: %s in use, of %s reserved\n",
                    format_size(device->gauges[ALLOCATED].current).text,
                    format_size(device->gauges[RESERVED].current).text);
-    breakdown_write_lines(printer, report, device, NOW, most);
+    breakdown_write_lines(printer, report, device, NOW, MOST_LINES_LIVE);
 }
 
 /* The lines go first to a short table, then to mentions, to
@@ -169,8 +170,7 @@ void device_write_within(struct printer *printer, const struct report *report,
         timeline_write_steps(printer, report, &device->timeline);
     printer_place(printer, &table);
     printer_place(printer, &mentions);
-    if (printer->style.is_from_job)
-        write_live(printer, report, device, MOST_LINES_LIVE);
+    write_live(printer, report, device);
 }
 
 static void write_full_tables(struct printer *printer, const struct report *report,
@@ -205,5 +205,4 @@ void device_write_full(struct printer *printer, const struct report *report,
     write_failed_requests(printer, device);
     sections_write_text(printer, report, device);
     advice_write_tip(printer, report, device);
-    write_live(printer, report, device, MOST_LINES);
 }
