@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import json
+import types
 from typing import Any
 
 Receiver = ctypes.CFUNCTYPE(None, ctypes.c_char_p)
@@ -36,28 +37,27 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
 process = ctypes.CDLL(None)
 
 
-class _Functions:
-    def __getattr__(self, name: str) -> Any:
-        if name not in _SIGNATURES:
-            raise AttributeError(name)
-        function = getattr(process, f"memtrack_{name}", None)
-        if function is None:
-            function = lambda *arguments: -1  # noqa: E731
-        else:
-            function.restype, *function.argtypes = _SIGNATURES[name]
-        setattr(self, name, function)
-        return function
+library: Any = types.SimpleNamespace()
 
 
-library = _Functions()
+def _absent(*arguments: object) -> int:
+    return -1
 
 
-def bind_again() -> None:
-    vars(library).clear()
+def bind() -> None:
+    """All at once, since a look-up would run the job's audit hooks."""
+    for name, (result, *parameters) in _SIGNATURES.items():
+        function: Any = getattr(process, f"memtrack_{name}", _absent)
+        if function is not _absent:
+            function.restype, function.argtypes = result, parameters
+        setattr(library, name, function)
+
+
+bind()
 
 
 def has(name: str) -> bool:
-    return hasattr(process, f"memtrack_{name}")
+    return getattr(library, name) is not _absent
 
 
 def active() -> bool:

@@ -13,7 +13,7 @@ import threading
 from typing import Any
 
 from memtrack import _adoption, _ctypes_functions
-from memtrack._library import active, bind_again
+from memtrack._library import active, bind
 
 LIBRARY = "libmemtrack.so"
 # The loader splits LD_PRELOAD at the first two, and expands the last.
@@ -58,7 +58,7 @@ def _load(path: str) -> None:
     handle.memtrack_start.restype = ctypes.c_char_p
     if cause := handle.memtrack_start():
         raise StartError(cause.decode())
-    bind_again()
+    bind()
 
 
 def _link_to(path: str) -> str:
