@@ -34,7 +34,9 @@ def test_pytorch_beside_a_library_that_keeps_its_handle(run, tmp_path, case, all
     job = run_pytorch(run, "healthy.py", case, library, allocator=allocator, env=env)
     assert device(job.report)["allocated"]["peak"] > CARDS[case] / 10
     assert named(device(job.report)["owners"])["cublas"] == 8 << 20
-    check_no_findings(job)
+    # Inference ends by filling a buffer, and a search may catch it in the act.
+    holders = [holder["path"] for holder in device(job.report)["holders"] or []]
+    check_no_findings(job, fills_a_buffer="recent" in holders)
 
 
 def test_hugging_face(run):

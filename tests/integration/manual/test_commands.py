@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from integration.manual.manual import PAGES, shell_blocks
 from support.harness import BUILD, CACHE, ROOT, Runner, require
+from support.pytorch import SCRIPTS
 
 pytestmark = pytest.mark.simulator
 
@@ -113,6 +114,7 @@ def variables(tmp_path_factory):
     return {
         "PATH": f"{folder}:{BUILD}:{os.environ['PATH']}",
         "PYTHONDONTWRITEBYTECODE": 1,
+        "PYTHONPATH": SCRIPTS / "startup",
         "SLURM_JOB_ID": 7,
         "STORY": HEALTHY,
     }
