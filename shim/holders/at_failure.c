@@ -28,9 +28,10 @@ static void hear_error(const char *error_class)
     if (session_owns_books() && is_new_cell && session_ask(searches_have_missed_refusal)) {
         is_new_cell = false;
         search_run((struct search){.reason = SEARCH_AT_FAILURE});
-    } else if (session_owns_books() && session_ask(searches_are_owed_to_failure))
+    } else if (session_owns_books() && session_ask(searches_are_owed_to_failure)) {
         allowance_spend(session_ask(searches_would_repeat) ? &for_repeated : &for_new,
                         (struct search){.reason = SEARCH_AT_FAILURE});
+    }
     if (atomic_exchange(&owes_alert, false))
         alert_now();
 }

@@ -2,6 +2,7 @@
  * alone, so it is not in the public header. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdatomic.h>
 
 #include "shim/core/export.h"
 #include "shim/core/notes.h"
@@ -76,18 +77,21 @@ static void start(void *result)
     has_started = true;
     load_finish();
     modules_visit(redirect_all, NULL);
-    TELL_VENDORS(after_late_start);
 }
 
 /* NULL, or why it cannot: then nothing has been changed. */
 EXPORT const char *memtrack_start(void)
 {
+    static _Atomic bool has_told_vendors;
     const char *error = "the dynamic loader is busy in another thread, or is not glibc's";
     int saved = errno;
 
     if (!modules_came_late())
         return NULL;
     loader_run_alone(start, (void *)&error);
+    /* Not with the loader locked: another thread may be waiting for it inside a driver. */
+    if (!error && !atomic_exchange(&has_told_vendors, true))
+        TELL_VENDORS(after_late_start);
     errno = saved;
     return error;
 }
