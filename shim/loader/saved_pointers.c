@@ -35,8 +35,8 @@ struct search {
 static void add_functions(struct search *search, const struct module *module,
                           const struct vendor *vendor)
 {
-    for (const struct hook *hook = vendor->hooks; hook < vendor->hooks + vendor->hook_count;
-         hook++) {
+    for (size_t i = 0; i < vendor->hook_count; i++) {
+        const struct hook *hook = &vendor->hooks[i];
         uintptr_t address = (uintptr_t)module_function(module, hook->symbol, NULL);
 
         if (!address || table_get(&search->numbers, address, 0))
