@@ -6,6 +6,7 @@ With "small", the profiling run is the peak, and graphs are captured after it.
 import sys
 
 import torch
+from samples import settle
 from torch import nn
 from train import print_counters
 
@@ -31,7 +32,11 @@ model = nn.Sequential(*(nn.Linear(WIDTH, WIDTH, device="cuda") for _ in range(LA
 answer(8192)  # the profiling run
 print_counters([0])
 cache = allocate_kv_cache(2 << 20 if "small" in sys.argv else 128 << 20)
-graphs = [capture(tokens) for tokens in (512, 1024) if "small" in sys.argv]
+graphs = []
+if "small" in sys.argv:
+    settle()  # or one sample may cover the context and the graphs, and all goes to the context
+    graphs = [capture(tokens) for tokens in (512, 1024)]
+    settle()
 for request in range(20):
     answer(64 + request)
 print_counters([0])
