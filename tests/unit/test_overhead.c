@@ -124,6 +124,67 @@ START_TEST(a_block_on_its_way_is_no_overhead_even_in_the_first_sample)
     ck_assert_uint_eq(report.devices.items->usage.overhead[NOW], 400);
 }
 
+static void refuse(uint64_t time)
+{
+    apply(EVENT(FAILED, .time = time, .size = 1 << 30, .flags = FLAG_OUT_OF_MEMORY));
+}
+
+static uint64_t overhead_at_failure(void)
+{
+    view();
+    ck_assert_uint_eq(report.failure_views.count, 1);
+    return report.failure_views.items->usage.overhead[NOW];
+}
+
+START_TEST(a_failure_before_any_sample_has_the_first_that_stands)
+{
+    make_context();
+    refuse(5);
+    ck_assert_uint_eq(overhead_at_failure(), UNKNOWN);
+    sample(900);
+    apply(EVENT(USED, .flags = FLAG_WITHDRAWS));
+    ck_assert_uint_eq(overhead_at_failure(), UNKNOWN);
+    sample(400);
+    sample(450);
+    sample(0);
+    ck_assert_uint_eq(overhead_at_failure(), 400);
+}
+
+START_TEST(a_failure_after_a_sample_has_that_one)
+{
+    start();
+    sample(420);
+    refuse(5);
+    sample(450);
+    ck_assert_uint_eq(overhead_at_failure(), 420);
+}
+
+START_TEST(a_later_context_is_no_part_of_a_failure)
+{
+    refuse(5);
+    apply(EVENT(STEP, .time = 6));
+    start();
+    ck_assert_uint_eq(overhead_at_failure(), UNKNOWN);
+}
+
+START_TEST(a_sleep_before_any_sample_has_the_first)
+{
+    const uint64_t page = 2 << 20;
+
+    make_context();
+    apply(HANDLE(1, 1, page, .space = 3));
+    apply(EVENT(MAP, .space = 3, .address = page, .size = page, .handle = 1));
+    apply(EVENT(TENSOR, .space = 7, .address = page, .size = page, .flags = FLAG_FRAMEWORK));
+    apply(EVENT(UNMAP, .space = 3, .address = page, .size = page));
+    apply(FREE(1, .space = 3));
+    apply(HANDLE(1, 2, page, .space = 3));
+    apply(EVENT(MAP, .space = 3, .address = page, .size = page, .handle = 2));
+    sample(400 + page);
+    view();
+    ck_assert_uint_eq(report.devices.items->sleeps.list.count, 1);
+    ck_assert_uint_eq(report.devices.items->sleeps.list.kept->overhead, 400);
+}
+
 START_TEST(what_the_driver_keeps_of_an_ended_graph_is_unexplained)
 {
     start();
@@ -181,6 +242,8 @@ START_TEST(without_steps_only_a_long_rise_is_growth)
 SUITE("overhead", causes_between_the_same_samples_are_said_to_share,
       two_contexts_in_one_sample_have_no_figures, a_sample_that_overlaps_a_call_is_passed_over,
       a_block_on_its_way_is_no_overhead_even_in_the_first_sample,
+      a_failure_before_any_sample_has_the_first_that_stands, a_failure_after_a_sample_has_that_one,
+      a_later_context_is_no_part_of_a_failure, a_sleep_before_any_sample_has_the_first,
       what_the_driver_keeps_of_an_ended_graph_is_unexplained,
       growth_counts_even_if_it_is_freed_in_the_end,
       a_rise_with_no_call_is_growth_until_it_has_long_stood_still,

@@ -1,6 +1,7 @@
 #include "tracker/analysis/views/sleeps.h"
 
 #include "tracker/analysis/views/builder.h"
+#include "tracker/ledger/totals/devices.h"
 #include "tracker/ledger/totals/sleeps.h"
 
 static bool copy(struct report_device *row, const struct ledger *ledger,
@@ -14,6 +15,8 @@ static bool copy(struct report_device *row, const struct ledger *ledger,
     for (size_t i = 0; i < sleeps_kept(&view->list); i++) {
         struct sleep *sleep = &view->list.kept[i];
 
+        sleep->overhead =
+            device_nearest_overhead(device, sleep->start, sleep->overhead, sleep->rounding);
         sleep->held = (__typeof__(sleep->held)){0};
         vector_each (held, &books->list.kept[i].held)
             complete &= vector_push(&sleep->held, *held);

@@ -50,6 +50,7 @@ struct device {
     uint64_t context_count;
     struct context_record contexts[MOST_CONTEXTS];
     struct usage usage;
+    struct first_sample first_sample;
     struct pages pages;
     struct timeline timeline;
     struct holders holders;

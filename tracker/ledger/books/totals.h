@@ -53,6 +53,11 @@ struct usage {
     uint64_t others; /* the most that other processes were seen to hold of the device, or 0 */
 };
 
+/* It stands in for the moments before it. */
+struct first_sample {
+    uint64_t time, drivers_own; /* the latter is 0 until there is one */
+};
+
 struct context_record {
     uint64_t time;
     uint32_t stack;

@@ -23,6 +23,9 @@ extern void (*device_settle_hook)(const struct ledger *ledger, const struct devi
  */
 uint64_t device_rounding(const struct device *device);
 uint64_t device_overhead(const struct device *device);
+/* The overhead that was recorded at a time or, if that was too early for a sample, the first. */
+uint64_t device_nearest_overhead(const struct device *device, uint64_t time, uint64_t recorded,
+                                 uint64_t rounding);
 
 void devices_describe(struct ledger *ledger, const struct event *event);
 void devices_reset_peak(struct ledger *ledger, const struct event *event);

@@ -6,12 +6,16 @@
 #include "tracker/analysis/views/accounts.h"
 #include "tracker/analysis/views/views.h"
 #include "tracker/ledger/oom/scenes.h"
+#include "tracker/ledger/totals/devices.h"
 
-static void add_view(struct report *report, const struct ledger *ledger, const struct scene *scene,
-                     struct finding *finding)
+static void add_view(struct report *report, const struct ledger *ledger,
+                     const struct told_failure *told, struct finding *finding)
 {
+    const struct scene *scene = told->scene;
     const struct live_snapshot *snapshot = scene_snapshot(ledger, scene);
-    struct report_device view = {.usage = usage_of_view(scene->overhead, scene->rounding)};
+    uint64_t overhead = device_nearest_overhead(ledger->devices[told->failure->device], scene->time,
+                                                scene->overhead, scene->rounding);
+    struct report_device view = {.usage = usage_of_view(overhead, scene->rounding)};
     bool complete = true;
 
     if (!snapshot)
@@ -58,7 +62,7 @@ void oom_find(struct report *report, const struct ledger *ledger)
 
         if (row->failure->device != DEVICE_PINNED) {
             if (row->is_fatal || left-- <= kept || is_first)
-                add_view(report, ledger, row->scene, &finding);
+                add_view(report, ledger, row, &finding);
             is_first = false;
         }
         finding.leads = row->is_fatal;
