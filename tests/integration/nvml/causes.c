@@ -11,7 +11,7 @@ enum {
 static void *volatile made;
 #define MAKER __attribute__((noinline)) static void *
 
-/* The present state has been sampled, and is on record once another sample has begun. */
+/* Waits for a sample that began in the present state. It has ended once the next begins. */
 static void settle(void)
 {
     size_t available, total;
@@ -21,7 +21,7 @@ static void settle(void)
     OK(cuMemGetInfo(&available, &total));
     while (nvml_log().last_resident != total - available)
         usleep(1000);
-    for (listings = nvml_log().listings; nvml_log().listings == listings; usleep(100000)) {
+    for (listings = nvml_log().listings; nvml_log().listings < listings + 2; usleep(100000)) {
         OK(cuMemAllocHost(&pinned, 1));
         OK(cuMemFreeHost(pinned));
     }

@@ -18,7 +18,7 @@ from integration.web_page.reading import (
     legend,
     tallest,
 )
-from support.harness import BUILD, ROOT, MiB, named
+from support.harness import BUILD, MiB, named
 from support.pytorch import counters, run_pytorch
 from support.traces import trace_of
 
@@ -26,16 +26,14 @@ pytestmark = pytest.mark.slow
 
 
 def test_pytorch_running_out_of_memory(run, browser, view):
-    job = run_pytorch(
-        run, ROOT / "tests/integration/web_page/outgrow.py", env={"MEMTRACK_LIMIT": "1000MiB"}
-    )
+    job = run_pytorch(run, "overreach.py", env={"MEMTRACK_LIMIT": "1000MiB"})
     reserved, allocated = counters(job)[0]["peaks"]
     page = view(trace_of(job))
     assert browser.texts(PEAKS)[:2] == [f"{n / MiB:.1f} MiB" for n in (reserved, allocated)]
     assert browser.text("#capacity") == f"{reserved / (1000 * MiB):.0%} of the limit of 1000.0 MiB"
     assert "limit 1000.0 MiB" in labels(browser)
-    assert "outgrow.py ran out of memory on cuda:0" in browser.text("#heading")
-    assert "evaluate (outgrow.py:22) could not get 256.0 MiB" in browser.texts("#cause dd")[0]
+    assert "overreach.py ran out of memory on cuda:0" in browser.text("#heading")
+    assert "evaluate (overreach.py:23) could not get 256.0 MiB" in browser.texts("#cause dd")[0]
     cells = "[e.querySelector('.name').firstChild.data, e.cells[1].innerText]"
     rows = dict(browser.each("#breakdown tr", cells))
     assert list(rows)[0] == "used, as nvidia-smi shows it"
@@ -49,7 +47,7 @@ def test_pytorch_running_out_of_memory(run, browser, view):
     assert sum(exact_sizes(browser)) == allocated
     assert browser.texts(WHAT)[0] == "evaluate"
     assert exact_sizes(browser)[0] // (256 * MiB) == 3  # a fourth would pass the limit
-    assert "evaluate outgrow.py:22" in browser.texts(BOXES)
+    assert "evaluate overreach.py:23" in browser.texts(BOXES)
     assert not any("_call_impl" in box for box in browser.texts(BOXES))
     browser.click("#unfold")
     assert any("_call_impl" in box for box in browser.texts(BOXES))

@@ -4,6 +4,7 @@ import contextlib
 import json
 
 import memtrack
+import samples
 import torch
 from torch import nn
 
@@ -26,6 +27,7 @@ def main():
     model = nn.Sequential(*(nn.Linear(WIDTH, WIDTH, device="cuda") for _ in range(LAYERS)))
     with memtrack.scope("training"):
         train(model)
+        samples.await_listings(3)
     with memtrack.scope("evaluation"), contextlib.suppress(torch.OutOfMemoryError):
         evaluate(model)
     peaks = torch.cuda.max_memory_reserved(), torch.cuda.max_memory_allocated()
