@@ -124,9 +124,9 @@ START_TEST(a_block_on_its_way_is_no_overhead_even_in_the_first_sample)
     ck_assert_uint_eq(report.devices.items->usage.overhead[NOW], 400);
 }
 
-static void refuse(uint64_t time)
+static void refuse(void)
 {
-    apply(EVENT(FAILED, .time = time, .size = 1 << 30, .flags = FLAG_OUT_OF_MEMORY));
+    apply(EVENT(FAILED, .size = 1 << 30, .flags = FLAG_OUT_OF_MEMORY));
 }
 
 static uint64_t overhead_at_failure(void)
@@ -139,7 +139,7 @@ static uint64_t overhead_at_failure(void)
 START_TEST(a_failure_before_any_sample_has_the_first_that_stands)
 {
     make_context();
-    refuse(5);
+    refuse();
     ck_assert_uint_eq(overhead_at_failure(), UNKNOWN);
     sample(900);
     apply(EVENT(USED, .flags = FLAG_WITHDRAWS));
@@ -154,16 +154,34 @@ START_TEST(a_failure_after_a_sample_has_that_one)
 {
     start();
     sample(420);
-    refuse(5);
+    refuse();
     sample(450);
     ck_assert_uint_eq(overhead_at_failure(), 420);
 }
 
 START_TEST(a_later_context_is_no_part_of_a_failure)
 {
-    refuse(5);
-    apply(EVENT(STEP, .time = 6));
+    refuse();
     start();
+    ck_assert_uint_eq(overhead_at_failure(), UNKNOWN);
+}
+
+START_TEST(nor_is_a_second_context)
+{
+    make_context();
+    refuse();
+    apply(EVENT(CONTEXT, .group = 2));
+    sample(800);
+    ck_assert_uint_eq(overhead_at_failure(), UNKNOWN);
+}
+
+START_TEST(a_failure_beside_managed_memory_has_no_overhead)
+{
+    start();
+    apply(ALLOC(1, 1 << 30, 8, .kind = KIND_MANAGED));
+    refuse();
+    apply(FREE(1 << 30));
+    sample(400);
     ck_assert_uint_eq(overhead_at_failure(), UNKNOWN);
 }
 
@@ -243,7 +261,8 @@ SUITE("overhead", causes_between_the_same_samples_are_said_to_share,
       two_contexts_in_one_sample_have_no_figures, a_sample_that_overlaps_a_call_is_passed_over,
       a_block_on_its_way_is_no_overhead_even_in_the_first_sample,
       a_failure_before_any_sample_has_the_first_that_stands, a_failure_after_a_sample_has_that_one,
-      a_later_context_is_no_part_of_a_failure, a_sleep_before_any_sample_has_the_first,
+      a_later_context_is_no_part_of_a_failure, nor_is_a_second_context,
+      a_failure_beside_managed_memory_has_no_overhead, a_sleep_before_any_sample_has_the_first,
       what_the_driver_keeps_of_an_ended_graph_is_unexplained,
       growth_counts_even_if_it_is_freed_in_the_end,
       a_rise_with_no_call_is_growth_until_it_has_long_stood_still,

@@ -25,6 +25,7 @@ from support.traces import trace_of
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.simulator
 def test_pytorch_running_out_of_memory(run, browser, view):
     job = run_pytorch(run, "overreach.py", env={"MEMTRACK_LIMIT": "1000MiB"})
     reserved, allocated = counters(job)[0]["peaks"]

@@ -16,7 +16,7 @@ static bool copy(struct report_device *row, const struct ledger *ledger,
         struct sleep *sleep = &view->list.kept[i];
 
         sleep->overhead =
-            device_nearest_overhead(device, sleep->start, sleep->overhead, sleep->rounding);
+            device_nearest_overhead(device, sleep->epoch, sleep->overhead, sleep->rounding);
         sleep->held = (__typeof__(sleep->held)){0};
         vector_each (held, &books->list.kept[i].held)
             complete &= vector_push(&sleep->held, *held);

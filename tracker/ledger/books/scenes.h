@@ -61,7 +61,7 @@ struct scene {
     uint64_t position; /* in the stream, plus one */
     uint64_t time, size;
     uint64_t reserved, allocated, cached;
-    uint64_t overhead, rounding; /* or UNKNOWN */
+    uint64_t overhead, rounding, epoch; /* or UNKNOWN */
     struct denial refusal;
     struct pieces pieces; /* the largest is UNKNOWN outside a framework's cache */
     struct milestone progress;

@@ -26,7 +26,7 @@ struct sleep {
     uint64_t start, end;
     bool has_ended;
     /* As of its deepest moment: the most paused, and then the least reserved. */
-    uint64_t paused, reserved, overhead, rounding;
+    uint64_t paused, reserved, overhead, rounding, epoch;
     VECTOR(struct held) held;
 };
 

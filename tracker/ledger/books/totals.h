@@ -53,9 +53,9 @@ struct usage {
     uint64_t others; /* the most that other processes were seen to hold of the device, or 0 */
 };
 
-/* It stands in for the moments before it. */
+/* It stands in for the earlier moments of its epoch. */
 struct first_sample {
-    uint64_t time, drivers_own; /* the latter is 0 until there is one */
+    uint64_t epoch, drivers_own; /* both are 0 until there is one */
 };
 
 struct context_record {

@@ -128,6 +128,7 @@ struct scene scene_take(struct ledger *ledger, const struct failure *failure, bo
         .allocated = device->gauges[ALLOCATED].current,
         .overhead = device_overhead(device),
         .rounding = device_rounding(device),
+        .epoch = device_epoch(device),
         .refusal = device->refusal,
         .pieces.largest = UNKNOWN,
         .progress = progress_now(ledger),

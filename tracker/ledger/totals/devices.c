@@ -46,15 +46,19 @@ uint64_t device_overhead(const struct device *device)
     return usage_drivers_own(&device->usage, NOW) + known_or_zero(device_rounding(device));
 }
 
-uint64_t device_nearest_overhead(const struct device *device, uint64_t time, uint64_t recorded,
+uint64_t device_epoch(const struct device *device)
+{
+    return device->managed ? UNKNOWN : device->overhead.changed;
+}
+
+uint64_t device_nearest_overhead(const struct device *device, uint64_t epoch, uint64_t recorded,
                                  uint64_t rounding)
 {
     const struct first_sample *first = &device->first_sample;
-    bool had_context = device->context_count && device->contexts[0].time <= time;
 
-    if (recorded != UNKNOWN || !had_context || !first->drivers_own || first->time < time)
-        return recorded;
-    return first->drivers_own + known_or_zero(rounding);
+    if (recorded == UNKNOWN && epoch && epoch == first->epoch)
+        return first->drivers_own + known_or_zero(rounding);
+    return epoch == UNKNOWN ? UNKNOWN : recorded;
 }
 
 static void take_peak(const struct ledger *ledger, struct device *device, enum measure measure)

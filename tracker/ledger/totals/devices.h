@@ -23,8 +23,10 @@ extern void (*device_settle_hook)(const struct ledger *ledger, const struct devi
  */
 uint64_t device_rounding(const struct device *device);
 uint64_t device_overhead(const struct device *device);
-/* The overhead that was recorded at a time or, if that was too early for a sample, the first. */
-uint64_t device_nearest_overhead(const struct device *device, uint64_t time, uint64_t recorded,
+/* It changes as a context, module or graph comes or goes. UNKNOWN while managed memory is live. */
+uint64_t device_epoch(const struct device *device);
+/* The overhead that was recorded in an epoch or, if that was too early for a sample, the first. */
+uint64_t device_nearest_overhead(const struct device *device, uint64_t epoch, uint64_t recorded,
                                  uint64_t rounding);
 
 void devices_describe(struct ledger *ledger, const struct event *event);

@@ -48,7 +48,7 @@ static void withdraw_samples(struct device *device)
     usage->current = usage->peak = UNKNOWN;
     usage->others_are_known = false;
     usage->others = 0;
-    device->first_sample.drivers_own = 0;
+    device->first_sample = (struct first_sample){0};
     for (enum moment moment = 0; moment < MOMENTS; moment++)
         usage->awaits_sample[moment] |= usage->overhead[moment] != UNKNOWN;
     for (enum moment moment = 0; moment <= NOW; moment++)
@@ -103,8 +103,9 @@ void samples_add(struct ledger *ledger, const struct event *event)
     if (!is_steady && usage->overhead[NOW] != UNKNOWN)
         return;
     take_overhead(device, event->size - device->gauges[RESERVED].current);
-    if (!device->first_sample.drivers_own && !device->pages.are_doubted)
-        device->first_sample = (struct first_sample){ledger->time, usage_drivers_own(usage, NOW)};
+    if (!device->first_sample.epoch && is_steady && !device->pages.are_doubted)
+        device->first_sample =
+            (struct first_sample){device_epoch(device), usage_drivers_own(usage, NOW)};
     if (is_steady)
         overhead_note_sample(ledger, device, usage_drivers_own(usage, NOW));
 }

@@ -115,6 +115,7 @@ bool sleep_record(struct sleep *sleep, const struct ledger *ledger, uint8_t id)
     sleep->reserved = device->gauges[RESERVED].current;
     sleep->overhead = device->managed ? UNKNOWN : device_overhead(device);
     sleep->rounding = known_or_zero(device_rounding(device));
+    sleep->epoch = device_epoch(device);
     sleep->held.count = 0;
     vector_each (account, &ledger->accounts) {
         const uint64_t *bytes = account->now.bytes;

@@ -13,8 +13,8 @@ static void add_view(struct report *report, const struct ledger *ledger,
 {
     const struct scene *scene = told->scene;
     const struct live_snapshot *snapshot = scene_snapshot(ledger, scene);
-    uint64_t overhead = device_nearest_overhead(ledger->devices[told->failure->device], scene->time,
-                                                scene->overhead, scene->rounding);
+    uint64_t overhead = device_nearest_overhead(ledger->devices[told->failure->device],
+                                                scene->epoch, scene->overhead, scene->rounding);
     struct report_device view = {.usage = usage_of_view(overhead, scene->rounding)};
     bool complete = true;
 
