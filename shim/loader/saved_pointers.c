@@ -116,7 +116,7 @@ static bool redirect_mapping(const struct mapping *mapping, void *argument)
     return false;
 }
 
-bool saved_pointers_redirect(const struct module_list *list)
+bool saved_pointers_redirect(const struct module_list *list, const struct heap_pointers *heap)
 {
     struct search search = {.list = list, .lowest = UINTPTR_MAX};
 
@@ -133,6 +133,8 @@ bool saved_pointers_redirect(const struct module_list *list)
         search.failed = !maps_search(redirect_mapping, &search);
         search.is_of_vendors = false;
         search.failed |= !maps_search(redirect_mapping, &search);
+        for (size_t i = 0; i < heap->count; i++)
+            redirect_words(&search, NULL, heap->places[i], heap->places[i] + 1);
         if (search.has_pagemap)
             input_close(&search.pagemap);
     }

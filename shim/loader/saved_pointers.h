@@ -5,7 +5,13 @@
 
 #include "shim/loader/objects/modules.h"
 
+/* More such variables, outside any library's data. */
+struct heap_pointers {
+    uintptr_t *const *places;
+    size_t count;
+};
+
 /* Inside modules_visit, with the loader locked. False if they could not be searched for. */
-bool saved_pointers_redirect(const struct module_list *list);
+bool saved_pointers_redirect(const struct module_list *list, const struct heap_pointers *heap);
 
 #endif

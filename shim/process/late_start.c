@@ -14,6 +14,11 @@
 #include "shim/loader/vendor.h"
 #include "shim/process/load.h"
 
+struct request {
+    struct heap_pointers heap;
+    const char *error;
+};
+
 static bool has_started; /* under the loader's lock */
 
 /* Gives the first object that it could not change, or NULL. */
@@ -34,17 +39,17 @@ static const struct module *redirect_slots(const struct module_list *list)
     return refused;
 }
 
-static void *redirect_all(const struct module_list *list, void *unused)
+static void *redirect_all(const struct module_list *list, void *heap)
 {
     const struct module *refused;
 
     next_dlsym_use(next_definition(list, "dlsym"));
-    if (!saved_pointers_redirect(list))
+    if (!saved_pointers_redirect(list, heap))
         note_blind_spot("functions that were looked up before tracking began were not tracked");
     if ((refused = redirect_slots(list)))
         note_blind_spot("the calls of %s could not be redirected, and were not tracked",
                         *refused->name ? refused->name : "the program");
-    return unused;
+    return NULL;
 }
 
 /* Ours are read-only, like most. Writing back what one holds changes nothing. */
@@ -58,9 +63,10 @@ static void *refuses_writes(const struct module_list *list, void *answer)
                : NULL;
 }
 
-static void start(void *result)
+static void start(void *argument)
 {
-    const char **error = result;
+    struct request *request = argument;
+    const char **error = &request->error;
     struct module self;
 
     *error = NULL;
@@ -76,22 +82,23 @@ static void start(void *result)
     }
     has_started = true;
     load_finish();
-    modules_visit(redirect_all, NULL);
+    modules_visit(redirect_all, &request->heap);
 }
 
-/* NULL, or why it cannot: then nothing has been changed. */
-EXPORT const char *memtrack_start(void)
+/* NULL, or why it cannot: then nothing has been changed. `places` may hold vendors' functions. */
+EXPORT const char *memtrack_start(uintptr_t *const *places, size_t count)
 {
     static _Atomic bool has_told_vendors;
-    const char *error = "the dynamic loader is busy in another thread, or is not glibc's";
+    struct request request = {{places, count},
+                              "the dynamic loader is busy in another thread, or is not glibc's"};
     int saved = errno;
 
     if (!modules_came_late())
         return NULL;
-    loader_run_alone(start, (void *)&error);
+    loader_run_alone(start, &request);
     /* Not with the loader locked: another thread may be waiting for it inside a driver. */
-    if (!error && !atomic_exchange(&has_told_vendors, true))
+    if (!request.error && !atomic_exchange(&has_told_vendors, true))
         TELL_VENDORS(after_late_start);
     errno = saved;
-    return error;
+    return request.error;
 }

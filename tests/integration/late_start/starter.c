@@ -16,7 +16,8 @@ int main(int argc, char **argv)
 {
     void (*earlier)(void) = (void (*)(void))function_of(argv[2], "work");
 
-    if (argc != 4 || ((const char *(*)(void))function_of(argv[1], "memtrack_start"))())
+    if (argc != 4 ||
+        ((const char *(*)(void *, size_t))function_of(argv[1], "memtrack_start"))(NULL, 0))
         return 1;
     earlier();
     ((void (*)(void))function_of(argv[3], "work"))();

@@ -81,6 +81,15 @@ def test_functions_that_ctypes_has_looked_up_already(late, version):
     assert job.report["notes"] == []
 
 
+def test_a_function_of_ctypes_is_known_by_its_address_and_not_its_name(late):
+    check_report(late("starts.py", "after_renaming"), Holds((3, 3), calls=(1, 0, 0)))
+
+
+def test_a_library_that_ctypes_has_closed_is_not_touched(late):
+    job = late("starts.py", "after_closing", APART / "apart-now.so", env={"MALLOC_PERTURB_": 165})
+    assert device(job.report)["reserved"]["current"] == 3 * MiB
+
+
 def test_a_runtime_that_has_found_the_driver_already(late):
     job = late("starts.py", "after_the_runtime_began", SIM / "libcudart.so.13")
     assert device(job.report)["reserved"]["current"] == 6 * MiB

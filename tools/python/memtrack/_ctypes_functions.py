@@ -1,8 +1,7 @@
-"""Points the functions that ctypes has looked up already at memtrack's wrappers."""
+"""Finds the functions that ctypes has looked up already, so that the library can wrap them."""
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import sys
 from typing import Any
@@ -24,13 +23,6 @@ def classes_in_use() -> list[type]:
     ]
 
 
-def _address_in(function: Any) -> ctypes.c_void_p:
-    return ctypes.c_void_p.from_address(ctypes.addressof(function))
-
-
-def look_up_again(functions: list[Any]) -> None:
-    for function in functions:
-        # One that was made from a bare address has no library or name.
-        with contextlib.suppress(AttributeError, KeyError, TypeError):
-            again = ctypes.CDLL.__getitem__(function._objects["0"], function.__name__)
-            _address_in(function).value = _address_in(again).value
+def places_of(functions: list[Any]) -> ctypes.Array[ctypes.c_void_p]:
+    """Where each keeps its address. Its name may have been changed, and its library closed."""
+    return (ctypes.c_void_p * len(functions))(*map(ctypes.addressof, functions))

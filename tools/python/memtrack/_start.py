@@ -43,7 +43,7 @@ def _find() -> str:
     )
 
 
-def _load(path: str) -> None:
+def _load(path: str, functions: list[Any]) -> None:
     try:
         handle = ctypes.CDLL(path)
     except OSError as error:
@@ -56,7 +56,8 @@ def _load(path: str) -> None:
     if not hasattr(handle, "memtrack_start"):
         raise StartError(f"{path} is older than this module; build or install it again")
     handle.memtrack_start.restype = ctypes.c_char_p
-    if cause := handle.memtrack_start():
+    places = _ctypes_functions.places_of(functions)
+    if cause := handle.memtrack_start(places, ctypes.c_size_t(len(places))):
         raise StartError(cause.decode())
     bind()
 
@@ -115,8 +116,7 @@ def start_tracking(*, children: bool) -> None:
         functions, tensors = _instances_of(
             _ctypes_functions.classes_in_use(), _adoption.classes_to_find()
         )
-        _load(path)
-        _ctypes_functions.look_up_again(functions)
+        _load(path, functions)
         if preload:
             os.environ["LD_PRELOAD"] = preload
         else:

@@ -1,5 +1,6 @@
 """`starts.py CASE [ARGUMENT...]` starts tracking in one way or another."""
 
+import _ctypes
 import ctypes
 import json
 import multiprocessing
@@ -60,6 +61,24 @@ def after_looking_up():
     use_device(0)
     assert library.cuMemAlloc_v2(ctypes.byref(address), MiB) == 0
     assert by_itself(ctypes.byref(address), ctypes.c_size_t(2 * MiB)) == 0
+
+
+def after_renaming():
+    allocator = ctypes.CDLL("libcuda.so.1").cuMemAlloc_v2
+    other = ctypes.CDLL(None).getpid
+    allocator.__name__, other.__name__ = "cuMemFree_v2", "getppid"
+    memtrack.start()
+    use_device(0)
+    assert other() == os.getpid()
+    assert allocator(ctypes.byref(ctypes.c_uint64()), ctypes.c_size_t(3 * MiB)) == 0
+
+
+def after_closing(path):
+    library = ctypes.CDLL(path)
+    assert library.work
+    _ctypes.dlclose(library._handle)
+    memtrack.start()
+    allocate(3)
 
 
 def after_the_runtime_began(path):
