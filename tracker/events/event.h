@@ -30,8 +30,8 @@ enum event_type {
     /* device, size, call_was_running, others or earlier_overhead: a sample of what the driver says
      * is taken */
     EVENT_USED = 14,
-    /* device, space, address, size, total or block_space, stack, scope, marks: a block of an
-     * allocator, not of a vendor */
+    /* device, space, address, size, total or block_space, stack, scope, padding, marks: a block of
+     * an allocator, not of a vendor */
     EVENT_TENSOR = 15,
     EVENT_TENSOR_FREE = 16, /* device, space, address, total, stack, collection, marks */
     EVENT_STEP = 17,        /* steps */
@@ -43,9 +43,9 @@ enum event_type {
     EVENT_LAUNCH = 23,   /* thread, device, stream, name, form, stack */
     EVENT_FAULT = 24,    /* device, name, may_be_address, stack */
     EVENT_WAITED = 25,   /* device, stream or all_streams: the launches ended well */
-    /* device, address, size, stream, capture, place_bits: whom a part of a framework's cache
-     * serves. It follows the first tensor of a new segment, with that tensor's address and size,
-     * and it comes with address 0 before an EVENT_GAVE_UP, for that request. */
+    /* device, address, size, stream, capture, place_bits, settings: whom a part of a framework's
+     * cache serves. It follows the first tensor of a new segment, with that tensor's address and
+     * size, and it comes with address 0 before an EVENT_GAVE_UP, for that request. */
     EVENT_PLACE = 26,
     /* device, cause, object, group, stack: it was made, and will end with the group. With
      * FLAG_FREES it has ended, and has only cause and object. A context is made by an EVENT_CONTEXT
@@ -140,13 +140,16 @@ enum event_flag {
     FLAG_ALIKE = 1 << 5,         /* holder: its tensors have one size */
     FLAG_VIEW = 1 << 6,          /* holder: its largest tensor is a small part of its block */
     FLAG_REST = 1 << 7,          /* holder: all that are too small for rows of their own */
-    FLAG_NOT_SAVED = 1 << 4,     /* held: no graph has it */
-    FLAG_CONCATENATED = 1 << 4,  /* tensor, alloc: it joins others, and not in a layer's hook */
-    FLAG_KV_CACHE = 1 << 5,      /* tensor, alloc: a layer's cache made it, perhaps in a graph */
-    FLAG_FREES = 1 << 5,         /* deferred, cause: an end, not a beginning */
-    FLAG_WITHDRAWS = 1 << 5,     /* used: the samples so far were of another process */
-    FLAG_SCRATCH = 1 << 6,       /* tensor, alloc: an optimizer's, and no part of its state */
-    FLAG_DEVICE_WIDE = 1 << 6,   /* used: the figure is the whole device's, not this process's */
+    /* tensor free: another stream still uses the block. The same free comes again without this
+     * flag once it does not. Only PyTorch's snapshots tell that. */
+    FLAG_PENDING = 1 << 4,
+    FLAG_NOT_SAVED = 1 << 4,    /* held: no graph has it */
+    FLAG_CONCATENATED = 1 << 4, /* tensor, alloc: it joins others, and not in a layer's hook */
+    FLAG_KV_CACHE = 1 << 5,     /* tensor, alloc: a layer's cache made it, perhaps in a graph */
+    FLAG_FREES = 1 << 5,        /* deferred, cause: an end, not a beginning */
+    FLAG_WITHDRAWS = 1 << 5,    /* used: the samples so far were of another process */
+    FLAG_SCRATCH = 1 << 6,      /* tensor, alloc: an optimizer's, and no part of its state */
+    FLAG_DEVICE_WIDE = 1 << 6,  /* used: the figure is the whole device's, not this process's */
     /* tensor: from a framework's caching allocator; alloc: for such an allocator, which will report
      * the tensors in it */
     FLAG_FRAMEWORK = 1 << 7,
@@ -245,8 +248,9 @@ struct event {
         uint64_t call_was_running; /* 1 if the figure may hold a block that the ledger does not */
     };
     union {
-        uint32_t stack;   /* of the call */
-        uint32_t backend; /* a name */
+        uint32_t stack;    /* of the call */
+        uint32_t backend;  /* a name */
+        uint32_t settings; /* a name: the allocator's, as in PYTORCH_CUDA_ALLOC_CONF */
     };
     union {
         uint32_t scope;
@@ -259,8 +263,9 @@ struct event {
     union {
         uint32_t parent; /* an allocation's pool or group, as FLAG_IN_POOL says */
         uint32_t pool;
-        uint32_t group; /* of what ends together, as with a context; 0 for none */
-        uint32_t uuid;  /* a name */
+        uint32_t group;   /* of what ends together, as with a context; 0 for none */
+        uint32_t uuid;    /* a name */
+        uint32_t padding; /* what a block has beyond the bytes requested, plus one; 0 if unknown */
         uint32_t thread;
         uint32_t function;
         uint32_t capture;    /* the id of a graph's, or 0 */
