@@ -1,7 +1,7 @@
 # The memtrack command. It shares the tracker's objects with the library.
 
 COMMAND := $(BUILD)/memtrack
-COMMAND_OBJECTS := $(call objects_of,tools/allocator tools/common tools/export tools/cli)
+COMMAND_OBJECTS := $(call objects_of,tools/allocator tools/common tools/export tools/whatif tools/cli)
 
 all: $(COMMAND)
 

@@ -156,7 +156,7 @@ enum event_flag {
     FLAG_TENSOR = 1 << 8,   /* alloc: the block is one tensor */
     FLAG_TOTAL = 1 << 9,    /* tensor, tensor free: it has a total */
     FLAG_LIMIT = 1 << 10,   /* failed: for MEMTRACK_LIMIT, so it has a limit and no total */
-    FLAG_ADOPTED = 1 << 10, /* alloc: it was there when tracking began */
+    FLAG_ADOPTED = 1 << 10, /* alloc, tensor: it was there when tracking began */
     FLAG_VENDOR_KNOWS =
         1 << 11,                /* bad free, argument: the vendor says that there is memory at it */
     FLAG_LOADED = 1 << 11,      /* tensor, alloc: read from a file, outside any model's set-up */

@@ -87,7 +87,7 @@ static void adopt(struct listing *listing, const struct row *row, uint32_t stack
     } else if (process_setup.settings.tensors) {
         event.type = EVENT_TENSOR;
         event.space = SPACE_FRAMEWORK_TENSORS;
-        event.flags = FLAG_FRAMEWORK;
+        event.flags = FLAG_FRAMEWORK | FLAG_ADOPTED;
         session_publish(&event);
     }
 }

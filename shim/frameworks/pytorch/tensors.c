@@ -13,6 +13,7 @@
 #include "shim/core/setup.h"
 #include "shim/frameworks/pytorch/descriptor.h"
 #include "shim/frameworks/pytorch/phases.h"
+#include "shim/frameworks/pytorch/requests.h"
 #include "shim/holders/at_failure.h"
 #include "shim/loader/objects/modules.h"
 #include "shim/stacks/python.h"
@@ -136,6 +137,7 @@ static void publish_place(int device, int index, uint64_t address, uint64_t size
                           .device = (uint8_t)device,
                           .address = address,
                           .size = size,
+                          .settings = requests_settings(),
                           .place_bits = size <= LARGEST_SMALL_REQUEST ? PLACE_SMALL : 0};
 
     has_new_segment = false;
@@ -171,6 +173,7 @@ static void record(void *address, int64_t change, size_t allocated, int index, c
         return;
     if (change > 0) {
         event.size = (uint64_t)change;
+        event.padding = requests_take_padding(event.size);
         event.stack = stacks_take(OWNER_IS_CALLER);
         event.scope = scopes_current();
         oom_note_granted(&event);
@@ -234,6 +237,7 @@ static void record_failure(int64_t size, int index, const void *caller)
 
     if (device == NO_DEVICE)
         return;
+    requests_take_padding(0);
     publish_place(device, index, 0, event.size, caller);
     event.stack = stacks_take(OWNER_IS_CALLER);
     is_final = is_for_a_tensor(event.stack);

@@ -1,0 +1,26 @@
+/* Runs a script through the model of the allocator. */
+#ifndef TOOLS_WHATIF_REPLAY_H
+#define TOOLS_WHATIF_REPLAY_H
+
+#include "tools/whatif/script.h"
+
+#define UNLIMITED UINT64_MAX
+
+struct outcome {
+    uint64_t reserved, allocated; /* peaks */
+    bool ran_out;
+    uint64_t blocks, placed; /* of the first: how many, and how many at their recorded addresses */
+};
+
+/* `room` is what the process may reserve. A recording that began mid-run starts from its recorded
+ * layout if `is_unchanged`, and else its first tensors are placed anew. */
+struct outcome replay(const struct script *script, uint64_t room, bool is_unchanged);
+/* Finds how the job's release of PyTorch chose between equal blocks. */
+void replay_calibrate(struct script *script);
+
+/* A copy has families of its own. Its acts are the original's until it is given others. */
+struct script script_copy(const struct script *script);
+void script_replace_acts(struct script *copy, const struct script *with);
+void script_free_copy(struct script *copy);
+
+#endif

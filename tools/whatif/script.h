@@ -1,0 +1,72 @@
+/* What a job asked of PyTorch's allocator on one device, in order. */
+#ifndef TOOLS_WHATIF_SCRIPT_H
+#define TOOLS_WHATIF_SCRIPT_H
+
+#include "tools/allocator/model.h"
+#include "tracker/events/marks.h"
+#include "tracker/ledger/books/training.h"
+
+/* The tensors that agree in all of these. A change treats them alike. */
+struct family {
+    uint64_t size; /* requested; 0 leaves them out */
+    uint32_t stack, account;
+    uint32_t owner; /* as in tools/allocator/model.h */
+    uint32_t births;
+    uint8_t marks, role;
+    bool is_scratch, is_copy, is_refused, is_adopted;
+    bool stays; /* to the end of the recording */
+
+    /* What batch.c makes of them. */
+    bool follows_batch, is_doubtful;
+};
+
+enum act_type {
+    ACT_ALLOCATE,
+    ACT_HOLD,
+    ACT_FREE,
+    ACT_EMPTY_CACHE,
+    ACT_OUTSIDE /* `family` is an index into the script's `outside` */
+};
+
+/* A slot names a tensor while it lives. */
+struct act {
+    uint32_t family;
+    uint32_t slot : 29, type : 3;
+};
+
+struct laid_part {
+    struct adopted_part part;
+    uint32_t slot;
+};
+
+struct script {
+    VECTOR(struct family) families;
+    VECTOR(struct act) acts;
+    uint32_t slots;
+    struct allocator_settings settings;
+
+    /* The rest is shared by a script's copies. */
+    struct recorded {
+        VECTOR(uint64_t) outside;  /* levels of what is reserved beside the allocator */
+        VECTOR(uint64_t) segments; /* the addresses of new ones */
+        VECTOR(uint64_t) places;   /* the addresses of the first blocks */
+        /* A recording that begins mid-run has this in place of its first `adopted` acts. */
+        VECTOR(struct laid_part) layout;
+        size_t adopted;
+        bool prefers_older, lacks_requests;
+    } * recorded;
+};
+
+static inline enum hint family_hint(const struct family *family)
+{
+    return (enum hint)(family->marks & MARK_HINT);
+}
+
+/* A forward pass that is run again, for checkpointing, counts as one. */
+static inline bool family_is_backward(const struct family *family)
+{
+    return family->marks & MARK_BACKWARD && family_hint(family) != HINT_FORWARD &&
+           !(family->marks & MARK_RECORDING);
+}
+
+#endif
