@@ -21,6 +21,7 @@ import os
 import random
 import re
 import sys
+import time
 from pathlib import Path
 from unittest import mock
 
@@ -151,7 +152,9 @@ def main():
     for case in cases:
         if not (child := os.fork()):
             run_case(*case)
-            ctypes.CDLL(None).exit(0)  # Python's own teardown takes longer than the job
+            time.sleep(0.02)  # autograd's thread may still want the GIL
+            # C's exit handlers run, but not Python's teardown, which takes longer than the job.
+            ctypes.PyDLL(None).exit(0)
         if os.waitpid(child, 0)[1]:
             crashed.append(case[0])
     if crashed:
