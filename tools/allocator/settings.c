@@ -143,3 +143,11 @@ bool allocator_settings_parse(struct allocator_settings *settings, const char *t
         settings->max_rounding = settings->large_segment;
     return is_whole;
 }
+
+bool allocator_settings_equal(const struct allocator_settings *a,
+                              const struct allocator_settings *b)
+{
+    return a->is_expandable == b->is_expandable && a->large_segment == b->large_segment &&
+           a->max_split == b->max_split && a->max_rounding == b->max_rounding &&
+           !memcmp(a->divisions, b->divisions, sizeof a->divisions);
+}

@@ -27,6 +27,9 @@ struct allocator_settings {
 bool allocator_settings_parse(struct allocator_settings *settings, const char *text,
                               struct buffer *error);
 
+bool allocator_settings_equal(const struct allocator_settings *a,
+                              const struct allocator_settings *b);
+
 static inline uint64_t round_up(uint64_t size, uint64_t unit)
 {
     return (size + unit - 1) / unit * unit;

@@ -10,7 +10,7 @@
 #include "tracker/base/memory.h"
 
 /* In the order of --help. */
-#define COMMANDS(X) X(run) X(report) X(export) X(top) X(diff) X(check) X(doctor) X(lib)
+#define COMMANDS(X) X(run) X(report) X(export) X(top) X(diff) X(whatif) X(check) X(doctor) X(lib)
 
 #define DECLARE(name) extern const struct command name##_command;
 COMMANDS(DECLARE)

@@ -21,6 +21,7 @@ enum {
 struct live_tensor {
     uint64_t request; /* 0 for a block that is not followed */
     size_t birth;     /* its act */
+    uint64_t number, lap;
     uint16_t flags;
 };
 
@@ -30,7 +31,7 @@ struct device_recording {
     struct table families, owners, pending;
     VECTOR(uint32_t) unused_slots;
     VECTOR(struct laid_part) first_segments, first_tensors;
-    uint64_t in_segments, outside;
+    uint64_t in_segments, outside, births;
     uint32_t settings;
     bool has_pages, was_refused;
     uint8_t last_marks;
@@ -77,9 +78,11 @@ static uint32_t owner_of(struct device_recording *device, bool is_private, uint6
 
 static uint32_t family_like(struct device_recording *device, struct family family)
 {
-    uint64_t key = hash_mix(hash_mix(0, family.size),
-                            (uint64_t)family.owner << 32 | family.marks << 16 | family.role << 8 |
-                                family.stays << 2 | family.is_adopted << 1 | family.is_refused);
+    uint64_t key =
+        hash_mix(hash_mix(0, family.size),
+                 (uint64_t)family.owner << 32 | family.marks << 16 | family.role << 8 |
+                     family.is_late << 5 | family.is_brief << 4 | family.outlasts_step << 3 |
+                     family.stays << 2 | family.is_adopted << 1 | family.is_refused);
     uint32_t number = table_get(&device->families, key, family.stack);
 
     if (!number) {
@@ -89,6 +92,11 @@ static uint32_t family_like(struct device_recording *device, struct family famil
     }
     device->script.families.items[number - 1].births++;
     return number - 1;
+}
+
+static uint64_t laps_so_far(const struct ledger *ledger)
+{
+    return ledger->phases.passes ?: ledger->lifetimes.forwards.count;
 }
 
 /* The act of its birth, or NULL. */
@@ -120,6 +128,9 @@ static const struct act *settle(struct recording *recording, const struct block 
             .is_copy = live->flags & FLAG_COPIED,
             .is_adopted = live->flags & FLAG_ADOPTED,
             .stays = stays,
+            .is_late = live->lap,
+            .is_brief = !stays && live->number == device->births,
+            .outlasts_step = stays || laps_so_far(ledger) > live->lap + 1,
         });
     live->request = 0;
     return birth;
@@ -181,7 +192,9 @@ static void see_birth(struct recording *recording, const struct event *event)
     die_unless(vector_reserve(&recording->live, (size_t)id + 1));
     recording->live.count = larger_of(recording->live.count, (size_t)id + 1);
     recording->live.items[id] =
-        (struct live_tensor){request, device->script.acts.count, event->flags};
+        (struct live_tensor){request, device->script.acts.count,
+                             device->births += (event->marks & MARK_HINT) != HINT_WORKSPACE,
+                             laps_so_far(recording->ledger), event->flags};
     add_act(device, ACT_ALLOCATE, slot, 0);
     device->was_refused = false;
     device->last_marks = event->marks;
@@ -359,7 +372,7 @@ static bool is_told_as_failure(const struct report *report, const struct family 
     return false;
 }
 
-static void finish(const struct recording *recording, struct device_recording *device)
+static void finish(struct recording *recording, struct device_recording *device)
 {
     const struct report *report = &recording->loaded.report;
 
@@ -367,6 +380,7 @@ static void finish(const struct recording *recording, struct device_recording *d
                              catalog_name(report->catalog, device->settings), NULL);
     device->script.settings.is_expandable = device->has_pages;
     vector_each (family, &device->script.families) {
+        family->site = site_of(&recording->sites, family->stack);
         if (family->is_refused && !is_told_as_failure(report, family))
             family->size = 0;
         else if (!family->is_refused && !family->stays)
@@ -384,6 +398,7 @@ bool recording_read(struct recording *recording, const char *path)
     is_read =
         load_watching(&recording->loaded, path, (struct trace_watcher){see, recording}, ADD_LINES);
     tensor_gone_hook = NULL;
+    recording->sites.catalog = recording->loaded.report.catalog;
     for (uint32_t id = 1; is_read && id < recording->live.count; id++) {
         const struct block *tensor = block_at(recording->ledger, id);
 
@@ -434,6 +449,7 @@ void recording_free(struct recording *recording)
             free_device(recording->devices[id]);
     }
     vector_free(&recording->live);
+    sites_free(&recording->sites);
     table_free(&recording->segments);
     loaded_free(&recording->loaded);
 }

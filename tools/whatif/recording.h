@@ -8,6 +8,7 @@
 struct recording {
     struct loaded loaded;
     const struct ledger *ledger;
+    struct sites sites;
     struct device_recording *devices[MAX_DEVICES];
 
     VECTOR(struct live_tensor) live; /* by the ledger's id */

@@ -103,16 +103,22 @@ struct outcome replay(const struct script *script, uint64_t room, bool is_unchan
     return run(script, room, is_unchanged, UINT64_MAX);
 }
 
-void replay_calibrate(struct script *script)
+struct outcome replay_as_recorded(const struct script *script, uint64_t room)
 {
     struct recorded *recorded = script->recorded;
-    uint64_t by_address;
+    struct script granted = script_copy(script);
+    struct outcome outcome;
 
+    vector_each (family, &granted.families)
+        family->size = family->is_refused ? 0 : family->size;
     recorded->prefers_older = false;
-    by_address = run(script, UNLIMITED, true, recorded->places.count).placed;
+    outcome = run(&granted, room, true, recorded->places.count);
     recorded->prefers_older = true;
     recorded->prefers_older =
-        run(script, UNLIMITED, true, recorded->places.count).placed >= by_address;
+        run(&granted, room, true, recorded->places.count).placed >= outcome.placed;
+    outcome = replay(&granted, room, true);
+    script_free_copy(&granted);
+    return outcome;
 }
 
 /* Borrowed acts have no bytes of their own. */

@@ -15,8 +15,9 @@ struct outcome {
 /* `room` is what the process may reserve. A recording that began mid-run starts from its recorded
  * layout if `is_unchanged`, and else its first tensors are placed anew. */
 struct outcome replay(const struct script *script, uint64_t room, bool is_unchanged);
-/* Finds how the job's release of PyTorch chose between equal blocks. */
-void replay_calibrate(struct script *script);
+/* The same for the run as it was, less what it was refused. It first finds, for all later replays,
+ * how the job's release of PyTorch chooses between equal blocks. */
+struct outcome replay_as_recorded(const struct script *script, uint64_t room);
 
 /* A copy has families of its own. Its acts are the original's until it is given others. */
 struct script script_copy(const struct script *script);

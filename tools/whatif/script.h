@@ -3,6 +3,7 @@
 #define TOOLS_WHATIF_SCRIPT_H
 
 #include "tools/allocator/model.h"
+#include "tools/whatif/sites.h"
 #include "tracker/events/marks.h"
 #include "tracker/ledger/books/training.h"
 
@@ -14,10 +15,20 @@ struct family {
     uint32_t births;
     uint8_t marks, role;
     bool is_scratch, is_copy, is_refused, is_adopted;
-    bool stays; /* to the end of the recording */
+    bool stays;         /* to the end of the recording */
+    bool is_brief;      /* they end before anything but a workspace is made */
+    bool outlasts_step; /* they live through a whole pass of the model */
+    bool is_late;       /* made after the first pass */
+    struct site site;
 
     /* What batch.c makes of them. */
     bool follows_batch, is_doubtful;
+    bool is_bystander; /* made once outside the model and kept: a dataset, or the only batch */
+    bool keeps_type;   /* under bf16 */
+    struct {
+        uint64_t unbounded; /* the size that it would have had, if it met its bound */
+        uint64_t least, bound;
+    } sums; /* see partial_sums.h */
 };
 
 enum act_type {
@@ -56,6 +67,22 @@ struct script {
         bool prefers_older, lacks_requests;
     } * recorded;
 };
+
+/* Of an act that concerns a tensor. */
+static inline struct family *family_of(const struct script *script, const struct act *act)
+{
+    return &script->families.items[act->family];
+}
+
+/* Of all its sites together. */
+static inline uint32_t script_traits(const struct script *script)
+{
+    uint32_t traits = 0;
+
+    vector_each (family, &script->families)
+        traits |= family->site.traits;
+    return traits;
+}
 
 static inline enum hint family_hint(const struct family *family)
 {
