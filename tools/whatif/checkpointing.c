@@ -4,6 +4,11 @@
 #include "tools/whatif/insertions.h"
 #include "tools/whatif/layers.h"
 
+enum {
+    OPERATIONS_OF_A_USE = 3,
+    SMALLEST_OUTPUT = 64 /* one part in so many of the largest; less is a statistic */
+};
+
 struct editor {
     struct insertions insertions;
     struct layers layers;
@@ -22,7 +27,8 @@ static uint32_t find_output(const struct editor *editor, const struct layer *lay
         const struct act *act = &script->acts.items[place];
 
         if (act->type == ACT_ALLOCATE && editor->layers.ends[place] >= layer->to &&
-            family_of(script, act)->follows_batch && family_of(script, act)->size >= largest / 64) {
+            family_of(script, act)->follows_batch &&
+            family_of(script, act)->size >= largest / SMALLEST_OUTPUT) {
             largest =
                 family_of(script, act)->size > largest ? family_of(script, act)->size : largest;
             output = place;
@@ -56,6 +62,18 @@ static void run_again(struct editor *editor, const struct pass *pass, const stru
     }
 }
 
+/* With no graph to hold it, a tensor goes once the next operations have used it. */
+static uint32_t end_of_use(const struct script *script, const struct layer *layer, uint32_t place)
+{
+    for (unsigned later = 0; ++place < layer->to && later < OPERATIONS_OF_A_USE;) {
+        const struct act *act = &script->acts.items[place];
+
+        later += act->type == ACT_ALLOCATE && family_of(script, act)->follows_batch &&
+                 family_of(script, act)->size > LARGEST_SMALL_BLOCK;
+    }
+    return place;
+}
+
 static void checkpoint(struct editor *editor, const struct pass *pass, uint32_t number)
 {
     const struct script *script = editor->insertions.script;
@@ -67,7 +85,8 @@ static void checkpoint(struct editor *editor, const struct pass *pass, uint32_t 
     for (uint32_t place = layer->from; place < layer->to; place++) {
         if (place != output && layers_is_saved(&editor->layers, script, pass, place) &&
             (editor->layers.ends[place] < pass->to || !layer->back_from))
-            insert_free(&editor->insertions, layer->to, script->acts.items[place].slot);
+            insert_free(&editor->insertions, end_of_use(script, layer, place),
+                        script->acts.items[place].slot);
     }
     if (output < layer->to && editor->layers.ends[output] < pass->turn && next != layer) {
         struct act act = script->acts.items[output];

@@ -105,11 +105,11 @@ static int by_place(const void *first, const void *second)
 
 /* What is saved only once is left out, since a first layer often has some more of its own.
  * Returns the bytes of the rest. */
-static uint64_t list_saved(struct finder *finder, struct pass *pass)
+static uint64_t list_saved(struct finder *finder, const struct pass *pass)
 {
     struct table uses = {0};
     size_t kept = 0;
-    uint64_t bytes = 0;
+    uint64_t bytes = 0, alone = 0;
 
     finder->saved.count = 0;
     for (uint32_t place = pass->from; place < pass->turn; place++) {
@@ -122,14 +122,16 @@ static uint64_t list_saved(struct finder *finder, struct pass *pass)
         saved.key = hash_mix(family->site.lines, saved.size = family->size);
         if (finder->saved.count)
             finder->saved.items[finder->saved.count - 1].next_place = place;
-        else
-            pass->from = place;
         die_unless(vector_push(&finder->saved, saved) &&
                    table_put(&uses, saved.key, 0, table_get(&uses, saved.key, 0) + 1));
     }
     vector_each (saved, &finder->saved) {
-        if (table_get(&uses, saved->key, 0) == 1)
+        if (table_get(&uses, saved->key, 0) == 1) {
+            alone += saved->size;
             continue;
+        }
+        finder->layers->saved += alone + saved->size;
+        alone = 0;
         saved->bytes_before = bytes;
         bytes += saved->size;
         finder->saved.items[kept++] = *saved;
@@ -145,7 +147,6 @@ static void add_pass(struct finder *finder, struct pass pass)
     uint64_t bytes = list_saved(finder, &pass);
 
     pass.first_layer = (uint32_t)layers->all.count;
-    layers->repeated += bytes;
     layers->trains = true;
     for (unsigned i = 0; i < MOST_RUNS; i++) {
         struct run run = heaviest_run(finder->saved.items, finder->saved.count);
@@ -181,13 +182,16 @@ struct layers layers_find(const struct script *script)
             act && act->type == ACT_ALLOCATE ? family_of(script, act) : NULL;
         bool is_backward = family && family->marks & MARK_BACKWARD;
 
-        if (!pass.turn && family && (is_backward || (family->is_refused && family->size)))
+        if (pass.from && !pass.turn && family &&
+            (is_backward || (family->is_refused && family->size)))
             pass.turn = place;
         if (pass.turn && (!act || (family && !is_backward) || (family && family->is_refused))) {
             pass.to = place;
             add_pass(&finder, pass);
-            pass = (struct pass){.from = place};
+            pass = (struct pass){0};
         }
+        if (!pass.from && family && !is_backward && family_hint(family) == HINT_FORWARD)
+            pass.from = place;
     }
     vector_free(&finder.saved);
     return layers;
@@ -199,7 +203,7 @@ const char *layers_refusal(const struct layers *layers, const struct script *scr
         return "it does not train";
     if (script_traits(script) & SITE_COMPILED)
         return "its layers are compiled";
-    return !layers->in_layers || layers->in_layers < layers->repeated - layers->repeated / 4
+    return !layers->in_layers || layers->in_layers < layers->saved - layers->saved / 4
                ? "its layers are not alike, so the result depends on which are chosen"
                : NULL;
 }

@@ -20,7 +20,7 @@ struct layers {
     VECTOR(struct layer) all;
     uint32_t *ends; /* by a tensor's birth: its free, or the count of acts */
     bool trains;
-    uint64_t repeated, in_layers; /* bytes saved by lines that recur, and by the layers */
+    uint64_t saved, in_layers; /* bytes; the first leaves out the head and the loss */
 };
 
 struct layers layers_find(const struct script *script);

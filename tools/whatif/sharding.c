@@ -139,6 +139,8 @@ static void shard_pass(struct editor *editor, const struct pass *pass)
 
     gather(editor, pass->from, editor->root);
     add(editor, pass->from, SLOT_ROOT, 0, editor->root);
+    add(editor, pass->from, SLOT_LAYER, 0,
+        editor->sizes[0]); /* for an evaluation that comes first */
     for (uint32_t number = 0; number < pass->layer_count; number++) {
         gather(editor, layers[number].from, editor->sizes[number]);
         add(editor, layers[number].from, SLOT_LAYER, 0, editor->sizes[number]);
