@@ -6,6 +6,24 @@
 
 #define ALREADY_IN_USE "already in use"
 
+#define EVALUATES_LARGER                                                                         \
+    "its evaluation has larger tensors than its training, and their places in the cache cannot " \
+    "be foreseen"
+
 edit_function edit_to_bf16, edit_to_8bit_optimizer, edit_to_checkpoint, edit_to_shard;
+
+static inline bool evaluates_larger(const struct script *script)
+{
+    uint64_t largest[2] = {0}; /* without gradients, and with them */
+
+    vector_each (family, &script->families) {
+        uint64_t *of_its_kind = &largest[!!(family->marks & MARK_RECORDING)];
+
+        if (family_hint(family) == HINT_FORWARD && family->follows_batch &&
+            family->size > *of_its_kind)
+            *of_its_kind = family->size;
+    }
+    return largest[true] && largest[false] > 2 * largest[true];
+}
 
 #endif

@@ -119,6 +119,8 @@ const char *edit_to_bf16(struct script *script, unsigned devices)
         return "its attention works differently in bf16";
     if (keeps_much_data(script))
         return "it keeps data on the device, whose type is not known";
+    if (evaluates_larger(script))
+        return EVALUATES_LARGER;
     find_kept_types(script);
     vector_each (family, &script->families)
         family->size -= family->keeps_type ? 0 : family->size / 2;

@@ -139,8 +139,6 @@ static void shard_pass(struct editor *editor, const struct pass *pass)
 
     gather(editor, pass->from, editor->root);
     add(editor, pass->from, SLOT_ROOT, 0, editor->root);
-    add(editor, pass->from, SLOT_LAYER, 0,
-        editor->sizes[0]); /* for an evaluation that comes first */
     for (uint32_t number = 0; number < pass->layer_count; number++) {
         gather(editor, layers[number].from, editor->sizes[number]);
         add(editor, layers[number].from, SLOT_LAYER, 0, editor->sizes[number]);
@@ -174,6 +172,8 @@ const char *edit_to_shard(struct script *script, unsigned devices)
         return ALREADY_IN_USE;
     if (script_traits(script) & SITE_CHECKPOINTED)
         return "checkpointing hides its layers";
+    if (evaluates_larger(script))
+        return EVALUATES_LARGER;
     editor.layers = layers_find(script);
     if (!(refusal = layers_refusal(&editor.layers, script)
                         ?: weigh(&editor, editor.layers.passes.items))) {
