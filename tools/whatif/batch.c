@@ -12,7 +12,9 @@ enum fact {
     SIZE_OF_ACTIVATION,
     SIZE_THAT_FOLLOWS, /* in a forward pass */
     SIZE_THAT_STAYS,
-    STACK_RECURS, /* after the first pass */
+    SIZE_OF_PAIRS,
+    SIZE_FROM_WEIGHTS, /* that a layer with weights gives */
+    STACK_RECURS,      /* after the first pass */
     MAKES_SCRATCH,
     MAKES_GRADIENTS,
     MAKES_OTHER_SIZES,     /* than those of weights */
@@ -21,7 +23,8 @@ enum fact {
 };
 
 enum {
-    SMALLEST_MATRIX = 64 << 10
+    SMALLEST_MATRIX = 64 << 10,
+    MOST_INPUTS = 2 /* of one size from one line; more are a copy of the weights */
 };
 
 struct evidence {
@@ -95,6 +98,27 @@ static void note_operands(struct evidence *evidence, const struct script *script
     }
 }
 
+/* A contrastive loss multiplies the batch by itself, into a square that no weight explains. */
+static bool compares_samples(const struct evidence *evidence, const struct family *family)
+{
+    uint32_t traits = family->site.traits;
+
+    if (!(traits & SITE_PRODUCT) || traits & SITE_LINEAR || family_is_backward(family) ||
+        family->is_copy || family->size < SMALLEST_MATRIX || is_of_model(family) ||
+        holds(evidence, SIZE_FROM_WEIGHTS, family->size) ||
+        holds(evidence, SIZE_OF_WEIGHT, family->size))
+        return false;
+    for (uint64_t bytes = 2; bytes <= 4; bytes *= 2) {
+        uint64_t side = 0;
+
+        for (uint64_t bit = 1 << 24; bit; bit /= 2)
+            side += (side + bit) * (side + bit) * bytes <= family->size ? bit : 0;
+        if (side * side * bytes == family->size)
+            return !holds(evidence, SIZE_OF_WEIGHT, side * bytes);
+    }
+    return false;
+}
+
 static void gather(struct evidence *evidence, const struct script *script)
 {
     vector_each (family, &script->families) {
@@ -109,9 +133,13 @@ static void gather(struct evidence *evidence, const struct script *script)
         if (!is_surely_activation(evidence, family))
             continue;
         note(evidence, SIZE_OF_ACTIVATION, family->size);
+        if (family->site.traits & SITE_LINEAR)
+            note(evidence, SIZE_FROM_WEIGHTS, family->size);
         evidence->largest_activation = larger_of(evidence->largest_activation, family->size);
     }
     vector_each (family, &script->families) {
+        if (compares_samples(evidence, family))
+            note(evidence, SIZE_OF_PAIRS, family->size);
         if (family->size <= SMALLEST_BLOCK || !family->site.maker)
             continue;
         if (!is_like_weight(evidence, family->size))
@@ -177,16 +205,25 @@ static void judge_backward(const struct evidence *evidence, struct family *famil
          !(is_of_fixed || is_scratch_of_layer(family) || follows_weights(evidence, family)));
 }
 
+/* A batch that is made once has the size of an activation, or at least is no larger than all. */
 static void judge_bystander(const struct evidence *evidence, struct family *family)
 {
-    bool is_like_activation = holds(evidence, SIZE_OF_ACTIVATION, family->size);
+    bool is_weight_sized = holds(evidence, SIZE_OF_WEIGHT, family->size);
 
-    family->follows_batch =
-        !evidence->makes_inputs &&
-        !(family->is_copy && is_like_weight(evidence, family->size) && !is_like_activation) &&
-        (is_like_activation || (!holds(evidence, SIZE_OF_WEIGHT, family->size) &&
-                                family->size <= evidence->largest_activation));
-    family->is_doubtful = !evidence->makes_inputs;
+    if (holds(evidence, SIZE_THAT_FOLLOWS, family->size))
+        family->follows_batch =
+            !(is_weight_sized && (family->births > MOST_INPUTS || evidence->makes_inputs));
+    else
+        family->follows_batch = !evidence->makes_inputs && !is_weight_sized &&
+                                family->size <= evidence->largest_activation;
+    family->is_doubtful = family->follows_batch || !evidence->makes_inputs;
+}
+
+static bool is_of_pairs(const struct evidence *evidence, uint64_t size)
+{
+    return holds(evidence, SIZE_OF_PAIRS, size) ||
+           (!holds(evidence, SIZE_FROM_WEIGHTS, size) &&
+            (holds(evidence, SIZE_OF_PAIRS, size / 2) || holds(evidence, SIZE_OF_PAIRS, size * 4)));
 }
 
 bool batch_classify(struct script *script)
@@ -210,6 +247,7 @@ bool batch_classify(struct script *script)
             judge_backward(&evidence, family);
         else if (family->is_bystander)
             judge_bystander(&evidence, family);
+        family->is_of_pairs = is_of_pairs(&evidence, family->size);
     }
     table_free(&evidence.facts);
     return evidence.largest_activation;
@@ -218,7 +256,8 @@ bool batch_classify(struct script *script)
 void batch_scale(struct script *script, double factor, bool at_worst)
 {
     vector_each (family, &script->families) {
-        uint64_t size = (uint64_t)((double)family->size * factor + 0.5);
+        uint64_t size =
+            (uint64_t)((double)family->size * factor * (family->is_of_pairs ? factor : 1) + 0.5);
 
         if (family->site.traits & SITE_REDUCES && family->follows_batch)
             family->size = partial_sums_scaled(family, factor);

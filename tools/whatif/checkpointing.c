@@ -5,13 +5,13 @@
 #include "tools/whatif/layers.h"
 
 enum {
-    OPERATIONS_OF_A_USE = 3,
     SMALLEST_OUTPUT = 64 /* one part in so many of the largest; less is a statistic */
 };
 
 struct editor {
     struct insertions insertions;
     struct layers layers;
+    unsigned uses;
     uint32_t
         slots; /* as many again are for tensors that are made twice, and the rest for outputs */
 };
@@ -62,10 +62,12 @@ static void run_again(struct editor *editor, const struct pass *pass, const stru
     }
 }
 
-/* With no graph to hold it, a tensor goes once the next operations have used it. */
-static uint32_t end_of_use(const struct script *script, const struct layer *layer, uint32_t place)
+/* With no graph to hold it, a tensor goes once so many more have been made. */
+static uint32_t end_of_use(const struct editor *editor, const struct layer *layer, uint32_t place)
 {
-    for (unsigned later = 0; ++place < layer->to && later < OPERATIONS_OF_A_USE;) {
+    const struct script *script = editor->insertions.script;
+
+    for (unsigned later = 0; ++place < layer->to && later < editor->uses;) {
         const struct act *act = &script->acts.items[place];
 
         later += act->type == ACT_ALLOCATE && family_of(script, act)->follows_batch &&
@@ -85,7 +87,7 @@ static void checkpoint(struct editor *editor, const struct pass *pass, uint32_t 
     for (uint32_t place = layer->from; place < layer->to; place++) {
         if (place != output && layers_is_saved(&editor->layers, script, pass, place) &&
             (editor->layers.ends[place] < pass->to || !layer->back_from))
-            insert_free(&editor->insertions, end_of_use(script, layer, place),
+            insert_free(&editor->insertions, end_of_use(editor, layer, place),
                         script->acts.items[place].slot);
     }
     if (output < layer->to && editor->layers.ends[output] < pass->turn && next != layer) {
@@ -99,12 +101,11 @@ static void checkpoint(struct editor *editor, const struct pass *pass, uint32_t 
         run_again(editor, pass, layer, output);
 }
 
-const char *edit_to_checkpoint(struct script *script, unsigned devices)
+const char *edit_to_checkpoint(struct script *script, unsigned uses)
 {
-    struct editor editor = {.insertions.script = script, .slots = script->slots};
+    struct editor editor = {.insertions.script = script, .slots = script->slots, .uses = uses};
     const char *refusal;
 
-    (void)devices;
     if (script_traits(script) & SITE_CHECKPOINTED)
         return ALREADY_IN_USE;
     editor.layers = layers_find(script);

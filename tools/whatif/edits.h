@@ -10,7 +10,11 @@
     "its evaluation has larger tensors than its training, and their places in the cache cannot " \
     "be foreseen"
 
-edit_function edit_to_bf16, edit_to_8bit_optimizer, edit_to_checkpoint, edit_to_shard;
+edit_function edit_to_bf16, edit_to_8bit_optimizer;
+/* The amount is how many more tensors a layer makes before it lets one go. */
+edit_function edit_to_checkpoint;
+/* The amount is the number of devices. */
+edit_function edit_to_shard;
 
 static inline bool evaluates_larger(const struct script *script)
 {

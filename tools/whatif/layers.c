@@ -76,7 +76,7 @@ static struct run heaviest_run(const struct saved *saved, size_t count)
             run.length -= 2 * (run.length % period) > period ? 0 : run.length % period;
             last = &saved[start + run.length - 1];
             run.bytes = last->bytes_before + last->size - saved[start].bytes_before;
-            best = run.length > period && run.bytes > best.bytes ? run : best;
+            best = run.length > period && run.length > 2 && run.bytes > best.bytes ? run : best;
         }
     }
     return best;
@@ -119,7 +119,7 @@ static uint64_t list_saved(struct finder *finder, const struct pass *pass)
         if (!layers_is_saved(finder->layers, finder->script, pass, place))
             continue;
         family = family_of(finder->script, &finder->script->acts.items[place]);
-        saved.key = hash_mix(family->site.lines, saved.size = family->size);
+        saved.key = hash_mix(family->site.lines + family->is_copy, saved.size = family->size);
         if (finder->saved.count)
             finder->saved.items[finder->saved.count - 1].next_place = place;
         die_unless(vector_push(&finder->saved, saved) &&
@@ -141,6 +141,19 @@ static uint64_t list_saved(struct finder *finder, const struct pass *pass)
     return bytes;
 }
 
+/* New input amid the layers shows that they are whole calls of a model. */
+static bool takes_input(const struct script *script, uint32_t from, uint32_t to)
+{
+    for (const struct act *act = script->acts.items + from; act < script->acts.items + to; act++) {
+        const struct family *family = act->type == ACT_ALLOCATE ? family_of(script, act) : NULL;
+
+        if (family && family->follows_batch && family_hint(family) == HINT_NONE &&
+            !(family->marks & MARK_IN_GRAPH))
+            return true;
+    }
+    return false;
+}
+
 static void add_pass(struct finder *finder, struct pass pass)
 {
     struct layers *layers = finder->layers;
@@ -156,6 +169,7 @@ static void add_pass(struct finder *finder, struct pass pass)
             break;
         first = finder->saved.items + run.start;
         layers->in_layers += run.bytes;
+        layers->are_calls |= takes_input(finder->script, first->place, first[run.length - 1].place);
         for (size_t n = 0; n < run.length; n += run.period)
             add_layer(finder, &pass, first + n,
                       first + (n + run.period < run.length ? n + run.period : run.length));
@@ -201,6 +215,12 @@ const char *layers_refusal(const struct layers *layers, const struct script *scr
 {
     if (!layers->trains)
         return "it does not train";
+    vector_each (family, &script->families) {
+        if (family->marks & MARK_BACKWARD && family->marks & MARK_RECORDING)
+            return "its backward passes record graphs of their own";
+    }
+    if (layers->are_calls)
+        return "it calls its model several times in a pass";
     if (script_traits(script) & SITE_COMPILED)
         return "its layers are compiled";
     return !layers->in_layers || layers->in_layers < layers->saved - layers->saved / 4

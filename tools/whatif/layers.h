@@ -19,7 +19,7 @@ struct layers {
     VECTOR(struct pass) passes;
     VECTOR(struct layer) all;
     uint32_t *ends; /* by a tensor's birth: its free, or the count of acts */
-    bool trains;
+    bool trains, are_calls;
     uint64_t saved, in_layers; /* bytes; the first leaves out the head and the loss */
 };
 

@@ -27,12 +27,12 @@ static unsigned weight_bytes(const struct script *script)
                                                                : 0;
 }
 
-const char *edit_to_8bit_optimizer(struct script *script, unsigned devices)
+const char *edit_to_8bit_optimizer(struct script *script, unsigned unused)
 {
     unsigned bytes = script_traits(script) & SITE_FLOAT_UPDATE ? 4 : weight_bytes(script);
     bool has_state = false;
 
-    (void)devices;
+    (void)unused;
     if (script_traits(script) & SITE_EIGHT_BITS)
         return ALREADY_IN_USE;
     if (script_traits(script) & SITE_SHARDED)
@@ -106,11 +106,11 @@ static bool keeps_much_data(const struct script *script)
     return data > model / MINOR_SHARE;
 }
 
-const char *edit_to_bf16(struct script *script, unsigned devices)
+const char *edit_to_bf16(struct script *script, unsigned unused)
 {
     uint32_t traits = script_traits(script);
 
-    (void)devices;
+    (void)unused;
     if (traits & (SITE_HALF_PRODUCT | SITE_AUTOCAST))
         return ALREADY_IN_USE ", or fp16 is";
     if (!weight_bytes(script))

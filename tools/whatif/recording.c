@@ -23,6 +23,7 @@ struct live_tensor {
     size_t birth;     /* its act */
     uint64_t number, lap;
     uint16_t flags;
+    bool is_warm;
 };
 
 struct device_recording {
@@ -78,11 +79,11 @@ static uint32_t owner_of(struct device_recording *device, bool is_private, uint6
 
 static uint32_t family_like(struct device_recording *device, struct family family)
 {
-    uint64_t key =
-        hash_mix(hash_mix(0, family.size),
-                 (uint64_t)family.owner << 32 | family.marks << 16 | family.role << 8 |
-                     family.is_late << 5 | family.is_brief << 4 | family.outlasts_step << 3 |
-                     family.stays << 2 | family.is_adopted << 1 | family.is_refused);
+    uint64_t key = hash_mix(hash_mix(0, family.size),
+                            (uint64_t)family.owner << 32 | family.marks << 16 | family.role << 8 |
+                                family.is_warm << 6 | family.is_late << 5 | family.is_brief << 4 |
+                                family.outlasts_step << 3 | family.stays << 2 |
+                                family.is_adopted << 1 | family.is_refused);
     uint32_t number = table_get(&device->families, key, family.stack);
 
     if (!number) {
@@ -129,6 +130,7 @@ static const struct act *settle(struct recording *recording, const struct block 
             .is_adopted = live->flags & FLAG_ADOPTED,
             .stays = stays,
             .is_late = live->lap,
+            .is_warm = live->is_warm,
             .is_brief = !stays && live->number == device->births,
             .outlasts_step = stays || laps_so_far(ledger) > live->lap + 1,
         });
@@ -192,9 +194,12 @@ static void see_birth(struct recording *recording, const struct event *event)
     die_unless(vector_reserve(&recording->live, (size_t)id + 1));
     recording->live.count = larger_of(recording->live.count, (size_t)id + 1);
     recording->live.items[id] =
-        (struct live_tensor){request, device->script.acts.count,
+        (struct live_tensor){request,
+                             device->script.acts.count,
                              device->births += (event->marks & MARK_HINT) != HINT_WORKSPACE,
-                             laps_so_far(recording->ledger), event->flags};
+                             laps_so_far(recording->ledger),
+                             event->flags,
+                             recording->ledger->lifetimes.forwards.count > 1};
     add_act(device, ACT_ALLOCATE, slot, 0);
     device->was_refused = false;
     device->last_marks = event->marks;

@@ -1,9 +1,11 @@
 #include "tools/whatif/remedies.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "tools/whatif/edits.h"
 #include "tracker/base/sort.h"
+#include "tracker/ledger/books/totals.h"
 
 #define NAME(scenario, ...) snprintf((scenario)->name, sizeof(scenario)->name, __VA_ARGS__)
 
@@ -102,18 +104,46 @@ static void try_edit(struct remedies *remedies, const struct subject *subject, c
         &scenario);
 }
 
+/* A trace does not show when a layer would let go of what its graph kept. So it is tried from the
+ * earliest to the latest, and the middle is given if that is near enough to them all. */
+static void try_checkpointing(struct remedies *remedies, const struct subject *subject)
+{
+    static const unsigned uses[] = {1, 3, 5, UINT_MAX};
+    struct scenario low, high, scenario;
+    const char *refusal = NULL;
+    bool agree = true;
+
+    for (size_t i = 0; i < COUNT_OF(uses); i++) {
+        struct change change = {.edit = edit_to_checkpoint, .amount = uses[i]};
+
+        if ((refusal = scenario_try(&scenario, subject, &change)))
+            break;
+        agree &= !i || scenario.verdict == high.verdict;
+        low = !i || scenario.reserved < low.reserved ? scenario : low;
+        high = !i || scenario.reserved > high.reserved ? scenario : high;
+    }
+    if (!refusal) {
+        scenario.reserved = larger_of((low.reserved + high.reserved) / 2, scenario.allocated);
+        scenario.verdict = agree ? scenario.verdict : VERDICT_TOO_CLOSE;
+        if ((double)(scenario.reserved - low.reserved) > scenario.error * (double)low.reserved)
+            refusal = "its peak depends too much on when a layer lets its tensors go";
+    }
+    NAME(&scenario, "checkpointing");
+    add(remedies, "checkpointing", refusal, &scenario);
+}
+
 /* The fewest devices that would do. */
 static void try_sharding(struct remedies *remedies, const struct subject *subject)
 {
-    struct change change = {.edit = edit_to_shard, .devices = 1};
+    struct change change = {.edit = edit_to_shard, .amount = 1};
     struct scenario scenario;
     const char *refusal;
 
     do {
-        change.devices *= 2;
-        NAME(&scenario, "sharding over %u devices", change.devices);
+        change.amount *= 2;
+        NAME(&scenario, "sharding over %u devices", change.amount);
         refusal = scenario_try(&scenario, subject, &change);
-    } while (!refusal && scenario.verdict > VERDICT_GETS_PAST && change.devices < MOST_SHARDS);
+    } while (!refusal && scenario.verdict > VERDICT_GETS_PAST && change.amount < MOST_SHARDS);
     add(remedies, "sharding", refusal, &scenario);
 }
 
@@ -123,7 +153,7 @@ void remedies_try(struct remedies *remedies, const struct subject *subject)
     try_settings(remedies, subject);
     try_batches(remedies, subject);
     try_edit(remedies, subject, "bf16", edit_to_bf16);
-    try_edit(remedies, subject, "checkpointing", edit_to_checkpoint);
+    try_checkpointing(remedies, subject);
     try_edit(remedies, subject, "8-bit optimizer", edit_to_8bit_optimizer);
     try_sharding(remedies, subject);
     sort(remedies->tried, remedies->tried_count, sizeof *remedies->tried, best_first);

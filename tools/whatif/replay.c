@@ -30,6 +30,8 @@ static inline void allocate(struct player *player, struct act act)
 
     player->pieces[act.slot] = id;
     outcome->ran_out = family->size && !id;
+    if (family->is_warm && !outcome->in_first_step)
+        outcome->in_first_step = outcome->reserved;
     note_peaks(player);
     if (id && !family->is_refused && outcome->blocks < recorded->places.count)
         outcome->placed +=

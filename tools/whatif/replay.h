@@ -8,6 +8,7 @@
 
 struct outcome {
     uint64_t reserved, allocated; /* peaks */
+    uint64_t in_first_step;       /* reserved */
     bool ran_out;
     uint64_t blocks, placed; /* of the first: how many, and how many at their recorded addresses */
 };

@@ -110,7 +110,7 @@ static const char *apply(struct script *script, const struct change *change, boo
         allocator_settings_parse(&script->settings, change->allocator, NULL);
     if (changes_batch(change))
         batch_scale(script, change->batch, at_worst);
-    return change->edit ? change->edit(script, change->devices) : NULL;
+    return change->edit ? change->edit(script, change->amount) : NULL;
 }
 
 struct trial {
@@ -129,10 +129,12 @@ static struct outcome within(const struct trial *trial, uint64_t room)
     return replay(&trial->script, room, trial->is_unchanged);
 }
 
-/* Close to the limit, where the blocks happen to fall decides, so one success is not enough. */
+/* Close to the limit, where the blocks happen to fall decides, so one success is not enough. A
+ * model's first step also loads its kernels, which fails if the cache has filled the card. */
 static bool surely_fits(const struct trial *trial, const struct subject *subject, double error)
 {
-    return !within(trial, times(subject->least_room, 1 - error)).ran_out &&
+    return trial->unlimited.in_first_step <= times(subject->least_room, 1 - error) &&
+           !within(trial, times(subject->least_room, 1 - error)).ran_out &&
            !within(trial, times(subject->least_room, 1 - error / 2)).ran_out &&
            !within(trial, subject->least_room).ran_out;
 }

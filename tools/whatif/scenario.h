@@ -21,14 +21,14 @@ enum verdict {
 };
 
 /* A change to the job itself. It returns why it cannot be estimated, or NULL. */
-typedef const char *edit_function(struct script *script, unsigned devices);
+typedef const char *edit_function(struct script *script, unsigned amount);
 
 /* All zeros is none. */
 struct change {
     const char *allocator; /* in place of the recorded settings */
     double batch;
     edit_function *edit;
-    unsigned devices;
+    unsigned amount; /* the edit's */
 };
 
 struct scenario {

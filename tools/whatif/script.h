@@ -19,10 +19,12 @@ struct family {
     bool is_brief;      /* they end before anything but a workspace is made */
     bool outlasts_step; /* they live through a whole pass of the model */
     bool is_late;       /* made after the first pass */
+    bool is_warm;       /* made after the first step */
     struct site site;
 
     /* What batch.c makes of them. */
     bool follows_batch, is_doubtful;
+    bool is_of_pairs;  /* of samples, so it goes with the square of the batch */
     bool is_bystander; /* made once outside the model and kept: a dataset, or the only batch */
     bool keeps_type;   /* under bf16 */
     struct {

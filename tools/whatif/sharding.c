@@ -123,13 +123,18 @@ static void gather(struct editor *editor, uint32_t place, uint64_t size)
 static void scatter(struct editor *editor, uint32_t from, uint32_t place, uint32_t number,
                     uint64_t size)
 {
+    uint32_t released = 0;
+
     add(editor, place, SLOT_TO_SCATTER, 0, size);
     for (; from < place; from++) {
-        if (makes(editor, from, ROLE_GRADIENTS) && editor->layers.ends[from] >= place)
-            insert_free(&editor->insertions, place,
-                        editor->insertions.script->acts.items[from].slot);
+        if (!makes(editor, from, ROLE_GRADIENTS) || editor->layers.ends[from] < place)
+            continue;
+        insert_free(&editor->insertions, place, editor->insertions.script->acts.items[from].slot);
+        released = editor->layers.ends[from];
     }
     add(editor, place, SLOT_GRADIENTS + number, SCATTERING, size / editor->devices);
+    if (released)
+        drop(editor, released, SLOT_GRADIENTS + number);
 }
 
 static void shard_pass(struct editor *editor, const struct pass *pass)

@@ -34,6 +34,7 @@ enum site_trait {
     SITE_PRODUCT = 1 << 22,
     SITE_OWN_ATTENTION = 1 << 23,
     SITE_BLAS = 1 << 24,
+    SITE_LINEAR = 1 << 25,
     SITE_IS_KNOWN = 1 << 30
 };
 
