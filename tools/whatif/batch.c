@@ -15,6 +15,10 @@ enum fact {
     SIZE_OF_PAIRS,
     SIZE_FROM_WEIGHTS, /* that a layer with weights gives */
     STACK_RECURS,      /* after the first pass */
+    STACK_BIRTHS,
+    STACK_FIRST_SIZE,
+    STACK_OF_SEVERAL,
+    STACK_OF_OTHERS, /* sizes than those of weights */
     MAKES_SCRATCH,
     MAKES_GRADIENTS,
     MAKES_OTHER_SIZES,     /* than those of weights */
@@ -24,7 +28,7 @@ enum fact {
 
 enum {
     SMALLEST_MATRIX = 64 << 10,
-    MOST_INPUTS = 2 /* of one size from one line; more are a copy of the weights */
+    MOST_INPUTS = 2 /* from one line; more are a copy of the weights */
 };
 
 struct evidence {
@@ -119,6 +123,29 @@ static bool compares_samples(const struct evidence *evidence, const struct famil
     return false;
 }
 
+static void note_size_at_stack(struct evidence *evidence, const struct family *family)
+{
+    uint32_t units = (uint32_t)(family->size % UINT32_MAX) ?: 1;
+    uint32_t first = table_get(&evidence->facts, family->stack, STACK_FIRST_SIZE);
+
+    if (family->size > SMALLEST_BLOCK && !is_like_weight(evidence, family->size))
+        note(evidence, STACK_OF_OTHERS, family->stack);
+    die_unless(table_put(&evidence->facts, family->stack, STACK_BIRTHS,
+                         (table_get(&evidence->facts, family->stack, STACK_BIRTHS) + family->births)
+                             ?: 1));
+    if (!first)
+        die_unless(table_put(&evidence->facts, family->stack, STACK_FIRST_SIZE, units));
+    else if (first != units)
+        note(evidence, STACK_OF_SEVERAL, family->stack);
+}
+
+/* Outside the model, an input may have a weight's size, but only a loop over them has each. */
+static bool loops_over_weights(const struct evidence *evidence, const struct family *family)
+{
+    return holds(evidence, STACK_OF_SEVERAL, family->stack) &&
+           !holds(evidence, STACK_OF_OTHERS, family->stack);
+}
+
 static void gather(struct evidence *evidence, const struct script *script)
 {
     vector_each (family, &script->families) {
@@ -138,6 +165,7 @@ static void gather(struct evidence *evidence, const struct script *script)
         evidence->largest_activation = larger_of(evidence->largest_activation, family->size);
     }
     vector_each (family, &script->families) {
+        note_size_at_stack(evidence, family);
         if (compares_samples(evidence, family))
             note(evidence, SIZE_OF_PAIRS, family->size);
         if (family->size <= SMALLEST_BLOCK || !family->site.maker)
@@ -159,6 +187,8 @@ static bool follows_weights(const struct evidence *evidence, const struct family
     if (family->site.traits & SITE_AUTOCAST)
         return !holds(evidence, MAKES_OTHER_SIZES, maker) &&
                !holds(evidence, MAKES_SECOND_OPERANDS, maker);
+    if (family_hint(family) == HINT_NONE && !(family->marks & MARK_BACKWARD))
+        return loops_over_weights(evidence, family);
     if (holds(evidence, MAKES_GRADIENTS, maker) && holds(evidence, SIZE_OF_WEIGHT, family->size))
         return true;
     /* Forward passes make all sorts of sizes at one place, but few that no layer has made. */
@@ -180,8 +210,9 @@ static bool is_bystander(const struct evidence *evidence, const struct family *f
 
 static void judge_forward(struct evidence *evidence, struct family *family)
 {
-    family->follows_batch =
-        !is_of_model(family) && !is_scratch_of_layer(family) && !follows_weights(evidence, family);
+    family->follows_batch = (!family->ends_early || holds(evidence, STACK_RECURS, family->stack)) &&
+                            !is_of_model(family) && !is_scratch_of_layer(family) &&
+                            !follows_weights(evidence, family);
     note(evidence, family->follows_batch ? SIZE_THAT_FOLLOWS : SIZE_THAT_STAYS, family->size);
     evidence->makes_inputs |= family->follows_batch && family_hint(family) == HINT_NONE &&
                               !(family->marks & MARK_IN_GRAPH) && family->role == ROLE_ACTIVATIONS;
@@ -208,14 +239,12 @@ static void judge_backward(const struct evidence *evidence, struct family *famil
 /* A batch that is made once has the size of an activation, or at least is no larger than all. */
 static void judge_bystander(const struct evidence *evidence, struct family *family)
 {
-    bool is_weight_sized = holds(evidence, SIZE_OF_WEIGHT, family->size);
+    bool is_like_batch = holds(evidence, SIZE_THAT_FOLLOWS, family->size) ||
+                         (!evidence->makes_inputs && family->size <= evidence->largest_activation);
 
-    if (holds(evidence, SIZE_THAT_FOLLOWS, family->size))
-        family->follows_batch =
-            !(is_weight_sized && (family->births > MOST_INPUTS || evidence->makes_inputs));
-    else
-        family->follows_batch = !evidence->makes_inputs && !is_weight_sized &&
-                                family->size <= evidence->largest_activation;
+    family->follows_batch =
+        is_like_batch && !(is_like_weight(evidence, family->size) &&
+                           table_get(&evidence->facts, family->stack, STACK_BIRTHS) > MOST_INPUTS);
     family->is_doubtful = family->follows_batch || !evidence->makes_inputs;
 }
 

@@ -58,7 +58,7 @@ bool layers_is_saved(const struct layers *layers, const struct script *script,
            family->size > SMALLEST_BLOCK && !(family->site.traits & SITE_OF_POSITIONS);
 }
 
-/* The shortest period wins a tie, since twice a period is one too. The last layer may save less,
+/* Twice a period is one too, and has to cover a layer more to win. The last layer may save less,
  * as nothing may need its output. */
 static struct run heaviest_run(const struct saved *saved, size_t count)
 {
@@ -76,6 +76,8 @@ static struct run heaviest_run(const struct saved *saved, size_t count)
             run.length -= 2 * (run.length % period) > period ? 0 : run.length % period;
             last = &saved[start + run.length - 1];
             run.bytes = last->bytes_before + last->size - saved[start].bytes_before;
+            if (best.period && period % best.period == 0 && run.length < best.length + best.period)
+                continue;
             best = run.length > period && run.length > 2 && run.bytes > best.bytes ? run : best;
         }
     }

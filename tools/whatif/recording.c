@@ -81,9 +81,9 @@ static uint32_t family_like(struct device_recording *device, struct family famil
 {
     uint64_t key = hash_mix(hash_mix(0, family.size),
                             (uint64_t)family.owner << 32 | family.marks << 16 | family.role << 8 |
-                                family.is_warm << 6 | family.is_late << 5 | family.is_brief << 4 |
-                                family.outlasts_step << 3 | family.stays << 2 |
-                                family.is_adopted << 1 | family.is_refused);
+                                family.ends_early << 7 | family.is_warm << 6 | family.is_late << 5 |
+                                family.is_brief << 4 | family.outlasts_step << 3 |
+                                family.stays << 2 | family.is_adopted << 1 | family.is_refused);
     uint32_t number = table_get(&device->families, key, family.stack);
 
     if (!number) {
@@ -130,6 +130,7 @@ static const struct act *settle(struct recording *recording, const struct block 
             .is_adopted = live->flags & FLAG_ADOPTED,
             .stays = stays,
             .is_late = live->lap,
+            .ends_early = !stays && !laps_so_far(ledger),
             .is_warm = live->is_warm,
             .is_brief = !stays && live->number == device->births,
             .outlasts_step = stays || laps_so_far(ledger) > live->lap + 1,

@@ -20,6 +20,7 @@ struct family {
     bool outlasts_step; /* they live through a whole pass of the model */
     bool is_late;       /* made after the first pass */
     bool is_warm;       /* made after the first step */
+    bool ends_early;    /* before the model is first called */
     struct site site;
 
     /* What batch.c makes of them. */
