@@ -1,7 +1,10 @@
 # The memtrack command. It shares the tracker's objects with the library.
 
 COMMAND := $(BUILD)/memtrack
-COMMAND_OBJECTS := $(call objects_of,tools/allocator tools/common tools/export tools/whatif tools/cli)
+# A snapshot's stacks are read by the rules of the hook in PyTorch.
+SNAPSHOT_SOURCES := tools/snapshot $(addprefix shim/frameworks/pytorch/,stack_hints.c kv_names.c)
+COMMAND_OBJECTS := $(call objects_of,$(SNAPSHOT_SOURCES) tools/allocator tools/common tools/export \
+    tools/whatif tools/cli)
 
 all: $(COMMAND)
 

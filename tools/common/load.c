@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "tools/common/fail.h"
+#include "tools/common/open_trace.h"
 #include "tools/common/progress.h"
 #include "tracker/base/units.h"
 
@@ -50,14 +51,14 @@ static bool read_through(struct loaded *loaded, bool for_moment)
 
 static bool replay(struct loaded *loaded, const char *path, struct trace_stop stop, bool for_moment)
 {
-    *loaded = (struct loaded){.trace = or_die(trace_open(path, stop))};
+    *loaded = (struct loaded){.trace = open_trace(path, stop)};
     return read_through(loaded, for_moment);
 }
 
 bool load_watching(struct loaded *loaded, const char *path, struct trace_watcher watcher,
                    enum additions additions)
 {
-    *loaded = (struct loaded){.trace = or_die(trace_open(path, TRACE_WHOLE))};
+    *loaded = (struct loaded){.trace = open_trace(path, TRACE_WHOLE)};
     trace_watch(loaded->trace, watcher);
     if (!read_through(loaded, false))
         return false;

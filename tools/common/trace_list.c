@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "tools/common/fail.h"
+#include "tools/common/open_trace.h"
 #include "tracker/trace/format.h"
 #include "tracker/trace/reader/reader.h"
 
@@ -50,6 +51,11 @@ static int is_trace(const struct dirent *entry)
     return entry->d_type != DT_DIR && *entry->d_name != '.' && is_named_as_trace(entry->d_name);
 }
 
+static int is_snapshot(const struct dirent *entry)
+{
+    return entry->d_type != DT_DIR && *entry->d_name != '.' && is_named_as_snapshot(entry->d_name);
+}
+
 static bool is_packed_copy(char *const *paths, size_t count, const char *path)
 {
     size_t length = unpacked_length(path);
@@ -75,12 +81,29 @@ static bool starts_with(const char *path, const char *const *starts)
     return *starts;
 }
 
+/* A pattern may bring any pickle along with the traces, such as one that was exported from them. */
+static bool is_pytorchs_snapshot(const char *path)
+{
+    static const char exported[] = "\x80\x02}(X\x08\0\0\0segments]r";
+    FILE *file = fopen(path, "re");
+    char start[256] = "";
+
+    if (file) {
+        start[fread(start, 1, sizeof start - 1, file)] = '\0';
+        fclose(file);
+    }
+    return *start == *exported && memcmp(start, exported, sizeof exported - 1) != 0 &&
+           (memmem(start, sizeof start, "segments", 8) ||
+            memmem(start, sizeof start, "device_traces", 13) ||
+            memmem(start, sizeof start, "total_size", 10));
+}
+
 static bool is_other_file(const char *path)
 {
     struct stat facts;
 
     return !is_named_as_trace(path) && !stat(path, &facts) && S_ISREG(facts.st_mode) &&
-           !starts_with(path, (const char *[]){TRACE_MAGIC, NULL});
+           !starts_with(path, (const char *[]){TRACE_MAGIC, NULL}) && !is_pytorchs_snapshot(path);
 }
 
 static bool is_own_json(const char *path)
@@ -130,12 +153,13 @@ size_t paths_choose(char **paths, size_t count)
     return chosen;
 }
 
-static int add_folder(struct trace_list *list, const char *folder)
+static int add_folder(struct trace_list *list, const char *folder,
+                      int (*is_wanted)(const struct dirent *))
 {
     const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
     size_t first = list->count, chosen;
     struct dirent **entries;
-    int count = scandir(folder, &entries, is_trace, versionsort);
+    int count = scandir(folder, &entries, is_wanted, versionsort);
 
     if (count < 0)
         return errno;
@@ -160,7 +184,7 @@ int trace_list_add(struct trace_list *list, const char *path)
     if (stat(path, &facts) != 0)
         return errno;
     if (S_ISDIR(facts.st_mode))
-        return add_folder(list, path);
+        return add_folder(list, path, is_trace);
     push(list, strdup(path));
     return 0;
 }
@@ -197,6 +221,9 @@ bool trace_list_gather(struct trace_list *list, char *const *given, size_t count
         size_t before = list->count;
         int error = trace_list_add(list, paths[i]);
 
+        /* Beside traces, a pickle is more likely an export of them, or the job's own. */
+        if (!error && list->count == before)
+            error = add_folder(list, paths[i], is_snapshot);
         if (error)
             fail("%s: %s", paths[i], strerror(error));
         else if (list->count == before)

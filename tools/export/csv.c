@@ -74,8 +74,11 @@ static void add_moment(struct buffer *record, const struct stack_table *table)
 
     if (report->process.rank != RANK_UNKNOWN)
         buffer_format(record, "%" PRId32, report->process.rank);
-    buffer_format(record, ",%" PRId32 ",", report->process.pid);
-    add_cell(record, report->process.host, ",");
+    if (report->process.end == END_SNAPSHOT)
+        buffer_add_text(record, ",,");
+    else
+        buffer_format(record, ",%" PRId32 ",", report->process.pid);
+    add_cell(record, process_place(&report->process), ",");
     add_cell(record, table->device, ",");
     buffer_format(record, "%" PRIu64 ".%06" PRIu64 ",%s,", table->time / SECOND,
                   table->time % SECOND / 1000, report->exact ? "true" : "false");

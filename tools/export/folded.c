@@ -9,6 +9,11 @@
 /* The pid keeps a restarted rank's starts apart, and the host a job's processes without ranks. */
 static void add_process(struct buffer *line, const struct process *process)
 {
+    if (process->end == END_SNAPSHOT) {
+        fold_name(line, process_place(process));
+        buffer_add_text(line, ";");
+        return;
+    }
     if (process->rank != RANK_UNKNOWN)
         buffer_format(line, "rank %" PRId32, process->rank);
     else

@@ -208,8 +208,9 @@ static void add_sample(struct profile *profile, struct table *known,
         add_number(&sample, SAMPLE_VALUE, values[i]);
     if (process->rank != RANK_UNKNOWN)
         add_numeric_label(profile, &sample, "rank", process->rank);
-    add_numeric_label(profile, &sample, "pid", process->pid);
-    add_label(profile, &sample, "host", process->host);
+    if (process->end != END_SNAPSHOT)
+        add_numeric_label(profile, &sample, "pid", process->pid);
+    add_label(profile, &sample, "host", process_place(process));
     add_label(profile, &sample, "device", table->device);
     add_label(profile, &sample, "owner", owner);
     add_label(profile, &sample, "kind", row->kind);

@@ -12,8 +12,8 @@ function showProcess(process) {
   byId("about").textContent = joinKnown([
     process.host,
     process.rank !== null && processName(process),
-    `pid ${process.pid}`,
-    formatTime(process.duration),
+    process.pid !== null && `pid ${process.pid}`,
+    process.hasTimes && formatTime(process.duration),
     process.steps && formatCount(process.steps, process.stepWord),
     ENDINGS[process.end],
   ]);

@@ -9,6 +9,7 @@ const ENDINGS = {
   exec: "ended by exec",
   killed: "killed",
   running: "still running",
+  snapshot: "PyTorch snapshot",
 };
 
 function formatSize(bytes) {
@@ -48,7 +49,10 @@ const framePlace = ([, file, line, module]) => (file ? joinKnown([file, line], "
 
 const frameName = (frame) => frame[0] || baseName(framePlace(frame)) || "(unknown)";
 
-const processName = (process) => (process.rank === null ? `pid ${process.pid}` : `rank ${process.rank}`);
+function processName(process) {
+  if (process.rank !== null) return `rank ${process.rank}`;
+  return process.pid === null ? process.command : `pid ${process.pid}`;
+}
 
 const roleName = (role) => (role === "unknown" ? "other tensors" : role);
 const bandName = ({ owner, part, role }) =>

@@ -23,7 +23,7 @@ function compareRanks() {
   });
   const usualInUse = median(ranks.map((rank) => rank.inUse));
   const usualReserved = median(ranks.map((rank) => rank.reserved));
-  const outcome = ({ process }) => (["exec", "dismissed"].includes(process.end) ? "exit" : process.end);
+  const outcome = ({ process }) => (["exec", "dismissed", "snapshot"].includes(process.end) ? "exit" : process.end);
   const usualEnd = commonest(ranks.map(outcome));
   const differs = (bytes, usual) => Math.abs(bytes - usual) > usual * OUTLIER_MARGIN;
   for (const rank of ranks) {
@@ -36,7 +36,7 @@ function compareRanks() {
     rank.remark = joinKnown([
       differs(bytes, usual) && difference,
       ...new Set(rank.process.findings.filter((each) => !each.survived).map((each) => findingName(each.kind).toLowerCase())),
-      ENDINGS[rank.process.end] || (outcome(rank) !== usualEnd && "exited"),
+      (rank.process.end !== "snapshot" && ENDINGS[rank.process.end]) || (outcome(rank) !== usualEnd && "exited"),
     ], ", ");
   }
   return { ranks, usualInUse };

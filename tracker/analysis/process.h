@@ -15,7 +15,9 @@ enum process_end {
     END_EXIT = 1,
     END_KILLED = 2, /* never in a trace: it is what the lack of a last word means */
     END_SIGNAL = 3,
-    END_EXEC = 4 /* it may fail, so in a trace any later chunk cancels it */
+    END_EXEC = 4, /* it may fail, so in a trace any later chunk cancels it */
+    /* Never in a trace. The command is the file's name, and there is no pid or host. */
+    END_SNAPSHOT = 5
 };
 
 struct process {
@@ -34,6 +36,18 @@ struct process {
 static inline bool process_has_finished(const struct process *process)
 {
     return process->end == END_EXIT || process->end == END_EXEC || process->is_dismissed;
+}
+
+/* A snapshot may have none, and then each of its entries counts as a microsecond. */
+static inline bool process_has_times(const struct process *process)
+{
+    return process->end != END_SNAPSHOT || process->started;
+}
+
+/* Where it is to be found: its host, or a snapshot's file. */
+static inline const char *process_place(const struct process *process)
+{
+    return process->end == END_SNAPSHOT ? process->command[0] : process->host;
 }
 
 #endif

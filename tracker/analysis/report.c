@@ -1,5 +1,6 @@
 #include "tracker/analysis/report.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "tracker/analysis/views/views.h"
@@ -10,11 +11,9 @@ const char *const kind_names[KIND_COUNT] = {
 #undef X
 };
 
-const char *const process_end_names[] = {[END_RUNNING] = "running",
-                                         [END_EXIT] = "exit",
-                                         [END_KILLED] = "killed",
-                                         [END_SIGNAL] = "signal",
-                                         [END_EXEC] = "exec"};
+const char *const process_end_names[] = {
+    [END_RUNNING] = "running", [END_EXIT] = "exit", [END_KILLED] = "killed",
+    [END_SIGNAL] = "signal",   [END_EXEC] = "exec", [END_SNAPSHOT] = "snapshot"};
 
 const char *const step_source_names[STEP_SOURCES] = {[STEPS_MARKED] = "memtrack_step",
                                                      [STEPS_OPTIMIZER] = "optimizer",
@@ -25,6 +24,16 @@ const char *report_step_word(const struct report *report, bool plural)
     if (report->step_source == STEPS_BACKWARD)
         return plural ? "backward passes" : "backward pass";
     return plural ? "steps" : "step";
+}
+
+struct figure report_moment(const struct report *report, uint64_t time)
+{
+    struct figure entry;
+
+    if (process_has_times(&report->process))
+        return format_duration(time);
+    snprintf(entry.text, sizeof entry.text, "entry %.25s", format_count(time / 1000).text);
+    return entry;
 }
 
 void report_add_note(struct report *report, const char *text, bool inexact)

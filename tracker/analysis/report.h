@@ -6,6 +6,7 @@
 #include "tracker/analysis/process.h"
 #include "tracker/analysis/views/report_device.h"
 #include "tracker/base/buffer.h"
+#include "tracker/base/units.h"
 #include "tracker/events/catalog.h"
 #include "tracker/events/launch.h"
 #include "tracker/ledger/books/steps.h"
@@ -37,6 +38,8 @@ extern const char *const step_source_names[STEP_SOURCES];
 
 /* "step" or "backward pass", or their plural. */
 const char *report_step_word(const struct report *report, bool plural);
+/* "41.3 s", or "entry 4,200" in a snapshot with no times */
+struct figure report_moment(const struct report *report, uint64_t time);
 void report_add_note(struct report *report, const char *text, bool inexact);
 /* The note after `note`, or the first for NULL; NULL at the end. */
 const char *report_next_note(const struct report *report, const char *note);

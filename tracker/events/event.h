@@ -155,6 +155,7 @@ enum event_flag {
     FLAG_FRAMEWORK = 1 << 7,
     FLAG_TENSOR = 1 << 8,   /* alloc: the block is one tensor */
     FLAG_TOTAL = 1 << 9,    /* tensor, tensor free: it has a total */
+    FLAG_ROOM = 1 << 9,     /* failed: its total is what is free, as a PyTorch snapshot gives it */
     FLAG_LIMIT = 1 << 10,   /* failed: for MEMTRACK_LIMIT, so it has a limit and no total */
     FLAG_ADOPTED = 1 << 10, /* alloc, tensor: it was there when tracking began */
     FLAG_VENDOR_KNOWS =

@@ -63,7 +63,7 @@ static void write_table(struct printer *printer, const struct report *report,
         buffer_truncate(&text, 0);
         if (moment == NOW)
             printer_format(&draft, "\n  When it ran out (%s)",
-                           format_duration(view->gauges[ALLOCATED].peak_time).text);
+                           report_moment(report, view->gauges[ALLOCATED].peak_time).text);
         else
             heading_write_peak(&draft, report, view);
         end_title(&draft, overview.by_role);
@@ -180,7 +180,7 @@ static void write_full_tables(struct printer *printer, const struct report *repo
 
     if (report->stops_early)
         printer_format(printer, "\n  Live at %s (the peaks above are up to then)",
-                       format_duration(report->process.duration).text);
+                       report_moment(report, report->process.duration).text);
     else
         heading_write_peak(printer, report, device);
     printer_format(printer, "\n");

@@ -4,11 +4,9 @@
 
 const char *end_in_words(const struct report *report)
 {
-    static const char *const ends[] = {[END_RUNNING] = "Now",
-                                       [END_EXIT] = "At exit",
-                                       [END_KILLED] = "When killed",
-                                       [END_SIGNAL] = "At a signal",
-                                       [END_EXEC] = "At exec"};
+    static const char *const ends[] = {
+        [END_RUNNING] = "Now",        [END_EXIT] = "At exit", [END_KILLED] = "When killed",
+        [END_SIGNAL] = "At a signal", [END_EXEC] = "At exec", [END_SNAPSHOT] = "At the end"};
 #define X(name) [name] = "At " #name,
     static const char *const signals[STANDARD_SIGNALS] = {FATAL_SIGNALS(X)};
 #undef X

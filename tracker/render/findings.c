@@ -44,7 +44,7 @@ static void write_live(struct printer *printer, const struct report *report,
     if (!view || !view->accounts.count)
         return;
     printer_format(printer, "\n  Live then (%s)\n",
-                   format_duration(view->gauges[ALLOCATED].peak_time).text);
+                   report_moment(report, view->gauges[ALLOCATED].peak_time).text);
     breakdown_write_owners(printer, report, view, NOW);
     printer_format(printer, "\n");
     breakdown_write_lines(printer, report, view, NOW, MOST_LINES);

@@ -57,10 +57,15 @@ static void write_identity(struct printer *printer, const struct report *report)
 {
     const struct process *process = &report->process;
 
-    printer_format(printer, " (pid %d", process->pid);
+    if (process->end == END_SNAPSHOT)
+        printer_format(printer, " (PyTorch snapshot");
+    else
+        printer_format(printer, " (pid %d", process->pid);
     if (process->rank != RANK_UNKNOWN)
         printer_format(printer, ", rank %d", process->rank);
-    printer_format(printer, "), %s", format_duration(process->duration).text);
+    printer_format(printer, ")");
+    if (process_has_times(process))
+        printer_format(printer, ", %s", format_duration(process->duration).text);
     if (report->steps)
         printer_format(printer, ", %s %s", format_count(report->steps).text,
                        report_step_word(report, report->steps > 1));
@@ -94,8 +99,8 @@ void heading_write_report(struct printer *printer, const struct report *report)
     buffer_free(&command);
 }
 
-static void write_peaks(struct printer *printer, const struct report_device *device,
-                        bool with_in_use)
+static void write_peaks(struct printer *printer, const struct report *report,
+                        const struct report_device *device, bool with_in_use)
 {
     const struct gauge *reserved = &device->gauges[RESERVED];
 
@@ -103,7 +108,7 @@ static void write_peaks(struct printer *printer, const struct report_device *dev
     if (reserved->peak) {
         if (device->capacity)
             printer_format(printer, " (%u%%)", percentage(reserved->peak, device->capacity));
-        printer_format(printer, " at %s", format_duration(reserved->peak_time).text);
+        printer_format(printer, " at %s", report_moment(report, reserved->peak_time).text);
         if (with_in_use)
             printer_format(printer, ", in use %s",
                            format_size(device->gauges[ALLOCATED].peak).text);
@@ -122,7 +127,7 @@ void heading_write_device(struct printer *printer, const struct report *report,
     struct buffer peaks = {0};
     struct printer draft = printer_draft(printer, &peaks);
 
-    write_peaks(&draft, device, with_in_use);
+    write_peaks(&draft, report, device, with_in_use);
     printer_format(printer, "\n");
     printer_colour(printer, COLOUR_BOLD);
     write_device_id(printer, report, device->backend, device->index);
@@ -142,7 +147,7 @@ void heading_write_peak(struct printer *printer, const struct report *report,
     const struct gauge *allocated = &device->gauges[ALLOCATED];
 
     printer_format(printer, "\n  When most was in use (%s",
-                   format_duration(allocated->peak_time).text);
+                   report_moment(report, allocated->peak_time).text);
     if (allocated->peak_step < report->steps)
         printer_format(printer, ", %s %s", report_step_word(report, false),
                        format_count(allocated->peak_step + 1).text);

@@ -12,17 +12,22 @@ enum {
 static void write_process(struct json *json, const struct report *report)
 {
     const struct process *process = &report->process;
+    bool is_snapshot = process->end == END_SNAPSHOT;
 
     json_open(json, "process", '{', JSON_LINES);
-    json_number(json, "pid", (uint64_t)process->pid);
-    json_string(json, "host", process->host);
+    json_number_or_null(json, "pid", (uint64_t)process->pid, !is_snapshot);
+    json_string(json, "host", is_snapshot ? NULL : process->host);
     json_number_or_null(json, "rank", (uint64_t)process->rank, process->rank != RANK_UNKNOWN);
     json_open(json, "command", '[', JSON_ONE_LINE);
     for (size_t i = 0; i < COMMAND_WORDS && *process->command[i]; i++)
         json_string(json, NULL, process->command[i]);
     json_close(json, ']');
-    json_string(json, "started", format_date(process->started).text);
-    json_seconds(json, "duration", process->duration);
+    json_string(json, "started",
+                process_has_times(process) ? format_date(process->started).text : NULL);
+    if (process_has_times(process))
+        json_seconds(json, "duration", process->duration);
+    else
+        json_string(json, "duration", NULL);
     json_string(json, "end", process_end_names[process->end]);
     if (process->end == END_SIGNAL) {
         json_number(json, "signal", process->signal);

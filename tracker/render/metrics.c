@@ -48,8 +48,9 @@ static void add_sample(const struct sheet *sheet, const struct report_device *de
 
     if (value == UNKNOWN)
         return;
-    buffer_format(out, "memtrack_%s{pid=\"%d\"", sheet->metric, report->process.pid);
-    add_label(out, "host", report->process.host);
+    buffer_format(out, "memtrack_%s{pid=\"", sheet->metric);
+    buffer_format(out, report->process.end == END_SNAPSHOT ? "\"" : "%d\"", report->process.pid);
+    add_label(out, "host", process_place(&report->process));
     add_number_label(out, "rank", report->process.rank);
     if (device) {
         add_label(out, "backend", catalog_name(report->catalog, device->backend));

@@ -2,18 +2,8 @@
 #ifndef SHIM_FRAMEWORKS_PYTORCH_MAKERS_H
 #define SHIM_FRAMEWORKS_PYTORCH_MAKERS_H
 
+#include "shim/frameworks/pytorch/stack_hints.h"
 #include "shim/loader/objects/modules.h"
-#include "tracker/events/catalog.h"
-
-enum maker {
-    MAKER_OTHER,
-    MAKER_UNSEEN,       /* the stack has none of PyTorch's operations */
-    MAKER_OF_WORKSPACE, /* cuBLAS's */
-    MAKER_CONCATENATES,
-    MAKER_AUTOCASTS,
-    MAKER_LOADS, /* from a file */
-    MAKER_COPIES /* to the device, or to another type */
-};
 
 /* For each module, once PyTorch is loaded. */
 void makers_find(const struct module *module);

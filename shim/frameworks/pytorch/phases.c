@@ -158,10 +158,6 @@ void phases_mark_birth(struct event *event)
     if (hints & DETAIL_KV_CACHE && !(marks & (MARK_IN_GRAPH | MARK_BACKWARD)))
         marks = (marks & ~MARK_HINT) | HINT_KV_CACHE;
     event->marks = marks;
-    event->flags |= (hints & DETAIL_SCRATCH ? FLAG_SCRATCH : 0) |
-                    (hints & DETAIL_LOADED ? FLAG_LOADED : 0) |
-                    (hints & DETAIL_COPIED && event->type != EVENT_FAILED ? FLAG_COPIED : 0) |
-                    (hints & DETAIL_CONCATENATED ? FLAG_CONCATENATED : 0) |
-                    (hints & DETAIL_KV_CACHE ? FLAG_KV_CACHE : 0);
+    event->flags |= stack_hints_flags(event->type == EVENT_FAILED ? hints & ~DETAIL_COPIED : hints);
     prompts_note_birth(event);
 }

@@ -258,7 +258,7 @@ void oom_neighbours_write(struct printer *printer, const struct gpu_use *all, si
 
 static void add_who(struct json *json, int32_t pid, int32_t rank, int32_t index)
 {
-    json_number(json, "pid", (uint64_t)pid);
+    json_number_or_null(json, "pid", (uint64_t)pid, pid); /* a snapshot has none */
     json_number_or_null(json, "rank", (uint64_t)rank, rank != RANK_UNKNOWN);
     json_number_or_null(json, "device", (uint64_t)index, index >= 0);
 }

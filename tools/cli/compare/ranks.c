@@ -14,6 +14,7 @@ enum {
     MOST_STRAYS = 8,
     MOST_NOTES = 4,
     HOST_COLUMN = 6,
+    PID_WIDTH = 8,
     HOST_WIDTH = 13,
     STATE_COLUMN = 84
 };
@@ -79,13 +80,14 @@ static bool same_rank(const struct process_totals *a, const struct process_total
 
 static void write_heading(struct printer *printer, const struct job_totals *job, struct when when)
 {
-    size_t ranks = 0, killed = 0, signalled = 0, running = 0, inexact = 0;
+    size_t ranks = 0, killed = 0, signalled = 0, running = 0, inexact = 0, snapshots = 0;
 
     for (const struct process_totals *at = job->items; at < job->items + job->count; at++) {
         ranks += at->rank != RANK_UNKNOWN && (at == job->items || !same_rank(at, at - 1));
         killed += at->end == END_KILLED;
         signalled += at->end == END_SIGNAL && !at->has_finished;
         running += at->end == END_RUNNING;
+        snapshots += at->end == END_SNAPSHOT;
         inexact += !at->exact;
     }
     printer_colour(printer, COLOUR_BOLD);
@@ -106,8 +108,9 @@ static void write_heading(struct printer *printer, const struct job_totals *job,
         printer_format(printer, ", up to %s",
                        when.kind == WHEN_PEAK ? "each one's peak"
                                               : format_duration(when.time).text);
-    printer_format(printer, "\n\n%4s  %-*s %7s  %-8s %15s %14s %13s\n", "rank", HOST_WIDTH, "host",
-                   "pid", "device", "peak reserved", "peak in use",
+    printer_format(printer, "\n\n%4s  %-*s %7s  %-8s %15s %14s %13s\n", "rank", HOST_WIDTH,
+                   snapshots == job->count ? "snapshot" : "host",
+                   snapshots == job->count ? "" : "pid", "device", "peak reserved", "peak in use",
                    when.kind == WHEN_ENDED ? "reserved last" : "reserved then");
 }
 
@@ -141,9 +144,14 @@ static void write_row(struct printer *printer, const struct process_totals *proc
 {
     printer_format(printer, process->rank == RANK_UNKNOWN ? "   -" : "%4d", process->rank);
     printer_pad_to(printer, HOST_COLUMN);
-    printer_name(printer, process->host, HOST_WIDTH);
-    printer_pad_to(printer, HOST_COLUMN + HOST_WIDTH);
-    printer_format(printer, " %7d  ", process->pid);
+    if (process->end == END_SNAPSHOT) {
+        printer_name(printer, process->host, HOST_WIDTH + PID_WIDTH);
+    } else {
+        printer_name(printer, process->host, HOST_WIDTH);
+        printer_pad_to(printer, HOST_COLUMN + HOST_WIDTH);
+        printer_format(printer, " %7d", process->pid);
+    }
+    printer_pad_to(printer, HOST_COLUMN + HOST_WIDTH + PID_WIDTH + 2);
     if (device)
         write_sizes(printer, device);
     else

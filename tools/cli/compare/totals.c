@@ -11,6 +11,7 @@
 #include "tools/common/threads.h"
 #include "tracker/analysis/findings/findings.h"
 #include "tracker/analysis/shares.h"
+#include "tracker/base/escape.h"
 #include "tracker/base/sort.h"
 #include "tracker/render/verdict.h"
 
@@ -86,7 +87,7 @@ static struct process_totals totals_of_process(struct site_finder *finder,
 {
     struct buffer notes = {0};
     struct process_totals totals = {
-        .host = text_keep(report->process.host),
+        .host = text_keep(process_place(&report->process)),
         .pid = report->process.pid,
         .rank = report->process.rank,
         .started = report->process.started,
@@ -178,6 +179,14 @@ struct figure process_totals_name(const struct process_totals *totals)
     struct figure name;
     bool has_rank = totals->rank != RANK_UNKNOWN;
 
+    if (totals->end == END_SNAPSHOT && !has_rank) {
+        struct buffer file = {0};
+
+        escape_terminal(&file, totals->host, true);
+        snprintf(name.text, sizeof name.text, "%s", buffer_text(&file));
+        buffer_free(&file);
+        return name;
+    }
     snprintf(name.text, sizeof name.text, "%s %d", has_rank ? "rank" : "pid",
              has_rank ? totals->rank : totals->pid);
     return name;
@@ -191,5 +200,6 @@ void device_totals_write_name(struct printer *printer, const struct device_total
 
 const char *process_totals_unfinished(const struct process_totals *totals)
 {
-    return totals->has_finished ? NULL : process_end_names[totals->end];
+    return totals->has_finished || totals->end == END_SNAPSHOT ? NULL
+                                                               : process_end_names[totals->end];
 }

@@ -58,7 +58,7 @@ bool job_totals_read(struct job_totals *job, const struct trace_list *traces, st
                      enum detail detail);
 void job_totals_free(struct job_totals *job);
 
-/* "rank 3", or "pid 4127" for a process that has none */
+/* "rank 3", or "pid 4127" for a process that has none, or a snapshot's file */
 struct figure process_totals_name(const struct process_totals *totals);
 /* "cuda:0" */
 void device_totals_write_name(struct printer *printer, const struct device_totals *device);

@@ -94,18 +94,17 @@ static void write_device_name(struct printer *printer, const struct row *row)
 
 static void write_figures(struct printer *printer, const struct row *row)
 {
-    static const char *const ends[] = {[END_RUNNING] = "running",
-                                       [END_EXIT] = "exited",
-                                       [END_KILLED] = "killed",
-                                       [END_SIGNAL] = "signal",
-                                       [END_EXEC] = "exec"};
+    static const char *const ends[] = {
+        [END_RUNNING] = "running", [END_EXIT] = "exited", [END_KILLED] = "killed",
+        [END_SIGNAL] = "signal",   [END_EXEC] = "exec",   [END_SNAPSHOT] = "snapshot"};
     const struct report *report = &row->watched->report;
     const struct gauge *gauges = row->device->gauges;
     const struct usage *usage = &row->device->usage;
 
     printer_format(printer, report->process.rank == RANK_UNKNOWN ? "   -" : "%4d",
                    report->process.rank);
-    printer_format(printer, " %7d ", report->process.pid);
+    printer_format(printer, report->process.end == END_SNAPSHOT ? "       - " : " %7d ",
+                   report->process.pid);
     printer_pad_to(printer, DEVICE_COLUMN);
     write_device_name(printer, row);
     printer_format(printer, " ");
@@ -115,7 +114,7 @@ static void write_figures(struct printer *printer, const struct row *row)
         format_size(gauges[RESERVED].current).text, format_size(gauges[RESERVED].peak).text,
         format_size(gauges[ALLOCATED].current).text, format_size(gauges[ALLOCATED].peak).text,
         usage->current == UNKNOWN || usage->device_wide ? "-" : format_size(usage->current).text);
-    printer_name(printer, report->process.host, 32);
+    printer_name(printer, process_place(&report->process), 32);
 }
 
 static void write_row(struct printer *printer, const struct row *row, bool selected)
@@ -140,9 +139,11 @@ static void write_lines(struct printer *printer, const struct row *row, size_t m
 
     if (!row->device || !most)
         return;
-    printer_format(printer, "\n%s %s, pid %d, ",
+    printer_format(printer, "\n%s %s, ",
                    row->device->gauges[ALLOCATED].current ? "In use" : "Nothing in use",
-                   report->process.end == END_RUNNING ? "now" : "at the end", report->process.pid);
+                   report->process.end == END_RUNNING ? "now" : "at the end");
+    if (report->process.end != END_SNAPSHOT)
+        printer_format(printer, "pid %d, ", report->process.pid);
     write_device_name(printer, row);
     printer_format(printer, "%s\n", report->exact ? "" : " (! these totals may be wrong)");
     breakdown_write_lines(printer, report, row->device, NOW, most);

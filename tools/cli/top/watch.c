@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tools/common/fail.h"
+#include "tools/common/open_trace.h"
 #include "tools/common/trace_list.h"
 #include "tracker/base/os.h"
 #include "tracker/base/sort.h"
@@ -81,7 +82,7 @@ static void catch_up(struct watched *watched, uint64_t budget)
     if (watched->state == TRACE_BAD)
         trace_close(watched->trace);
     if (watched->state == TRACE_BAD || !watched->trace)
-        watched->trace = or_die(trace_open(watched->path, TRACE_WHOLE));
+        watched->trace = open_trace(watched->path, TRACE_WHOLE);
     do
         watched->state = trace_advance(watched->trace);
     while (watched->state == TRACE_MORE && clock_now() - start < budget);

@@ -51,11 +51,12 @@ static void write_facts(struct json *json, const struct loaded *loaded)
 
     for (size_t i = 0; i < COMMAND_WORDS && *process->command[i]; i++)
         buffer_format(&command, "%s%s", i ? " " : "", basename(process->command[i]));
-    json_number(json, "pid", (uint32_t)process->pid);
+    json_number_or_null(json, "pid", (uint32_t)process->pid, process->end != END_SNAPSHOT);
     json_number_or_null(json, "rank", (uint32_t)process->rank, process->rank != RANK_UNKNOWN);
     json_string(json, "host", process->host);
     json_string(json, "command", buffer_text(&command));
     json_seconds(json, "duration", process->duration);
+    json_bool(json, "hasTimes", process_has_times(process));
     json_string(json, "end", process->is_dismissed ? "dismissed" : process_end_names[process->end]);
     json_bool(json, "exact", report->exact);
     json_number_or_null(json, "steps", report->steps, report->steps);

@@ -1,6 +1,7 @@
 #include "tools/export/html/second_pass.h"
 
 #include "tools/common/fail.h"
+#include "tools/common/open_trace.h"
 #include "tools/common/progress.h"
 
 struct replay {
@@ -29,7 +30,7 @@ static void see(void *argument, const struct ledger *ledger, const struct event 
 
 static void read_again(struct replay *replay, const char *path)
 {
-    struct trace *trace = or_die(trace_open(path, TRACE_WHOLE));
+    struct trace *trace = open_trace(path, TRACE_WHOLE);
     uint64_t counted = 0;
 
     take_due(replay, NULL);

@@ -3,6 +3,7 @@
 #include "tools/export/shared/block_replay.h"
 
 #include "tools/common/fail.h"
+#include "tools/common/open_trace.h"
 #include "tools/common/progress.h"
 #include "tracker/analysis/findings/oom/failures.h"
 #include "tracker/ledger/oom/failures.h"
@@ -324,7 +325,7 @@ bool history_replay(struct history *history, const char *path, struct trace_watc
 
     if (history->is_summary)
         return true;
-    trace = or_die(trace_open(path, stop));
+    trace = open_trace(path, stop);
     trace_watch(trace, (struct trace_watcher){see, &replay});
     for (uint64_t counted = 0; (state = trace_advance(trace)) == TRACE_MORE;) {
         progress_add(trace_position(trace) > counted ? trace_position(trace) - counted : 0);

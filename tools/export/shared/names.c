@@ -18,7 +18,9 @@ void name_process(struct buffer *out, const struct process *process)
 {
     if (process->rank != RANK_UNKNOWN)
         buffer_format(out, "rank %" PRId32 ", ", process->rank);
-    buffer_format(out, "%s, pid %" PRId32, process->host, process->pid);
+    buffer_add_text(out, process_place(process));
+    if (process->end != END_SNAPSHOT)
+        buffer_format(out, ", pid %" PRId32, process->pid);
 }
 
 void name_function(struct buffer *out, const struct catalog *catalog, struct frame frame)

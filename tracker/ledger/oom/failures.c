@@ -202,6 +202,9 @@ static struct denial refusal_of(const struct device *device, const struct event 
     bool for_limit = event->flags & FLAG_LIMIT;
     uint64_t taken = for_limit ? 0 : event->total;
 
+    if (event->flags & FLAG_ROOM)
+        return (struct denial){.room = device->gauges[RESERVED].current + event->total,
+                               .is_fresh = true};
     return (struct denial){.limit = for_limit ? event->limit : 0,
                            .others = held_by_others(device, taken),
                            .room = taken && device->capacity

@@ -113,8 +113,8 @@ static void write_text(struct printer *printer, const struct report *report,
     }
     if (!heaviest)
         return;
-    printer_format(printer, "  Earlier peak (%s): %s in use", format_duration(heaviest->time).text,
-                   format_size(heaviest->bytes).text);
+    printer_format(printer, "  Earlier peak (%s): %s in use",
+                   report_moment(report, heaviest->time).text, format_size(heaviest->bytes).text);
     write_roles(printer, heaviest, ", of which");
     printer_format(printer, "\n");
     write_lines(printer, report, heaviest, 2);

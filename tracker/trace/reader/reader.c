@@ -37,6 +37,7 @@ struct contents {
 
 struct trace {
     struct source source;
+    bool is_snapshot;
     struct trace_stop stop;
     struct trace_watcher watcher;
     struct contents contents;
@@ -72,6 +73,18 @@ struct trace *trace_open_memory(const void *bytes, size_t length, struct trace_s
         trace->source.memory = length ? bytes : "";
         trace->source.memory_length = length;
     }
+    return trace;
+}
+
+struct trace *trace_open_snapshot(const void *bytes, size_t length, const char *refusal,
+                                  struct trace_stop stop)
+{
+    struct trace *trace = trace_open_memory(bytes, length, stop);
+
+    if (trace)
+        trace->is_snapshot = true;
+    if (trace && !bytes)
+        source_fail(&trace->source, "%s", refusal);
     return trace;
 }
 
@@ -248,6 +261,8 @@ static struct process process_of(const struct trace *trace, bool *stops_early)
 
     if (!contents->has_process)
         process.rank = RANK_UNKNOWN;
+    if (trace->is_snapshot)
+        process.end = END_SNAPSHOT;
     if (process.end == END_EXEC && trace->source.has_remainder)
         process.end = END_RUNNING;
     if (process.end == END_RUNNING && contents->ledger.time > process.duration)

@@ -25,6 +25,9 @@ enum trace_state {
 struct trace *trace_open(const char *path, struct trace_stop stop);
 /* The same for bytes in memory, which must outlive it. */
 struct trace *trace_open_memory(const void *bytes, size_t length, struct trace_stop stop);
+/* The same for what a PyTorch snapshot has become. With no bytes it is bad, for that reason. */
+struct trace *trace_open_snapshot(const void *bytes, size_t length, const char *refusal,
+                                  struct trace_stop stop);
 /* Its `see` is called after each event has been applied. */
 struct trace_watcher {
     void (*see)(void *argument, const struct ledger *ledger, const struct event *event);
