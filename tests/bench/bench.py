@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bench import events, holders, late_start, native, page, python
 from bench.figures import AT_LEAST, AT_MOST, Figure
+from bench.snapshots import write_snapshot
 from bench.streams import PROGRAMS, make_traces
 from support.harness import BUILD, MiB, Runner, device
 from support.pytorch import counters, run_pytorch
@@ -70,6 +71,18 @@ def merge(folder):
     yield Figure("1,024 traces: MiB", cost.mebibytes, AT_MOST, 500)
 
 
+def snapshot(folder):
+    path = folder / "snapshot.pickle"
+    for kind in ("stacks", "stackless", "oldest"):
+        peaks = write_snapshot(path, kind, 10**9)
+        output, cost = measure_report("--json", path, repeats=2)
+        row = device(json.loads(output))
+        assert (row["reserved"]["peak"], row["allocated"]["peak"]) == peaks
+        name = f"a snapshot of 1 GB, {kind}"
+        yield Figure(f"{name}: seconds ({cost.cpu:.1f} of CPU)", cost.wall, AT_MOST, 10)
+        yield Figure(f"{name}: MB", cost.mebibytes * MiB / 1e6, AT_MOST, 1000)
+
+
 def size(folder):
     job = run_pytorch(Runner(folder), "train.py", "--steps", 300, timeout=600)
     (expected,) = counters(job)[0]["devices"]
@@ -111,7 +124,7 @@ def main(names):
         holders.holders,
         late_start.late_start,
     )
-    traces = (replay, scaling, merge, page.page, size, lag, launch)
+    traces = (replay, scaling, merge, snapshot, page.page, size, lag, launch)
     benchmarks = {f.__name__: f for f in (*costs, *traces)}
     if not set(names) <= set(benchmarks):
         sys.exit(f"the benchmarks are: {' '.join(benchmarks)}")

@@ -115,3 +115,15 @@ def payloads(data, wanted):
 
 def process_chunk(end=0, pid=0, started=0, host=b"node.example", more=()):
     return chunk(PROCESS, record((3, pid), (4, started), (5, host), (7, end), *more))
+
+
+def memtrack(*arguments, **options):
+    command, env = on_platform([COMMAND, *arguments], os.environ)
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=60, **options)
+
+
+def levels(row):
+    """The peak and the end, of reserved and of allocated."""
+    return tuple(
+        row[key][when] for key in ("reserved", "allocated") for when in ("peak", "current")
+    )

@@ -46,6 +46,7 @@ WITH_ANY_PROGRAM = [
     "test_each_fatal_signal[ABRT",
     "test_each_way_to_end[_exit",
     "report_command/test_diff.py",
+    "snapshots/test_snapshot_contents.py",
     "report_command/test_report.py::test_lines",
     "report_command/test_report.py::test_at_shows",
     "test_export_command.py::test_a_private_file",

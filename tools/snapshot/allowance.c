@@ -5,7 +5,7 @@
 
 enum {
     SPARE_MEBIBYTES = 256,
-    SPARE_STEPS = 1 << 22
+    SPARE_STEPS = 1 << 20
 };
 
 void refuse(struct allowance *allowance, const char *format, ...)

@@ -151,7 +151,7 @@ enum event_flag {
     FLAG_SCRATCH = 1 << 6,      /* tensor, alloc: an optimizer's, and no part of its state */
     FLAG_DEVICE_WIDE = 1 << 6,  /* used: the figure is the whole device's, not this process's */
     /* tensor: from a framework's caching allocator; alloc: for such an allocator, which will report
-     * the tensors in it */
+     * the tensors in it; device: its allocator is sure to */
     FLAG_FRAMEWORK = 1 << 7,
     FLAG_TENSOR = 1 << 8,   /* alloc: the block is one tensor */
     FLAG_TOTAL = 1 << 9,    /* tensor, tensor free: it has a total */

@@ -36,6 +36,7 @@ struct device_history {
     VECTOR(struct lifetime) lifetimes;
     VECTOR(struct refusal) refusals; /* the first, in the window or not */
     uint64_t refusal_count;
+    uint64_t room; /* at the last refusal, where a snapshot gave that and no capacity */
 };
 
 struct history {

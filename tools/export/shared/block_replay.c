@@ -255,6 +255,8 @@ static void note_refusal(struct device_history *history, const struct ledger *le
     const struct device *device = ledger->devices[event->device];
     uint64_t failure = failures_number_of_last_event(ledger), taken;
 
+    if (event->type == EVENT_FAILED && event->flags & FLAG_ROOM)
+        history->room = event->total;
     if (!failure)
         return;
     history->refusal_count++;
@@ -263,10 +265,11 @@ static void note_refusal(struct device_history *history, const struct ledger *le
     taken = device->gauges[RESERVED].current;
     if (device->usage.current != UNKNOWN && device->usage.current > taken)
         taken = device->usage.current;
-    die_unless(vector_push(&history->refusals,
-                           (struct refusal){ledger->events, ledger->time, event->size,
-                                            device->capacity > taken ? device->capacity - taken : 0,
-                                            failure, event->stack}));
+    die_unless(vector_push(
+        &history->refusals,
+        (struct refusal){ledger->events, ledger->time, event->size,
+                         device->capacity > taken ? device->capacity - taken : history->room,
+                         failure, event->stack}));
 }
 
 static void see(void *argument, const struct ledger *ledger, const struct event *event)

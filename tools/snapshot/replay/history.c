@@ -17,6 +17,7 @@ void history_start(struct device_replay *device)
     device_emit(device, (struct event){
                             .type = EVENT_DEVICE,
                             .index = device->id - 1,
+                            .flags = FLAG_FRAMEWORK,
                             .backend = catalog_add_name(&device->replay->output.catalog, "cuda")});
     segments_start(device);
     tensors_start(device);

@@ -116,6 +116,7 @@ void devices_describe(struct ledger *ledger, const struct event *event)
     device->name = event->name;
     device->uuid = event->uuid;
     device->capacity = event->capacity;
+    device->has_tensors |= event->flags & FLAG_FRAMEWORK;
 }
 
 void devices_reset_peak(struct ledger *ledger, const struct event *event)

@@ -1,8 +1,10 @@
-/* A libFuzzer target: any bytes, through the reader and every renderer. */
+/* A libFuzzer target: any bytes, through the reader of traces or of snapshots, and every renderer.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
+#include "tools/snapshot/snapshot.h"
 #include "tracker/base/os.h"
 #include "tracker/render/json.h"
 #include "tracker/render/metrics.h"
@@ -55,7 +57,46 @@ static void render(struct trace *trace)
     buffer_free(&out);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
+struct unread {
+    const uint8_t *bytes;
+    size_t length;
+};
+
+/* In short pieces, so that values straddle them. */
+static ssize_t read_piece(void *argument, void *into, size_t most)
+{
+    struct unread *unread = argument;
+    size_t length = unread->length < 61 ? unread->length : 61;
+
+    length = length < most ? length : most;
+    memcpy(into, unread->bytes, length);
+    *unread = (struct unread){unread->bytes + length, unread->length - length};
+    return (ssize_t)length;
+}
+
+/* Whatever is not refused must give a sound trace. */
+static void read_snapshot(const uint8_t *data, size_t length)
+{
+    struct converted converted;
+    enum trace_state state;
+    struct trace *trace;
+
+    snapshot_convert(
+        &(struct snapshot_file){"fuzz.pickle", length, read_piece, &(struct unread){data, length}},
+        &converted);
+    if (!converted.bytes)
+        return;
+    trace = trace_open_snapshot(converted.bytes, converted.length, "", TRACE_WHOLE);
+    while ((state = trace_advance(trace)) == TRACE_MORE)
+        continue;
+    if (state != TRACE_DRAINED)
+        abort();
+    render(trace);
+    trace_close(trace);
+    free(converted.bytes);
+}
+
+static void read_trace(const uint8_t *data, size_t length)
 {
     const struct trace_stop stops[] = {
         TRACE_WHOLE, TRACE_WHOLE, {80 * MILLISECOND, UINT64_MAX}, {UINT64_MAX, 24}};
@@ -74,5 +115,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
         abort();
     trace_close(trace);
     free(bytes);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
+{
+    (length && *data == 0x80 ? read_snapshot : read_trace)(data, length);
     return 0;
 }

@@ -164,6 +164,14 @@ static bool is_garbage(const struct ledger *ledger, uint8_t device, const struct
            wait->made_before < ledger->accounts.items[rise->account].allocations;
 }
 
+/* With no stacks all of a snapshot's tensors are one site, and ever larger ones need not be one
+ * block that grows. */
+static bool is_of_many_lines(const struct report *report, const struct rise *rise)
+{
+    return report->process.end == END_SNAPSHOT && rise->pile.is_one_block &&
+           !catalog_stack(report->catalog, rise->pile.stack)->count;
+}
+
 static uint64_t time_of_last_failure(const struct ledger *ledger, uint8_t device)
 {
     uint64_t time = 0;
@@ -190,7 +198,7 @@ static void find_on_device(struct report *report, const struct ledger *ledger, u
                                   label_has_python(report->catalog, rise->pile.stack)};
         struct suspect *group;
 
-        if (is_garbage(ledger, device, rise))
+        if (is_garbage(ledger, device, rise) || is_of_many_lines(report, rise))
             continue;
         if ((group = group_for(report->catalog, groups, count, &suspect)))
             join(&group->finding, &suspect.finding);

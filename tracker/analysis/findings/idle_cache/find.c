@@ -9,6 +9,8 @@
 #define LEAST_SAVING (UINT64_C(256) << 20)
 /* Expandable segments may leave a few of their pages unused, however small the job. */
 #define LEAST_SAVING_IN_PAGES (UINT64_C(512) << 20)
+/* A snapshot does not give its device's size. */
+#define SMALL_CARD (UINT64_C(16) << 30)
 
 /* A share is one part in so many. */
 enum {
@@ -111,6 +113,8 @@ static void find_on(struct report *report, const struct ledger *ledger, uint8_t 
     struct estimate best;
     uint32_t stack;
 
+    if (report->process.end == END_SNAPSHOT && !device->calls.failed && reserved < SMALL_CARD)
+        scale.device = SMALL_CARD;
     if (reserved < in_use || !is_large(gap, scale))
         return;
     best = best_cure(&device->cache, scale);
