@@ -248,6 +248,9 @@ void stacks_mark_birth(struct stacks *stacks, uint32_t stack, struct event *even
     if (!stack && !stacks->lacks_engine)
         return;
     event->marks = follow_thread(stacks, known) | hint;
+    /* No frame shows whether gradients are on, so a line is judged by its earlier tensors. */
+    if (known->was_saved && event->marks & MARK_DRIVER && (!hint || hint == HINT_FORWARD))
+        event->marks |= MARK_RECORDING | MARK_IN_GRAPH;
     event->flags |= stack_hints_flags(known->hints);
 }
 
@@ -263,20 +266,20 @@ void stacks_mark_older(struct stacks *stacks, uint32_t stack, struct event *even
     event->flags |= stack_hints_flags(known->hints);
 }
 
-uint8_t stacks_mark_death(struct stacks *stacks, uint32_t stack, bool is_that_of_birth)
+uint8_t stacks_mark_death(struct stacks *stacks, uint32_t stack, uint32_t stack_of_birth)
 {
     const struct known_stack *known = stack_at(stacks, stack);
-    uint8_t marks;
+    /* A free may only repeat the frames of its allocation. */
+    bool has_own = stack != stack_of_birth;
+    uint8_t marks = has_own ? follow_thread(stacks, known) : MARK_PRESENT | stacks->thread;
 
     if (!stacks->has_history)
         return 0;
-    if (is_that_of_birth)
-        return MARK_PRESENT | stacks->thread;
-    marks = follow_thread(stacks, known);
+    stacks->stacks.items[stack_of_birth].was_saved |= marks & MARK_BACKWARD;
     /* Gradients are most likely on again once the optimizer has returned. */
-    return marks & MARK_BACKWARD || (known->hints & MARK_HINT) == HINT_OPTIMIZER
-               ? marks
-               : marks | MARK_RECORDING;
+    if (has_own && marks & MARK_DRIVER && (known->hints & MARK_HINT) != HINT_OPTIMIZER)
+        marks |= MARK_RECORDING;
+    return marks;
 }
 
 void stacks_free(struct stacks *stacks)

@@ -17,6 +17,7 @@ struct known_stack {
     uint32_t id;
     uint16_t hints;
     uint8_t thread; /* MARK_DRIVER, MARK_BACKWARD, or 0 if it does not show */
+    bool was_saved; /* a backward pass has freed one of its tensors */
 };
 
 struct stacks {
@@ -39,8 +40,7 @@ void stacks_mark_birth(struct stacks *stacks, uint32_t stack, struct event *even
 /* For what the history does not show being made. */
 uint32_t stacks_id_of_older(struct stacks *stacks, uint32_t stack);
 void stacks_mark_older(struct stacks *stacks, uint32_t stack, struct event *event);
-/* A free may only repeat the frames of its allocation. */
-uint8_t stacks_mark_death(struct stacks *stacks, uint32_t stack, bool is_that_of_birth);
+uint8_t stacks_mark_death(struct stacks *stacks, uint32_t stack, uint32_t stack_of_birth);
 void stacks_free(struct stacks *stacks);
 
 #endif

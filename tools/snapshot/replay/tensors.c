@@ -220,7 +220,7 @@ void tensors_free(struct device_replay *device)
     emit_free(device, entry->address, ends ? 0 : FLAG_PENDING,
               state & IS_PENDING
                   ? 0
-                  : stacks_mark_death(&device->replay->stacks, stack, stack == index_of(state)));
+                  : stacks_mark_death(&device->replay->stacks, stack, index_of(state)));
     if (!ends) {
         allowance_put(device->allowance, &device->tensors, entry->address, state | IS_PENDING);
         return;

@@ -35,6 +35,10 @@ static void find_on_device(struct report *report, const struct ledger *ledger, u
 
 void unused_graph_find(struct report *report, const struct ledger *ledger)
 {
+    /* A snapshot's graphs are a guess, which a line that also runs with gradients off would upset.
+     */
+    if (report->process.end == END_SNAPSHOT)
+        return;
     for (size_t id = DEVICE_PINNED + 1; id < MAX_DEVICES; id++) {
         if (ledger->devices[id])
             find_on_device(report, ledger, (uint8_t)id);
