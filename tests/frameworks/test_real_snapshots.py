@@ -9,15 +9,15 @@ from support.traces import levels, read
 
 pytestmark = [pytest.mark.slow, pytest.mark.simulator]
 
-ALLOCATORS = ["default", "expandable", "roundup", "max_split"]
-TRAINING = ["python_frames", "frames_of_births", "no_frames"]
+SCATTERED = ["default", "expandable", "roundup", "max_split", "mid_run"]
+EVERYWHERE = ["expandable", "python_frames", "wrapped", "out_of_memory:1"]
+NEWEST_ONLY = [*SCATTERED, "all_frames", "frames_of_births", "no_frames", "no_history"]
 WEIGHTS = 4 * (2 * 1000 * 2000 + 3000)
 
 
 @pytest.mark.parametrize("python", ["3.9", "3.10", "3.11"])
 def test_snapshots_of_each_release(run, tmp_path, python):
-    whole = [*ALLOCATORS, *TRAINING, "mid_run", *(["all_frames"] if python == "3.11" else [])]
-    cases = [*whole, "wrapped", "no_history", "out_of_memory:1"]
+    cases = sorted({*EVERYWHERE, *(NEWEST_ONLY if python == "3.11" else ["default"])})
     run_pytorch(run, "dump_snapshots.py", tmp_path, *cases, python=python, preload=())
 
     for case in (case.partition(":")[0] for case in cases):
@@ -27,11 +27,10 @@ def test_snapshots_of_each_release(run, tmp_path, python):
         assert report["exact"] and levels(row)[1::2] == expected[1::2], case
         assert case == "no_history" or levels(row) == expected, case
         assert len(report["notes"]) == (case in ("mid_run", "wrapped", "no_history")), case
-        if case not in (*ALLOCATORS, "mid_run"):
-            assert [kind for kind in kinds if kind != "growth"] == ["oom"] * (
-                case == "out_of_memory"
-            ), case
-            assert case == "out_of_memory" or not kinds, case
+        if case == "out_of_memory":
+            assert kinds[0] == "oom"
+        elif case not in SCATTERED:
+            assert kinds == [], case
 
         roles = named(row["roles"] or [], "at_peak")
         if case == "no_frames":

@@ -230,7 +230,8 @@ const struct command check_command = {
     .name = "check",
     .usage = "[--max-reserved SIZE] [--max-allocated SIZE] [--fail-on KIND,...] PATH...",
     .summary = "Fail if a run's peaks are over a limit: a gate for CI.",
-    .details = "It also fails where a trace is inexact, was cut short, is still being written or "
+    .details = "PATH is a trace, a PyTorch memory snapshot, or a folder of them. It also fails "
+               "where a trace is inexact, was cut short, is still being written or "
                "holds no device. The status is 0 for a pass, 1 for a failure and 2 for bad input.",
     .options = options,
     .run = run_check,

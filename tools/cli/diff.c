@@ -343,7 +343,8 @@ const struct command diff_command = {
     .name = "diff",
     .usage = "[--json] A B",
     .summary = "Show what changed between two runs, by owner, role and site.",
-    .details = "A and B are traces or folders, matched by rank and device. Sites are matched by "
+    .details = "A and B are traces, PyTorch snapshots or folders, matched by rank and device. "
+               "Sites are matched by "
                "name, so lines, addresses and folders may have moved.",
     .options = (const struct command_option[]){[OPTION_JSON] = {"json", NULL, "Print JSON."}, {0}},
     .run = run_diff,

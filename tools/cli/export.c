@@ -84,7 +84,8 @@ const struct command export_command = {
     .name = "export",
     .usage = "--format FORMAT -o FILE [--at TIME|peak] PATH...",
     .summary = "Write a web page, or a file for another viewer.",
-    .details = "PATH is a trace, or a folder of them. A format that shows one moment shows the "
+    .details = "PATH is a trace, a PyTorch memory snapshot, or a folder of them. A format that "
+               "shows one moment shows the "
                "peak of memory in use, unless --at names another.",
     .options =
         (const struct command_option[]){

@@ -177,7 +177,8 @@ const struct command report_command = {
     .name = "report",
     .usage = "[--full] [--json] [--at TIME|peak] [--launches] PATH...",
     .summary = "Show what held the memory in a trace, or compare the ranks in a folder.",
-    .details = "PATH is a trace, or a folder that was a job's MEMTRACK_OUTPUT. The job may have "
+    .details = "PATH is a trace, a PyTorch memory snapshot (.pickle), or a folder that was a job's "
+               "MEMTRACK_OUTPUT. The job may have "
                "ended, been killed, or still be running.",
     .options =
         (const struct command_option[]){

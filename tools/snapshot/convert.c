@@ -8,6 +8,7 @@
 
 enum {
     LARGEST_FILE_GIBIBYTES = 8,
+    ADDRESS_BITS = 48,
     MOST_PAGES = 1 << 18,
     MICROSECOND = 1000
 };
@@ -102,8 +103,13 @@ static void convert(struct conversion *conversion, const struct snapshot_file *f
         process.started = (inventory->first_time - 1) * MICROSECOND ?: 1;
     output_process(&replay->output, &process);
     for (size_t i = 0; i < MOST_DEVICES; i++) {
-        if (inventory->devices[i].replay)
-            history_start(conversion->devices[conversion->device_count++] = &inventory->devices[i]);
+        struct device_replay *device = &inventory->devices[i];
+
+        if (!device->replay)
+            continue;
+        if (conversion->device_count || device->starts_at_zero)
+            device->shift = (uint64_t)device->id << ADDRESS_BITS;
+        history_start(conversion->devices[conversion->device_count++] = device);
     }
     merge_histories(conversion);
     for (size_t i = 0; replay->contents->root.segments && i < conversion->device_count; i++)

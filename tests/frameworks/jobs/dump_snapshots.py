@@ -14,15 +14,14 @@ FOLDER = Path(sys.argv.pop(1))
 record = torch.cuda.memory._record_memory_history
 
 
-def train(steps, after_step=lambda step: None):
+def train(steps):
     layers = (nn.Linear(1000, 2000), nn.ReLU(), nn.Linear(2000, 1000))
     model = nn.Sequential(*layers).cuda()
     optimizer = torch.optim.AdamW(model.parameters())
-    for step in range(steps):
+    for _ in range(steps):
         optimizer.zero_grad()
         model(torch.empty(500, 1000, device="cuda")).sum().backward()
         optimizer.step()
-        after_step(step)
     return model, optimizer
 
 
@@ -72,14 +71,10 @@ def recording(name, **options):
     return case
 
 
-def begin_again():
-    record(stacks="python")
-    torch.cuda.reset_peak_memory_stats()
-
-
 def mid_run():
     kept = scatter()
-    begin_again()
+    record(stacks="python")
+    torch.cuda.reset_peak_memory_stats()
     del kept[::2]
     torch.cuda.empty_cache()
     dump("mid_run", scatter())

@@ -103,10 +103,36 @@ def test_totals(save, case):
     assert report["exact"] and report["findings"] == []
 
 
-def test_devices_are_kept_apart(save):
-    segments = [segment(0, 512, device=2), segment(0x1000, 1024, device=3)]
+@pytest.mark.parametrize(("room", "cause"), [(MiB, "size"), (8192 * MiB, "limit")])
+def test_a_failure_before_any_segment(save, room, cause):
+    failure = {"action": "oom", "size": 1024 * MiB, "device_free": room}
+    report = read(save({"segments": [], "device_traces": [[failure]]}))
+    assert report["exact"] and [each["cause"] for each in report["findings"]] == [cause]
+
+
+def test_a_long_graph_is_no_growth_once_a_pass_has_used_its_line(save):
+    cell, engine = [frame("cell")], [frame("torch::autograd::Engine::evaluate_function()", "??", 0)]
+
+    def sequence(length, **last):
+        history = []
+        for at in range(0, length * 64 * MiB, 64 * MiB):
+            history += [entry("alloc", at, 32 * MiB, frames=cell)]
+            history += [entry("alloc", at + 32 * MiB, 32 * MiB, frames=[frame("scratch")])]
+            history += free(at + 32 * MiB, 32 * MiB, frames=cell)
+        for at in range(0, length * 64 * MiB, 64 * MiB) if last else ():
+            history += free(at, 32 * MiB, **last)
+        return history
+
+    for first, kinds in ([], ["growth"]), (sequence(4, frames=engine), []):
+        history = [entry("segment_alloc", 0, 6400 * MiB), *first, *sequence(100)]
+        findings = read(save({"device_traces": [history]}))["findings"]
+        assert [each["kind"] for each in findings] == kinds
+
+
+def test_devices_may_share_addresses(save):
+    segments = [segment(0, 512, device=2), segment(0, 1024, device=3)]
     report = read(
-        save({"segments": segments, "device_traces": [[], [], [], [entry("alloc", 0x1000, 1000)]]})
+        save({"segments": segments, "device_traces": [[], [], [], [entry("alloc", 0, 1000)]]})
     )
     assert {row["index"]: row["allocated"]["current"] for row in report["devices"]} == {
         2: 512,

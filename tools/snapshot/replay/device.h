@@ -44,6 +44,11 @@ struct device_replay {
     struct replay *replay;
     struct allowance *allowance;
     uint8_t id;
+    /* Added to its addresses. The ledger needs them unique in the process and never 0, but an
+     * export of several processes repeats them. */
+    uint64_t shift;
+    bool starts_at_zero;
+    uint64_t made_up; /* the bytes of the segments that came with no address */
     struct cursor history, rest;
     const struct entry *entry;             /* the next, which `rest` follows; NULL at the end */
     uint32_t number;                       /* of that entry, from 1 */
@@ -82,6 +87,13 @@ static inline void device_emit(struct device_replay *device, struct event event)
 {
     event.device = device->id;
     output_event(&device->replay->output, event);
+}
+
+/* For an event that has an address. */
+static inline void device_emit_at(struct device_replay *device, struct event event)
+{
+    event.address += device->shift;
+    device_emit(device, event);
 }
 
 #endif

@@ -5,7 +5,7 @@
 
 #define LARGEST_SIZE (UINT64_C(1) << SIZE_BITS)
 /* For a segment that has none. */
-#define MADE_UP_ADDRESS(number) ((UINT64_C(1) << 62) + (number)*LARGEST_SIZE)
+#define MADE_UP_ADDRESSES (UINT64_C(1) << 46)
 
 enum {
     LONGEST_SETTINGS = 1024
@@ -45,7 +45,7 @@ static void add_segment(struct device_replay *device, struct listed_segment segm
     uint64_t listed = 0;
 
     if (!segment.has_address)
-        segment.address = MADE_UP_ADDRESS(device->segments.count % (1 << 18));
+        segment.address = MADE_UP_ADDRESSES + device->made_up;
     for (uint32_t item; (item = contents_next(contents, &blocks));) {
         struct listed_block block =
             contents->blocks.items[contents_expect(contents, item, SORT_BLOCK, "blocks")];
@@ -59,6 +59,10 @@ static void add_segment(struct device_replay *device, struct listed_segment segm
                                             .size = segment.allocated,
                                             .state = LISTED_ALLOCATED});
     segment.size = segment.size ? segment.size : listed;
+    device->made_up += segment.has_address ? 0 : round_up(segment.size, SMALL_SEGMENT);
+    if (device->made_up >= LARGEST_SIZE)
+        refuse(device->allowance, "a device's segments are past the limit of 16 TiB on a size");
+    device->starts_at_zero |= !segment.address;
     device->replay->is_literal |= segment.size % SMALLEST_BLOCK != 0;
     (void)array_push(device->allowance, &device->segments, segment);
 }
@@ -79,6 +83,7 @@ static void add_history(struct inventory *inventory, struct device_replay *devic
         replay->actions |= 1U << entry->action;
         if (contents->stacks.count && !replay->stacks.has_history)
             replay->stacks.has_history = contents_origin(contents, entry)->stack;
+        device->starts_at_zero |= entry->action < ACTION_OOM && !entry->address;
         if (entry->action < ACTION_OOM)
             replay->is_literal |=
                 (entry->address | (action_is_of_segment(entry->action) ? entry->size : 0)) %

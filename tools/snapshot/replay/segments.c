@@ -62,14 +62,14 @@ static struct range range_of(struct device_replay *device, uint64_t address, uin
 static void emit_place(struct device_replay *device, uint64_t address, uint64_t size,
                        const struct origin *origin, bool is_small)
 {
-    device_emit(device, (struct event){.type = EVENT_PLACE,
-                                       .address = address,
-                                       .size = size,
-                                       .stream = origin->stream,
-                                       .capture = origin->pool,
-                                       .settings = device->replay->settings_name,
-                                       .place_bits = PLACE_KNOWN | (is_small ? PLACE_SMALL : 0) |
-                                                     (origin->pool ? PLACE_CAPTURED : 0)});
+    device_emit_at(device, (struct event){.type = EVENT_PLACE,
+                                          .address = address,
+                                          .size = size,
+                                          .stream = origin->stream,
+                                          .capture = origin->pool,
+                                          .settings = device->replay->settings_name,
+                                          .place_bits = PLACE_KNOWN | (is_small ? PLACE_SMALL : 0) |
+                                                        (origin->pool ? PLACE_CAPTURED : 0)});
 }
 
 static uint64_t page_size(const struct device_replay *device, const struct piece *piece)
@@ -98,13 +98,13 @@ static void emit_block(struct device_replay *device, const struct piece *piece, 
     block.flags = FLAGS_OF_SEGMENT | (is_older ? FLAG_ADOPTED | FLAG_UNCOUNTED : 0) |
                   (piece->pages ? FLAG_HANDLE : 0);
     block.kind = piece->pages ? KIND_VMM : KIND_DEVICE;
-    device_emit(device, block);
+    device_emit_at(device, block);
     if (piece->pages)
-        device_emit(device, (struct event){.type = EVENT_MAP,
-                                           .space = SPACE_PAGES,
-                                           .address = block.address,
-                                           .size = block.size,
-                                           .handle = block.address});
+        device_emit_at(device, (struct event){.type = EVENT_MAP,
+                                              .space = SPACE_PAGES,
+                                              .address = block.address,
+                                              .size = block.size,
+                                              .handle = block.address + device->shift});
     if (is_older)
         emit_place(device, block.address, block.size, &piece->origin, piece->is_small);
 }
@@ -126,18 +126,18 @@ static void release_piece(struct device_replay *device, struct piece *piece, uin
     struct piece *pieces = device->pieces.items;
 
     if (!piece->pages)
-        device_emit(device, (struct event){.type = EVENT_FREE,
-                                           .address = pieces[piece->first].start,
-                                           .stack = stack});
+        device_emit_at(device, (struct event){.type = EVENT_FREE,
+                                              .address = pieces[piece->first].start,
+                                              .stack = stack});
     for (uint32_t page = 0; page < piece->pages; page++) {
         struct event event = page_of(device, piece, page);
 
         event.type = EVENT_UNMAP;
-        device_emit(device, event);
-        device_emit(device, (struct event){.type = EVENT_FREE,
-                                           .space = SPACE_PAGES,
-                                           .address = event.address,
-                                           .stack = stack});
+        device_emit_at(device, event);
+        device_emit_at(device, (struct event){.type = EVENT_FREE,
+                                              .space = SPACE_PAGES,
+                                              .address = event.address,
+                                              .stack = stack});
     }
     device->replay->spare_pages += piece->pages ? piece->pages - 1 : 0;
     for (uint32_t i = piece->first; i < piece->end; i++) {
@@ -294,7 +294,7 @@ void segments_place(struct device_replay *device, uint64_t address, uint64_t siz
 void segments_place_request(struct device_replay *device, const struct origin *origin,
                             uint64_t size)
 {
-    emit_place(device, 0, size, origin, size <= LARGEST_SMALL_BLOCK);
+    emit_place(device, -device->shift, size, origin, size <= LARGEST_SMALL_BLOCK);
 }
 
 uint64_t segments_end_at(const struct device_replay *device, uint64_t address)

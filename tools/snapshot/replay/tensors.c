@@ -80,17 +80,17 @@ static void emit_tensor(struct device_replay *device, const struct tensor *tenso
     if (tensor->is_pending)
         return;
     (tensor->born ? stacks_mark_birth : stacks_mark_older)(stacks, tensor->stack, &event);
-    device_emit(device, event);
+    device_emit_at(device, event);
     segments_place(device, tensor->address, tensor->size);
 }
 
 static void emit_free(struct device_replay *device, uint64_t address, uint16_t flags, uint8_t marks)
 {
-    device_emit(device, (struct event){.type = EVENT_TENSOR_FREE,
-                                       .space = SPACE_TENSORS,
-                                       .address = address,
-                                       .flags = FLAG_FRAMEWORK | flags,
-                                       .marks = marks});
+    device_emit_at(device, (struct event){.type = EVENT_TENSOR_FREE,
+                                          .space = SPACE_TENSORS,
+                                          .address = address,
+                                          .flags = FLAG_FRAMEWORK | flags,
+                                          .marks = marks});
 }
 
 /* Finds the blocks that are freed but never allocated, and leaves in the table the number of the

@@ -58,7 +58,7 @@ static bool find(struct idle_sites *idle, struct cache_pools *pools, const struc
     bool *is_busy, complete = true;
 
     idle->rows.count = 0;
-    if (!ledger->devices[device]->has_tensors)
+    if (!ledger->devices[device]->has_tensors || !ledger->blocks.count)
         return true;
     if (!(is_busy = memory_get(ledger->blocks.count)))
         return false;
