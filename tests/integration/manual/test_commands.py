@@ -4,6 +4,7 @@ A block finds `train.py`, `build/`, and the traces that it reads without having 
 """
 
 import os
+import pickle
 import re
 import shutil
 import sys
@@ -13,6 +14,7 @@ import pytest
 from integration.manual.manual import PAGES, shell_blocks
 from support.harness import BUILD, CACHE, ROOT, Runner, require
 from support.pytorch import SCRIPTS
+from support.snapshots import busy
 
 pytestmark = pytest.mark.simulator
 
@@ -140,6 +142,8 @@ def furnish(folder, script, trace):
     for path in [*(f"{name}/a.mtrace" for name in folders), *re.findall(r"\S+\.mtrace", script)]:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(trace, folder / path.replace("*", "a"))
+    for name in re.findall(r"(?<!-o) (\w+\.pickle)", script):
+        (folder / name).write_bytes(pickle.dumps(busy()))
 
 
 @pytest.mark.parametrize("block", [case(block) for block in BLOCKS if script_of(block)])

@@ -68,6 +68,7 @@ def process(levels=((10, 0), (40, 500), (50, 50), (70, 0)), **changes):
     return {
         **{"pid": 7, "rank": None, "host": "n1", "command": "python train.py", "duration": 100},
         **{"end": "exit", "exact": True, "notes": [], "isSummary": False, "findings": []},
+        "hasTimes": True,
         **{"steps": 2, "stepWord": "step", "stepMarks": [[30, 1], [60, 2]], "failures": []},
         "scopes": [{"name": "evaluate", "start": 80, "end": 95, "depth": 0}],
         "devices": [device],

@@ -165,6 +165,7 @@ static struct known_stack convert(struct stacks *stacks, uint32_t index)
     enum maker maker = MAKER_OTHER;
     struct known_stack known;
 
+    allowance_spend(stacks->contents->allowance, count);
     *stack = (struct stack){.owner = stacks->owner};
     for (uint32_t i = 0; i < count; i++) {
         const struct known_frame *frame = frame_at(stacks, stack->frames[i]);
