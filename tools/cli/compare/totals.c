@@ -174,19 +174,32 @@ void job_totals_free(struct job_totals *job)
     *job = (struct job_totals){0};
 }
 
+/* Long names of files mostly differ at their ends. */
+static struct figure end_of_name(const char *file)
+{
+    struct buffer escaped = {0};
+    struct figure name;
+    const char *tail;
+    bool fits;
+
+    escape_terminal(&escaped, file, true);
+    tail = buffer_text(&escaped);
+    if (!(fits = escaped.length < sizeof name.text))
+        tail += escaped.length - (sizeof name.text - sizeof "..");
+    while ((*tail & 0xc0) == 0x80)
+        tail++;
+    snprintf(name.text, sizeof name.text, "%s%s", fits ? "" : "..", tail);
+    buffer_free(&escaped);
+    return name;
+}
+
 struct figure process_totals_name(const struct process_totals *totals)
 {
     struct figure name;
     bool has_rank = totals->rank != RANK_UNKNOWN;
 
-    if (totals->end == END_SNAPSHOT && !has_rank) {
-        struct buffer file = {0};
-
-        escape_terminal(&file, totals->host, true);
-        snprintf(name.text, sizeof name.text, "%s", buffer_text(&file));
-        buffer_free(&file);
-        return name;
-    }
+    if (totals->end == END_SNAPSHOT && !has_rank)
+        return end_of_name(totals->host);
     snprintf(name.text, sizeof name.text, "%s %d", has_rank ? "rank" : "pid",
              has_rank ? totals->rank : totals->pid);
     return name;
