@@ -1,21 +1,18 @@
 #include "tools/snapshot/reader/records.h"
 
-#define KEYS(X)                                                                                 \
-    X(action)                                                                                   \
-    X(addr)                                                                                     \
-    X(address)                                                                                  \
-    X(allocated_size) X(allocator_settings) X(blocks) X(device) X(device_free) X(device_traces) \
-        X(expandable_segments) X(filename) X(frames) X(is_expandable) X(line) X(max_split_size) \
-            X(name) X(pool_id) X(PYTORCH_CUDA_ALLOC_CONF) X(requested_size) X(segment_pool_id)  \
-                X(segment_type) X(segments) X(size) X(stage) X(state) X(stream) X(time_us)      \
-                    X(total_size)
+/* clang-format off */
+#define KEYS(X) \
+    X(action) X(addr) X(address) X(allocated_size) X(allocator_settings) X(blocks) X(device) \
+    X(device_free) X(device_traces) X(expandable_segments) X(filename) X(frames) X(is_expandable) \
+    X(line) X(max_split_size) X(name) X(pool_id) X(PYTORCH_CUDA_ALLOC_CONF) X(requested_size) \
+    X(segment_pool_id) X(segment_type) X(segments) X(size) X(stage) X(state) X(stream) X(time_us) \
+    X(total_size)
 /* The actions come first, in the order of enum action. */
-#define VALUES(X)                                                                   \
-    X(alloc)                                                                        \
-    X(free_requested)                                                               \
-    X(free_completed)                                                               \
-    X(free) X(segment_alloc) X(segment_map) X(segment_free) X(segment_unmap) X(oom) \
-        X(active_allocated) X(active_awaiting_free) X(active_pending_free) X(small)
+#define VALUES(X) \
+    X(alloc) X(free_requested) X(free_completed) X(free) X(segment_alloc) X(segment_map) \
+    X(segment_free) X(segment_unmap) X(oom) X(active_allocated) X(active_awaiting_free) \
+    X(active_pending_free) X(small)
+/* clang-format on */
 
 /* They are the first texts, so these are their ids. */
 enum word {
