@@ -259,7 +259,6 @@ bool batch_classify(struct script *script)
 {
     struct evidence evidence = {0};
 
-    partial_sums_measure(script);
     gather(&evidence, script);
     vector_each (family, &script->families) {
         family->is_bystander = is_bystander(&evidence, family);
@@ -278,6 +277,7 @@ bool batch_classify(struct script *script)
             judge_bystander(&evidence, family);
         family->is_of_pairs = is_of_pairs(&evidence, family->size);
     }
+    partial_sums_measure(script);
     table_free(&evidence.facts);
     return evidence.largest_activation;
 }

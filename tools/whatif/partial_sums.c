@@ -8,6 +8,8 @@ enum {
     USUAL_BOUND = 120 << 20, /* 1 MiB a multiprocessor: 108 on an A100, and 132 on an H100 */
     LOWEST_BOUND = 32 << 20,
     BEYOND_BOUND = 16, /* it then grows so many times more slowly */
+    SUMS_A_RESULT = 128,
+    MOST_SEMAPHORES = 8 << 10, /* bytes */
     RECENT = 4
 };
 
@@ -17,6 +19,8 @@ static void measure(struct family *family, const struct family *const *recent, u
     size_t input = 1;
     uint64_t unbounded;
 
+    if (!(family->site.traits & SITE_NATIVE))
+        input = recent[1] && !recent[1]->follows_batch ? RECENT - 1 : 1;
     while (input < RECENT - 1 && recent[input] && recent[input]->site.traits & SITE_PRODUCT)
         input++;
     if (!recent[input])
@@ -34,6 +38,19 @@ static bool is_at_bound(const struct family *family)
            family->sums.unbounded / BEYOND_BOUND + LARGEST_SMALL_BLOCK < family->size;
 }
 
+/* With no native frames: it comes between a result and a few semaphores, and goes with the latter.
+ */
+static bool looks_like_sums(const struct script *script, const struct act *act,
+                            const struct family *result)
+{
+    const struct family *family = family_of(script, act);
+
+    return !(family->site.traits & SITE_NATIVE) && family_is_backward(family) && family->is_brief &&
+           result && result->size && family->size % (SUMS_A_RESULT * result->size) == 0 &&
+           act + 1 < script->acts.items + script->acts.count && act[1].type == ACT_ALLOCATE &&
+           family_of(script, act + 1)->size <= MOST_SEMAPHORES;
+}
+
 void partial_sums_measure(struct script *script)
 {
     unsigned element = script_traits(script) & SITE_HALF_PRODUCT ? 2 : 4;
@@ -45,6 +62,10 @@ void partial_sums_measure(struct script *script)
 
         if (!family || family_hint(family) == HINT_WORKSPACE)
             continue;
+        if (looks_like_sums(script, act, recent[0])) {
+            family->site.traits |= SITE_REDUCES;
+            family->follows_batch = true;
+        }
         if (family->site.traits & SITE_REDUCES && family->size > LARGEST_SMALL_BLOCK) {
             measure(family, recent, element);
         } else if (!(family->site.traits & SITE_REDUCES) && !family->is_brief) {

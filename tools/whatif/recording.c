@@ -20,10 +20,12 @@ enum {
 /* Its family is known only when it ends. */
 struct live_tensor {
     uint64_t request; /* 0 for a block that is not followed */
-    size_t birth;     /* its act */
-    uint64_t number, lap;
+    uint64_t number;  /* in the device's `births` */
+    uint64_t lap;
+    size_t birth; /* its act */
     uint16_t flags;
     bool is_warm;
+    bool is_aside; /* a workspace, or from the stack of the tensor before */
 };
 
 struct device_recording {
@@ -32,8 +34,9 @@ struct device_recording {
     struct table families, owners, pending;
     VECTOR(uint32_t) unused_slots;
     VECTOR(struct laid_part) first_segments, first_tensors;
-    uint64_t in_segments, outside, births;
-    uint32_t settings;
+    uint64_t in_segments, outside;
+    uint64_t births; /* less those aside that came and went at once */
+    uint32_t settings, last_stack;
     bool has_pages, was_refused;
     uint8_t last_marks;
 };
@@ -136,6 +139,7 @@ static const struct act *settle(struct recording *recording, const struct block 
             .outlasts_step = stays || laps_so_far(ledger) > live->lap + 1,
         });
     live->request = 0;
+    device->births -= live->is_aside && live->number == device->births;
     return birth;
 }
 
@@ -195,12 +199,15 @@ static void see_birth(struct recording *recording, const struct event *event)
     die_unless(vector_reserve(&recording->live, (size_t)id + 1));
     recording->live.count = larger_of(recording->live.count, (size_t)id + 1);
     recording->live.items[id] =
-        (struct live_tensor){request,
-                             device->script.acts.count,
-                             device->births += (event->marks & MARK_HINT) != HINT_WORKSPACE,
-                             laps_so_far(recording->ledger),
-                             event->flags,
-                             recording->ledger->lifetimes.forwards.count > 1};
+        (struct live_tensor){.request = request,
+                             .number = ++device->births,
+                             .lap = laps_so_far(recording->ledger),
+                             .birth = device->script.acts.count,
+                             .flags = event->flags,
+                             .is_warm = recording->ledger->lifetimes.forwards.count > 1,
+                             .is_aside = (event->marks & MARK_HINT) == HINT_WORKSPACE ||
+                                         event->stack == device->last_stack};
+    device->last_stack = event->stack;
     add_act(device, ACT_ALLOCATE, slot, 0);
     device->was_refused = false;
     device->last_marks = event->marks;

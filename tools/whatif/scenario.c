@@ -60,8 +60,8 @@ struct subject subject_of(struct script *script, const struct report *report,
     find_room(&as_it_ran, report, 0);
     /* The optimizer's state comes at the end of the first step, so the second needs more. */
     subject.is_partial =
-        subject.ran_out ||
-        (report->steps < 2 && (!process_has_finished(process) || process->has_failed));
+        subject.ran_out || (report->steps < 2 && process->end != END_SNAPSHOT &&
+                            (!process_has_finished(process) || process->has_failed));
     subject.knows_batch = batch_classify(script);
     subject.unchanged = replay_as_recorded(
         script, knows_room(&as_it_ran) ? larger_of(as_it_ran.most_room, peak) : UNLIMITED);
@@ -94,11 +94,12 @@ static double error_of(const struct subject *subject, const struct change *chang
     double error = change->edit            ? ESTIMATE_ERROR
                    : changes_batch(change) ? BATCH_ERROR
                                            : REPLAY_ERROR;
-    bool is_far = changes_batch(change) && (change->batch > WIDEST_MEASURED_FACTOR ||
-                                            change->batch < 1 / WIDEST_MEASURED_FACTOR);
+    bool is_rough = changes_batch(change) && (change->batch > WIDEST_MEASURED_FACTOR ||
+                                              change->batch < 1 / WIDEST_MEASURED_FACTOR ||
+                                              !(script_traits(subject->script) & SITE_NATIVE));
 
     /* Neither what came before a recording nor the sizes of its requests can be made up. */
-    if (is_far || (!is_unchanged && (recorded->layout.count || recorded->lacks_requests)))
+    if (is_rough || (!is_unchanged && (recorded->layout.count || recorded->lacks_requests)))
         error = ESTIMATE_ERROR;
     error += subject->drift;
     return error < LARGEST_ERROR ? error : LARGEST_ERROR;

@@ -16,7 +16,7 @@ struct family {
     uint8_t marks, role;
     bool is_scratch, is_copy, is_refused, is_adopted;
     bool stays;         /* to the end of the recording */
-    bool is_brief;      /* they end before anything but a workspace is made */
+    bool is_brief;      /* they end with the operation that made them */
     bool outlasts_step; /* they live through a whole pass of the model */
     bool is_late;       /* made after the first pass */
     bool is_warm;       /* made after the first step */
