@@ -12,6 +12,7 @@ enum fact {
     SIZE_OF_ACTIVATION,
     SIZE_THAT_FOLLOWS, /* in a forward pass */
     SIZE_THAT_STAYS,
+    SIZE_IN_WEIGHTED_LAYER,
     SIZE_OF_PAIRS,
     SIZE_FROM_WEIGHTS, /* that a layer with weights gives */
     STACK_RECURS,      /* after the first pass */
@@ -34,6 +35,7 @@ enum {
 struct evidence {
     struct table facts;
     uint64_t largest_activation;
+    bool may_cast;     /* its weights to another precision */
     bool makes_inputs; /* anew for each step */
 };
 
@@ -47,10 +49,15 @@ static bool holds(const struct evidence *evidence, enum fact fact, uint64_t key)
     return table_get(&evidence->facts, key, fact);
 }
 
+static bool is_like_cast(const struct evidence *evidence, uint64_t size)
+{
+    return evidence->may_cast && holds(evidence, SIZE_OF_WEIGHT, 2 * size);
+}
+
 static bool is_like_weight(const struct evidence *evidence, uint64_t size)
 {
-    return holds(evidence, SIZE_OF_WEIGHT, size) || holds(evidence, SIZE_OF_WEIGHT, 2 * size) ||
-           (size % 2 == 0 && holds(evidence, SIZE_OF_WEIGHT, size / 2));
+    return holds(evidence, SIZE_OF_WEIGHT, size) || is_like_cast(evidence, size) ||
+           (evidence->may_cast && size % 2 == 0 && holds(evidence, SIZE_OF_WEIGHT, size / 2));
 }
 
 static bool is_of_model(const struct family *family)
@@ -81,7 +88,7 @@ static bool is_surely_activation(const struct evidence *evidence, const struct f
     if (traits & SITE_NATIVE && !(traits & SITE_COMPILED))
         return traits & SITE_LAYER && !family->is_copy;
     return family_hint(family) == HINT_FORWARD &&
-           !(traits & SITE_WEIGHTED_LAYER && holds(evidence, SIZE_OF_WEIGHT, 2 * family->size));
+           !(traits & SITE_WEIGHTED_LAYER && is_like_cast(evidence, family->size));
 }
 
 /* Autocast copies a layer's weight, and then its input. */
@@ -146,16 +153,31 @@ static bool loops_over_weights(const struct evidence *evidence, const struct fam
            !holds(evidence, STACK_OF_OTHERS, family->stack);
 }
 
+/* With no native frames, autocast shows as layers that make a half of most weights. */
+static bool may_cast(const struct evidence *evidence, const struct script *script)
+{
+    int64_t lead = 0;
+
+    vector_each (family, &script->families) {
+        if (family->role == ROLE_WEIGHTS && family->size >= SMALLEST_MATRIX)
+            lead += holds(evidence, SIZE_IN_WEIGHTED_LAYER, family->size / 2) ? 1 : -1;
+    }
+    return lead > 0 || script_traits(script) & SITE_NATIVE;
+}
+
 static void gather(struct evidence *evidence, const struct script *script)
 {
     vector_each (family, &script->families) {
         if (family->role == ROLE_WEIGHTS || family->role == ROLE_GRADIENTS)
             note(evidence, SIZE_OF_WEIGHT, family->size);
+        if (family->site.traits & SITE_WEIGHTED_LAYER)
+            note(evidence, SIZE_IN_WEIGHTED_LAYER, family->size);
         if (family->is_late)
             note(evidence, STACK_RECURS, family->stack);
         if (family->role == ROLE_GRADIENTS && family->site.maker)
             note(evidence, MAKES_GRADIENTS, family->site.maker);
     }
+    evidence->may_cast = may_cast(evidence, script);
     vector_each (family, &script->families) {
         if (!is_surely_activation(evidence, family))
             continue;
