@@ -9,22 +9,36 @@ enum {
 
 #define AT(id) (&model->pieces.items[id])
 
-static uint32_t *set_of(struct allocator_model *model, const struct piece *piece)
+static inline void file_latest(struct allocator_model *model, struct model_pool *pool)
 {
-    struct model_pool *pool = &model->pools.items[piece->pool];
-
-    return piece->state == PIECE_UNMAPPED ? &pool->unmapped : &pool->free;
+    if (pool->latest)
+        set_add(model->pieces.items, &pool->free, pool->latest);
+    pool->latest = 0;
 }
 
 static inline void enlist(struct allocator_model *model, uint32_t id)
 {
-    AT(id)->fit = AT(id)->state == PIECE_UNMAPPED ? 0 : AT(id)->size;
-    set_add(model->pieces.items, set_of(model, AT(id)), id);
+    struct model_pool *pool = &model->pools.items[AT(id)->pool];
+
+    if (AT(id)->state == PIECE_UNMAPPED) {
+        AT(id)->fit = 0;
+        set_add(model->pieces.items, &pool->unmapped, id);
+        return;
+    }
+    file_latest(model, pool);
+    AT(id)->fit = AT(id)->size;
+    pool->latest = id;
 }
 
 static inline void delist(struct allocator_model *model, uint32_t id)
 {
-    set_remove(model->pieces.items, set_of(model, AT(id)), id);
+    struct model_pool *pool = &model->pools.items[AT(id)->pool];
+
+    if (id == pool->latest)
+        pool->latest = 0;
+    else
+        set_remove(model->pieces.items,
+                   AT(id)->state == PIECE_UNMAPPED ? &pool->unmapped : &pool->free, id);
 }
 
 /* No piece moves between two calls of this. */
@@ -113,17 +127,28 @@ static uint64_t size_once_expanded(const struct allocator_model *model, uint32_t
     return AT(id)->size + (next->state == PIECE_UNMAPPED ? next->size : 0);
 }
 
-static inline uint32_t find_cached(struct allocator_model *model, uint32_t pool, uint64_t size)
+/* A block that can grow counts as large as it can become. */
+static uint32_t pass_over_growing(struct allocator_model *model, struct model_pool *pool,
+                                  uint32_t id)
 {
-    const struct allocator_settings *settings = &model->settings;
-    uint32_t root = model->pools.items[pool].free, id = set_first(model->pieces.items, root, size);
-
-    /* A block that can grow is taken last. */
-    for (uint32_t next; settings->is_expandable && id &&
-                        AT(AT(id)->next)->state == PIECE_UNMAPPED &&
-                        (next = set_beside(model->pieces.items, root, id, 1)) &&
+    if (id != pool->latest)
+        file_latest(model, pool);
+    for (uint32_t next; (next = set_beside(model->pieces.items, pool->free, id, 1)) &&
                         size_once_expanded(model, next) < size_once_expanded(model, id);)
         id = next;
+    return id;
+}
+
+static inline uint32_t find_cached(struct allocator_model *model, uint32_t number, uint64_t size)
+{
+    const struct allocator_settings *settings = &model->settings;
+    struct model_pool *pool = &model->pools.items[number];
+    uint32_t id = set_first(model->pieces.items, pool->free, size);
+
+    if (AT(pool->latest)->size >= size && (!id || piece_precedes(AT(pool->latest), AT(id))))
+        id = pool->latest;
+    if (id && AT(AT(id)->next)->state == PIECE_UNMAPPED)
+        id = pass_over_growing(model, pool, id);
     if (!id || AT(id)->size >= (size < settings->max_split ? settings->max_split
                                                            : size + settings->max_rounding))
         return 0;
@@ -257,13 +282,14 @@ static void release(struct allocator_model *model, uint32_t id)
 void model_empty_cache(struct allocator_model *model)
 {
     for (uint32_t pool = 0; pool < model->pools.count; pool++) {
-        const struct model_pool *pools = model->pools.items;
-        uint32_t id = set_first(model->pieces.items, pools[pool].free, SMALL_SEGMENT), next;
+        struct model_pool *pools = model->pools.items;
 
         if (pool & 2 &&
             (pools[pool].used || ((pool ^ 1) < model->pools.count && pools[pool ^ 1].used)))
             continue;
-        for (; id; id = next) {
+        file_latest(model, &pools[pool]);
+        for (uint32_t id = set_first(model->pieces.items, pools[pool].free, SMALL_SEGMENT), next;
+             id; id = next) {
             next = set_beside(model->pieces.items, pools[pool].free, id, 1);
             release(model, id);
         }
@@ -276,11 +302,13 @@ static bool release_oversize(struct allocator_model *model, uint32_t pool, uint6
 {
     const uint32_t *root = &model->pools.items[pool].free;
     uint64_t least = model->settings.max_split, wanted = request > least ? request : least;
-    uint32_t id = set_first(model->pieces.items, *root, wanted);
+    uint32_t id;
     uint64_t before = model->reserved;
 
     if (least == UINT64_MAX || model->settings.is_expandable)
         return false;
+    file_latest(model, &model->pools.items[pool]);
+    id = set_first(model->pieces.items, *root, wanted);
     for (uint32_t at = id ? 0 : *root; at; at = AT(at)->children[1])
         id = at;
     for (uint32_t smaller; id && AT(id)->size >= least && before - model->reserved < wanted;

@@ -9,9 +9,10 @@
 /* An owner is a number for a stream or, if it is odd, for a private pool. Each has two pools. */
 struct model_pool {
     uint32_t free, unmapped; /* sets */
-    uint32_t used;           /* a count */
-    uint32_t last;           /* the piece with which the next adopted part is to be joined */
-    uint64_t base;           /* the true address of an adopted expandable segment */
+    uint32_t latest; /* a free piece that is not yet in its set, as it is likely to change next */
+    uint32_t used;   /* a count */
+    uint32_t last;   /* the piece with which the next adopted part is to be joined */
+    uint64_t base;   /* the true address of an adopted expandable segment */
 };
 
 /* The caller sets the first group, and the rest starts as zeros. */
