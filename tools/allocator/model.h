@@ -6,6 +6,10 @@
 #include "tools/allocator/settings.h"
 #include "tracker/base/memory.h"
 
+/* Within these, no sum of the model's comes near overflowing. */
+#define LARGEST_REQUEST (UINT64_C(1) << 48)
+#define HIGHEST_ADDRESS (UINT64_C(1) << 60)
+
 /* An owner is a number for a stream or, if it is odd, for a private pool. Each has two pools. */
 struct model_pool {
     uint32_t free, unmapped; /* sets */

@@ -34,7 +34,7 @@ static const char *verdict_words(const struct subject *subject, const struct sce
 {
     switch (row->verdict) {
     case VERDICT_FITS:
-        return "yes";
+        return row->method == METHOD_RECORDED ? "it did" : "yes";
     case VERDICT_GETS_PAST:
         return subject->ran_out ? "gets past the failure" : "so far";
     case VERDICT_TOO_CLOSE:

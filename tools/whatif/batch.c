@@ -307,8 +307,8 @@ bool batch_classify(struct script *script)
 void batch_scale(struct script *script, double factor, bool at_worst)
 {
     vector_each (family, &script->families) {
-        uint64_t size =
-            (uint64_t)((double)family->size * factor * (family->is_of_pairs ? factor : 1) + 0.5);
+        double scaled = (double)family->size * factor * (family->is_of_pairs ? factor : 1) + 0.5;
+        uint64_t size = scaled < (double)LARGEST_REQUEST ? (uint64_t)scaled : LARGEST_REQUEST;
 
         if (family->site.traits & SITE_REDUCES && family->follows_batch)
             family->size = partial_sums_scaled(family, factor);

@@ -13,9 +13,6 @@ enum {
     TAG_DEVICE = 1 << 16,
     TAG_SIZE = 2 << 16
 };
-/* No request or address of the model comes near overflowing. */
-#define LARGEST_REQUEST (UINT64_C(1) << 48)
-#define HIGHEST_ADDRESS (UINT64_C(1) << 60)
 
 /* Its family is known only when it ends. */
 struct live_tensor {

@@ -67,7 +67,7 @@ static void try_settings(struct remedies *remedies, const struct subject *subjec
 static const char *try_batch(struct scenario *scenario, const struct subject *subject,
                              unsigned hundredths)
 {
-    NAME(scenario, "batch x%g", hundredths / 100.0);
+    NAME(scenario, "batch x%g%s", hundredths / 100.0, subject->ran_out ? " at most" : "");
     return scenario_try(scenario, subject, &(struct change){.batch = hundredths / 100.0});
 }
 

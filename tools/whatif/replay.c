@@ -30,9 +30,9 @@ static inline void allocate(struct player *player, struct act act)
 
     player->pieces[act.slot] = id;
     outcome->ran_out = family->size && !id;
-    if (family->is_warm && !outcome->in_first_step)
-        outcome->in_first_step = outcome->reserved;
     note_peaks(player);
+    if (!family->is_warm && (family_hint(family) == HINT_FORWARD || outcome->in_first_step))
+        outcome->in_first_step = outcome->reserved;
     if (id && !family->is_refused && outcome->blocks < recorded->places.count)
         outcome->placed +=
             player->model.pieces.items[id].address == recorded->places.items[outcome->blocks++];

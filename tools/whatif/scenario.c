@@ -1,9 +1,8 @@
 #include "tools/whatif/scenario.h"
 
-#include <string.h>
-
 #include "tools/whatif/batch.h"
 #include "tracker/analysis/findings/oom/oom.h"
+#include "tracker/base/units.h"
 
 /* docs/internals/whatif.md has what was measured against these. */
 #define REPLAY_ERROR 0.02
@@ -16,7 +15,7 @@
 
 static uint64_t times(uint64_t bytes, double factor)
 {
-    return (uint64_t)((double)bytes * factor);
+    return in_proportion(bytes, (uint64_t)(factor * WHOLE_SHARE), WHOLE_SHARE);
 }
 
 /* A failure knows best, since it also knows of a limit. */
