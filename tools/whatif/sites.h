@@ -9,32 +9,32 @@ enum site_trait {
     /* By the native frames beneath the innermost Python one. */
     SITE_NATIVE = 1 << 0,
     SITE_LAYER = 1 << 1, /* an operation whose results are activations */
-    SITE_AUTOCAST = 1 << 2,
-    SITE_UNFOLDS = 1 << 3, /* a convolution that takes one sample at a time */
-    SITE_REDUCES = 1 << 4,
-    SITE_FLOAT_PRODUCT = 1 << 5,
-    SITE_HALF_PRODUCT = 1 << 6,
-    SITE_FLOAT_UPDATE = 1 << 7,
-    SITE_DROPOUT = 1 << 8,
-    SITE_POOLS = 1 << 9,
-    SITE_INTEGERS = 1 << 10,
+    SITE_LINEAR = 1 << 2,
+    SITE_PRODUCT = 1 << 3, /* of two matrices */
+    SITE_AUTOCAST = 1 << 4,
+    SITE_UNFOLDS = 1 << 5, /* a convolution that takes one sample at a time */
+    SITE_REDUCES = 1 << 6,
+    SITE_BLAS = 1 << 7,
+    SITE_FLOAT_PRODUCT = 1 << 8, /* these three give the type of a product, or of Adam's state */
+    SITE_HALF_PRODUCT = 1 << 9,
+    SITE_FLOAT_UPDATE = 1 << 10,
+    SITE_DROPOUT = 1 << 11,
+    SITE_POOLS = 1 << 12,
+    SITE_INTEGERS = 1 << 13,
+    SITE_OWN_ATTENTION = 1 << 14, /* not by a fused kernel; a Python frame may say so too */
     /* By the innermost Python frame. */
-    SITE_PYTHON = 1 << 11,
-    SITE_WEIGHTED_LAYER = 1 << 12,
-    SITE_OF_WEIGHTS = 1 << 13, /* what it makes follows the weights */
-    SITE_TORCH_ADAM = 1 << 14,
-    SITE_SHARDED = 1 << 15,
+    SITE_PYTHON = 1 << 15,
+    SITE_WEIGHTED_LAYER = 1 << 16,
+    SITE_OF_WEIGHTS = 1 << 17, /* what it makes follows the weights */
+    SITE_TORCH_ADAM = 1 << 18,
+    SITE_SHARDED = 1 << 19,
     /* By any Python frame. */
-    SITE_OF_POSITIONS = 1 << 16,
-    SITE_CHECKPOINTED = 1 << 17,
-    SITE_EIGHT_BITS = 1 << 18,
-    SITE_FLOAT_LOSS = 1 << 19, /* these two work in fp32, whatever the model does */
-    SITE_FLOAT_NORM = 1 << 20,
-    SITE_COMPILED = 1 << 21,
-    SITE_PRODUCT = 1 << 22,
-    SITE_OWN_ATTENTION = 1 << 23,
-    SITE_BLAS = 1 << 24,
-    SITE_LINEAR = 1 << 25,
+    SITE_OF_POSITIONS = 1 << 20,
+    SITE_CHECKPOINTED = 1 << 21,
+    SITE_EIGHT_BITS = 1 << 22,
+    SITE_FLOAT_LOSS = 1 << 23, /* these two work in fp32, whatever the model does */
+    SITE_FLOAT_NORM = 1 << 24,
+    SITE_COMPILED = 1 << 25,
     SITE_IS_KNOWN = 1 << 30
 };
 

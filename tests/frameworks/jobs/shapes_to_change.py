@@ -1,4 +1,4 @@
-"""The jobs of change_one_thing.py, each of about 1 to 6 GiB and a few steps."""
+"""The jobs of change_one_thing.py, each of up to 6 GiB and a few steps."""
 
 import collections
 import copy
@@ -508,6 +508,61 @@ def lstm(run):
         nn.utils.clip_grad_norm_(model.parameters(), 0.25)
         optimizer.step()
         state = tuple(part.detach() for part in state)
+
+
+@job("checkpoint")
+def contrastive(run):
+    """Compares each sample with every other, and its input has the size of a weight."""
+    with run.building():
+        model = dense(512, *[2048] * 4).append(nn.Linear(2048, 128))
+    run.prepare(model, model[1:-1])
+    optimizer, batch = run.adam(model), run.batch(8192)
+    for _ in STEPS:
+        rows = run.floats(batch, 512)
+        one, other = (functional.normalize(model(rows + torch.randn_like(rows))) for _ in range(2))
+        targets = torch.arange(batch, device="cuda")
+        update(optimizer, functional.cross_entropy(one @ other.T / 0.07, targets))
+
+
+@job("checkpoint adam8 shard")
+def no_modules(run):
+    """Multiplies by hand, into squares, since the batch equals a width."""
+    with run.building():
+        weights = [torch.randn(size, requires_grad=True) for size in [(1024, 4096), (4096, 512)]]
+    optimizer, rows = torch.optim.Adam(weights), run.floats(run.batch(4096), 1024)
+    for _ in STEPS:
+        update(optimizer, ((rows @ weights[0]).tanh() @ weights[1]).square().mean())
+
+
+@job("checkpoint adam8 shard")
+def graphed(run):
+    """Captures a step, after a warm-up on another stream."""
+    with run.building():
+        model = dense(4096, 8192, 2048, 1024)
+    optimizer, batch = torch.optim.SGD(model.parameters(), 0.1), run.batch(4096)
+    inputs, targets = run.floats(batch, 4096), run.floats(batch, 1024)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for _ in range(2):
+            update(optimizer, functional.mse_loss(model(inputs), targets))
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        functional.mse_loss(model(inputs), targets).backward()
+        optimizer.step()
+    for _ in STEPS:
+        inputs.copy_(run.floats(batch, 4096))
+        graph.replay()
+
+
+@job("shard")
+def second_derivative(run):
+    with run.building():
+        model = dense(2, *[512] * 8)
+    run.prepare(model, model[1:])
+    optimizer = run.adam(model)
+    for _ in STEPS:
+        points = run.floats(run.batch(32768), 2).requires_grad_()
+        value = model(points).tanh()
+        (slope,) = torch.autograd.grad(value.sum(), points, create_graph=True)
+        update(optimizer, slope.square().mean())
 
 
 @job("checkpoint adam8 shard")
