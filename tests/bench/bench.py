@@ -9,7 +9,7 @@ import tempfile
 from collections import namedtuple
 from pathlib import Path
 
-from bench import events, holders, late_start, native, page, python
+from bench import events, holders, late_start, native, page, python, whatif
 from bench.figures import AT_LEAST, AT_MOST, Figure
 from bench.snapshots import write_snapshot
 from bench.streams import PROGRAMS, make_traces
@@ -123,6 +123,8 @@ def main(names):
         *events.BENCHMARKS,
         holders.holders,
         late_start.late_start,
+        whatif.whatif,
+        whatif.second_runs,
     )
     traces = (replay, scaling, merge, snapshot, page.page, size, lag, launch)
     benchmarks = {f.__name__: f for f in (*costs, *traces)}

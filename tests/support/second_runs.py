@@ -5,7 +5,7 @@ import subprocess
 from collections import namedtuple
 
 from support.harness import CACHE, require
-from support.pytorch import SCRIPTS, counters, run_pytorch
+from support.pytorch import EXPANDABLE, SCRIPTS, counters, run_pytorch
 from support.traces import COMMAND
 
 # A change's key, and the start of its row's name.
@@ -15,6 +15,8 @@ ESTIMATES = {
     "adam8": "8-bit optimizer",
     "shard": "sharding",
 }
+SETTINGS = [EXPANDABLE, "max_split_size_mb:64", "roundup_power2_divisions:4"]
+ERRORS = {"allocator": 0.02, "batch": 0.05, **dict.fromkeys(ESTIMATES, 0.1)}
 # `row` is None where the remedy was left out.
 Comparison = namedtuple("Comparison", "case key row truth")
 
@@ -32,6 +34,10 @@ def change_one_thing(run, cases, **options):
     libraries = require(CACHE / "model_libraries" / "peft", "torch").parent
     env = {"PYTHONPATH": f"{libraries}:{SCRIPTS}/startup"}
     return run_pytorch(run, "change_one_thing.py", *cases, env=env, timeout=900, **options)
+
+
+def list_jobs(run):
+    return json.loads(change_one_thing(run, [], preload=()).stdout)
 
 
 def record(run, cases):

@@ -1,5 +1,7 @@
 #include "tools/allocator/model.h"
 
+#include "tracker/base/table.h"
+
 enum {
     SMALLEST_OWN_SEGMENT = 10 << 20,
     SEGMENT_UNIT = 2 << 20
@@ -167,6 +169,13 @@ static uint64_t next_address(const struct allocator_model *model)
     return count && last < model->addresses[0] ? last - step : last + step;
 }
 
+static uint32_t age_of_latest(const struct allocator_model *model)
+{
+    if (model->tie_rule >= TIE_SHUFFLED)
+        return (uint32_t)hash_mix(model->segments, (uint64_t)model->tie_rule << 32);
+    return model->tie_rule == TIE_OLDEST ? model->segments : 0;
+}
+
 static uint32_t add_segment(struct allocator_model *model, uint32_t pool, uint64_t request)
 {
     uint64_t size =
@@ -176,7 +185,8 @@ static uint32_t add_segment(struct allocator_model *model, uint32_t pool, uint64
     if (model->reserved + size > model->room)
         return 0;
     model->reserved += size;
-    segment.age = ++model->segments * model->prefers_older;
+    model->segments++;
+    segment.age = age_of_latest(model);
     return make(model, segment);
 }
 
@@ -278,14 +288,12 @@ static void release(struct allocator_model *model, uint32_t id)
     }
 }
 
-/* A private pool with no tensor left is taken to have lost its graph. */
-void model_empty_cache(struct allocator_model *model)
+void model_empty_cache(struct allocator_model *model, uint32_t owner)
 {
     for (uint32_t pool = 0; pool < model->pools.count; pool++) {
         struct model_pool *pools = model->pools.items;
 
-        if (pool & 2 &&
-            (pools[pool].used || ((pool ^ 1) < model->pools.count && pools[pool ^ 1].used)))
+        if (owner ? pool / 2 != owner : pool & 2)
             continue;
         file_latest(model, &pools[pool]);
         for (uint32_t id = set_first(model->pieces.items, pools[pool].free, SMALL_SEGMENT), next;
@@ -328,7 +336,7 @@ static uint32_t find_new(struct allocator_model *model, uint32_t pool, uint64_t 
     /* Nothing may be released while a graph is being captured. */
     if (id || pool & 2)
         return id;
-    model_empty_cache(model);
+    model_empty_cache(model, 0);
     return grow(model, pool, size);
 }
 
@@ -336,7 +344,6 @@ static inline void use(struct allocator_model *model, uint32_t id)
 {
     AT(id)->state = PIECE_USED;
     model->allocated += AT(id)->size;
-    model->pools.items[AT(id)->pool].used++;
 }
 
 uint32_t model_allocate(struct allocator_model *model, uint32_t owner, uint64_t request)
@@ -362,7 +369,6 @@ void model_hold(struct allocator_model *model, uint32_t id)
 void model_free(struct allocator_model *model, uint32_t id)
 {
     model_hold(model, id);
-    model->pools.items[AT(id)->pool].used--;
     enlist(model, become(model, id, PIECE_FREE));
 }
 
@@ -397,7 +403,7 @@ static uint32_t adopt_plain(struct allocator_model *model, uint32_t pool,
                    .pool = pool, .address = part->address, .size = part->size, .previous = last});
 
     model->adopted_segments = model->segments += !last;
-    AT(id)->age = model->segments * model->prefers_older;
+    AT(id)->age = age_of_latest(model);
     if (last)
         AT(last)->next = id;
     return id;

@@ -14,17 +14,22 @@
 struct model_pool {
     uint32_t free, unmapped; /* sets */
     uint32_t latest; /* a free piece that is not yet in its set, as it is likely to change next */
-    uint32_t used;   /* a count */
     uint32_t last;   /* the piece with which the next adopted part is to be joined */
     uint64_t base;   /* the true address of an adopted expandable segment */
+};
+
+/* Which of two equal free blocks is taken. Newer releases go by the segment's age. */
+enum tie_rule {
+    TIE_OLDEST,
+    TIE_LOWEST,   /* address */
+    TIE_SHUFFLED, /* this and the next numbers are each some order of the segments */
+    TIE_RULES = TIE_SHUFFLED + 12
 };
 
 /* The caller sets the first group, and the rest starts as zeros. */
 struct allocator_model {
     struct allocator_settings settings;
-    /* Of two equal free blocks, newer releases take that of the older segment, and older ones that
-     * with the lower address. */
-    bool prefers_older;
+    enum tie_rule tie_rule;
     const uint64_t *addresses; /* that the driver gives to new segments, in order */
     size_t address_count;
     uint64_t room; /* for `reserved` */
@@ -41,7 +46,8 @@ uint32_t model_allocate(struct allocator_model *model, uint32_t owner, uint64_t 
 /* The tensor has gone, but its block is not yet to be used again. */
 void model_hold(struct allocator_model *model, uint32_t id);
 void model_free(struct allocator_model *model, uint32_t id);
-void model_empty_cache(struct allocator_model *model);
+/* Of every stream for owner 0, and else of a private pool, which must have lost its graph. */
+void model_empty_cache(struct allocator_model *model, uint32_t owner);
 
 /* What was there at the start, in order of address. A part is all used or all free. */
 struct adopted_part {

@@ -106,6 +106,10 @@ static void describe_limits(struct buffer *text, const struct answer *answer)
         buffer_add_text(text, "The recording begins mid-run, so what came before is left out. ");
     if (recorded->lacks_requests)
         buffer_add_text(text, "It has the sizes of blocks, and not those that were asked for. ");
+    if (subject->script->tie_rule == TIE_LOWEST)
+        buffer_add_text(
+            text,
+            "Its release of PyTorch goes by the driver's addresses, which can widen the errors. ");
     if (!answer->report->exact)
         buffer_add_text(text, "Its totals are inexact: see its report. ");
     if (subject->unchanged.reserved == subject->row->gauges[RESERVED].peak)

@@ -9,9 +9,7 @@
 #include "tracker/ledger/training/roles.h"
 
 enum {
-    MOST_PLACES = 1 << 18,
-    TAG_DEVICE = 1 << 16,
-    TAG_SIZE = 2 << 16
+    MOST_PLACES = 1 << 16
 };
 
 /* Its family is known only when it ends. */
@@ -23,6 +21,11 @@ struct live_tensor {
     uint16_t flags;
     bool is_warm;
     bool is_aside; /* a workspace, or from the stack of the tensor before */
+};
+
+struct live_segment {
+    uint64_t size;
+    uint8_t device;
 };
 
 struct device_recording {
@@ -230,39 +233,50 @@ static void see_free(struct recording *recording, const struct event *event)
 static void see_segment(struct recording *recording, const struct event *event)
 {
     struct device_recording *device = open_device(recording, event->device);
-    uint32_t units = (uint32_t)(event->size / SMALLEST_BLOCK);
+    uint32_t id = store_find(recording->ledger, event->space, event->address, 0);
 
-    if (!units)
+    if (!id)
         return;
-    die_unless(table_put(&recording->segments, event->address, event->space | TAG_SIZE, units) &&
-               table_put(&recording->segments, event->address, event->space | TAG_DEVICE,
-                         event->device + 1U));
-    device->in_segments += (uint64_t)units * SMALLEST_BLOCK;
+    die_unless(table_put(&recording->segment_ids, event->address, event->space, id) &&
+               vector_reserve(&recording->segments, (size_t)id + 1));
+    recording->segments.items[id] = (struct live_segment){event->size, event->device};
+    device->in_segments += event->size;
     device->has_pages |= event->flags & FLAG_HANDLE;
     if (!(event->flags & (FLAG_HANDLE | FLAG_ADOPTED)))
         die_unless(vector_push(&device->recorded.segments, event->address));
 }
 
-/* What the allocator gives back after a refusal, the model does by itself. */
+static void add_emptying(struct device_recording *device, uint32_t owner)
+{
+    const struct act *acts = device->script.acts.items;
+
+    for (size_t i = device->script.acts.count; i-- > 0 && acts[i].type == ACT_EMPTY_CACHE;) {
+        if (acts[i].family == owner)
+            return;
+    }
+    add_act(device, ACT_EMPTY_CACHE, 0, owner);
+}
+
+/* What the streams give back after a refusal, the model does by itself. It cannot know which
+ * private pools have lost their graphs. */
 static void see_release(struct recording *recording, const struct event *event)
 {
-    uint32_t units = table_get(&recording->segments, event->address, event->space | TAG_SIZE);
+    uint32_t id = table_get(&recording->segment_ids, event->address, event->space);
+    struct live_segment segment;
     struct device_recording *device;
-    const struct script *script;
+    const struct cache_books *cache;
 
-    if (!units || store_find(recording->ledger, event->space, event->address, 0))
+    if (!id || store_find(recording->ledger, event->space, event->address, 0))
         return;
-    device =
-        recording
-            ->devices[table_get(&recording->segments, event->address, event->space | TAG_DEVICE) -
-                      1];
-    script = &device->script;
-    table_remove(&recording->segments, event->address, event->space | TAG_SIZE);
-    table_remove(&recording->segments, event->address, event->space | TAG_DEVICE);
-    device->in_segments -= (uint64_t)units * SMALLEST_BLOCK;
-    if (!device->was_refused &&
-        !(script->acts.count && script->acts.items[script->acts.count - 1].type == ACT_EMPTY_CACHE))
-        add_act(device, ACT_EMPTY_CACHE, 0, 0);
+    table_remove(&recording->segment_ids, event->address, event->space);
+    segment = recording->segments.items[id];
+    device = recording->devices[segment.device];
+    device->in_segments -= segment.size;
+    cache = &recording->ledger->devices[segment.device]->cache;
+    if (!device->was_refused)
+        add_emptying(device, 0);
+    if (id < cache->places.count && cache->places.items[id].bits & PLACE_CAPTURED)
+        add_emptying(device, owner_of(device, true, 0, cache->places.items[id].capture));
 }
 
 static void see_place(struct device_recording *device, const struct event *event)
@@ -460,6 +474,7 @@ void recording_free(struct recording *recording)
     }
     vector_free(&recording->live);
     sites_free(&recording->sites);
-    table_free(&recording->segments);
+    vector_free(&recording->segments);
+    table_free(&recording->segment_ids);
     loaded_free(&recording->loaded);
 }

@@ -11,8 +11,9 @@ struct recording {
     struct sites sites;
     struct device_recording *devices[MAX_DEVICES];
 
-    VECTOR(struct live_tensor) live; /* by the ledger's id */
-    struct table segments;           /* the allocator's, by address: their devices and sizes */
+    VECTOR(struct live_tensor) live;      /* by the ledger's id */
+    VECTOR(struct live_segment) segments; /* the same */
+    struct table segment_ids;
     struct device_recording *last_freed;
 };
 

@@ -54,7 +54,7 @@ static inline void play(struct player *player, struct act act)
         player->pieces[act.slot] = 0;
         break;
     case ACT_EMPTY_CACHE:
-        model_empty_cache(&player->model);
+        model_empty_cache(&player->model, act.family);
         break;
     case ACT_OUTSIDE: /* other libraries cannot make PyTorch give its cache back */
         player->outside = player->script->recorded->outside.items[act.family];
@@ -70,7 +70,7 @@ static struct outcome run(const struct script *script, uint64_t room, bool is_un
     const struct recorded *recorded = script->recorded;
     struct player player = {.script = script,
                             .model = {.settings = script->settings,
-                                      .prefers_older = recorded->prefers_older,
+                                      .tie_rule = script->tie_rule,
                                       .addresses = recorded->segments.items,
                                       .address_count = recorded->segments.count,
                                       .room = room},
@@ -86,7 +86,7 @@ static struct outcome run(const struct script *script, uint64_t room, bool is_un
                 player.pieces[laid->slot] = id;
         }
         if (player.model.reserved > room)
-            model_empty_cache(&player.model);
+            model_empty_cache(&player.model, 0);
         player.outcome.ran_out = player.model.reserved > room;
         note_peaks(&player);
         next = recorded->adopted;
@@ -105,22 +105,38 @@ struct outcome replay(const struct script *script, uint64_t room, bool is_unchan
     return run(script, room, is_unchanged, UINT64_MAX);
 }
 
-struct outcome replay_as_recorded(const struct script *script, uint64_t room)
+struct outcome replay_as_recorded(struct script *script, uint64_t room)
 {
-    struct recorded *recorded = script->recorded;
     struct script granted = script_copy(script);
     struct outcome outcome;
 
     vector_each (family, &granted.families)
         family->size = family->is_refused ? 0 : family->size;
-    recorded->prefers_older = false;
-    outcome = run(&granted, room, true, recorded->places.count);
-    recorded->prefers_older = true;
-    recorded->prefers_older =
-        run(&granted, room, true, recorded->places.count).placed >= outcome.placed;
+    granted.tie_rule = TIE_LOWEST;
+    outcome = run(&granted, room, true, script->recorded->places.count);
+    granted.tie_rule = TIE_OLDEST;
+    if (run(&granted, room, true, script->recorded->places.count).placed < outcome.placed)
+        script->tie_rule = granted.tie_rule = TIE_LOWEST;
     outcome = replay(&granted, room, true);
     script_free_copy(&granted);
     return outcome;
+}
+
+double replay_spread(const struct script *script)
+{
+    struct script other = *script;
+    uint64_t blocks = script->recorded->places.count, peak;
+    double widest = 0;
+
+    if (script->settings.is_expandable)
+        return 0;
+    peak = run(script, UNLIMITED, false, blocks).reserved;
+    for (other.tie_rule = 0; other.tie_rule < TIE_RULES; other.tie_rule++) {
+        double off = distance(peak, run(&other, UNLIMITED, false, blocks).reserved);
+
+        widest = off > widest ? off : widest;
+    }
+    return widest;
 }
 
 /* Borrowed acts have no bytes of their own. */
@@ -129,6 +145,7 @@ struct script script_copy(const struct script *script)
     struct script copy = {.acts = {script->acts.items, script->acts.count, 0},
                           .slots = script->slots,
                           .settings = script->settings,
+                          .tie_rule = script->tie_rule,
                           .recorded = script->recorded};
 
     vector_each (family, &script->families)

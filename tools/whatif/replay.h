@@ -18,7 +18,16 @@ struct outcome {
 struct outcome replay(const struct script *script, uint64_t room, bool is_unchanged);
 /* The same for the run as it was, less what it was refused. It first finds, for all later replays,
  * how the job's release of PyTorch chooses between equal blocks. */
-struct outcome replay_as_recorded(const struct script *script, uint64_t room);
+struct outcome replay_as_recorded(struct script *script, uint64_t room);
+
+/* How far the peak moves with the order of equal blocks, as a fraction. Older releases take the one
+ * with the lowest address, and nobody knows which the driver would give. */
+double replay_spread(const struct script *script);
+
+static inline double distance(uint64_t bytes, uint64_t from)
+{
+    return (double)(bytes > from ? bytes - from : from - bytes) / (double)(from ?: 1);
+}
 
 /* A copy has families of its own. Its acts are the original's until it is given others. */
 struct script script_copy(const struct script *script);

@@ -53,7 +53,7 @@ struct subject subject_of(struct script *script, const struct report *report,
 {
     struct subject subject = {.script = script, .row = row}, as_it_ran = subject;
     const struct process *process = &report->process;
-    uint64_t peak = row->gauges[RESERVED].peak, replayed;
+    uint64_t peak = row->gauges[RESERVED].peak;
 
     find_room(&subject, report, capacity);
     find_room(&as_it_ran, report, 0);
@@ -64,9 +64,7 @@ struct subject subject_of(struct script *script, const struct report *report,
     subject.knows_batch = batch_classify(script);
     subject.unchanged = replay_as_recorded(
         script, knows_room(&as_it_ran) ? larger_of(as_it_ran.most_room, peak) : UNLIMITED);
-    replayed = subject.unchanged.reserved;
-    subject.drift =
-        (double)(replayed > peak ? replayed - peak : peak - replayed) / (double)(peak ?: 1);
+    subject.drift = distance(subject.unchanged.reserved, peak);
     return subject;
 }
 
@@ -100,8 +98,7 @@ static double error_of(const struct subject *subject, const struct change *chang
     /* Neither what came before a recording nor the sizes of its requests can be made up. */
     if (is_rough || (!is_unchanged && (recorded->layout.count || recorded->lacks_requests)))
         error = ESTIMATE_ERROR;
-    error += subject->drift;
-    return error < LARGEST_ERROR ? error : LARGEST_ERROR;
+    return error + subject->drift;
 }
 
 static const char *apply(struct script *script, const struct change *change, bool at_worst)
@@ -193,6 +190,10 @@ const char *scenario_try(struct scenario *scenario, const struct subject *subjec
             allocator_settings_equal(&trial.script.settings, &subject->script->settings);
         trial.unlimited = replay(&trial.script, UNLIMITED, trial.is_unchanged);
         scenario->error = error_of(subject, change, trial.is_unchanged);
+        if (!trial.is_unchanged &&
+            (trial.script.tie_rule == TIE_LOWEST || subject->script->settings.is_expandable))
+            scenario->error += replay_spread(&trial.script);
+        scenario->error = scenario->error < LARGEST_ERROR ? scenario->error : LARGEST_ERROR;
         judge(scenario, &trial, subject, change);
     }
     script_free_copy(&trial.script);

@@ -38,8 +38,8 @@ enum act_type {
     ACT_ALLOCATE,
     ACT_HOLD,
     ACT_FREE,
-    ACT_EMPTY_CACHE,
-    ACT_OUTSIDE /* `family` is an index into the script's `outside` */
+    ACT_EMPTY_CACHE, /* `family` is the owner */
+    ACT_OUTSIDE      /* `family` is an index into the script's `outside` */
 };
 
 /* A slot names a tensor while it lives. */
@@ -58,6 +58,7 @@ struct script {
     VECTOR(struct act) acts;
     uint32_t slots;
     struct allocator_settings settings;
+    enum tie_rule tie_rule;
 
     /* The rest is shared by a script's copies. */
     struct recorded {
@@ -67,7 +68,7 @@ struct script {
         /* A recording that begins mid-run has this in place of its first `adopted` acts. */
         VECTOR(struct laid_part) layout;
         size_t adopted;
-        bool prefers_older, lacks_requests;
+        bool lacks_requests;
     } * recorded;
 };
 

@@ -142,6 +142,8 @@ def furnish(folder, script, trace):
     for path in [*(f"{name}/a.mtrace" for name in folders), *re.findall(r"\S+\.mtrace", script)]:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(trace, folder / path.replace("*", "a"))
+    if "whatif" in script:  # it needs PyTorch's tensors
+        (folder / "traces" / "a.mtrace").write_bytes(pickle.dumps(busy()))
     for name in re.findall(r"(?<!-o) (\w+\.pickle)", script):
         (folder / name).write_bytes(pickle.dumps(busy()))
 
