@@ -16,7 +16,8 @@ MORE_SETTINGS = [
 GROUPS = 2
 # Every other remedy that a job could take must be estimated.
 LEFT_OUT = {
-    "bf16": "mlp_resident_data evaluated nanogpt llama_checkpointed bert vit_averaged",
+    "bf16": "mlp_resident_data evaluated nanogpt llama_checkpointed bert vit_averaged nearest_rows "
+    "float_logits growing_lengths t5 lstm contrastive",
     "checkpoint": "mlp_odd resnet unet second_derivative",
     "shard": "mlp_odd evaluated llama_checkpointed lora resnet unet recommender contrastive",
 }

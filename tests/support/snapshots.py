@@ -33,6 +33,20 @@ def segment(offset, *blocks, **more):
     return {"device": 0, "address": BASE + offset, "total_size": size, "blocks": rows, **more}
 
 
+IN_LAYER = [frame("forward"), frame("_call_impl", f"{TORCH}/nn/modules/module.py")]
+
+
+def growing_history(**more):
+    """Tensors of 100, 200 and 300 MiB, one after the other: none fits in an earlier one's place."""
+    history, segments = [], []
+    for number in 1, 2, 3:
+        at, size = number << 30, number * 100 * MiB
+        history += entry("segment_alloc", at, size), entry("alloc", at, size, **more)
+        history += free(at, size)
+        segments.append(segment(at, -size))
+    return history, segments
+
+
 def busy():
     """A little of everything. It begins mid-run, and its figures are in BUSY."""
     forward = [

@@ -138,6 +138,9 @@ static bool answer_trace(struct question *question, const char *path)
         if (script)
             refusal = answer_device(question, report, &report->devices.items[i], script);
     }
+    if (!refusal && question->answers == before && report->process.end == END_SNAPSHOT)
+        refusal = "it has no history to replay; call torch.cuda.memory._record_memory_history() "
+                  "before the steps";
     if (!refusal && question->answers == before)
         refusal = "it has no tensor of PyTorch's caching allocator, which is all that can be "
                   "replayed; nor has a run with backend:cudaMallocAsync or MEMTRACK_TENSORS=off";

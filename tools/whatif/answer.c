@@ -88,7 +88,7 @@ static void write_room(struct printer *printer, const struct answer *answer)
     if (subject->capacity && subject->least_room == subject->most_room)
         printer_format(printer, " of %s", format_size(subject->capacity).text);
     printer_format(printer, "\n  %-*s%11s %11s   %-16s%s\n", NAME_WIDTH,
-                   subject->is_partial ? "peaks, at least" : "peaks", "reserved", "in use",
+                   subject->partial ? "peaks, at least" : "peaks", "reserved", "in use",
                    "from, error", "fits");
 }
 
@@ -97,11 +97,10 @@ static void describe_limits(struct buffer *text, const struct answer *answer)
     const struct subject *subject = &answer->subject;
     const struct recorded *recorded = subject->script->recorded;
 
-    if (subject->is_partial)
+    if (subject->partial)
         buffer_format(text,
-                      "The run %s, and what it never reached may need more, so no row can be said "
-                      "to fit. ",
-                      subject->ran_out ? "ran out of memory" : "stopped before its second step");
+                      "%s. The part that is missing may need more, so no row can be said to fit. ",
+                      subject->partial);
     if (recorded->layout.count)
         buffer_add_text(text, "The recording begins mid-run, so what came before is left out. ");
     if (recorded->lacks_requests)
@@ -168,7 +167,7 @@ void answer_add_to_json(const struct answer *answer, struct json *json)
     json_number_or_null(json, "pid", (uint64_t)process->pid, process->pid);
     json_number_or_null(json, "rank", (uint64_t)process->rank, process->rank != RANK_UNKNOWN);
     json_number_or_null(json, "room", subject->most_room, subject->capacity || subject->most_room);
-    json_bool(json, "partial", subject->is_partial);
+    json_bool(json, "partial", subject->partial);
     json_open(json, "unchanged", '{', JSON_ONE_LINE);
     json_number(json, "reserved", subject->unchanged.reserved);
     json_number(json, "blocks", subject->unchanged.blocks);

@@ -27,7 +27,7 @@ static bool follows_weights(const struct evidence *evidence, const struct family
         return !holds(evidence, MAKES_OTHER_SIZES, maker) &&
                !holds(evidence, MAKES_SECOND_OPERANDS, maker);
     if (family_hint(family) == HINT_NONE && !(family->marks & MARK_BACKWARD))
-        return loops_over_weights(evidence, family);
+        return !(family->site.traits & SITE_LAYER) && loops_over_weights(evidence, family);
     if (holds(evidence, MAKES_GRADIENTS, maker) && holds(evidence, SIZE_OF_WEIGHT, family->size))
         return true;
     /* Forward passes make all sorts of sizes at one place, but few that no layer has made. */
@@ -42,19 +42,24 @@ static bool follows_weights(const struct evidence *evidence, const struct family
 
 static bool is_bystander(const struct evidence *evidence, const struct family *family)
 {
-    return family->role == ROLE_UNKNOWN && family_hint(family) == HINT_NONE &&
-           !family_is_backward(family) && family->outlasts_step &&
-           !holds(evidence, STACK_RECURS, family->stack);
+    bool is_kept = !evidence->has_passes || (family->role == ROLE_UNKNOWN && family->outlasts_step);
+
+    return is_kept && family_hint(family) == HINT_NONE && !family_is_backward(family) &&
+           !family->is_refused && !holds(evidence, STACK_RECURS, family->stack);
 }
 
 static void judge_forward(struct evidence *evidence, struct family *family)
 {
-    family->follows_batch = (!family->ends_early || holds(evidence, STACK_RECURS, family->stack)) &&
-                            !is_of_model(family) && !is_scratch_of_layer(family) &&
+    bool recurs = holds(evidence, STACK_RECURS, family->stack);
+    bool is_of_setup = evidence->has_passes && family->ends_early && !recurs;
+    bool is_fresh = recurs && (family->is_copy || family->site.traits & SITE_DRAWS);
+
+    family->follows_batch = !is_of_setup && !is_of_model(family) && !is_scratch_of_layer(family) &&
                             !follows_weights(evidence, family);
     note(evidence, family->follows_batch ? SIZE_THAT_FOLLOWS : SIZE_THAT_STAYS, family->size);
     evidence->makes_inputs |= family->follows_batch && family_hint(family) == HINT_NONE &&
-                              !(family->marks & MARK_IN_GRAPH) && family->role == ROLE_ACTIVATIONS;
+                              !(family->marks & MARK_IN_GRAPH) &&
+                              (is_fresh || family->role == ROLE_ACTIVATIONS);
 }
 
 /* A gradient has the size of what it is for. */
@@ -75,16 +80,23 @@ static void judge_backward(const struct evidence *evidence, struct family *famil
          !(is_of_fixed || is_scratch_of_layer(family) || follows_weights(evidence, family)));
 }
 
-/* A batch that is made once has the size of an activation, or at least is no larger than all. */
+/* A batch that is made once has the size of an activation, or at least is no larger than all. What
+ * a model that does not train is given several of, such as keys and values, is likely its cache. */
 static void judge_bystander(const struct evidence *evidence, struct family *family)
 {
+    uint32_t births = table_get(&evidence->facts, family->stack, STACK_BIRTHS);
     bool is_like_batch = holds(evidence, SIZE_THAT_FOLLOWS, family->size) ||
                          (!evidence->makes_inputs && family->size <= evidence->largest_activation);
+    bool is_cache =
+        evidence->has_passes && !evidence->trains && family->births > 1 && !family->is_copy;
+    bool is_weight = holds(evidence, SIZE_OF_WEIGHT, family->size) &&
+                     !holds(evidence, SIZE_WITH_ROLE, family->size);
+    bool is_copy = is_like_weight(evidence, family->size) && births > MOST_INPUTS;
 
-    family->follows_batch =
-        is_like_batch && !(is_like_weight(evidence, family->size) &&
-                           table_get(&evidence->facts, family->stack, STACK_BIRTHS) > MOST_INPUTS);
-    family->is_doubtful = family->follows_batch || !evidence->makes_inputs;
+    family->is_bystander = !is_weight;
+    family->follows_batch = (is_like_batch || is_cache) && !is_weight && !is_copy;
+    family->is_doubtful = family->follows_batch ||
+                          !(is_weight || is_copy || (evidence->makes_inputs && evidence->trains));
 }
 
 static bool is_of_pairs(const struct evidence *evidence, uint64_t size)
@@ -97,6 +109,7 @@ static bool is_of_pairs(const struct evidence *evidence, uint64_t size)
 bool batch_classify(struct script *script)
 {
     struct evidence evidence = {0};
+    bool follows = false;
 
     evidence_gather(&evidence, script);
     vector_each (family, &script->families) {
@@ -114,14 +127,16 @@ bool batch_classify(struct script *script)
             judge_backward(&evidence, family);
         else if (family->is_bystander)
             judge_bystander(&evidence, family);
+        follows |= family->follows_batch && family->site.traits & (SITE_NATIVE | SITE_PYTHON) &&
+                   !family->is_bystander && !family->is_refused;
         family->is_of_pairs = is_of_pairs(&evidence, family->size);
     }
     partial_sums_measure(script);
     table_free(&evidence.facts);
-    return evidence.largest_activation;
+    return evidence.largest_activation || (follows && !evidence.has_passes);
 }
 
-void batch_scale(struct script *script, double factor, bool at_worst)
+void batch_scale(struct script *script, double factor)
 {
     vector_each (family, &script->families) {
         double scaled = (double)family->size * factor * (family->is_of_pairs ? factor : 1) + 0.5;
@@ -129,8 +144,8 @@ void batch_scale(struct script *script, double factor, bool at_worst)
 
         if (family->site.traits & SITE_REDUCES && family->follows_batch)
             family->size = partial_sums_scaled(family, factor);
-        else if (at_worst && family->is_doubtful)
-            family->size = larger_of(family->size, size);
+        else if (family->is_doubtful && script->lean != LEAN_LIKELY)
+            family->size = (script->lean == LEAN_MOST) == (factor > 1) ? size : family->size;
         else if (family->follows_batch && family->size)
             family->size = larger_of(size, 1);
     }

@@ -6,7 +6,6 @@
 
 /* Sets each family's `follows_batch` and `is_doubtful`. False if there is nothing to go by. */
 bool batch_classify(struct script *script);
-/* With `at_worst`, each doubtful family goes the way that takes more memory. */
-void batch_scale(struct script *script, double factor, bool at_worst);
+void batch_scale(struct script *script, double factor);
 
 #endif

@@ -104,6 +104,19 @@ static bool may_cast(const struct evidence *evidence, const struct script *scrip
     return lead > 0 || script_traits(script) & SITE_NATIVE;
 }
 
+/* With no model, a loop shows as a line that makes a tensor after one of its own has gone. */
+static void note_turnover(struct evidence *evidence, const struct script *script)
+{
+    vector_each (act, &script->acts) {
+        uint32_t stack = act->type <= ACT_FREE ? family_of(script, act)->stack : 0;
+
+        if (act->type == ACT_FREE)
+            note(evidence, STACK_HAS_FREED, stack);
+        else if (stack && holds(evidence, STACK_HAS_FREED, stack))
+            note(evidence, STACK_RECURS, stack);
+    }
+}
+
 void evidence_gather(struct evidence *evidence, const struct script *script)
 {
     vector_each (family, &script->families) {
@@ -111,11 +124,17 @@ void evidence_gather(struct evidence *evidence, const struct script *script)
             note(evidence, SIZE_OF_WEIGHT, family->size);
         if (family->site.traits & SITE_WEIGHTED_LAYER)
             note(evidence, SIZE_IN_WEIGHTED_LAYER, family->size);
+        if (family->role == ROLE_WEIGHTS)
+            note(evidence, SIZE_WITH_ROLE, family->size);
+        evidence->has_passes |= family->is_late;
         if (family->is_late)
             note(evidence, STACK_RECURS, family->stack);
         if (family->role == ROLE_GRADIENTS && family->site.maker)
             note(evidence, MAKES_GRADIENTS, family->site.maker);
     }
+    if (!evidence->has_passes)
+        note_turnover(evidence, script);
+    evidence->trains = script_trains(script);
     evidence->may_cast = may_cast(evidence, script);
     vector_each (family, &script->families) {
         if (!is_surely_activation(evidence, family))

@@ -8,13 +8,15 @@
 /* The tags of the evidence. Its keys are sizes, stacks or makers. */
 enum fact {
     SIZE_OF_WEIGHT,
+    SIZE_WITH_ROLE, /* of a weight that is known as one, and not just by its gradient */
     SIZE_OF_ACTIVATION,
     SIZE_THAT_FOLLOWS, /* in a forward pass */
     SIZE_THAT_STAYS,
     SIZE_IN_WEIGHTED_LAYER,
     SIZE_OF_PAIRS,
     SIZE_FROM_WEIGHTS, /* that a layer with weights gives */
-    STACK_RECURS,      /* after the first pass */
+    STACK_RECURS,      /* in later steps */
+    STACK_HAS_FREED,
     STACK_BIRTHS,
     STACK_FIRST_SIZE,
     STACK_OF_SEVERAL,
@@ -29,6 +31,8 @@ enum fact {
 struct evidence {
     struct table facts;
     uint64_t largest_activation;
+    bool has_passes; /* of a model, which mark its steps */
+    bool trains;
     bool may_cast;     /* its weights to another precision */
     bool makes_inputs; /* anew for each step */
 };

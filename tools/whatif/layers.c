@@ -216,7 +216,7 @@ struct layers layers_find(const struct script *script)
 const char *layers_refusal(const struct layers *layers, const struct script *script)
 {
     if (!layers->trains)
-        return "it does not train";
+        return "no backward pass was recorded";
     vector_each (family, &script->families) {
         if (family->marks & MARK_BACKWARD && family->marks & MARK_RECORDING)
             return "its backward passes record graphs of their own";

@@ -79,7 +79,10 @@ static void find_kept_types(struct script *script)
             continue;
         if (last && (kept = keeps_its_type(last, family)))
             kept->keeps_type = true;
-        if (family->site.traits & SITE_FLOAT_LOSS && family->site.traits & SITE_LAYER) {
+        /* A job's own `logits.float()` leaves no sign while they are fp32 already. */
+        if (family->site.traits & SITE_LOSS &&
+            (family->site.traits & SITE_FLOAT_LOSS || script->lean == LEAN_MOST)) {
+            family->keeps_type = true;
             loss = family->size;
             gradients_of_loss = 2;
         } else if (gradients_of_loss && family_is_backward(family) && family->size == loss) {

@@ -443,7 +443,7 @@ struct script *recording_script(const struct recording *recording, const struct 
             recording->devices[id] ? recording->ledger->devices[id] : NULL;
 
         if (device && device->backend == row->backend && device->index == row->index &&
-            recording->devices[id]->script.families.count)
+            !is_at_start(recording->devices[id]) && recording->devices[id]->script.families.count)
             return &recording->devices[id]->script;
     }
     return NULL;

@@ -67,8 +67,11 @@ static void try_settings(struct remedies *remedies, const struct subject *subjec
 static const char *try_batch(struct scenario *scenario, const struct subject *subject,
                              unsigned hundredths)
 {
+    const char *refusal =
+        scenario_try(scenario, subject, &(struct change){.batch = hundredths / 100.0});
+
     NAME(scenario, "batch x%g%s", hundredths / 100.0, subject->ran_out ? " at most" : "");
-    return scenario_try(scenario, subject, &(struct change){.batch = hundredths / 100.0});
+    return refusal;
 }
 
 /* To within a twentieth, which is the error. With no card to fill, it is half. */
@@ -98,10 +101,10 @@ static void try_edit(struct remedies *remedies, const struct subject *subject, c
                      edit_function *edit)
 {
     struct scenario scenario;
+    const char *refusal = scenario_try(&scenario, subject, &(struct change){.edit = edit});
 
     NAME(&scenario, "%s", name);
-    add(remedies, name, scenario_try(&scenario, subject, &(struct change){.edit = edit}),
-        &scenario);
+    add(remedies, name, refusal, &scenario);
 }
 
 /* A trace does not show when a layer would let go of what its graph kept. So it is tried from the
@@ -141,8 +144,8 @@ static void try_sharding(struct remedies *remedies, const struct subject *subjec
 
     do {
         change.amount *= 2;
-        NAME(&scenario, "sharding over %u devices", change.amount);
         refusal = scenario_try(&scenario, subject, &change);
+        NAME(&scenario, "sharding over %u devices", change.amount);
     } while (!refusal && scenario.verdict > VERDICT_GETS_PAST && change.amount < MOST_SHARDS);
     add(remedies, "sharding", refusal, &scenario);
 }

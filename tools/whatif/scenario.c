@@ -48,23 +48,43 @@ static bool knows_room(const struct subject *subject)
     return subject->capacity || subject->most_room;
 }
 
+/* The optimizer's state comes at the end of the first step, so the second needs more. */
+static const char *why_partial(const struct subject *subject, const struct report *report)
+{
+    const struct process *process = &report->process;
+    bool is_mid_run = subject->script->recorded->layout.count,
+         trains = script_trains(subject->script);
+    bool ran_out = subject->ran_out;
+
+    vector_each (finding, &report->findings)
+        ran_out |= finding->kind == FINDING_OOM && !oom_was_survived(finding);
+    if (ran_out)
+        return "The run ran out of memory";
+    if (process->end == END_SNAPSHOT
+            ? trains && report->steps < 2
+            : report->steps < 2 && (!process_has_finished(process) || process->has_failed))
+        return "The recording ends before a second step does";
+    if (is_mid_run && subject->fresh_drift > ESTIMATE_ERROR)
+        return "What was recorded does not explain what is reserved";
+    return NULL;
+}
+
 struct subject subject_of(struct script *script, const struct report *report,
                           const struct report_device *row, uint64_t capacity)
 {
     struct subject subject = {.script = script, .row = row}, as_it_ran = subject;
-    const struct process *process = &report->process;
     uint64_t peak = row->gauges[RESERVED].peak;
 
     find_room(&subject, report, capacity);
     find_room(&as_it_ran, report, 0);
-    /* The optimizer's state comes at the end of the first step, so the second needs more. */
-    subject.is_partial =
-        subject.ran_out || (report->steps < 2 && process->end != END_SNAPSHOT &&
-                            (!process_has_finished(process) || process->has_failed));
     subject.knows_batch = batch_classify(script);
     subject.unchanged = replay_as_recorded(
         script, knows_room(&as_it_ran) ? larger_of(as_it_ran.most_room, peak) : UNLIMITED);
     subject.drift = distance(subject.unchanged.reserved, peak);
+    subject.fresh_drift = script->recorded->layout.count && !subject.ran_out
+                              ? distance(replay(script, UNLIMITED, false).reserved, peak)
+                              : subject.drift;
+    subject.partial = why_partial(&subject, report);
     return subject;
 }
 
@@ -72,9 +92,9 @@ struct scenario scenario_as_recorded(const struct subject *subject)
 {
     return (struct scenario){.name = "as recorded",
                              .method = METHOD_RECORDED,
-                             .verdict = subject->ran_out      ? VERDICT_FAILS
-                                        : subject->is_partial ? VERDICT_GETS_PAST
-                                                              : VERDICT_FITS,
+                             .verdict = subject->ran_out   ? VERDICT_FAILS
+                                        : subject->partial ? VERDICT_GETS_PAST
+                                                           : VERDICT_FITS,
                              .reserved = subject->row->gauges[RESERVED].peak,
                              .allocated = subject->row->gauges[ALLOCATED].peak};
 }
@@ -98,16 +118,7 @@ static double error_of(const struct subject *subject, const struct change *chang
     /* Neither what came before a recording nor the sizes of its requests can be made up. */
     if (is_rough || (!is_unchanged && (recorded->layout.count || recorded->lacks_requests)))
         error = ESTIMATE_ERROR;
-    return error + subject->drift;
-}
-
-static const char *apply(struct script *script, const struct change *change, bool at_worst)
-{
-    if (change->allocator)
-        allocator_settings_parse(&script->settings, change->allocator, NULL);
-    if (changes_batch(change))
-        batch_scale(script, change->batch, at_worst);
-    return change->edit ? change->edit(script, change->amount) : NULL;
+    return error + (is_unchanged ? subject->drift : subject->fresh_drift);
 }
 
 struct trial {
@@ -115,6 +126,26 @@ struct trial {
     bool is_unchanged;
     struct outcome unlimited;
 };
+
+/* Free its script either way. */
+static const char *prepare(struct trial *trial, const struct subject *subject,
+                           const struct change *change, enum lean lean)
+{
+    struct script *script = &trial->script;
+    const char *refusal;
+
+    *script = script_copy(subject->script);
+    script->lean = lean;
+    if (change->allocator)
+        allocator_settings_parse(&script->settings, change->allocator, NULL);
+    if (changes_batch(change))
+        batch_scale(script, change->batch);
+    if (change->edit && (refusal = change->edit(script, change->amount)))
+        return refusal;
+    trial->is_unchanged = !change->edit && !changes_batch(change) &&
+                          allocator_settings_equal(&script->settings, &subject->script->settings);
+    return NULL;
+}
 
 /* Most rooms need no replay of their own. */
 static struct outcome within(const struct trial *trial, uint64_t room)
@@ -136,65 +167,82 @@ static bool surely_fits(const struct trial *trial, const struct subject *subject
            !within(trial, subject->least_room).ran_out;
 }
 
-static bool fits_at_worst(const struct subject *subject, const struct change *change, double error)
+static struct scenario judge(struct trial *trial, const struct subject *subject, double error)
 {
-    struct trial trial = {0};
-    bool has_doubts = false, fits;
+    struct scenario scenario = {.error = error};
+    struct outcome outcome;
 
-    vector_each (family, &subject->script->families)
-        has_doubts |= family->is_doubtful && changes_batch(change);
-    if (!has_doubts)
-        return true;
-    trial.script = script_copy(subject->script);
-    apply(&trial.script, change, true);
-    trial.unlimited = replay(&trial.script, UNLIMITED, false);
-    fits = surely_fits(&trial, subject, error);
-    script_free_copy(&trial.script);
-    return fits;
+    trial->unlimited = replay(&trial->script, UNLIMITED, trial->is_unchanged);
+    outcome = within(trial, knows_room(subject) ? subject->most_room : UNLIMITED);
+    scenario.reserved = (outcome.ran_out ? trial->unlimited : outcome).reserved;
+    scenario.allocated = (outcome.ran_out ? trial->unlimited : outcome).allocated;
+    if (!knows_room(subject))
+        scenario.verdict = VERDICT_NO_CAPACITY;
+    else if (outcome.ran_out)
+        scenario.verdict = within(trial, times(subject->most_room, 1 + error)).ran_out
+                               ? VERDICT_FAILS
+                               : VERDICT_TOO_CLOSE;
+    else if (!surely_fits(trial, subject, error))
+        scenario.verdict = VERDICT_TOO_CLOSE;
+    else
+        scenario.verdict = subject->partial ? VERDICT_GETS_PAST : VERDICT_FITS;
+    return scenario;
 }
 
-static void judge(struct scenario *scenario, const struct trial *trial,
-                  const struct subject *subject, const struct change *change)
+static bool have_same_sizes(const struct script *a, const struct script *b)
 {
-    struct outcome outcome =
-        knows_room(subject) ? within(trial, subject->most_room) : trial->unlimited;
+    for (size_t i = 0; i < a->families.count && i < b->families.count; i++) {
+        if (a->families.items[i].size != b->families.items[i].size)
+            return false;
+    }
+    return true;
+}
+
+/* A verdict has to hold whichever way the doubts fall, and the error has to take them in. */
+static void weigh_doubts(struct scenario *scenario, const struct trial *likely,
+                         const struct subject *subject, const struct change *change)
+{
     double error = scenario->error;
 
-    scenario->reserved = (outcome.ran_out ? trial->unlimited : outcome).reserved;
-    scenario->allocated = (outcome.ran_out ? trial->unlimited : outcome).allocated;
-    if (!knows_room(subject))
-        scenario->verdict = VERDICT_NO_CAPACITY;
-    else if (outcome.ran_out)
-        scenario->verdict = within(trial, times(subject->most_room, 1 + error)).ran_out
-                                ? VERDICT_FAILS
-                                : VERDICT_TOO_CLOSE;
-    else if (!surely_fits(trial, subject, error) || !fits_at_worst(subject, change, error))
-        scenario->verdict = VERDICT_TOO_CLOSE;
-    else
-        scenario->verdict = subject->is_partial ? VERDICT_GETS_PAST : VERDICT_FITS;
+    for (enum lean lean = LEAN_LEAST; lean <= LEAN_MOST; lean++) {
+        struct trial trial;
+
+        if (!prepare(&trial, subject, change, lean) &&
+            !have_same_sizes(&trial.script, &likely->script)) {
+            struct scenario other = judge(&trial, subject, error);
+            double off = distance(likely->unlimited.reserved, trial.unlimited.reserved);
+
+            scenario->verdict =
+                other.verdict == scenario->verdict ? other.verdict : VERDICT_TOO_CLOSE;
+            scenario->error = off > scenario->error ? off : scenario->error;
+        }
+        script_free_copy(&trial.script);
+    }
 }
 
 const char *scenario_try(struct scenario *scenario, const struct subject *subject,
                          const struct change *change)
 {
+    bool is_estimate = changes_batch(change) || change->edit;
     struct trial trial;
     const char *refusal;
 
-    if ((changes_batch(change) || change->edit) && !subject->knows_batch)
-        return "its stacks show no layer of a model, so its tensors cannot be told apart";
-    trial.script = script_copy(subject->script);
-    if (!(refusal = apply(&trial.script, change, false))) {
-        scenario->method = change->edit || changes_batch(change) ? METHOD_ESTIMATE : METHOD_REPLAY;
-        trial.is_unchanged =
-            scenario->method == METHOD_REPLAY &&
-            allocator_settings_equal(&trial.script.settings, &subject->script->settings);
-        trial.unlimited = replay(&trial.script, UNLIMITED, trial.is_unchanged);
-        scenario->error = error_of(subject, change, trial.is_unchanged);
+    if (is_estimate && !subject->knows_batch)
+        return "its stacks show no model and no loop, so its tensors cannot be told apart";
+    if (!(refusal = prepare(&trial, subject, change, LEAN_LIKELY))) {
+        double error = error_of(subject, change, trial.is_unchanged);
+
+        /* Expandable segments do not show how the release breaks ties. */
         if (!trial.is_unchanged &&
             (trial.script.tie_rule == TIE_LOWEST || subject->script->settings.is_expandable))
-            scenario->error += replay_spread(&trial.script);
-        scenario->error = scenario->error < LARGEST_ERROR ? scenario->error : LARGEST_ERROR;
-        judge(scenario, &trial, subject, change);
+            error += replay_spread(&trial.script);
+        *scenario = judge(&trial, subject, error < LARGEST_ERROR ? error : LARGEST_ERROR);
+        scenario->method = is_estimate ? METHOD_ESTIMATE : METHOD_REPLAY;
+        if (changes_batch(change) || change->edit == edit_to_bf16)
+            weigh_doubts(scenario, &trial, subject, change);
+        if (change->edit && scenario->error > error)
+            refusal = "its peak depends on whether the job casts its logits to fp32, which a trace "
+                      "does not show";
     }
     script_free_copy(&trial.script);
     return refusal;

@@ -2,6 +2,7 @@
 #ifndef TOOLS_WHATIF_SCENARIO_H
 #define TOOLS_WHATIF_SCENARIO_H
 
+#include "tools/whatif/edits.h"
 #include "tools/whatif/replay.h"
 #include "tracker/analysis/report.h"
 
@@ -19,9 +20,6 @@ enum verdict {
     VERDICT_NO_CAPACITY,
     VERDICT_FAILS
 };
-
-/* A change to the job itself. It returns why it cannot be estimated, or NULL. */
-typedef const char *edit_function(struct script *script, unsigned amount);
 
 /* All zeros is none. */
 struct change {
@@ -45,9 +43,11 @@ struct subject {
     const struct report_device *row;
     uint64_t capacity;
     uint64_t least_room, most_room; /* they differ if the context's size is unknown; 0 if unknown */
-    bool ran_out, is_partial, knows_batch;
+    bool ran_out, knows_batch;
+    const char *partial;      /* why the job may need more than was recorded, or NULL */
     struct outcome unchanged; /* as the model replays it */
     double drift;             /* of that from the recorded peak */
+    double fresh_drift;       /* the same, with the tensors of a start mid-run placed anew */
 };
 
 /* `capacity` is 0 for the card that it ran on. */

@@ -53,12 +53,21 @@ struct laid_part {
     uint32_t slot;
 };
 
+/* Which way an edit is to take what it cannot know: the likely one, or to the least or most memory.
+ */
+enum lean {
+    LEAN_LIKELY,
+    LEAN_LEAST,
+    LEAN_MOST
+};
+
 struct script {
     VECTOR(struct family) families;
     VECTOR(struct act) acts;
     uint32_t slots;
     struct allocator_settings settings;
     enum tie_rule tie_rule;
+    enum lean lean;
 
     /* The rest is shared by a script's copies. */
     struct recorded {
@@ -86,6 +95,15 @@ static inline uint32_t script_traits(const struct script *script)
     vector_each (family, &script->families)
         traits |= family->site.traits;
     return traits;
+}
+
+static inline bool script_trains(const struct script *script)
+{
+    vector_each (family, &script->families) {
+        if (family->marks & MARK_BACKWARD)
+            return true;
+    }
+    return false;
 }
 
 static inline enum hint family_hint(const struct family *family)

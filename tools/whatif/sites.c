@@ -24,6 +24,8 @@ static const struct sign native_signs[] = {
     {SITE_PRODUCT, LIST_OF("_ops::mm::"), NULL},
     {SITE_OWN_ATTENTION, LIST_OF("_scaled_dot_product_attention_math"), NULL},
     {SITE_LINEAR, LIST_OF("_ops::linear::"), NULL},
+    {SITE_DRAWS, LIST_OF("_ops::rand", "_ops::index_Tensor::"), NULL},
+    {SITE_LOSS, LIST_OF("_ops::_log_softmax::"), NULL},
     {SITE_AUTOCAST, LIST_OF("autocast::cached_cast"), NULL},
     {SITE_UNFOLDS, LIST_OF("slow_conv"), NULL},
     {SITE_REDUCES, LIST_OF("gpu_reduce_kernel"), NULL},

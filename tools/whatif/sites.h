@@ -20,21 +20,23 @@ enum site_trait {
     SITE_FLOAT_UPDATE = 1 << 10,
     SITE_DROPOUT = 1 << 11,
     SITE_POOLS = 1 << 12,
-    SITE_INTEGERS = 1 << 13,
-    SITE_OWN_ATTENTION = 1 << 14, /* not by a fused kernel; a Python frame may say so too */
+    SITE_DRAWS = 1 << 13, /* random numbers, or rows of a dataset */
+    SITE_LOSS = 1 << 14,
+    SITE_INTEGERS = 1 << 15,
+    SITE_OWN_ATTENTION = 1 << 16, /* not by a fused kernel; a Python frame may say so too */
     /* By the innermost Python frame. */
-    SITE_PYTHON = 1 << 15,
-    SITE_WEIGHTED_LAYER = 1 << 16,
-    SITE_OF_WEIGHTS = 1 << 17, /* what it makes follows the weights */
-    SITE_TORCH_ADAM = 1 << 18,
-    SITE_SHARDED = 1 << 19,
+    SITE_PYTHON = 1 << 17,
+    SITE_WEIGHTED_LAYER = 1 << 18,
+    SITE_OF_WEIGHTS = 1 << 19, /* what it makes follows the weights */
+    SITE_TORCH_ADAM = 1 << 20,
+    SITE_SHARDED = 1 << 21,
     /* By any Python frame. */
-    SITE_OF_POSITIONS = 1 << 20,
-    SITE_CHECKPOINTED = 1 << 21,
-    SITE_EIGHT_BITS = 1 << 22,
-    SITE_FLOAT_LOSS = 1 << 23, /* these two work in fp32, whatever the model does */
-    SITE_FLOAT_NORM = 1 << 24,
-    SITE_COMPILED = 1 << 25,
+    SITE_OF_POSITIONS = 1 << 22,
+    SITE_CHECKPOINTED = 1 << 23,
+    SITE_EIGHT_BITS = 1 << 24,
+    SITE_FLOAT_LOSS = 1 << 25, /* these two work in fp32, whatever the model does */
+    SITE_FLOAT_NORM = 1 << 26,
+    SITE_COMPILED = 1 << 27,
     SITE_IS_KNOWN = 1 << 30
 };
 

@@ -566,6 +566,46 @@ def second_derivative(run):
 
 
 @job("checkpoint adam8 shard")
+def updated_by_hand(run):
+    """Its weights have the sizes of its activations."""
+    weights = [run.floats(4096, width).requires_grad_() for width in (4096, 1000)]
+    for _ in STEPS:
+        ((run.floats(run.batch(4096), 4096) @ weights[0]).relu() @ weights[1]).sum().backward()
+        with torch.no_grad():
+            for weight in weights:
+                weight -= 0.01 * weight.grad
+                weight.grad = None
+
+
+@job("checkpoint adam8 shard")
+def nearest_rows(run):
+    """A loop with no model, over a table that is smaller than its scores."""
+    table = run.floats(100_000, 512)
+    for _ in range(4):
+        (run.floats(run.batch(1024), 512) @ table.T).softmax(-1).max(-1)
+
+
+@job("checkpoint adam8 shard")
+def cache_made_once(run):
+    model, batch = prepared_encoder(run, 2, 1024, 10).eval(), run.batch(32)
+    cache = [torch.zeros(batch, 2048, 1024, device="cuda", dtype=run.dtype) for _ in range(4)]
+    with torch.no_grad():
+        for step in STEPS:
+            cache[0][:, step, :10] = model(tokens(batch, 16))[:, -1]
+
+
+@job("checkpoint adam8 shard")
+def float_logits(run):
+    """Its cast does nothing until the model is in bf16."""
+    model = prepared_encoder(run, 2, 512, VOCABULARY)
+    optimizer = run.adam(model)
+    for _ in STEPS:
+        text = tokens(run.batch(8), 512)
+        logits = model(text).float()
+        update(optimizer, functional.cross_entropy(logits.flatten(0, 1), text.flatten()))
+
+
+@job("checkpoint adam8 shard")
 def inference(run):
     model = prepared_encoder(run, 6, 1536, 768).eval()
     with torch.inference_mode():

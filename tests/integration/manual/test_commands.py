@@ -14,7 +14,7 @@ import pytest
 from integration.manual.manual import PAGES, shell_blocks
 from support.harness import BUILD, CACHE, ROOT, Runner, require
 from support.pytorch import SCRIPTS
-from support.snapshots import busy
+from support.snapshots import IN_LAYER, busy, growing_history
 
 pytestmark = pytest.mark.simulator
 
@@ -143,7 +143,9 @@ def furnish(folder, script, trace):
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(trace, folder / path.replace("*", "a"))
     if "whatif" in script:  # it needs PyTorch's tensors
-        (folder / "traces" / "a.mtrace").write_bytes(pickle.dumps(busy()))
+        history, segments = growing_history(frames=IN_LAYER)
+        snapshot = {"segments": segments, "device_traces": [history]}
+        (folder / "traces" / "a.mtrace").write_bytes(pickle.dumps(snapshot))
     for name in re.findall(r"(?<!-o) (\w+\.pickle)", script):
         (folder / name).write_bytes(pickle.dumps(busy()))
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support.harness import GiB, MiB
 from support.second_runs import whatif
-from support.snapshots import TORCH, busy, entry, frame, free, segment
+from support.snapshots import IN_LAYER, busy, entry, frame, growing_history, segment
 from support.traces import COMMAND, JOB, trace_of
 
 EXPANDABLE = "expandable_segments:True"
@@ -22,17 +22,6 @@ def saved(tmp_path, history, segments, name="run.pickle", **more):
     path = tmp_path / name
     path.write_bytes(pickle.dumps({"segments": segments, "device_traces": [history], **more}))
     return path
-
-
-def growing_history(**more):
-    """Tensors of 100, 200 and 300 MiB, one after the other: none fits in an earlier one's place."""
-    history, segments = [], []
-    for number in 1, 2, 3:
-        at, size = number * GiB, number * 100 * MiB
-        history += entry("segment_alloc", at, size), entry("alloc", at, size, **more)
-        history += free(at, size)
-        segments.append(segment(at, -size))
-    return history, segments
 
 
 @pytest.fixture
@@ -112,7 +101,8 @@ def test_a_recording_that_begins_mid_run_starts_from_its_layout(tmp_path):
     path = saved(tmp_path, [entry("alloc", 84 * MiB, 6 * MiB)], [segment(0, *blocks)])
     assert whatif(path)["unchanged"] == {"reserved": 100 * MiB, "blocks": 1, "placed": 1}
     row = whatif("--allocator", EXPANDABLE, path)["scenarios"][-1]
-    assert (row["reserved"], row["error_percent"]) == (60 * MiB, 10)
+    # Placed anew by default, the three would take 40 + 20 MiB: 40% less than was reserved.
+    assert (row["reserved"], row["error_percent"]) == (60 * MiB, 10 + 40)
 
 
 def test_a_failed_run_is_never_said_to_fit(tmp_path):
@@ -125,10 +115,27 @@ def test_a_failed_run_is_never_said_to_fit(tmp_path):
     assert "peaks, at least" in text and "gets past the failure" in text
 
 
+def test_a_failure_cuts_every_device_short(tmp_path):
+    history, segments = growing_history()
+    failure = {"action": "oom", "size": GiB, "device_free": 8 * MiB, "stream": 0}
+    path = tmp_path / "two.pickle"
+    path.write_bytes(pickle.dumps({"segments": segments, "device_traces": [history, [failure]]}))
+    devices = json.loads(command("--json", "--capacity", "80G", path).stdout)["devices"]
+    assert [(row["partial"], row["scenarios"][-1]["fits"]) for row in devices] == [(True, None)] * 2
+
+
+def test_a_snapshot_that_shows_too_little_is_never_said_to_fit(tmp_path):
+    engine = [frame("torch::autograd::Engine::evaluate_function()", "??", 0)]
+    one_pass = saved(tmp_path, *growing_history(frames=engine), "one.pickle")
+    wrapped = saved(tmp_path, [entry("alloc", 0, 40 * MiB)], [segment(0, 40 * MiB, -2 * GiB)])
+    for path in one_pass, wrapped:
+        assert whatif(path)["partial"] and asked("--capacity", "80G", path)[2] is None
+    assert "no history to replay" in command(saved(tmp_path, [], [segment(0, 2 * MiB)])).stderr
+
+
 @pytest.mark.parametrize("factor", ["0.5", ".5", "1/2", "50%", "0.5x", " x0.5 "])
 def test_a_batch_as_people_type_it(tmp_path, factor):
-    frames = [frame("forward"), frame("_call_impl", f"{TORCH}/nn/modules/module.py")]
-    path = saved(tmp_path, *growing_history(frames=frames))
+    path = saved(tmp_path, *growing_history(frames=IN_LAYER))
     row = whatif("--batch", factor, path)["scenarios"][-1]
     assert (row["name"], row["method"], row["reserved"]) == ("batch x0.5", "estimate", 300 * MiB)
 
@@ -148,7 +155,7 @@ def test_a_batch_as_people_type_it(tmp_path, factor):
         ),
         *((["--capacity", each], "not a card's size") for each in ("24", "0", "large")),
         (["--batch", "2", "--remedies"], "--remedies goes with --capacity alone"),
-        (["--batch", "2"], "its stacks show no layer"),
+        (["--batch", "2"], "its stacks show no model"),
     ],
 )
 def test_what_cannot_be_answered_is_refused(growing, arguments, message):
