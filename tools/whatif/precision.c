@@ -42,13 +42,13 @@ const char *edit_to_8bit_optimizer(struct script *script, unsigned unused)
 
         if (!(family->site.traits & SITE_TORCH_ADAM))
             continue;
-        has_state = true;
+        has_state |= !family->is_scratch;
         if (family->is_scratch)
             family->size = 0;
         else if (elements >= FEWEST_QUANTISED)
             family->size = elements + elements / ELEMENTS_A_SCALE * SCALE_BYTES;
     }
-    return !has_state ? "it made no state of Adam's" : !bytes ? TYPE_IS_UNKNOWN : NULL;
+    return !has_state ? "no state of Adam's was seen being made" : !bytes ? TYPE_IS_UNKNOWN : NULL;
 }
 
 /* Of two tensors that one operation makes in turn, the one that holds no floats, or NULL. A

@@ -177,6 +177,8 @@ const char *edit_to_shard(struct script *script, unsigned devices)
         return ALREADY_IN_USE;
     if (script_traits(script) & SITE_CHECKPOINTED)
         return "checkpointing hides its layers";
+    if (script->recorded->layout.count)
+        return "the recording begins after the model was built";
     if (evaluates_larger(script))
         return EVALUATES_LARGER;
     editor.layers = layers_find(script);

@@ -10,7 +10,7 @@ from integration.install.installing import TRAIN, VERSION, call, files_in
 from support.harness import BUILD, ROOT, SIM
 
 COMMAND = BUILD / "memtrack"
-SUBCOMMANDS = ["run", "report", "export", "top", "diff", "check", "doctor", "lib"]
+SUBCOMMANDS = ["run", "report", "export", "top", "diff", "whatif", "check", "doctor", "lib"]
 # Other tests are running these two files, so they must not be made again.
 MAKE = ["make", "-s", "-C", ROOT, f"BUILD={BUILD}", "-o", COMMAND, "-o", BUILD / "libmemtrack.so"]
 SETS = r"Sets \1. Takes"

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support.harness import GiB, MiB
 from support.second_runs import whatif
-from support.snapshots import IN_LAYER, busy, entry, frame, growing_history, segment
+from support.snapshots import IN_LAYER, TORCH, busy, entry, frame, free, growing_history, segment
 from support.traces import COMMAND, JOB, trace_of
 
 EXPANDABLE = "expandable_segments:True"
@@ -131,6 +131,18 @@ def test_a_snapshot_that_shows_too_little_is_never_said_to_fit(tmp_path):
     for path in one_pass, wrapped:
         assert whatif(path)["partial"] and asked("--capacity", "80G", path)[2] is None
     assert "no history to replay" in command(saved(tmp_path, [], [segment(0, 2 * MiB)])).stderr
+
+
+def test_what_is_older_than_the_recording_is_not_estimated(tmp_path):
+    update = [
+        frame("at::native::foreach_unary_op<float, at::native::Sqrt>()", "??", 0),
+        frame("_multi_tensor_adam", f"{TORCH}/optim/adam.py"),
+    ]
+    history, segments = growing_history(frames=IN_LAYER)
+    history += entry("alloc", GiB, 100 * MiB, frames=update), *free(GiB, 100 * MiB)
+    answer = whatif(saved(tmp_path, history, [segment(0, 200 * MiB), *segments]))
+    reasons = {row["name"]: row["reason"] for row in answer["left_out"]}
+    assert "no state" in reasons["8-bit optimizer"] and "begins after" in reasons["sharding"]
 
 
 @pytest.mark.parametrize("factor", ["0.5", ".5", "1/2", "50%", "0.5x", " x0.5 "])
