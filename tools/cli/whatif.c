@@ -173,7 +173,7 @@ static int run_whatif(const struct arguments *arguments)
 
 const struct command whatif_command = {
     .name = "whatif",
-    .usage = "[--json] [--allocator CONF] [--batch FACTOR] [--capacity SIZE] [--remedies] PATH...",
+    .usage = "[--json] [--allocator CONF] [--batch FACTOR] [--capacity SIZE] PATH...",
     .summary = "Show what a PyTorch job would take with one thing changed, and if it fits.",
     .details = "PATH is a trace or a PyTorch memory snapshot, which is replayed through a model of "
                "PyTorch's allocator. With no option it tries the usual remedies.",
