@@ -163,7 +163,7 @@ static struct known_stack convert(struct stacks *stacks, uint32_t index)
     uint32_t count = list_frames(stacks->contents, index, stack->frames);
     unsigned all = 0, outermost = 0;
     enum maker maker = MAKER_OTHER;
-    struct known_stack known;
+    struct known_stack known = {0};
 
     allowance_spend(stacks->contents->allowance, count);
     *stack = (struct stack){.owner = stacks->owner};
