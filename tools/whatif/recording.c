@@ -110,9 +110,8 @@ static const struct act *settle(struct recording *recording, const struct block 
     const struct ledger *ledger = recording->ledger;
     struct device_recording *device = recording->devices[tensor->device];
     const struct cache_pools *pools = &ledger->devices[tensor->device]->cache.pools;
-    size_t id = (size_t)(tensor - ledger->blocks.items);
-    uint16_t number = id < pools->numbers.count ? pools->numbers.items[id] : 0;
-    const struct cache_pool *pool = number ? &pools->all.items[number - 1] : NULL;
+    uint32_t id = (uint32_t)(tensor - ledger->blocks.items);
+    const struct cache_pool *pool = cache_pool_of(pools, id);
     struct live_tensor *live = id < recording->live.count ? &recording->live.items[id] : NULL;
     struct act *birth;
 

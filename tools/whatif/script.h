@@ -18,7 +18,7 @@ struct family {
     bool stays;         /* to the end of the recording */
     bool is_brief;      /* they end with the operation that made them */
     bool outlasts_step; /* they live through a whole pass of the model */
-    bool is_late;       /* made after the first pass */
+    bool is_late;       /* made once the model has been called */
     bool is_warm;       /* made after the first step */
     bool ends_early;    /* before the model is first called */
     struct site site;

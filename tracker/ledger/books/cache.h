@@ -50,6 +50,14 @@ struct cache_pools {
     uint16_t newest_graph;
 };
 
+/* Of a segment or a tensor, by its id; NULL if it has none. */
+static inline struct cache_pool *cache_pool_of(const struct cache_pools *pools, uint32_t id)
+{
+    uint16_t number = id < pools->numbers.count ? pools->numbers.items[id] : 0;
+
+    return number ? &pools->all.items[number - 1] : NULL;
+}
+
 struct cache_books {
     struct cache_pools pools;
     VECTOR(struct cache_place) places; /* by a segment's id */

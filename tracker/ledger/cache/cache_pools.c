@@ -4,13 +4,6 @@ enum {
     MOST_POOLS = 4096 /* the segments of any more belong to none */
 };
 
-static struct cache_pool *pool_of(const struct cache_pools *pools, uint32_t id)
-{
-    uint16_t number = id < pools->numbers.count ? pools->numbers.items[id] : 0;
-
-    return number ? &pools->all.items[number - 1] : NULL;
-}
-
 static uint16_t number_of(const struct cache_pools *pools, const struct cache_pool *pool)
 {
     return (uint16_t)(pool - pools->all.items + 1);
@@ -73,7 +66,7 @@ void cache_pools_add_segment(struct ledger *ledger, struct cache_pools *pools, u
 
 void cache_pools_end_segment(struct cache_pools *pools, uint32_t segment, uint64_t size)
 {
-    struct cache_pool *pool = pool_of(pools, segment);
+    struct cache_pool *pool = cache_pool_of(pools, segment);
 
     if (!pool)
         return;
@@ -87,7 +80,7 @@ void cache_pools_add_tensor(struct ledger *ledger, const struct block *tensor, u
 {
     struct cache_books *books = &ledger->devices[tensor->device]->cache;
     struct cache_pools *pools = &books->pools;
-    struct cache_pool *pool = pool_of(pools, segment);
+    struct cache_pool *pool = cache_pool_of(pools, segment);
     uint32_t id = (uint32_t)(tensor - ledger->blocks.items);
 
     pools->unplaced = pool ? 0 : id;
@@ -111,7 +104,7 @@ void cache_pools_place_tensor(struct ledger *ledger, struct cache_pools *pools, 
 
 void cache_pools_end_tensor(struct cache_pools *pools, uint32_t tensor, uint64_t size)
 {
-    struct cache_pool *pool = pool_of(pools, tensor);
+    struct cache_pool *pool = cache_pool_of(pools, tensor);
 
     if (!pool) {
         pools->unplaced = pools->unplaced == tensor ? 0 : pools->unplaced;
@@ -130,7 +123,7 @@ void cache_pools_forget_idle(struct cache_pools *pools)
 
 uint16_t cache_pools_note_idle(struct cache_pools *pools, uint32_t segment, uint64_t size)
 {
-    struct cache_pool *pool = pool_of(pools, segment);
+    struct cache_pool *pool = cache_pool_of(pools, segment);
 
     if (!pool)
         return 0;
@@ -142,7 +135,7 @@ uint16_t cache_pools_note_idle(struct cache_pools *pools, uint32_t segment, uint
 
 void cache_pools_note_largest(struct cache_pools *pools, uint32_t segment, uint64_t size)
 {
-    struct cache_pool *grown = pool_of(pools, segment);
+    struct cache_pool *grown = cache_pool_of(pools, segment);
 
     if (grown && grown->then.largest_idle >= size)
         grown->passed_over += size;
