@@ -69,3 +69,5 @@ $(OLDER_STAND_INS)/.built: tests/frameworks/stubs/make_older_stubs.py tests/fram
 	@mkdir -p $(@D)
 	CC='$(CC)' python3 -B $< '$(OLDER_TORCHES)' $(@D) $(filter %.o,$^)
 	touch $@
+
+include $(wildcard tests/frameworks/*/rules.mk)
