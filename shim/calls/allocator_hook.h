@@ -9,7 +9,8 @@ struct allocator_hook {
     const struct framework *framework;
     /* Flags a request from one of its allocator_files as a segment, or as one tensor. */
     void (*mark_request)(struct event *event);
-    /* False only if the stack shows that a request to the allocator is for something else. */
+    /* These two may be NULL. False only if the stack shows that a request to the allocator is for
+     * something else. */
     bool (*is_for_a_tensor)(uint32_t stack);
     /* The marks of any free on this thread, or 0. */
     uint8_t (*marks_of_free)(void);

@@ -20,12 +20,13 @@ enum {
 };
 
 _Thread_local uint32_t call_returns[EFFECTS], call_device_requests;
+_Thread_local uint8_t call_last_device;
+_Thread_local struct pool_call *call_pool;
 _Thread_local uint8_t call_untimed[EFFECT_FREE + 1];
 static _Thread_local uint8_t quick_calls[EFFECT_FREE + 1];
 
 _Thread_local uint16_t call_launches_untold;
 static _Thread_local uint16_t launches_to_tell;
-static _Thread_local uint8_t device_of_launches;
 
 static _Atomic uint16_t spaces[MAX_DEVICES];
 
@@ -76,7 +77,7 @@ RARE void call_tell_launches(void)
 
     if (session_is_running())
         session_publish(&(struct event){
-            .type = EVENT_LAUNCHED, .device = device_of_launches, .launches = launches_to_tell});
+            .type = EVENT_LAUNCHED, .device = call_last_device, .launches = launches_to_tell});
     launches_to_tell *= launches_to_tell < MOST_LAUNCHES_UNTOLD ? 2 : 1;
     call_launches_untold = launches_to_tell;
     errno = saved;
@@ -86,6 +87,12 @@ HOT void call_publish(const struct call *call, struct event *event)
 {
     if (call->innermost && session_is_running())
         publish(call, event);
+}
+
+RARE static void mark_segment(struct event *event)
+{
+    event->flags |= event->type == EVENT_ALLOC ? FLAG_SEGMENT : FLAG_OF_POOL;
+    call_pool->device = event->device;
 }
 
 static void publish_request(const struct call *call, const struct allocation *request,
@@ -120,11 +127,14 @@ static void publish_request(const struct call *call, const struct allocation *re
         call_device_requests++;
         event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
         event.scope = scopes_current();
-        if ((allocator = caller_kind_mark(&event)))
+        allocator = caller_kind_mark(&event);
+        if (call_pool)
+            mark_segment(&event);
+        else if (allocator)
             allocator->mark_request(&event);
         /* A framework's tensors show its work; a program with its own blocks has only launches. */
         call_launches_untold = launches_to_tell = !(event.flags & (FLAG_FRAMEWORK | FLAG_TENSOR));
-        device_of_launches = event.device;
+        call_last_device = event.device;
     } else if (type == EVENT_FAILED) {
         event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
         allocator = caller_kind_mark(&event);
@@ -132,14 +142,18 @@ static void publish_request(const struct call *call, const struct allocation *re
         event.pinned_for = (uint32_t)request->pinned_for;
     }
     /* An allocator's retry ends with its tensor, not with the segment. */
-    if (type == EVENT_ALLOC && !(event.flags & FLAG_FRAMEWORK))
+    if (type == EVENT_ALLOC && !(event.flags & (FLAG_FRAMEWORK | FLAG_SEGMENT)))
         oom_note_granted(&event);
     if (!(flags & FLAG_OUT_OF_MEMORY)) {
         publish(call, &event);
         return;
     }
-    oom_publish(&event,
-                allocator && event.flags & FLAG_TENSOR && allocator->is_for_a_tensor(event.stack));
+    if (event.flags & FLAG_OF_POOL) {
+        oom_publish_harmless(&event);
+        return;
+    }
+    oom_publish(&event, allocator && event.flags & FLAG_TENSOR && allocator->is_for_a_tensor &&
+                            allocator->is_for_a_tensor(event.stack));
 }
 
 HOT void call_allocated(const struct call *call, const struct allocation *allocation)
@@ -165,7 +179,7 @@ static void publish_free(const struct call *call, struct event *event)
         return;
     event->stack = stacks_take(OWNER_IS_BEYOND_VENDOR);
     registry_each (entry, allocator_hooks)
-        event->marks |= (*entry)->marks_of_free();
+        event->marks |= (*entry)->marks_of_free ? (*entry)->marks_of_free() : 0;
     if (event->type == EVENT_FREE && process_setup.settings.tensors &&
         python_is_collecting(&event->collection))
         event->flags |= FLAG_COLLECTED;

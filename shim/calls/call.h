@@ -35,6 +35,16 @@ struct call {
 extern _Thread_local uint32_t call_returns[EFFECTS];
 /* How many requests for a device's memory, not the host's, this thread has recorded. */
 extern _Thread_local uint32_t call_device_requests;
+/* The device of the latest of those. */
+extern _Thread_local uint8_t call_last_device;
+
+/* A call to a framework's pool; see pool_hook.h. */
+struct pool_call {
+    struct pool_call *outer;
+    int device; /* that it has asked a vendor for memory on, or NO_DEVICE */
+};
+/* The one that this thread is in, or NULL. */
+extern _Thread_local struct pool_call *call_pool;
 
 /* How many more allocations, and frees, this thread leaves untimed. */
 extern _Thread_local uint8_t call_untimed[EFFECT_FREE + 1];

@@ -48,6 +48,13 @@ static bool was_told_beneath(const struct attempt *attempt)
     return oom_was_told(attempt->began);
 }
 
+void oom_publish_harmless(struct event *refusal)
+{
+    session_publish(refusal);
+    last_told.head = ring_head(&session.reporter.ring);
+    last_told.hook = NULL;
+}
+
 void oom_publish(struct event *refusal, bool is_final)
 {
     bool is_pinned = refusal->device == DEVICE_PINNED;
@@ -59,9 +66,7 @@ void oom_publish(struct event *refusal, bool is_final)
         *streak = 0;
     grants_left[is_pinned] = GRANTS_IN_A_STREAK;
     refusal->streak = *streak;
-    session_publish(refusal);
-    last_told.head = ring_head(&session.reporter.ring);
-    last_told.hook = NULL;
+    oom_publish_harmless(refusal);
     alert_soon();
     if (!is_pinned)
         holders_expect_failure();

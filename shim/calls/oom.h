@@ -38,6 +38,8 @@ bool oom_was_told(uint64_t began);
 /* Publishes a refusal as part of the thread's streak, and has it written out. A final one reaches
  * the user's own code as an error, so asking for less does not undo it. */
 void oom_publish(struct event *refusal, bool is_final);
+/* One that is no failure, and so raises no alarm. */
+void oom_publish_harmless(struct event *refusal);
 
 __attribute__((cold)) void oom_tell_granted(const struct event *granted);
 

@@ -22,6 +22,7 @@ struct native_origin {
     uint32_t owner;       /* a name in the catalog */
     uint32_t caller;      /* the binary of the frame after the vendor's */
     size_t vendor_frames; /* how many, innermost, are the driver's or a runtime's */
+    bool is_foreign_call; /* another language's code asked, as through ctypes */
 };
 
 /* For a stack that is new, on the thread that took it: who asked. */

@@ -1,6 +1,8 @@
 #include "shim/stacks/stacks.h"
 
 #include <alloca.h>
+#include <limits.h>
+#include <string.h>
 
 #include "shim/core/fork.h"
 #include "shim/core/notes.h"
@@ -85,6 +87,22 @@ static void merge(struct stack *stack, const struct raw_stack *raw, size_t nativ
     }
 }
 
+/* The installed package that a Python frame is of, or else its file. */
+static uint32_t owner_of_python(const struct python_frame *frame)
+{
+    uint32_t id = catalog_frame(&session.catalog, python_describe(frame)).file;
+    const char *file = catalog_name(&session.catalog, id), *package = NULL;
+    char name[NAME_MAX + 1] = "";
+
+    if (!file)
+        return 0;
+    for (const char *at = file; (at = strstr(at, "-packages/")); package = at)
+        at += strlen("-packages/");
+    package = package ? package : basename(file);
+    strncat(name, package, strcspn(package, "/") % sizeof name);
+    return catalog_add_name(&session.catalog, name);
+}
+
 static uint32_t describe(const struct raw_stack *raw)
 {
     const struct settings *settings = &process_setup.settings;
@@ -93,6 +111,8 @@ static uint32_t describe(const struct raw_stack *raw)
     struct stack *stack;
     uint32_t id;
 
+    if (origin.is_foreign_call && raw->python_count)
+        origin.owner = owner_of_python(raw->python);
     kept = raw->native_count < kept ? raw->native_count : kept;
     stack = alloca(sizeof *stack + (kept + raw->python_count) * sizeof *stack->frames);
     *stack =

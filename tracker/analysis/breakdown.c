@@ -59,8 +59,8 @@ static void add_owner(struct breakdown *breakdown, const struct report_device *d
                       enum moment moment, uint32_t owner, const char *name)
 {
     struct split split = split_of(device, moment, owner);
-    const char *setting = opaque_switch_of(name);
-    uint64_t pool = setting ? split.maybe_pool : 0;
+    const struct framework *framework = opaque_framework_of(name);
+    uint64_t pool = framework ? split.maybe_pool : 0;
 
     add_part(breakdown,
              PART(HELD_TENSORS, split.tensors + split.inner_tensors, name, ", tensors",
@@ -70,7 +70,7 @@ static void add_owner(struct breakdown *breakdown, const struct report_device *d
                  PART(HELD_CACHED, split.segments - split.inner_tensors, name, ", cached"));
     add_part(breakdown, PART(HELD_POOL, pool, name,
                              ", a pool whose contents are not visible: any of it may be idle",
-                             .setting = setting));
+                             .setting = framework ? framework->pool_switch : NULL));
     add_part(breakdown, PART(owner == OWNER_POOL_CACHE ? HELD_CACHED : HELD_BLOCKS,
                              split.plain - pool, name, "", .owner = owner));
 }

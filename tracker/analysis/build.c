@@ -61,7 +61,7 @@ static void add_device_notes(struct report *report, const struct device *device)
             "may be wrong; reserved is not affected",
             true);
     if (device->has_segments && !device->has_tensors)
-        report_add_note(report, framework_advice_for(NULL)->tensors_unseen, false);
+        report_add_note(report, framework_advice_for(NULL).tensors_unseen, false);
     add_search_notes(report, &device->holders);
 }
 

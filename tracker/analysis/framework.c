@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "tracker/base/memory.h"
+
 const struct framework *framework_of_allocator(const char *file_name)
 {
     registry_each (entry, frameworks) {
@@ -22,14 +24,23 @@ const struct framework *framework_of_owner(const char *owner)
     return framework_of_allocator(owner);
 }
 
-const struct framework_advice *framework_advice_for(const char *owner)
+union sentences {
+    struct framework_advice advice;
+    const char *each[sizeof(struct framework_advice) / sizeof(const char *)];
+};
+
+struct framework_advice framework_advice_for(const char *owner)
 {
     const struct framework *framework = framework_of_owner(owner);
-    const struct framework_advice *advice = framework ? framework->advice : NULL;
+    union sentences own = {{0}}, usual = {{0}};
 
+    if (framework && framework->advice)
+        own.advice = *framework->advice;
     registry_each (entry, frameworks) {
-        if (!advice && (*entry)->advice && (*entry)->advice->is_default)
-            advice = (*entry)->advice;
+        if ((*entry)->has_default_advice)
+            usual.advice = *(*entry)->advice;
     }
-    return advice;
+    for (size_t i = 0; i < COUNT_OF(own.each); i++)
+        own.each[i] = own.each[i] ? own.each[i] : usual.each[i];
+    return own.advice;
 }

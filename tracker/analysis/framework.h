@@ -36,9 +36,8 @@ struct framework_training {
     unsigned (*traits_of)(const char *file, const char *function);
 };
 
-/* Sentences about a caching allocator whose tensors are seen. */
+/* Sentences about a caching allocator whose tensors are seen. Every member is text. */
 struct framework_advice {
-    bool is_default; /* for the owners that have none; exactly one is */
     const char *fragmented, *fragmented_though_expandable;
     const char *stranded[STRANDINGS];
     const char *lighter_optimizer, *fused_optimizer, *smaller_weights, *fewer_gradients;
@@ -59,13 +58,14 @@ struct framework {
     /* How the names start of the files that hold its allocator. If there are none, all of its
      * requests count as the allocator's, since a false alarm costs more than a missed one. */
     const char *const *allocator_files;
-    /* For a pool that cannot be seen into: what makes it ask the driver for each array. */
-    const char *pool_switch;
+    bool has_pool;           /* so a block of its own with no tensor seen in it may lie idle */
+    const char *pool_switch; /* what makes it ask the driver for each array */
     /* Parts of the paths of code that is not worth showing in a site's name or a flame graph. */
     const char *const *hidden_folders, *const *hidden_binaries;
     const char *const *rank_variables; /* that its launcher sets */
     const struct framework_training *training;
     const struct framework_advice *advice;
+    bool has_default_advice; /* for the sentences that others leave out; exactly one has */
 };
 
 REGISTRY(const struct framework, frameworks);
@@ -75,7 +75,7 @@ REGISTRY(const struct framework, frameworks);
 /* These two may be given NULL, and return it for what is no framework's. */
 const struct framework *framework_of_owner(const char *owner);
 const struct framework *framework_of_allocator(const char *file_name);
-/* The owner's own, or else the default. */
-const struct framework_advice *framework_advice_for(const char *owner);
+/* Each sentence is the owner's own, or else the default. */
+struct framework_advice framework_advice_for(const char *owner);
 
 #endif

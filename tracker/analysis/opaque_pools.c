@@ -1,12 +1,10 @@
 #include "tracker/analysis/opaque_pools.h"
 
-#include "tracker/analysis/framework.h"
-
-const char *opaque_switch_of(const char *owner)
+const struct framework *opaque_framework_of(const char *owner)
 {
     const struct framework *framework = framework_of_owner(owner);
 
-    return framework ? framework->pool_switch : NULL;
+    return framework && framework->has_pool ? framework : NULL;
 }
 
 bool opaque_may_be_pool(const struct report_account *account)

@@ -3,10 +3,11 @@
 #ifndef TRACKER_ANALYSIS_OPAQUE_POOLS_H
 #define TRACKER_ANALYSIS_OPAQUE_POOLS_H
 
+#include "tracker/analysis/framework.h"
 #include "tracker/analysis/views/report_device.h"
 
-/* The setting that makes this owner ask the vendor for each array; NULL if it has no such pool. */
-const char *opaque_switch_of(const char *owner);
+/* NULL unless this owner has a pool. */
+const struct framework *opaque_framework_of(const char *owner);
 /* Blocks of the vendor's own pools are single arrays, and so are not. */
 bool opaque_may_be_pool(const struct report_account *account);
 /* What an owner holds that may be such a pool. */

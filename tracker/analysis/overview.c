@@ -75,7 +75,7 @@ static bool is_in_part(const struct report_account *account, const struct breakd
     if (part->kind == HELD_TENSORS)
         return class == ACCOUNT_TENSORS || class == ACCOUNT_INNER_TENSORS;
     return part->kind == HELD_BLOCKS && class == ACCOUNT_BLOCKS &&
-           !(opaque_may_be_pool(account) && opaque_switch_of(part->name));
+           !(opaque_may_be_pool(account) && opaque_framework_of(part->name));
 }
 
 static void add_part(struct builder *builder, const struct breakdown_part *part)

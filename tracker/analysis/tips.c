@@ -19,7 +19,7 @@ static bool has_findings(const struct report *report, const struct report_device
 struct advice tip_write(struct buffer *out, const struct report *report,
                         const struct report_device *device)
 {
-    const struct framework_advice *words = framework_advice_for(NULL);
+    const struct framework_advice words = framework_advice_for(NULL);
     const struct role_sums sums = roles_at(device, AT_ALLOCATED_PEAK);
     const uint64_t *roles = sums.bytes;
     uint64_t peak = device->gauges[ALLOCATED].peak;
@@ -35,7 +35,7 @@ struct advice tip_write(struct buffer *out, const struct report *report,
         return (struct advice){0};
     buffer_format(out, "The job needs %u%% of the device. ", percentage(used, device->capacity));
     if (by_optimizer) {
-        buffer_add_text(out, words->lighter_optimizer);
+        buffer_add_text(out, words.lighter_optimizer);
         return (struct advice){"lighter_optimizer", UNKNOWN};
     }
     buffer_format(out, "A batch half as large frees about %s.", format_size(batch / 2).text);

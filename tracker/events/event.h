@@ -37,7 +37,8 @@ enum event_type {
     EVENT_STEP = 17,        /* steps */
     EVENT_RESET_PEAK = 18,  /* device */
     EVENT_BAD_FREE = 19,    /* device, space, address, stack: the vendor refused the address */
-    EVENT_GAVE_UP = 20, /* device, size, streak, stack: a framework's allocator raised its error */
+    /* device, size, streak, stack, limit: a framework's allocator raised its error */
+    EVENT_GAVE_UP = 20,
     EVENT_KEEP_LAUNCHES = 21, /* launches_kept */
     EVENT_ARGUMENT = 22, /* thread, address, size, argument, role: of the thread's next launch */
     EVENT_LAUNCH = 23,   /* thread, device, stream, name, form, stack */
@@ -127,10 +128,12 @@ enum {
 };
 
 enum event_flag {
-    FLAG_IN_POOL = 1 << 0,       /* alloc: it has a pool, not a group */
-    FLAG_HANDLE = 1 << 1,        /* alloc, failed: physical memory that has to be mapped */
-    FLAG_UNCOUNTED = 1 << 2,     /* alloc, free: its call was counted when it was deferred */
-    FLAG_EARLIER = 1 << 2,       /* used: it stands for earlier samples, and `size` is their peak */
+    FLAG_IN_POOL = 1 << 0,   /* alloc: it has a pool, not a group */
+    FLAG_HANDLE = 1 << 1,    /* alloc, failed: physical memory that has to be mapped */
+    FLAG_UNCOUNTED = 1 << 2, /* alloc, free: its call was counted when it was deferred */
+    FLAG_EARLIER = 1 << 2,   /* used: it stands for earlier samples, and `size` is their peak */
+    /* tensor, tensor free, failed, gave up: of a hooked pool that is not PyTorch's cache */
+    FLAG_OF_POOL = 1 << 2,
     FLAG_OUT_OF_MEMORY = 1 << 3, /* failed, no room */
     FLAG_COPIED = 1 << 3,        /* tensor, alloc: from the host, or from another type */
     FLAG_INEXACT = 1 << 4,       /* note: a total may be wrong */
@@ -156,6 +159,7 @@ enum event_flag {
     FLAG_TENSOR = 1 << 8,   /* alloc: the block is one tensor */
     FLAG_TOTAL = 1 << 9,    /* tensor, tensor free: it has a total */
     FLAG_ROOM = 1 << 9,     /* failed: its total is what is free, as a PyTorch snapshot gives it */
+    FLAG_SEGMENT = 1 << 9,  /* alloc: for a pool whose tensors will have FLAG_OF_POOL */
     FLAG_LIMIT = 1 << 10,   /* failed: for MEMTRACK_LIMIT, so it has a limit and no total */
     FLAG_ADOPTED = 1 << 10, /* alloc, tensor: it was there when tracking began */
     FLAG_VENDOR_KNOWS =

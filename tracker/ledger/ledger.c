@@ -60,7 +60,7 @@ static void count_deferred(struct ledger *ledger, const struct event *event)
 /* An allocator that is refused a segment may yet find room. */
 static void add_refusal(struct ledger *ledger, const struct event *event)
 {
-    if (event->flags & FLAG_OUT_OF_MEMORY && !(event->flags & FLAG_FRAMEWORK)) {
+    if (event->flags & FLAG_OUT_OF_MEMORY && !(event->flags & (FLAG_FRAMEWORK | FLAG_OF_POOL))) {
         stretches_note_refusal(ledger, event);
         graphs_note_failure(ledger, event->device);
     }

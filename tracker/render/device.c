@@ -118,7 +118,7 @@ static void try_budget(struct printer *printer, const struct report *report,
                        const struct report_device *device, size_t lines)
 {
     vector_each (owner, &device->owners) {
-        if (opaque_switch_of(owner_name(report->catalog, owner->name)) &&
+        if (opaque_framework_of(owner_name(report->catalog, owner->name)) &&
             opaque_bytes(device, owner->name, AT_ALLOCATED_PEAK))
             return;
     }

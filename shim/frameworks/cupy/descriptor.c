@@ -4,6 +4,7 @@
 static const struct framework cupy = {
     .library = {"cupy", .files = "libcupy", .folders = "cupy cupyx cupy_backends",
                 .symbols = "__pyx_f_4cupy_ __pyx_f_13cupy_backends_"},
+    .has_pool = true,
     .pool_switch = "cupy.cuda.set_allocator(None)",
     .hidden_folders = LIST_OF("-packages/cupy/", "-packages/cupyx/"),
 };

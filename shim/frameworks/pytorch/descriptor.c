@@ -57,7 +57,6 @@ static const struct framework_training training = {
 };
 
 static const struct framework_advice advice = {
-    .is_default = true,
     .fragmented = "Try PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
     .fragmented_though_expandable = "Segments are expandable already, and live tensors pin their "
                                     "pages: create the tensors that last before those that do not.",
@@ -115,5 +114,6 @@ const struct framework pytorch = {
     .hidden_binaries = LIST_OF("/libtorch", "/libc10"),
     .training = &training,
     .advice = &advice,
+    .has_default_advice = true,
 };
 REGISTER(frameworks, pytorch);

@@ -2,6 +2,10 @@
 #include "tracker/analysis/framework.h"
 
 static const struct framework tensorflow = {
-    .allocator_files = LIST_OF("libtensorflow", "_pywrap_tensorflow"),
+    .library = {"tensorflow", .files = "libtensorflow _pywrap_tensorflow", .folders = "tensorflow",
+                .symbols = "_ZN10tensorflow"},
+    .has_pool = true,
+    .pool_switch = "TF_GPU_ALLOCATOR=cuda_malloc_async",
+    .hidden_folders = LIST_OF("-packages/tensorflow/", "-packages/keras/", "-packages/tf_keras/"),
 };
 REGISTER(frameworks, tensorflow);

@@ -3,5 +3,6 @@
 
 static const struct framework torch_npu = {
     .allocator_files = LIST_OF("libtorch_npu"),
+    .has_pool = true,
 };
 REGISTER(frameworks, torch_npu);

@@ -10,6 +10,8 @@
 #include "shim/stacks/native/cache.h"
 #include "shim/stacks/native/libraries.h"
 #include "shim/stacks/native/symbols.h"
+#include "tracker/analysis/framework.h"
+#include "tracker/base/units.h"
 
 enum {
     LONGEST_RUN = 48
@@ -118,8 +120,15 @@ static size_t count_plugin_frames(const struct native_frame *frames, size_t coun
     return 0;
 }
 
+static bool only_passes_calls_on(const char *path)
+{
+    return contains_any(path, LIST_OF("/libffi.", "/libffi-", "/_ctypes.", "/_cffi_backend."));
+}
+
 struct native_origin native_find_origin(const struct native_frame *frames, size_t count)
 {
+    bool is_foreign_call = false;
+
     for (size_t first = count_plugin_frames(frames, count); first < count; first++) {
         uint32_t binary = binaries_locate(frames[first].address).binary;
         const char *path = binaries_path(binary), *owner;
@@ -131,6 +140,10 @@ struct native_origin native_find_origin(const struct native_frame *frames, size_
             continue;
         if (!binary)
             break;
+        if (only_passes_calls_on(path)) {
+            is_foreign_call = true;
+            continue;
+        }
         if (!alone)
             read_run(&run, frames + first, count - first, binary);
         owner = library_name(innermost_owner(&run, library));
@@ -138,6 +151,7 @@ struct native_origin native_find_origin(const struct native_frame *frames, size_
             .owner = catalog_add_name(&session.catalog, owner ? owner : basename(path)),
             .caller = binary,
             .vendor_frames = first + count_vendor_frames(&run),
+            .is_foreign_call = is_foreign_call,
         };
     }
     return (struct native_origin){0};

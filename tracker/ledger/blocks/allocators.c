@@ -68,6 +68,18 @@ RARE static void place_unknown(struct ledger *ledger, const struct event *event)
         ledger->devices[memory->device]->tensors_disagree = true;
 }
 
+/* Its block may be from before tracking began. */
+static void place_in_pool(struct ledger *ledger, const struct event *event)
+{
+    uint16_t space;
+    uint32_t range = find_vendors_range(ledger, event, &space);
+
+    if (memory_behind(ledger, range) && fits(block_at(ledger, range), event))
+        tensors_add(ledger, event, range, space);
+    else if (ledger->devices[event->device])
+        ledger->devices[event->device]->tensors_disagree = true;
+}
+
 HOT void allocators_alloc(struct ledger *ledger, const struct event *event)
 {
     uint32_t older = store_find(ledger, event->space, event->address, BLOCK_INNER);
@@ -77,6 +89,8 @@ HOT void allocators_alloc(struct ledger *ledger, const struct event *event)
     if (event->flags & FLAG_FRAMEWORK)
         tensors_add(ledger, event, store_find_range(ledger, SPACE_POINTERS, event->address),
                     SPACE_POINTERS);
+    else if (event->flags & FLAG_OF_POOL)
+        place_in_pool(ledger, event);
     else
         place_unknown(ledger, event);
     check_total(ledger, event);
@@ -88,7 +102,7 @@ HOT void allocators_free(struct ledger *ledger, const struct event *event)
 
     if (id)
         tensors_end(ledger, id);
-    else if (!(event->flags & FLAG_FRAMEWORK))
+    else if (!(event->flags & (FLAG_FRAMEWORK | FLAG_OF_POOL)))
         blocks_free(ledger, event);
     check_total(ledger, event);
 }

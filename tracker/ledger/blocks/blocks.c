@@ -4,6 +4,7 @@
 #include "tracker/events/addresses.h"
 #include "tracker/ledger/blocks/pauses.h"
 #include "tracker/ledger/blocks/peak_contents.h"
+#include "tracker/ledger/blocks/segments.h"
 #include "tracker/ledger/blocks/tensors.h"
 #include "tracker/ledger/cache/cache_pools.h"
 #include "tracker/ledger/misuse/registrations.h"
@@ -139,6 +140,8 @@ static uint16_t state_from(const struct event *event, const struct device *devic
     uint16_t state =
         BLOCK_LIVE | (is_range ? BLOCK_RANGE : 0) | (event->flags & FLAG_TENSOR ? BLOCK_TENSOR : 0);
 
+    if (event->type == EVENT_ALLOC && event->flags & FLAG_SEGMENT)
+        state |= BLOCK_SEGMENT;
     if (event->flags & FLAG_IN_POOL)
         return state | BLOCK_IN_POOL;
     /* An allocator's word that a block is a segment is taken once it has shown a tensor. */
@@ -234,7 +237,7 @@ HOT void blocks_alloc(struct ledger *ledger, const struct event *event)
         pages_move(&device->pages, block->address, block->size, 1);
     }
     if (block->state & BLOCK_IN_POOL)
-        pools_take(ledger, parent, account, block->size);
+        pools_take(ledger, parent, account, block->size, allocated_by(block));
     else if (block->state & BLOCK_NEVER_MAPPED)
         add_handle(ledger, device, block);
     else
@@ -272,6 +275,8 @@ HOT void blocks_free(struct ledger *ledger, const struct event *event)
     block->state |= BLOCK_FREE_COUNTED;
     if (block->state & BLOCK_IN_REGISTRATION)
         registrations_note_free(ledger, id, event->stack);
+    if (block->state & BLOCK_IN_POOL && pools_was_only_filling(ledger, block, event->stack))
+        segments_make(ledger, block, 0);
     note_free(ledger, block, event);
     end_if_unused(ledger, id);
 }

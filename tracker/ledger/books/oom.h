@@ -54,6 +54,7 @@ struct failure {
     enum finality finality;
     uint8_t device;
     bool is_frameworks;    /* its allocator will say if it gives up */
+    bool is_pools;         /* that allocator is not PyTorch's cache */
     bool may_be_unchecked; /* a library looks at each answer, but a program may not */
     bool may_be_larger;
 };

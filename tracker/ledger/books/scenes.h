@@ -11,6 +11,7 @@
 /* What the driver or MEMTRACK_LIMIT last refused a request for. */
 struct denial {
     uint64_t limit, others; /* or 0 */
+    uint64_t pool_limit;    /* the most that the pool which gave up may hold, or 0 */
     uint64_t room;          /* the most that the process could have reserved, or UNKNOWN */
     bool is_fresh;          /* no request has been granted or given up on since */
 };
@@ -61,6 +62,7 @@ struct scene {
     uint64_t position; /* in the stream, plus one */
     uint64_t time, size;
     uint64_t reserved, allocated, cached;
+    uint64_t pool; /* what the allocator that gave up holds in all; at most reserved */
     uint64_t overhead, rounding, epoch; /* or UNKNOWN */
     struct denial refusal;
     struct pieces pieces; /* the largest is UNKNOWN outside a framework's cache */

@@ -28,13 +28,14 @@ static int by_start(const void *first, const void *second)
     return a->start != b->start ? ORDER(a->start, b->start) : ORDER(b->segment, a->segment);
 }
 
-static bool is_of_cache(const struct ledger *ledger, const struct block *block, uint8_t device)
+static bool is_of_cache(const struct ledger *ledger, const struct block *block, uint8_t device,
+                        unsigned family)
 {
     if (block->state & BLOCK_MAPPING)
         block = block->link ? block_at(ledger, block->link) : NULL;
     else if (!(block->state & (BLOCK_RANGE | BLOCK_INNER)))
         return false;
-    return block && block->state & BLOCK_FRAMEWORK && block->device == device;
+    return block && block_is_in_cache(block, family) && block->device == device;
 }
 
 static const struct cache_place *place_of(const struct search *search, uint32_t segment)
@@ -119,7 +120,8 @@ static void sweep(struct search *search, const struct extent *extents, size_t co
     weigh(search, &gap);
 }
 
-struct pieces cache_find_pieces(const struct ledger *ledger, uint8_t device, uint64_t request)
+struct pieces cache_find_pieces(const struct ledger *ledger, uint8_t device, unsigned family,
+                                uint64_t request)
 {
     struct search search = {ledger, &ledger->devices[device]->cache, request, {0}};
     VECTOR(struct extent) extents = {0};
@@ -133,7 +135,7 @@ struct pieces cache_find_pieces(const struct ledger *ledger, uint8_t device, uin
 
         if (block->state & BLOCK_INNER)
             extent.segment = 0;
-        if (is_of_cache(ledger, block, device))
+        if (is_of_cache(ledger, block, device, family))
             complete &= vector_push(&extents, extent);
     }
     vector_sort(&extents, by_start);

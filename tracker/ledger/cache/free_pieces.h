@@ -4,7 +4,8 @@
 
 #include "tracker/ledger/books/books.h"
 
-/* For a request that the framework has just given up on. */
-struct pieces cache_find_pieces(const struct ledger *ledger, uint8_t device, uint64_t request);
+/* For a request that the framework has just given up on. `family` is as for block_is_in_cache. */
+struct pieces cache_find_pieces(const struct ledger *ledger, uint8_t device, unsigned family,
+                                uint64_t request);
 
 #endif

@@ -158,6 +158,7 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
         .finality = finality,
         .device = event->device,
         .is_frameworks = finality != MAY_RETRY || event->flags & (FLAG_FRAMEWORK | FLAG_TENSOR),
+        .is_pools = event->flags & FLAG_OF_POOL,
         .may_be_unchecked = finality == MAY_RETRY && is_programs(ledger, event),
         .may_be_larger = finality == ALLOCATOR_RETRIES && event->flags & FLAG_HANDLE,
     };
@@ -290,6 +291,8 @@ void failures_add(struct ledger *ledger, const struct event *event)
     if (ledger->oom.failures.count >= MOST_BY_THREAD)
         settle_doubts(ledger);
     device->refusal = refusal_of(device, event);
+    if (event->flags & FLAG_OF_POOL)
+        return;
     if (!(event->flags & FLAG_FRAMEWORK && device->has_tensors))
         add_failure(ledger, event, MAY_RETRY, ledger->time, false);
     else if (event->streak)
@@ -398,6 +401,10 @@ void failures_gave_up(struct ledger *ledger, const struct event *event)
         withdraw(ledger, failure, failure->count, 0);
     }
     drop_withdrawn(&ledger->oom);
+    device->refusal.pool_limit = event->limit;
+    /* A pool sizes itself by what is free, and then never asks the driver again. */
+    if (event->limit && !device->refusal.is_fresh)
+        device->refusal.others = device->usage.others;
     add_failure(ledger, event, FINAL, time, false);
     device->refusal = (struct denial){0};
     /* A library may catch the error, and ask for a smaller workspace. */

@@ -13,20 +13,22 @@ enum {
     NANOSECONDS_A_READ = 4000
 };
 
-/* Less what other pools hold idle, which its requests could not have used. */
-static uint64_t cached_by_framework(const struct ledger *ledger, uint8_t device)
+/* What other pools hold idle, its requests could not have used. */
+static void measure_cache(struct scene *scene, const struct ledger *ledger, uint8_t device,
+                          unsigned family)
 {
     uint64_t segments = 0, tensors = 0;
 
     vector_each (block, &ledger->blocks) {
-        if (!(block->state & BLOCK_FRAMEWORK) || block->device != device)
+        if (!block_is_in_cache(block, family) || block->device != device)
             continue;
         if (block->state & BLOCK_SEGMENT)
             segments += block->size;
         else if (!(block->state & BLOCK_PAUSED))
             tensors += block->size;
     }
-    return bytes_less(segments, tensors);
+    scene->pool = segments;
+    scene->cached = bytes_less(segments, tensors);
 }
 
 static bool is_near(uint64_t bytes, uint64_t other)
@@ -126,6 +128,7 @@ struct scene scene_take(struct ledger *ledger, const struct failure *failure, bo
         .size = failure->tries.size,
         .reserved = device->gauges[RESERVED].current,
         .allocated = device->gauges[ALLOCATED].current,
+        .pool = device->gauges[RESERVED].current,
         .overhead = device_overhead(device),
         .rounding = device_rounding(device),
         .epoch = device_epoch(device),
@@ -139,10 +142,12 @@ struct scene scene_take(struct ledger *ledger, const struct failure *failure, bo
     if (!failure_awaits_second_try(failure) &&
         may_survey(ledger, &scene, is_new && failure->finality != ALLOCATOR_RETRIES)) {
         scene.progress.granted = progress_granted(ledger);
-        if (failure->finality != MAY_RETRY && device->has_tensors) {
+        if (failure->is_pools || (failure->finality != MAY_RETRY && device->has_tensors)) {
+            unsigned family = failure->is_pools ? 0 : BLOCK_FRAMEWORK;
+
             if (!failure->may_be_larger)
-                scene.pieces = cache_find_pieces(ledger, failure->device, scene.size);
-            scene.cached = cached_by_framework(ledger, failure->device);
+                scene.pieces = cache_find_pieces(ledger, failure->device, family, scene.size);
+            measure_cache(&scene, ledger, failure->device, family);
         }
         if (!is_pinned) {
             scene.survey = survey_take(ledger, failure);

@@ -46,7 +46,8 @@ static void book_growth(struct ledger *ledger, struct pool *pool)
     taker->trim = pool->trim;
 }
 
-void pools_take(struct ledger *ledger, uint32_t id, uint32_t account, uint64_t size)
+void pools_take(struct ledger *ledger, uint32_t id, uint32_t account, uint64_t size,
+                int64_t allocated)
 {
     struct pool *pool = &ledger->pools.items[id];
     uint64_t reused = cached(pool) < size ? cached(pool) : size;
@@ -57,11 +58,35 @@ void pools_take(struct ledger *ledger, uint32_t id, uint32_t account, uint64_t s
     else
         owner_settle(ledger, pool->cache);
     pool->live += size;
+    pool->takes++;
     pool->taker = account;
     if (pool->awaits_taker)
         book_growth(ledger, pool);
     account_move(ledger, pool->cache, -(int64_t)reused, 0, 0);
-    account_move(ledger, account, (int64_t)size, (int64_t)size, 1);
+    account_move(ledger, account, (int64_t)size, allocated, 1);
+}
+
+/* The innermost Python frame, or 0. */
+static uint32_t python_frame_of(const struct catalog *catalog, uint32_t id)
+{
+    const struct stack *stack = catalog_stack(catalog, id);
+
+    for (uint32_t i = 0; i < stack->count; i++) {
+        if (!catalog_frame_as_added(catalog, stack->frames[i]).binary)
+            return stack->frames[i];
+    }
+    return 0;
+}
+
+bool pools_was_only_filling(const struct ledger *ledger, const struct block *block,
+                            uint32_t freed_by)
+{
+    const struct account *account = &ledger->accounts.items[block->account];
+
+    return ledger->pools.items[block->parent].takes == 1 && account->caller == CALLER_ALLOCATOR &&
+           !block->marks && !ledger->growth.progress.launches && ledger->catalog &&
+           python_frame_of(ledger->catalog, account->key.stack) ==
+               python_frame_of(ledger->catalog, freed_by);
 }
 
 static void update(struct ledger *ledger, uint32_t id, uint64_t held, uint64_t live)

@@ -105,7 +105,7 @@ static void write_text(struct printer *printer, const struct report *report,
         write_lines(printer, report, &device->cache.now, "now");
     else
         return;
-    printer_format(printer, "  %s\n", framework_advice_for(NULL)->idle_segments);
+    printer_format(printer, "  %s\n", framework_advice_for(NULL).idle_segments);
 }
 
 void cache_write_failure(struct printer *printer, const struct report *report,

@@ -9,17 +9,17 @@ static void write_json(struct json *json, const struct report *report,
     json_open(json, "opaque_pools", '[', JSON_LINES);
     vector_each (owner, &device->owners) {
         const char *name = owner_name(report->catalog, owner->name);
-        const char *setting = opaque_switch_of(name);
-        uint64_t now = setting ? opaque_bytes(device, owner->name, NOW) : 0;
-        uint64_t at_peak = setting ? opaque_bytes(device, owner->name, AT_ALLOCATED_PEAK) : 0;
+        const struct framework *framework = opaque_framework_of(name);
+        uint64_t now = framework ? opaque_bytes(device, owner->name, NOW) : 0;
+        uint64_t at_peak = framework ? opaque_bytes(device, owner->name, AT_ALLOCATED_PEAK) : 0;
 
-        if (!now && !at_peak)
+        if (!framework || (!now && !at_peak))
             continue;
         json_open(json, NULL, '{', JSON_ONE_LINE);
         json_string(json, "name", name);
         json_number(json, "current", now);
         json_number(json, "at_peak", at_peak);
-        json_string(json, "switch", setting);
+        json_string(json, "switch", framework->pool_switch);
         json_close(json, '}');
     }
     json_close(json, ']');

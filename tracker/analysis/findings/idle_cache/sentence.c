@@ -62,15 +62,15 @@ static void explain(struct buffer *out, const struct report *report, const struc
 static struct advice advise(struct buffer *out, const struct report *report,
                             const struct finding *finding)
 {
-    const struct framework_advice *words =
+    const struct framework_advice words =
         framework_advice_for(catalog_name(report->catalog, finding->owner));
     const char *remedy = (const char *[CURES]){
-        [CURE_EXPAND] = words->idle_cache.expand,
-        [CURE_RELEASE] = words->idle_cache.release,
-        [CURE_ONE_STREAM] = words->idle_cache.one_stream,
-        [CURE_ONE_STREAM_AND_EXPAND] = words->idle_cache.one_stream_and_expand,
-        [CURE_SHARE_POOL] = words->idle_cache.share_pool,
-        [CURE_REORDER] = words->idle_cache.reorder,
+        [CURE_EXPAND] = words.idle_cache.expand,
+        [CURE_RELEASE] = words.idle_cache.release,
+        [CURE_ONE_STREAM] = words.idle_cache.one_stream,
+        [CURE_ONE_STREAM_AND_EXPAND] = words.idle_cache.one_stream_and_expand,
+        [CURE_SHARE_POOL] = words.idle_cache.share_pool,
+        [CURE_REORDER] = words.idle_cache.reorder,
     }[cure_of(finding)];
     bool is_sure = !finding->facts[IDLE_MAY_SAVE_LESS];
 

@@ -137,7 +137,8 @@ static bool was_kept_short(struct finding *finding, const struct scene *scene,
 static void blame_limit(struct finding *finding, const struct scene *scene,
                         const struct demand *demand)
 {
-    uint64_t asked = scene->reserved + scene->size;
+    uint64_t asked =
+        scene->refusal.pool_limit ? demand->room + demand->deficit : scene->reserved + scene->size;
     uint64_t allowed = demand->likely > asked ? demand->likely : asked;
 
     blame(finding, OOM_BY_LIMIT, known_or_zero(demand->card), REMEDY_RAISE_LIMIT, 0);
@@ -208,7 +209,8 @@ struct finding oom_judge(const struct report *report, const struct ledger *ledge
         (demand.is_projected ? OOM_IS_PROJECTED : 0) | (demand.is_whole ? 0 : OOM_IS_MIDWAY);
     judge(&finding, ledger, told, &demand);
     /* Under a limit that is not known, neither is the room. */
-    if (demand.is_limited && !scene->refusal.limit && demand.room < demand.card)
+    if (demand.is_limited && !scene->refusal.limit && !scene->refusal.pool_limit &&
+        demand.room < demand.card)
         finding.facts[OOM_ROOM] = finding.facts[OOM_SHORTFALL] = 0;
     return finding;
 }

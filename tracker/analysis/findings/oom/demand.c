@@ -13,6 +13,11 @@ enum {
     LOSS_TENSORS = 3
 };
 
+/* A pool that leaves less than one part in so many of the device has taken what it may. */
+enum {
+    HEADROOM_SHARE = 8
+};
+
 static unsigned traits_of(const struct catalog *catalog, uint32_t id)
 {
     const struct stack *stack = catalog_stack(catalog, id);
@@ -27,6 +32,19 @@ static unsigned traits_of(const struct catalog *catalog, uint32_t id)
                                                      catalog_name(catalog, frame.function));
     }
     return traits;
+}
+
+/* Such a pool keeps what it has, so its free pieces count as room. What else the process holds
+ * comes on top of its limit. */
+static void find_room_of_pool(struct demand *demand, const struct device *device,
+                              const struct scene *scene)
+{
+    uint64_t limit = scene->refusal.pool_limit + bytes_less(scene->reserved, scene->pool);
+
+    demand->card =
+        demand->card == UNKNOWN ? UNKNOWN : bytes_less(demand->card, scene->refusal.others);
+    demand->room = limit < demand->card ? limit : demand->card;
+    demand->is_limited = demand->card - demand->room > device->capacity / HEADROOM_SHARE;
 }
 
 static void find_room(struct demand *demand, const struct device *device,
@@ -45,6 +63,10 @@ static void find_room(struct demand *demand, const struct device *device,
         device->capacity ? bytes_less(device->capacity, known_or_zero(overhead)) : UNKNOWN;
     demand->is_limited = refusal->limit || has_own_limit;
     demand->is_explained = true;
+    if (has_own_limit && refusal->pool_limit) {
+        find_room_of_pool(demand, device, scene);
+        return;
+    }
     if (demand->is_limited) {
         demand->card =
             demand->card == UNKNOWN ? UNKNOWN : bytes_less(demand->card, device->usage.others);
@@ -129,6 +151,9 @@ struct demand demand_of(const struct report *report, const struct ledger *ledger
     find_need(&demand, scene);
     demand.likely = larger_of(demand.likely, demand.need);
     refused_by = bytes_less(scene->reserved + scene->size, demand.room);
+    if (told->failure->is_pools && scene->pieces.largest != UNKNOWN &&
+        bytes_less(scene->size, scene->pieces.largest) < refused_by)
+        refused_by = bytes_less(scene->size, scene->pieces.largest);
     demand.shortfall = larger_of(bytes_less(demand.least, demand.room), refused_by);
     if (!demand.shortfall && scene->size)
         demand.shortfall = PAGE;

@@ -150,13 +150,13 @@ static void write_neighbour(struct buffer *out, const struct report *report,
 static void write_limit(struct buffer *out, const struct report *report,
                         const struct finding *finding)
 {
-    const struct framework_advice *advice =
+    const struct framework_advice advice =
         framework_advice_for(catalog_name(report->catalog, finding->owner));
 
     if (finding->facts[OOM_LIMIT])
         buffer_format(out, "MEMTRACK_LIMIT allows %s", SIZE(OOM_LIMIT));
     else
-        buffer_format(out, "%s, and the driver was never asked", advice->own_limit);
+        buffer_format(out, "%s, and the driver was never asked", advice.own_limit);
     buffer_format(out, ". The job needs %s %s",
                   finding->facts[OOM_TRAITS] & OOM_IS_PROJECTED ? "about" : "at least",
                   SIZE(OOM_NEED));

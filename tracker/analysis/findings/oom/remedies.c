@@ -186,7 +186,7 @@ static const char *fixed_words(const struct framework_advice *words, const struc
 struct advice oom_write_remedy(struct buffer *out, const struct report *report,
                                const struct finding *finding, enum oom_remedy remedy)
 {
-    const struct framework_advice *words =
+    const struct framework_advice words =
         framework_advice_for(catalog_name(report->catalog, finding->owner));
     uint64_t saves = remedy == finding->facts[OOM_REMEDY] ? finding->facts[OOM_SAVES] : 0;
 
@@ -197,9 +197,9 @@ struct advice oom_write_remedy(struct buffer *out, const struct report *report,
     else if (remedy == REMEDY_ASK_FOR_LESS)
         write_ask_for_less(out, finding);
     else if (remedy == REMEDY_RAISE_LIMIT)
-        write_raise_limit(out, words, finding);
+        write_raise_limit(out, &words, finding);
     else if (remedy == REMEDY_NO_GRAPH)
-        write_no_graph(out, words, finding);
+        write_no_graph(out, &words, finding);
     else if (remedy == REMEDY_LET_GO)
         write_let_go(out, report, finding);
     else if (remedy == REMEDY_KEEP_LESS && holder_own_remedy(&finding->holder))
@@ -208,10 +208,10 @@ struct advice oom_write_remedy(struct buffer *out, const struct report *report,
         write_smaller_cache(out, finding);
     else if (remedy == REMEDY_SHARE_POOL || remedy == REMEDY_LARGEST_FIRST)
         buffer_format(out, "%s.",
-                      remedy == REMEDY_SHARE_POOL ? words->idle_cache.share_pool
-                                                  : words->idle_cache.reorder);
+                      remedy == REMEDY_SHARE_POOL ? words.idle_cache.share_pool
+                                                  : words.idle_cache.reorder);
     else
-        buffer_add_text(out, fixed_words(words, finding, remedy));
+        buffer_add_text(out, fixed_words(&words, finding, remedy));
     if (finding->kind == FINDING_OOM && remedy == finding->facts[OOM_REMEDY])
         write_bytes(out, finding, remedy);
     return (struct advice){actions[remedy], saves ? saves : UNKNOWN};

@@ -21,7 +21,7 @@ static struct advice advise(struct buffer *out, const struct report *report,
     uint64_t saves = finding->facts[GRAPH_SAVES];
 
     buffer_format(out, "Run that code under %s",
-                  framework_advice_for(catalog_name(report->catalog, finding->owner))->no_graph);
+                  framework_advice_for(catalog_name(report->catalog, finding->owner)).no_graph);
     if (saves)
         buffer_format(out, ": the peak falls by about %s.", format_size(saves).text);
     else
