@@ -383,7 +383,12 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned 
     return result;
 }
 
-/* PyTorch takes these for granted. */
+/* PyTorch and XLA take these for granted. */
+
+const char *nvmlErrorString(nvmlReturn_t result)
+{
+    return result == NVML_SUCCESS ? "Success" : "Unknown Error";
+}
 
 nvmlReturn_t nvmlDeviceGetNvLinkRemoteDeviceType(nvmlDevice_t device, unsigned link,
                                                  nvmlIntNvLinkDeviceType_t *type)

@@ -232,6 +232,15 @@ CUresult cuCtxGetLimit(size_t *value, CUlimit limit)
     return ANSWER(value, !set && limit == CU_LIMIT_STACK_SIZE ? DEFAULT_STACK : set);
 }
 
+/* All devices share one address space already. */
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags)
+{
+    ENTER(cuCtxEnablePeerAccess, 4000, CONTEXT);
+    REQUIRE(object_find(&context_class, peer), INVALID_CONTEXT);
+    REQUIRE(flags == 0, INVALID_VALUE);
+    return CUDA_SUCCESS;
+}
+
 static struct sim_thread_state thread_state(void)
 {
     const struct context *context = context_current();

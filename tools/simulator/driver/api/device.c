@@ -158,6 +158,15 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetPCIBusId(char *text, int size, CUdevice device)
+{
+    ENTER(cuDeviceGetPCIBusId, 4010, INITIALISED);
+    REQUIRE(device_find(device), INVALID_DEVICE);
+    REQUIRE(text && size > 0, INVALID_VALUE);
+    snprintf(text, size, "0000:%02x:00.0", devices[device].physical + 1);
+    return CUDA_SUCCESS;
+}
+
 /* What is not listed is 0. */
 static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
 #define SET(name, value) [CU_DEVICE_ATTRIBUTE_##name] = value

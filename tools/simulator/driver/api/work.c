@@ -61,6 +61,22 @@ static CUresult launch(CUfunction function, CUstream stream)
     return submit(stream, CU_GRAPH_NODE_TYPE_KERNEL, &now);
 }
 
+/* The function may wait for a thread that is calling the driver, so it runs without the lock. A
+ * graph's launch does not run it. */
+static CUresult call_host(CUstream stream, CUhostFn function, void *argument)
+{
+    bool now;
+
+    REQUIRE(function, INVALID_VALUE);
+    CHECK(submit(stream, CU_GRAPH_NODE_TYPE_HOST, &now));
+    if (now) {
+        driver_unlock();
+        function(argument);
+        driver_lock();
+    }
+    return CUDA_SUCCESS;
+}
+
 static CUresult load_module(CUmodule *module, const void *image)
 {
     REQUIRE(image, INVALID_VALUE);
@@ -95,6 +111,8 @@ EXPORT(cuModuleLoad, 2000, CONTEXT, (CUmodule * module, const char *path),
        path &&access(path, R_OK) ? CUDA_ERROR_FILE_NOT_FOUND : load_module(module, path))
 EXPORT(cuModuleLoadData, 2000, CONTEXT, (CUmodule * module, const void *image),
        load_module(module, image))
+EXPORT(cuModuleLoadFatBinary, 2000, CONTEXT, (CUmodule * module, const void *image),
+       load_module(module, image))
 EXPORT_TWINS(cuLaunchKernel, _ptsz, 4000, CONTEXT,
              (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
               unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
@@ -108,6 +126,9 @@ EXPORT_TWINS(cuLaunchCooperativeKernel, _ptsz, 9000, CONTEXT,
               unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
               CUstream stream, void **parameters),
              launch(function, stream))
+EXPORT_TWINS(cuLaunchHostFunc, _ptsz, 10000, INITIALISED,
+             (CUstream stream, CUhostFn function, void *argument),
+             call_host(stream, function, argument))
 EXPORT_TWINS(cuMemcpy, _ptds, 4000, CONTEXT | UNSAFE,
              (CUdeviceptr to, CUdeviceptr from, size_t bytes), copy(to, from, bytes, NULL))
 EXPORT_TWINS(cuMemcpyAsync, _ptsz, 4000, CONTEXT,
@@ -118,6 +139,19 @@ EXPORT_TWINS(cuMemcpyHtoD_v2, _ptds, 3020, CONTEXT | UNSAFE,
              copy(to, (uintptr_t)from, bytes, NULL))
 EXPORT_TWINS(cuMemcpyDtoH_v2, _ptds, 3020, CONTEXT | UNSAFE,
              (void *to, CUdeviceptr from, size_t bytes), copy((uintptr_t)to, from, bytes, NULL))
+EXPORT_TWINS(cuMemcpyHtoDAsync_v2, _ptsz, 3020, CONTEXT,
+             (CUdeviceptr to, const void *from, size_t bytes, CUstream stream),
+             copy(to, (uintptr_t)from, bytes, stream))
+EXPORT_TWINS(cuMemcpyDtoHAsync_v2, _ptsz, 3020, CONTEXT,
+             (void *to, CUdeviceptr from, size_t bytes, CUstream stream),
+             copy((uintptr_t)to, from, bytes, stream))
+EXPORT_TWINS(cuMemcpyDtoDAsync_v2, _ptsz, 3020, CONTEXT,
+             (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream),
+             copy(to, from, bytes, stream))
+EXPORT_TWINS(cuMemcpyPeerAsync, _ptsz, 4000, CONTEXT,
+             (CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context,
+              size_t bytes, CUstream stream),
+             copy(to, from, bytes, stream))
 EXPORT_TWINS(cuMemsetD8_v2, _ptds, 3020, CONTEXT,
              (CUdeviceptr to, unsigned char value, size_t count),
              fill(to, &value, sizeof value, count, NULL))

@@ -1,0 +1,31 @@
+# What runs JAX, TensorFlow and ONNX Runtime on the simulator; see docs/internals/simulator.md.
+
+XLA_STAND_INS := $(BUILD)/frameworks/xla-stand-ins
+XLA_ENVIRONMENTS := $(addprefix $(CACHE)/,jax older_jax tensorflow)
+
+.PHONY: xla-stand-ins
+framework-programs: xla-stand-ins
+xla-stand-ins: sim $(addprefix $(XLA_STAND_INS)/,redirect.so .built)
+
+.PRECIOUS: $(XLA_ENVIRONMENTS:=/.installed)
+$(CACHE)/jax/.installed $(CACHE)/older_jax/.installed:
+	@scripts/setup jax
+$(CACHE)/tensorflow/.installed:
+	@scripts/setup tensorflow
+
+$(XLA_STAND_INS)/redirect.so: $(STAND_INS)/redirect.so
+	install -D $< $@
+
+$(BUILD)/frameworks/xla/device12.o: tools/simulator/runtime/device.c $(SIM_HEADERS) $(CACHE)/older_jax/.installed
+	@mkdir -p $(@D)
+	$(CC) -isystem $(CACHE)/cuda12/nvidia/cuda_runtime/include $(SIM_CFLAGS) -DRUNTIME_VERSION=12090 -c -o $@ $<
+
+XLA_RUNTIME_12 := $(BUILD)/frameworks/xla/device12.o $(filter-out %/device.o,$(call sim_runtime_objects,12))
+XLA_ANSWERS := $(addprefix $(BUILD)/frameworks/,answers.o)
+
+$(XLA_STAND_INS)/.built: tests/frameworks/stubs/make_xla_stubs.py tests/frameworks/stubs/make_stubs.py \
+		$(XLA_ANSWERS) $(XLA_RUNTIME_12) $(call sim_runtime_objects,13) $(XLA_ENVIRONMENTS:=/.installed)
+	@mkdir -p $(@D)
+	CC='$(CC)' python3 -B $< '$(XLA_ENVIRONMENTS)' $(@D) '$(XLA_ANSWERS)' '$(XLA_RUNTIME_12)' \
+	    '$(call sim_runtime_objects,13)'
+	touch $@
