@@ -1,0 +1,50 @@
+/* The few functions of cuDNN and NCCL whose outputs XLA reads, as in answers.c. */
+#include <stdlib.h>
+
+struct unique_id {
+    char bytes[128];
+};
+
+struct communicator {
+    int count, rank;
+};
+
+/* Version 9.99.0, since XLA refuses one that is older than it was built with. */
+int cudnnGetProperty(int which, int *value)
+{
+    static const int version[] = {9, 99, 0};
+
+    *value = version[which];
+    return 0;
+}
+
+size_t cudnnGetVersion(void)
+{
+    return 99900;
+}
+
+int ncclCommInitRankConfig(struct communicator **result, int count, struct unique_id id, int rank,
+                           void *config)
+{
+    *result = malloc(sizeof **result);
+    **result = (struct communicator){count, rank};
+    return 0;
+}
+
+int ncclCommCount(const struct communicator *communicator, int *count)
+{
+    *count = communicator->count;
+    return 0;
+}
+
+int ncclCommUserRank(const struct communicator *communicator, int *rank)
+{
+    *rank = communicator->rank;
+    return 0;
+}
+
+int ncclCommGetAsyncError(const struct communicator *communicator, int *error)
+{
+    *error = 0;
+    return 0;
+}
