@@ -16,7 +16,7 @@ def simulated(environment, part, **variables):
     return interpreter, {
         "LD_AUDIT": REDIRECT,
         "PYTHONPATH": f"{ROOT}/tools/python:{FOLDER}/startup",
-        # The autotuner checks kernels' results, and command buffers need child graphs.
+        # The simulator lacks functions that the autotuner and command buffers call.
         "XLA_FLAGS": "--xla_gpu_autotune_level=0 --xla_gpu_enable_command_buffer=",
         **variables,
     }

@@ -3,6 +3,7 @@
  *
  * The model:
  * - Work is done when its call returns. Kernels do nothing; copies and fills up to 1 MiB move data.
+ *   A host function runs on the thread that submits it.
  * - Plain blocks take whole pages of 2 MiB, in the capacity and in NVML's figures. As on an H100,
  *   one of up to 2 MiB goes into the smallest hole that fits in its context's pages, at a multiple
  *   of 512 bytes, and the tail of a larger one is never used. The books have what is left over as

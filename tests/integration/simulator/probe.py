@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from ctypes import byref, c_size_t, c_uint64, c_void_p
 
 MiB = 1 << 20
@@ -83,6 +84,24 @@ def compiled_kernel():
     assert driver.cuCtxSetLimit(printf_buffer, c_size_t(MiB)) == 0
     assert driver.cuCtxGetLimit(byref(size), printf_buffer) == 0
     return [missing, threads.value, size.value, driver.cuFuncSetAttribute(None, 8, 0)]
+
+
+def host_function():
+    """It sees the copies before it, and may wait for a thread that calls the driver."""
+    driver, first, second, seen = start(), c_void_p(1), c_void_p(1), []
+    text, size = ctypes.c_buffer(4), c_size_t(4)
+
+    @ctypes.CFUNCTYPE(None, c_void_p)
+    def function(_):
+        with ThreadPoolExecutor() as pool:
+            seen.extend([text.value.decode(), pool.submit(driver.cuInit, 0).result()])
+
+    assert allocate(driver, first) == allocate(driver, second) == 0
+    assert driver.cuMemcpyHtoDAsync_v2(first, b"abc", size, None) == 0
+    assert driver.cuMemcpyDtoDAsync_v2(second, first, size, None) == 0
+    assert driver.cuMemcpyDtoHAsync_v2(text, second, size, None) == 0
+    assert driver.cuLaunchHostFunc(None, function, None) == 0
+    return seen
 
 
 def listed_devices():

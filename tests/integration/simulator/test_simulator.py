@@ -51,6 +51,10 @@ def test_loading_a_compiled_kernel(run):
     assert probe(run, "compiled_kernel") == [301, 1024, 1 << 20, 400]
 
 
+def test_a_host_function_runs_without_the_lock(run):
+    assert probe(run, "host_function") == ["abc", 0]
+
+
 def test_nvml_lists_the_devices(run):
     assert probe(run, "listed_devices") == [4, "Simulated GPU", 8, 0, 2]
 
