@@ -129,7 +129,7 @@ EXPORT_TWINS(cuLaunchCooperativeKernel, _ptsz, 9000, CONTEXT,
 EXPORT_TWINS(cuLaunchHostFunc, _ptsz, 10000, INITIALISED,
              (CUstream stream, CUhostFn function, void *argument),
              call_host(stream, function, argument))
-EXPORT_TWINS(cuLaunchHostFunc_v2, _ptsz, 13020, INITIALISED,
+EXPORT_TWINS(cuLaunchHostFunc_v2, _ptsz, 13010, INITIALISED,
              (CUstream stream, CUhostFn function, void *argument, unsigned sync_mode),
              call_host(stream, function, argument))
 EXPORT_TWINS(cuMemcpy, _ptds, 4000, CONTEXT | UNSAFE,
