@@ -93,6 +93,8 @@ RARE static void mark_segment(struct event *event)
 {
     event->flags |= event->type == EVENT_ALLOC ? FLAG_SEGMENT : FLAG_OF_POOL;
     call_pool->device = event->device;
+    if (call_pool->shared_device)
+        *call_pool->shared_device = event->device;
 }
 
 static void publish_request(const struct call *call, const struct allocation *request,

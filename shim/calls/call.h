@@ -41,7 +41,8 @@ extern _Thread_local uint8_t call_last_device;
 /* A call to a framework's pool; see pool_hook.h. */
 struct pool_call {
     struct pool_call *outer;
-    int device; /* that it has asked a vendor for memory on, or NO_DEVICE */
+    int device;                     /* that it has asked a vendor for memory on, or NO_DEVICE */
+    _Atomic uint8_t *shared_device; /* if set, gets it before another thread can use the block */
 };
 /* The one that this thread is in, or NULL. */
 extern _Thread_local struct pool_call *call_pool;

@@ -30,7 +30,7 @@ RARE static uint8_t classify(const struct stack *stack)
     if (!allocator && framework->allocator_files)
         return CALLER_FRAMEWORK;
     for (size_t i = 0; i < registry_count(allocator_hooks); i++) {
-        if (registry_at(allocator_hooks, i)->framework == allocator)
+        if (registry_at(allocator_hooks, i)->framework == (allocator ? allocator : framework))
             return CALLER_ALLOCATOR | (i + 1) << ANSWER_HOOK_SHIFT;
     }
     return CALLER_ALLOCATOR;

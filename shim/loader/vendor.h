@@ -30,10 +30,6 @@ struct vendor {
     bool (*is_unknown_variant)(const char *symbol);
     /* For names that other libraries may use too: is this function the vendor's? May be NULL. */
     bool (*is_genuine)(void *function);
-    /* The function that a vendor's plug-ins export, and what to answer a look-up of it with. Both
-     * may be NULL. */
-    const char *plugin_entry;
-    void *(*wrap_plugin_entry)(void *target);
 
     /* Each of the rest may be NULL. In our constructor, once the settings are read: */
     void (*on_load)(void);

@@ -20,6 +20,9 @@ struct library_signs {
     const char *symbols;  /* how a whole symbol starts */
 };
 
+/* The file of a stack's innermost frame, if that names the jitted function or operator that ran. */
+#define COMPILED_FILE "<compiled>"
+
 /* What a Python frame says of the job. */
 enum frame_trait {
     FRAME_IN_MODULE = 1 << 0,   /* a layer is being called */
@@ -48,7 +51,8 @@ struct framework_advice {
     struct {
         const char *expand, *release, *one_stream, *one_stream_and_expand, *share_pool, *reorder;
     } idle_cache;
-    const char *no_graph; /* how to run a model without saving anything for a backward pass */
+    const char *no_graph;  /* how to run a model without saving anything for a backward pass */
+    const char *host_copy; /* how to keep a result without its tensor */
     const char *tensors_unseen;
 };
 

@@ -207,6 +207,8 @@ static bool label_python(struct label *label, const struct view *view)
     frame = frame_at(view, optimizer < inner ? optimizer : inner);
     SET(label->what, "%s",
         strcmp(frame.function, "<module>") ? frame.function : function_called_from(view, inner));
+    if (!strcmp(frame_at(view, 0).file, COMPILED_FILE))
+        SET(label->what, "%s", frame_at(view, 0).function);
     /* A comprehension or a lambda is part of the function around it. */
     if ((nameless = strstr(label->what, ".<locals>.<")))
         *nameless = '\0';

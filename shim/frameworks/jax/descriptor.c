@@ -1,12 +1,20 @@
-/* JAX. Its pool is seen, but not the arrays in it. */
-#include "tracker/analysis/framework.h"
+/* JAX. The hook in plugin.c sees inside its pool. */
+#include "shim/frameworks/jax/descriptor.h"
 
-static const struct framework jax = {
-    .library = {"jax", .files = "libjax xla_cuda_plugin",
+static const struct framework_advice advice = {
+    .fragmented = "Try XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async, whose free pieces need not adjoin.",
+    .own_limit = "JAX's pool met the share of the device that it may take",
+    .own_limit_setting = "XLA_PYTHON_CLIENT_MEM_FRACTION",
+    .host_copy = ".item() or jax.device_get()",
+};
+
+const struct framework jax = {
+    .library = {"jax", .files = "libjax xla_cuda_plugin xla_rocm_plugin",
                 .folders = "jaxlib jax_plugins jax_cuda12_plugin jax_cuda13_plugin",
                 .symbols = "_ZN3jax"},
     .has_pool = true,
     .pool_switch = "XLA_PYTHON_CLIENT_ALLOCATOR=platform",
-    .hidden_folders = LIST_OF("-packages/jax/"),
+    .hidden_folders = LIST_OF("-packages/jax/", "-packages/jaxlib/"),
+    .advice = &advice,
 };
 REGISTER(frameworks, jax);

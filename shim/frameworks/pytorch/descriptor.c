@@ -99,6 +99,7 @@ static const struct framework_advice advice = {
     .empty_cache = "Call torch.cuda.empty_cache() just before it.",
     .own_limit = "PyTorch met the limit that torch.cuda.set_per_process_memory_fraction gave it",
     .own_limit_setting = "that fraction",
+    .host_copy = ".item() or .detach().cpu()",
     .no_graph = "torch.no_grad()",
     .tensors_unseen =
         "this build of PyTorch does not report its tensors, so its whole cache counts as allocated",

@@ -1,11 +1,19 @@
-/* TensorFlow, known only by its files. */
-#include "tracker/analysis/framework.h"
+/* TensorFlow. The hook in tensors.c sees inside its pool. */
+#include "shim/frameworks/tensorflow/descriptor.h"
 
-static const struct framework tensorflow = {
+static const struct framework_advice advice = {
+    .fragmented = "Try TF_GPU_ALLOCATOR=cuda_malloc_async, whose free pieces need not adjoin.",
+    .own_limit = "TensorFlow's pool met the limit of its logical device",
+    .own_limit_setting = "that device's memory_limit",
+    .host_copy = ".numpy()",
+};
+
+const struct framework tensorflow_framework = {
     .library = {"tensorflow", .files = "libtensorflow _pywrap_tensorflow", .folders = "tensorflow",
                 .symbols = "_ZN10tensorflow"},
     .has_pool = true,
     .pool_switch = "TF_GPU_ALLOCATOR=cuda_malloc_async",
     .hidden_folders = LIST_OF("-packages/tensorflow/", "-packages/keras/", "-packages/tf_keras/"),
+    .advice = &advice,
 };
-REGISTER(frameworks, tensorflow);
+REGISTER(frameworks, tensorflow_framework);

@@ -9,6 +9,7 @@
 #include "shim/loader/dl_calls/rebind.h"
 #include "shim/loader/next.h"
 #include "shim/loader/objects/unloads.h"
+#include "shim/loader/plugin_entry.h"
 #include "shim/loader/vendor.h"
 
 /* Returned in two registers. With no answer, dlsym_entry.S jumps to `next`. */
@@ -72,8 +73,9 @@ UNINSTRUMENTED static void learn_names(void)
     registry_each (vendor, vendors) {
         for (size_t i = 0; i < (*vendor)->hook_count; i++)
             learn_name((*vendor)->hooks[i].symbol);
-        learn_name((*vendor)->plugin_entry);
     }
+    registry_each (entry, plugin_entries)
+        learn_name((*entry)->name);
     ready = next_dlsym();
 }
 
@@ -98,12 +100,20 @@ UNINSTRUMENTED static void *answer(const struct vendor *vendor, void *handle, co
 
     if (hook && (found = next_lookup(handle, name, caller)))
         found = vendor_wrap_if_genuine(vendor, hook, found);
-    else if (vendor->plugin_entry && !strcmp(name, vendor->plugin_entry) &&
-             (found = next_lookup(handle, name, caller)))
-        found = vendor->wrap_plugin_entry(found);
     else if (!hook && vendor->is_unknown_variant && vendor->is_unknown_variant(name) &&
              (found = next_lookup(handle, name, caller)))
         vendor_note_unknown_variant(name);
+    errno = saved;
+    return found;
+}
+
+static void *answer_with_plugin(const struct plugin_entry *entry, void *handle,
+                                struct caller caller)
+{
+    int saved = errno;
+    void *found = next_lookup(handle, entry->name, caller);
+
+    found = found ? entry->wrap(found) : NULL;
     errno = saved;
     return found;
 }
@@ -152,6 +162,10 @@ find_route(void **handle, const char *name, struct caller caller)
         route.answer = answer(*vendor, *handle, name, caller);
         if (!route.answer && *handle == RTLD_NEXT && vendor_hook(*vendor, name))
             hide_export(&route, handle, name, caller.address);
+    }
+    registry_each (entry, plugin_entries) {
+        if (name && !strcmp(name, (*entry)->name))
+            route.answer = answer_with_plugin(*entry, *handle, caller);
     }
     return route;
 }

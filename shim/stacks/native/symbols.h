@@ -20,4 +20,13 @@ typedef void symbol_found(uint32_t tag, const char *name, void *argument);
  * Each file's table is read once. It reorders the queries, and may change errno. */
 void symbols_find(struct symbol_query *queries, size_t count, symbol_found *found, void *argument);
 
+struct symbol_place {
+    uint64_t offset, size; /* both 0 for one that is not there */
+};
+
+/* The other way round, for symbols that need not be exported. All the names contain `common`.
+ * `places` starts as all zeros. */
+void symbols_place(uint32_t binary, const char *common, const char *const *names, size_t count,
+                   struct symbol_place *places);
+
 #endif

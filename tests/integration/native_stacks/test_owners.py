@@ -25,7 +25,11 @@ FILES = {
     "libmine.so": "libmine.so",
     "libtorchvision.so": "libtorchvision.so",
     "libcudaq.so": "libcudaq.so",
-    "envs/paddle/lib/libffi.so.8": "libffi.so.8",
+    "envs/paddle/lib/libz.so.1": "libz.so.1",
+    "envs/paddle/lib/libffi.so.8": "host",
+    f"{PACKAGES}/tensorflow/libtensorflow_framework.so.2": "tensorflow",
+    f"{PACKAGES}/onnxruntime/capi/libonnxruntime_providers_cuda.so": "onnxruntime",
+    f"{PACKAGES}/libcudf/lib64/libcudf.so": "rmm",
     f"triton/{PACKAGES}/mine/ops.so": "ops.so",
 }
 OWNERS = ["nccl", "cublas", "cudnn", "cufft", "pytorch", "cupy", "jax", "paddle", "triton"]

@@ -1,6 +1,7 @@
 /* Says what grows, how fast, and what to do about it. */
 #include "tracker/analysis/findings/descriptor.h"
 #include "tracker/analysis/findings/growth/growth.h"
+#include "tracker/analysis/framework.h"
 #include "tracker/analysis/holder_words.h"
 #include "tracker/base/units.h"
 
@@ -114,14 +115,20 @@ static void explain(struct buffer *out, const struct report *report, const struc
     holder_write_sharer(out, report, &finding->holder);
 }
 
-static const char *remedy_for_tensors(const struct finding *finding)
+static void write_remedy_for_tensors(struct buffer *out, const struct report *report,
+                                     const struct finding *finding)
 {
+    const char *copy =
+        framework_advice_for(catalog_name(report->catalog, finding->owner)).host_copy;
+
     if (finding->facts[FACT_SHAPE] == LARGER_BLOCK)
-        return "Collect the pieces on the host, and join them once";
-    if (!finding->holder.path)
-        return "Find what holds them, such as a list, and keep .item() or .detach().cpu() instead";
-    return holder_own_remedy(&finding->holder)
-               ?: "Keep fewer, or .item() or .detach().cpu() instead";
+        buffer_add_text(out, "Collect the pieces on the host, and join them once");
+    else if (!finding->holder.path)
+        buffer_format(out, "Find what holds them, such as a list, and keep %s instead", copy);
+    else if (holder_own_remedy(&finding->holder))
+        buffer_add_text(out, holder_own_remedy(&finding->holder));
+    else
+        buffer_format(out, "Keep fewer, or %s instead", copy);
 }
 
 static struct advice advise(struct buffer *out, const struct report *report,
@@ -136,7 +143,6 @@ static struct advice advise(struct buffer *out, const struct report *report,
     uint64_t shape = finding->facts[FACT_SHAPE], saves = finding->facts[FACT_SAVES];
     uint64_t cause = shape - MORE_OVERHEAD < CAUSES ? shape - MORE_OVERHEAD : CAUSE_OTHER;
 
-    (void)report;
     if (shape >= MORE_OVERHEAD) {
         buffer_add_text(out, remedies[remedies[cause] ? cause : CAUSE_MODULE]);
         return (struct advice){"keep_less", UNKNOWN};
@@ -144,7 +150,7 @@ static struct advice advise(struct buffer *out, const struct report *report,
     if (shape == MORE_BLOCKS) {
         buffer_add_text(out, "Free each block after its use, or use one again.");
     } else {
-        buffer_add_text(out, remedy_for_tensors(finding));
+        write_remedy_for_tensors(out, report, finding);
         buffer_format(out, saves ? ": the peak falls by about %s." : ".", format_size(saves).text);
     }
     return (struct advice){"keep_less", saves ? saves : UNKNOWN};

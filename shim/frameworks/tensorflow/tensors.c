@@ -1,0 +1,112 @@
+/* Tensors inside TensorFlow's pool. Its library fills the pool's vtables by symbol, so exports of
+ * the same names take the methods' places. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "shim/calls/allocator_hook.h"
+#include "shim/core/export.h"
+#include "shim/core/session.h"
+#include "shim/core/setup.h"
+#include "shim/frameworks/tensorflow/descriptor.h"
+#include "shim/frameworks/xla/bfc.h"
+#include "shim/frameworks/xla/runs.h"
+#include "shim/loader/hooks.h"
+
+#define BIND(name, caller)                                \
+    ({                                                    \
+        static const struct hook hook = {.symbol = name}; \
+        hook_bind(&hook, "tensorflow", caller);           \
+    })
+
+/* The pool's methods are called from many places, but all of them reach the pool's own library. */
+static struct bfc_methods methods_of(void *pool)
+{
+    const void *vtable = *(void **)pool;
+
+    return (struct bfc_methods){.allocate = BIND(BFC_ALLOCATE, vtable),
+                                .free = BIND(BFC_FREE, vtable),
+                                .size_of = BIND(BFC_SIZE_OF, vtable),
+                                .memory_type = BIND(BFC_MEMORY_TYPE, vtable),
+                                .statistics = BIND(BFC_STATISTICS, vtable),
+                                .name = BIND(BFC_NAME_LIBSTDCXX, vtable)};
+}
+
+static bool can_follow(const struct bfc_methods *methods)
+{
+    return process_setup.settings.tensors && methods->allocate && methods->free &&
+           methods->size_of && methods->memory_type;
+}
+
+EXPORT void *export_bfc_allocate(void *pool, size_t alignment, size_t bytes,
+                                 const struct bfc_attributes *attributes)
+{
+    struct bfc_methods methods = methods_of(pool);
+
+    if (can_follow(&methods))
+        return bfc_allocate(&methods, pool, alignment, bytes, attributes);
+    return methods.allocate ? methods.allocate(pool, alignment, bytes, attributes) : NULL;
+}
+__asm__(".symver export_bfc_allocate," BFC_ALLOCATE "@tensorflow");
+
+EXPORT void export_bfc_free(void *pool, void *address)
+{
+    struct bfc_methods methods = methods_of(pool);
+
+    if (can_follow(&methods))
+        bfc_free(&methods, pool, address);
+    else if (methods.free)
+        methods.free(pool, address);
+}
+__asm__(".symver export_bfc_free," BFC_FREE "@tensorflow");
+
+/* A tf.function is called "__inference_train_step_42", with another number for each trace. */
+static uint32_t frame_of(const char *name)
+{
+    static const char prefix[] = "__inference_";
+    size_t length = strlen(name);
+
+    if (!strncmp(name, "__", 2)) {
+        while (length && name[length - 1] >= '0' && name[length - 1] <= '9')
+            length--;
+        length -= name[length - 1] == '_';
+    }
+    if (length > strlen(prefix) && !strncmp(name, prefix, strlen(prefix)))
+        return runs_add_frame(name + strlen(prefix), length - strlen(prefix), "");
+    return runs_add_frame(name, length, "");
+}
+
+/* Python runs every operator and function through this, which is part of the C API. Reading the
+ * name leaves the status alone. */
+EXPORT void export_execute(void *operation, void **results, int *count, void *status)
+{
+    const void *caller = __builtin_return_address(0);
+    __typeof__(export_execute) *next = BIND("TFE_Execute", caller);
+    const char *(*name_of)(const void *, void *) = BIND("TFE_OpGetName", caller);
+    const char *name;
+    int run;
+
+    if (!next)
+        return;
+    if (!process_setup.settings.tensors || !session_is_running()) {
+        next(operation, results, count, status);
+        return;
+    }
+    name = name_of ? name_of(operation, status) : NULL;
+    run = runs_begin(&(struct run_plan){.frame = name ? frame_of(name) : 0});
+    next(operation, results, count, status);
+    runs_end(run);
+}
+__asm__(".symver export_execute,TFE_Execute@tensorflow");
+
+static void mark_request(struct event *event)
+{
+    const char *chosen = getenv("TF_GPU_ALLOCATOR");
+
+    if (process_setup.settings.tensors &&
+        (event->kind == KIND_POOL || (chosen && !strcmp(chosen, "cuda_malloc"))))
+        runs_mark_array(event);
+}
+
+static const struct allocator_hook allocator = {.framework = &tensorflow_framework,
+                                                .mark_request = mark_request};
+REGISTER(allocator_hooks, allocator);

@@ -1,0 +1,135 @@
+#include "shim/frameworks/xla/bfc.h"
+
+#include <string.h>
+
+#include "shim/calls/pool_hook.h"
+#include "shim/core/fork.h"
+#include "shim/core/scopes.h"
+#include "shim/frameworks/xla/runs.h"
+
+enum {
+    MOST_POOLS = 256,
+    MEMORY_OF_HOST = 2,
+    MEMORY_PINNED = 3,
+    /* In std::optional<AllocatorStats>. */
+    WORD_OF_LIMIT = 4,
+    WORD_OF_HAS_LIMIT = 5,
+    SIZE_OF_STRING = 32
+};
+
+/* A call names no device, so a pool's is that of the blocks that it takes. */
+static struct known_pool {
+    const void *_Atomic object;
+    _Atomic uint8_t device; /* DEVICE_PINNED until then */
+} pools[MOST_POOLS];
+
+/* NULL once the table is full, and the pool then stays opaque. */
+static struct known_pool *pool_of(const void *object, bool adds)
+{
+    for (size_t tries = 0; tries < MOST_POOLS; tries++) {
+        struct known_pool *pool = &pools[((uintptr_t)object / 16 + tries) % MOST_POOLS];
+        const void *held = pool->object;
+
+        if (!held && !adds)
+            break;
+        if (held == object ||
+            (!held &&
+             (atomic_compare_exchange_strong(&pool->object, &held, object) || held == object)))
+            return pool;
+    }
+    return NULL;
+}
+
+static bool is_on_host(const struct bfc_methods *methods, const void *object)
+{
+    int type = methods->memory_type(object);
+
+    return type == MEMORY_OF_HOST || type == MEMORY_PINNED;
+}
+
+/* For a pool that refuses its very first request. "GPU_0_bfc" is short enough to lie inside a
+ * std::string, wherever that is. */
+static int device_by_name(const struct bfc_methods *methods, void *object)
+{
+    struct bfc_result name = methods->name ? methods->name(object) : (struct bfc_result){{0}};
+    const char *at = memmem(&name, SIZE_OF_STRING, "GPU_", strlen("GPU_"));
+    int ordinal = 0, device;
+
+    if (!at)
+        return NO_DEVICE;
+    for (at += strlen("GPU_"); *at >= '0' && *at <= '9' && ordinal < MAX_DEVICES; at++)
+        ordinal = 10 * ordinal + *at - '0';
+    device = devices_find("cuda", ordinal);
+    return device == NO_DEVICE ? devices_find("hip", ordinal) : device;
+}
+
+static uint64_t limit_of(const struct bfc_methods *methods, void *object)
+{
+    struct bfc_result stats =
+        methods->statistics ? methods->statistics(object) : (struct bfc_result){{0}};
+
+    return (uint8_t)stats.words[WORD_OF_HAS_LIMIT] == 1 && stats.words[WORD_OF_LIMIT] > 0
+               ? (uint64_t)stats.words[WORD_OF_LIMIT]
+               : 0;
+}
+
+static void *forward(const struct bfc_methods *methods, void *object, size_t alignment,
+                     size_t bytes, const struct bfc_attributes *attributes)
+{
+    return attributes ? methods->allocate(object, alignment, bytes, attributes)
+                      : methods->allocate_plainly(object, alignment, bytes);
+}
+
+void *bfc_allocate(const struct bfc_methods *methods, void *object, size_t alignment, size_t bytes,
+                   const struct bfc_attributes *attributes)
+{
+    /* One form of the method may call the other. */
+    struct known_pool *pool =
+        call_pool || !bytes || is_on_host(methods, object) ? NULL : pool_of(object, true);
+    struct pool_tensor array = {.size = bytes};
+    struct pool_call call;
+    void *address;
+    int saved;
+
+    if (!pool)
+        return forward(methods, object, alignment, bytes, attributes);
+    pool_enter(&call);
+    call.shared_device = &pool->device;
+    address = forward(methods, object, alignment, bytes, attributes);
+    pool_leave(&call);
+    saved = errno;
+    array.device = pool->device ? pool->device
+                   : address    ? NO_DEVICE
+                                : device_by_name(methods, object);
+    if (array.device != NO_DEVICE && session_start()) {
+        array.stack = runs_find_stack(array.device, bytes, &array.marks);
+        array.stack = array.stack ? array.stack : pool_take_stack();
+        array.scope = scopes_current();
+        if (address) {
+            array.address = (uintptr_t)address;
+            array.size = methods->size_of(object, address);
+            pool_add_tensor(&array);
+        } else {
+            pool_gave_up(&array, limit_of(methods, object),
+                         !attributes || attributes->retry_on_failure);
+        }
+    }
+    errno = saved;
+    return address;
+}
+
+void bfc_free(const struct bfc_methods *methods, void *object, void *address)
+{
+    const struct known_pool *pool = address ? pool_of(object, false) : NULL;
+
+    if (pool && pool->device && !is_on_host(methods, object))
+        pool_free_tensor(pool->device, (uintptr_t)address);
+    methods->free(object, address);
+}
+
+static void forget_devices(void)
+{
+    for (size_t i = 0; i < MOST_POOLS; i++)
+        pools[i].device = DEVICE_PINNED;
+}
+AFTER_FORK(forget_devices);
