@@ -41,7 +41,8 @@ void recorder_add(struct recorder *recorder, const struct ledger *ledger, const 
         return;
     }
     /* A total that agreed changes nothing, and would take more bytes than all the rest. */
-    if (event->flags & FLAG_TOTAL && device && device->framework_bytes == event->total) {
+    if ((event->type == EVENT_TENSOR || event->type == EVENT_TENSOR_FREE) &&
+        event->flags & FLAG_TOTAL && device && device->framework_bytes == event->total) {
         plain = *event;
         plain.flags &= (uint16_t)~FLAG_TOTAL;
         plain.total = 0;

@@ -13,6 +13,7 @@ const struct framework tensorflow_framework = {
                 .symbols = "_ZN10tensorflow"},
     .has_pool = true,
     .pool_switch = "TF_GPU_ALLOCATOR=cuda_malloc_async",
+    .headroom = UINT64_C(2) << 30,
     .hidden_folders = LIST_OF("-packages/tensorflow/", "-packages/keras/", "-packages/tf_keras/"),
     .advice = &advice,
 };

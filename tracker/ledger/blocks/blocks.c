@@ -309,10 +309,18 @@ void blocks_retain(struct ledger *ledger, const struct event *event)
         block_at(ledger, id)->references++;
 }
 
+/* A pool that is destroyed need not free its tensors first. */
+static void end_if_of_pool(struct ledger *ledger, struct block *tensor)
+{
+    if (tensor->state & BLOCK_OF_POOL)
+        tensors_end(ledger, (uint32_t)(tensor - ledger->blocks.items));
+}
+
 static void end_mapping(struct ledger *ledger, uint32_t id)
 {
     uint32_t handle = block_at(ledger, id)->link;
 
+    pauses_visit_tensors(ledger, id, end_if_of_pool);
     pauses_before_unmap(ledger, id);
     store_discard(ledger, id);
     if (handle) {

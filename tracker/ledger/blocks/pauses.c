@@ -172,6 +172,15 @@ static uint32_t vacancy(const struct sleeps_books *books, const struct block *ha
     return (uint32_t)sleep << 1 | !!(handle->state & BLOCK_FRAMEWORK);
 }
 
+void pauses_visit_tensors(struct ledger *ledger, uint32_t id,
+                          void (*visit)(struct ledger *, struct block *))
+{
+    const struct block *mapping = block_at(ledger, id);
+
+    if (mapping->link && mapping->tensors)
+        visit_tensors(ledger, mapping, block_at(ledger, mapping->link)->device, visit);
+}
+
 void pauses_before_unmap(struct ledger *ledger, uint32_t id)
 {
     const struct block *mapping = block_at(ledger, id), *handle = block_at(ledger, mapping->link);
@@ -180,8 +189,7 @@ void pauses_before_unmap(struct ledger *ledger, uint32_t id)
     if (!mapping->link || !(handle->state & BLOCK_SEGMENT))
         return;
     books = &ledger->devices[handle->device]->sleeps;
-    if (mapping->tensors)
-        visit_tensors(ledger, mapping, handle->device, pause_tensor);
+    pauses_visit_tensors(ledger, id, pause_tensor);
     if (books->vacated.count >= MOST_VACATED)
         table_free(&books->vacated);
     ledger->out_of_memory |=

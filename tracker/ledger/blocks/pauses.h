@@ -13,5 +13,8 @@ bool pauses_add(struct ledger *ledger, struct block *tensor, uint32_t range);
 void pauses_remove(struct ledger *ledger, const struct block *tensor);
 void pauses_before_unmap(struct ledger *ledger, uint32_t mapping);
 void pauses_after_map(struct ledger *ledger, uint32_t mapping);
+/* Those that lie in a mapping. `visit` may end them. */
+void pauses_visit_tensors(struct ledger *ledger, uint32_t id,
+                          void (*visit)(struct ledger *, struct block *));
 
 #endif

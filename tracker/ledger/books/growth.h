@@ -50,12 +50,12 @@ struct stretch {
     struct step_trough {
         uint64_t bytes, step;
     } second_step, latest_step;
-    struct trough top;  /* at its last high, with the temporaries */
-    uint64_t opened;    /* the work */
-    struct point ended; /* its work is 0 until then */
-    uint64_t reserved;  /* the device's, at the top */
-    uint64_t largest;   /* of the blocks that made the highs */
-    uint64_t suspected; /* what it kept when it last raised a suspicion */
+    struct trough top;            /* at its last high, with the temporaries */
+    uint64_t opened;              /* the work */
+    struct point ended;           /* its work is 0 until then */
+    uint64_t reserved, allocated; /* the device's, at the top */
+    uint64_t largest;             /* of the blocks that made the highs */
+    uint64_t suspected;           /* what it kept when it last raised a suspicion */
     struct holder_names holder;
     uint64_t searched, of_holder; /* what it kept at the latest search, and the holder's part */
     uint32_t highs, tiny_highs, highs_in_graph, rounds;

@@ -201,6 +201,7 @@ void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
     stretch->largest = size > stretch->largest ? size : stretch->largest;
     stretch->top = (struct trough){marks->high, account->now.blocks, point};
     stretch->reserved = gauges[RESERVED].current;
+    stretch->allocated = gauges[ALLOCATED].current;
 }
 
 void stretches_pass_floor(struct ledger *ledger, uint32_t id)

@@ -7,6 +7,7 @@
 #include "tracker/analysis/findings/growth/overhead.h"
 #include "tracker/analysis/findings/growth/unsearched.h"
 #include "tracker/analysis/labels.h"
+#include "tracker/analysis/setup_loops.h"
 #include "tracker/ledger/growth/rises.h"
 #include "tracker/ledger/oom/failures.h"
 #include "tracker/ledger/totals/accounts.h"
@@ -49,14 +50,30 @@ static uint64_t saving_of(const struct ledger *ledger, const struct rise *rise)
     return risen < saves ? risen : saves;
 }
 
+/* What the rise could still take. A pool that has not grown during it is taken to be of fixed size.
+ */
+static uint64_t room_for(const struct ledger *ledger, uint8_t id, const struct rise *rise)
+{
+    const struct device *device = ledger->devices[id];
+    const struct stretch *stretch = rise->stretch;
+    uint64_t unreserved = bytes_less(device->capacity, stretch->reserved + device->usage.others);
+
+    if (failures_ran_out_on(ledger, id))
+        return 0;
+    if (ledger->accounts.items[rise->account].key.class != ACCOUNT_INNER_TENSORS ||
+        device->has_tensors)
+        return unreserved;
+    return bytes_less(stretch->reserved, stretch->allocated) +
+           (device->gauges[RESERVED].rise_time > stretch->first.point.time ? unreserved : 0);
+}
+
 static struct finding finding_of(const struct ledger *ledger, uint8_t id, const struct rise *rise)
 {
     const struct stretch *stretch = rise->stretch;
     const struct trough *first = &stretch->first, *latest = &stretch->latest;
     const struct pile *pile = &rise->pile;
     uint64_t capacity = ledger->devices[id]->capacity;
-    uint64_t taken = stretch->reserved + ledger->devices[id]->usage.others;
-    uint64_t room = capacity > taken && !failures_ran_out_on(ledger, id) ? capacity - taken : 0;
+    uint64_t room = room_for(ledger, id, rise);
     uint64_t time = latest->point.time - first->point.time;
     bool in_rounds =
         !pile->is_stepwise && (stretch->kind == BUSY_ROUND || time < SHORTEST_TIMED_RISE);
@@ -198,7 +215,8 @@ static void find_on_device(struct report *report, const struct ledger *ledger, u
                                   label_has_python(report->catalog, rise->pile.stack)};
         struct suspect *group;
 
-        if (is_garbage(ledger, device, rise) || is_of_many_lines(report, rise))
+        if (is_garbage(ledger, device, rise) || is_of_many_lines(report, rise) ||
+            setup_made_pile(report->catalog, ledger, device, &rise->pile))
             continue;
         if ((group = group_for(report->catalog, groups, count, &suspect)))
             join(&group->finding, &suspect.finding);

@@ -4,6 +4,7 @@
 #include "tracker/analysis/findings/oom/held.h"
 #include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/analysis/findings/oom/size.h"
+#include "tracker/analysis/setup_loops.h"
 
 enum {
     /* A pile matters from one part in so many of the room. */
@@ -154,7 +155,8 @@ static void judge(struct finding *finding, const struct ledger *ledger,
     uint64_t *facts = finding->facts, others = scene->refusal.others;
     bool has_pile;
 
-    judge_piles(finding, scene, demand);
+    if (!setup_made_pile(ledger->catalog, ledger, finding->device, &scene->survey.piles.growth))
+        judge_piles(finding, scene, demand);
     has_pile = facts[OOM_CAUSE];
     /* Neither packing nor a higher limit cures a leak. */
     if (cure && !has_pile)

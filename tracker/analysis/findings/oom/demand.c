@@ -18,10 +18,9 @@ enum {
     HEADROOM_SHARE = 8
 };
 
-static unsigned traits_of(const struct catalog *catalog, uint32_t id)
+static unsigned traits_of(const struct catalog *catalog, const struct stack *stack,
+                          const struct framework *framework)
 {
-    const struct stack *stack = catalog_stack(catalog, id);
-    const struct framework *framework = framework_of_owner(catalog_name(catalog, stack->owner));
     unsigned traits = 0;
 
     for (uint32_t i = 0; framework && framework->training && i < stack->count; i++) {
@@ -37,18 +36,20 @@ static unsigned traits_of(const struct catalog *catalog, uint32_t id)
 /* Such a pool keeps what it has, so its free pieces count as room. What else the process holds
  * comes on top of its limit. */
 static void find_room_of_pool(struct demand *demand, const struct device *device,
-                              const struct scene *scene)
+                              const struct scene *scene, const struct framework *framework)
 {
+    uint64_t headroom =
+        larger_of(device->capacity / HEADROOM_SHARE, framework ? framework->headroom : 0);
     uint64_t limit = scene->refusal.pool_limit + bytes_less(scene->reserved, scene->pool);
 
     demand->card =
         demand->card == UNKNOWN ? UNKNOWN : bytes_less(demand->card, scene->refusal.others);
     demand->room = limit < demand->card ? limit : demand->card;
-    demand->is_limited = demand->card - demand->room > device->capacity / HEADROOM_SHARE;
+    demand->is_limited = demand->card - demand->room > headroom;
 }
 
 static void find_room(struct demand *demand, const struct device *device,
-                      const struct told_failure *told)
+                      const struct told_failure *told, const struct framework *framework)
 {
     const struct scene *scene = told->scene;
     const struct denial *refusal = &scene->refusal;
@@ -64,7 +65,7 @@ static void find_room(struct demand *demand, const struct device *device,
     demand->is_limited = refusal->limit || has_own_limit;
     demand->is_explained = true;
     if (has_own_limit && refusal->pool_limit) {
-        find_room_of_pool(demand, device, scene);
+        find_room_of_pool(demand, device, scene, framework);
         return;
     }
     if (demand->is_limited) {
@@ -137,7 +138,10 @@ struct demand demand_of(const struct report *report, const struct ledger *ledger
 {
     const struct scene *scene = told->scene;
     const struct open_step *step = &scene->survey.step;
-    unsigned traits = traits_of(report->catalog, told->failure->stack);
+    const struct stack *stack = catalog_stack(report->catalog, told->failure->stack);
+    const struct framework *framework =
+        framework_of_owner(catalog_name(report->catalog, stack->owner));
+    unsigned traits = traits_of(report->catalog, stack, framework);
     bool in_layer = traits & FRAME_IN_MODULE;
     struct demand demand = {
         .in_pass = step->in_backward || in_layer || (step->in_forward && step->in_graph),
@@ -147,13 +151,14 @@ struct demand demand_of(const struct report *report, const struct ledger *ledger
 
     /* A closure runs passes inside the optimizer's call. */
     demand.in_optimizer = !demand.in_pass && (step->in_optimizer || traits & FRAME_IN_OPTIMIZER);
-    find_room(&demand, ledger->devices[told->failure->device], told);
+    find_room(&demand, ledger->devices[told->failure->device], told, framework);
     find_need(&demand, scene);
     demand.likely = larger_of(demand.likely, demand.need);
     refused_by = bytes_less(scene->reserved + scene->size, demand.room);
-    if (told->failure->is_pools && scene->pieces.largest != UNKNOWN &&
-        bytes_less(scene->size, scene->pieces.largest) < refused_by)
-        refused_by = bytes_less(scene->size, scene->pieces.largest);
+    /* Such a pool never gives back what is free, and may add to its last piece. */
+    if (told->failure->is_pools && scene->pieces.largest != UNKNOWN)
+        refused_by =
+            demand.least > demand.room ? PAGE : bytes_less(scene->size, scene->pieces.largest);
     demand.shortfall = larger_of(bytes_less(demand.least, demand.room), refused_by);
     if (!demand.shortfall && scene->size)
         demand.shortfall = PAGE;

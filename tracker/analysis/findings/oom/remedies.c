@@ -64,7 +64,8 @@ static void write_raise_limit(struct buffer *out, const struct framework_advice 
     if (facts[OOM_TO_COME])
         buffer_format(out, " to allow %s %s",
                       facts[OOM_TRAITS] & OOM_IS_GUESSED ? "about" : "at least", SIZE(OOM_TO_COME));
-    buffer_add_text(out, ", or leave it out.");
+    /* A pool whose limit is known may have it by default. */
+    buffer_add_text(out, facts[OOM_ROOM] && !facts[OOM_LIMIT] ? "." : ", or leave it out.");
 }
 
 static void write_no_graph(struct buffer *out, const struct framework_advice *words,
