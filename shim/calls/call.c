@@ -8,6 +8,7 @@
 #include "shim/stacks/python.h"
 #include "shim/stacks/stacks.h"
 #include "tracker/events/addresses.h"
+#include "tracker/events/marks.h"
 
 /* Timing a quick call would cost as much as tracking it. After a streak of them one call in a
  * period is timed for all, until a slow one is met. The period is prime, to fall in step with few
@@ -135,7 +136,8 @@ static void publish_request(const struct call *call, const struct allocation *re
         else if (allocator)
             allocator->mark_request(&event);
         /* A framework's tensors show its work; a program with its own blocks has only launches. */
-        call_launches_untold = launches_to_tell = !(event.flags & (FLAG_FRAMEWORK | FLAG_TENSOR));
+        call_launches_untold = launches_to_tell =
+            !(event.flags & (FLAG_FRAMEWORK | FLAG_TENSOR)) || marks_state_role(event.marks);
         call_last_device = event.device;
     } else if (type == EVENT_FAILED) {
         event.stack = stacks_take(OWNER_IS_BEYOND_VENDOR);

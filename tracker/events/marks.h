@@ -3,6 +3,8 @@
 #ifndef TRACKER_EVENTS_MARKS_H
 #define TRACKER_EVENTS_MARKS_H
 
+#include <stdbool.h>
+
 /* What the stack of a birth shows. */
 enum hint {
     HINT_NONE = 0,
@@ -23,5 +25,11 @@ enum mark {
     MARK_DRIVER = 1 << 6,    /* it is one that starts passes, and so waits while they run */
     MARK_IN_GRAPH = 1 << 7,  /* born of an operation that has added a node to a graph */
 };
+
+/* A hint with no other mark states a block's role, and says nothing of the job's phase. */
+static inline bool marks_state_role(unsigned marks)
+{
+    return marks && marks <= MARK_HINT;
+}
 
 #endif

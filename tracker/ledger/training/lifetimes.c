@@ -79,6 +79,8 @@ static unsigned role_by_age(const struct ledger *ledger, const struct block *ten
         return ROLE_WEIGHTS;
     case HINT_GRADIENTS:
         return ROLE_GRADIENTS;
+    case HINT_KV_CACHE:
+        return marks_state_role(tensor->marks) ? ROLE_KV_CACHE : UNDECIDED;
     case HINT_OPTIMIZER:
         return tensor->born < phases->optimizer_ended && !was_cut_short(phases, tensor)
                    ? ROLE_OPTIMIZER

@@ -26,8 +26,8 @@ void phases_note_death(struct ledger *ledger, const struct block *tensor);
 static inline void phases_observe(struct ledger *ledger, struct phases *phases,
                                   const struct event *event)
 {
-    phases->marks = event->marks;
-    if (event->marks || event->type == EVENT_GAVE_UP)
+    phases->marks = marks_state_role(event->marks) ? 0 : event->marks;
+    if (phases->marks || event->type == EVENT_GAVE_UP)
         phases_read_marks(ledger, event);
 }
 
