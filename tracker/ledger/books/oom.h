@@ -53,6 +53,7 @@ struct failure {
     uint16_t activity;
     enum finality finality;
     uint8_t device;
+    uint8_t role;          /* that was stated for the request, or ROLE_UNKNOWN */
     bool is_frameworks;    /* its allocator will say if it gives up */
     bool is_pools;         /* that allocator is not PyTorch's cache */
     bool may_be_unchecked; /* a library looks at each answer, but a program may not */

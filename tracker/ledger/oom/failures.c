@@ -1,5 +1,6 @@
 #include "tracker/ledger/oom/failures.h"
 
+#include "tracker/events/marks.h"
 #include "tracker/ledger/oom/retries.h"
 #include "tracker/ledger/oom/scenes.h"
 #include "tracker/ledger/totals/devices.h"
@@ -127,6 +128,14 @@ static bool is_programs(const struct ledger *ledger, const struct event *event)
            !catalog_stack(ledger->catalog, event->stack)->owner;
 }
 
+static enum role stated_role(const struct event *event)
+{
+    return event->marks == HINT_WEIGHTS     ? ROLE_WEIGHTS
+           : event->marks == HINT_KV_CACHE  ? ROLE_KV_CACHE
+           : event->marks == HINT_WORKSPACE ? ROLE_TEMPORARIES
+                                            : ROLE_UNKNOWN;
+}
+
 static void add_failure(struct ledger *ledger, const struct event *event, enum finality finality,
                         uint64_t time, bool is_second)
 {
@@ -157,6 +166,7 @@ static void add_failure(struct ledger *ledger, const struct event *event, enum f
                                       : ACTIVITY_OTHER,
         .finality = finality,
         .device = event->device,
+        .role = stated_role(event),
         .is_frameworks = finality != MAY_RETRY || event->flags & (FLAG_FRAMEWORK | FLAG_TENSOR),
         .is_pools = event->flags & FLAG_OF_POOL,
         .may_be_unchecked = finality == MAY_RETRY && is_programs(ledger, event),

@@ -167,7 +167,9 @@ static void judge(struct finding *finding, const struct ledger *ledger,
     if (demand->is_limited && !has_pile &&
         was_kept_short(finding, scene, demand, demand->card - demand->room))
         blame_limit(finding, scene, demand);
-    if (!facts[OOM_CAUSE] && scene->survey.is_done)
+    if (!facts[OOM_CAUSE] && scene->survey.is_done && told->failure->role)
+        oom_judge_size_for(finding, scene, demand, told->failure->role);
+    else if (!facts[OOM_CAUSE] && scene->survey.is_done)
         oom_judge_size(finding, scene, demand);
     oom_name_holder(finding, oom_holders(ledger, scene), demand);
 }

@@ -37,7 +37,8 @@ static void write_smaller_batch(struct buffer *out, const struct finding *findin
     buffer_add_text(out, ".");
 }
 
-static void write_ask_for_less(struct buffer *out, const struct finding *finding)
+static void write_ask_for_less(struct buffer *out, const struct framework_advice *words,
+                               const struct finding *finding)
 {
     const uint64_t *facts = finding->facts;
     uint64_t less = facts[OOM_SAVES] ? facts[OOM_SAVES] : facts[OOM_SHORTFALL];
@@ -53,6 +54,8 @@ static void write_ask_for_less(struct buffer *out, const struct finding *finding
     else
         buffer_format(out, "Free at least %s first, or ask for that much less.",
                       format_size(less).text);
+    if (words->ask_for_less)
+        buffer_format(out, " %s", words->ask_for_less);
 }
 
 static void write_raise_limit(struct buffer *out, const struct framework_advice *words,
@@ -123,10 +126,11 @@ static void write_let_go(struct buffer *out, const struct report *report,
                                    : "after use, or load the file onto the host");
 }
 
-static void write_smaller_cache(struct buffer *out, const struct finding *finding)
+static void write_smaller_cache(struct buffer *out, const struct framework_advice *words,
+                                const struct finding *finding)
 {
-    buffer_format(out, "Make the KV cache at least %s smaller: fewer blocks, or a shorter context.",
-                  SIZE(OOM_SAVES));
+    buffer_format(out, "Make the KV cache at least %s smaller: %s.", SIZE(OOM_SAVES),
+                  words->smaller_cache ?: "fewer blocks, or a shorter context");
 }
 
 /* A remedy that has not said its own bytes ends with what it frees, or else with what it must. */
@@ -196,7 +200,7 @@ struct advice oom_write_remedy(struct buffer *out, const struct report *report,
     if (remedy == REMEDY_SMALLER_BATCH)
         write_smaller_batch(out, finding);
     else if (remedy == REMEDY_ASK_FOR_LESS)
-        write_ask_for_less(out, finding);
+        write_ask_for_less(out, &words, finding);
     else if (remedy == REMEDY_RAISE_LIMIT)
         write_raise_limit(out, &words, finding);
     else if (remedy == REMEDY_NO_GRAPH)
@@ -206,7 +210,7 @@ struct advice oom_write_remedy(struct buffer *out, const struct report *report,
     else if (remedy == REMEDY_KEEP_LESS && holder_own_remedy(&finding->holder))
         buffer_format(out, "%s.", holder_own_remedy(&finding->holder));
     else if (remedy == REMEDY_SMALLER_CACHE)
-        write_smaller_cache(out, finding);
+        write_smaller_cache(out, &words, finding);
     else if (remedy == REMEDY_SHARE_POOL || remedy == REMEDY_LARGEST_FIRST)
         buffer_format(out, "%s.",
                       remedy == REMEDY_SHARE_POOL ? words.idle_cache.share_pool

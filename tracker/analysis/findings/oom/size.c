@@ -145,3 +145,21 @@ void oom_judge_size(struct finding *finding, const struct scene *scene, const st
         remains->largest > remains->bytes / 2)
         facts[OOM_BLAMED] = facts[OOM_SAVES] = remains->largest;
 }
+
+void oom_judge_size_for(struct finding *finding, const struct scene *scene,
+                        const struct demand *demand, enum role role)
+{
+    struct scene granted = *scene;
+    uint64_t *roles = granted.survey.roles.bytes;
+
+    granted.allocated += scene->size;
+    roles[role] += scene->size;
+    finding->facts[OOM_CAUSE] = OOM_BY_SIZE;
+    name_largest_role(finding, &granted);
+    if (role != ROLE_WEIGHTS && roles[ROLE_KV_CACHE] > demand->deficit)
+        choose(finding, REMEDY_SMALLER_CACHE, demand->deficit);
+    else if (role == ROLE_TEMPORARIES && (roles[role] > demand->deficit || !roles[ROLE_WEIGHTS]))
+        choose(finding, REMEDY_ASK_FOR_LESS, demand->deficit);
+    else
+        choose(finding, REMEDY_SMALLER_WEIGHTS, 0);
+}
