@@ -68,6 +68,7 @@ struct framework {
     uint64_t headroom;       /* the most that it leaves of a device when it takes all that it may */
     /* Parts of the paths of code that is not worth showing in a site's name or a flame graph. */
     const char *const *hidden_folders, *const *hidden_binaries;
+    bool is_named_by_callers; /* a native site too is named by the first frame beyond those */
     const char *const *rank_variables; /* that its launcher sets */
     const struct framework_training *training;
     const struct framework_advice *advice;

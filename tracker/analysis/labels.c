@@ -285,9 +285,21 @@ static bool label_backward(struct label *label, const struct view *view)
     return true;
 }
 
+static size_t first_telling_frame(const struct view *view)
+{
+    const struct framework *owner =
+        framework_of_owner(catalog_name(view->catalog, view->stack->owner));
+    size_t index = view->stack->vendor_frames;
+
+    while (owner && owner->is_named_by_callers && index + 1 < view->stack->count &&
+           is_runtime(frame_at(view, index).binary))
+        index++;
+    return index;
+}
+
 static void label_native(struct label *label, const struct view *view, bool with_line)
 {
-    size_t index = view->stack->vendor_frames;
+    size_t index = first_telling_frame(view);
     struct named_frame frame = frame_at(view, index), caller;
 
     set_native_function(label, &frame);
