@@ -46,6 +46,7 @@ struct framework_advice {
     const char *lighter_optimizer, *fused_optimizer, *smaller_weights, *fewer_gradients;
     const char *checkpointing, *empty_cache;
     const char *ask_for_less, *smaller_cache; /* how: a sentence, and a clause; may stay NULL */
+    const char *keep_less; /* for tensors that pile up, with no full stop; may stay NULL */
     const char *own_limit, *own_limit_setting; /* a clause that says it was met, and its name */
     const char *idle_segments;
     /* Remedies for an idle cache. Each starts a sentence, and has no full stop. */

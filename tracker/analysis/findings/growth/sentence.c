@@ -118,10 +118,13 @@ static void explain(struct buffer *out, const struct report *report, const struc
 static void write_remedy_for_tensors(struct buffer *out, const struct report *report,
                                      const struct finding *finding)
 {
-    const char *copy =
-        framework_advice_for(catalog_name(report->catalog, finding->owner)).host_copy;
+    const struct framework_advice words =
+        framework_advice_for(catalog_name(report->catalog, finding->owner));
+    const char *copy = words.host_copy;
 
-    if (finding->facts[FACT_SHAPE] == LARGER_BLOCK)
+    if (words.keep_less)
+        buffer_add_text(out, words.keep_less);
+    else if (finding->facts[FACT_SHAPE] == LARGER_BLOCK)
         buffer_add_text(out, "Collect the pieces on the host, and join them once");
     else if (!finding->holder.path)
         buffer_format(out, "Find what holds them, such as a list, and keep %s instead", copy);

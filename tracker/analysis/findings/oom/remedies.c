@@ -209,6 +209,8 @@ struct advice oom_write_remedy(struct buffer *out, const struct report *report,
         write_let_go(out, report, finding);
     else if (remedy == REMEDY_KEEP_LESS && holder_own_remedy(&finding->holder))
         buffer_format(out, "%s.", holder_own_remedy(&finding->holder));
+    else if (remedy == REMEDY_KEEP_LESS && words.keep_less)
+        buffer_format(out, "%s.", words.keep_less);
     else if (remedy == REMEDY_SMALLER_CACHE)
         write_smaller_cache(out, &words, finding);
     else if (remedy == REMEDY_SHARE_POOL || remedy == REMEDY_LARGEST_FIRST)
