@@ -375,8 +375,10 @@ static void judge_grant(struct ledger *ledger, const struct event *event)
     else if (latest &&
              (latest->tries.ratio_beside = retries_ratio_beside(ledger, latest, event)) > 0)
         return;
+    /* Blocks of one role are made again together, one on each device. */
     vector_each (failure, &ledger->oom.failures) {
-        if (failure->tries.streak == event->streak)
+        if (failure->tries.streak == event->streak &&
+            (!failure->role || failure->device == event->device))
             failure->tries.streak = 0;
     }
 }

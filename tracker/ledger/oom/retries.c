@@ -120,7 +120,8 @@ bool retries_fit(const struct ledger *ledger, const struct failure *failure,
         (event->size == tries->size && failure->finality != MAY_RETRY && !tries->larger_size))
         return false;
     /* A caller that has shown its ratio may keep to it, however steep. */
-    return part >= (nearness == SAME_LINE ? LEAST_FROM_SAME_LINE : LEAST_FROM_ANOTHER_LINE) ||
+    return part >= (nearness == SAME_LINE || failure->role ? LEAST_FROM_SAME_LINE
+                                                           : LEAST_FROM_ANOTHER_LINE) ||
            (tries->larger_size && part >= 0.9 * hundredths(tries->size, tries->larger_size));
 }
 
