@@ -10,13 +10,13 @@ llama-programs: sim $(addprefix $(LLAMA)/,.built gpt2.gguf)
 $(CACHE)/llama/.installed:
 	@scripts/setup llama
 
-$(LLAMA)/graphs.o: tests/frameworks/llama/graphs.c
+$(LLAMA)/no_ops.o: tests/frameworks/llama/no_ops.c
 	@mkdir -p $(@D)
 	$(CC) $(SIM_CFLAGS) -c -o $@ $<
 
 $(LLAMA)/.built: tests/frameworks/llama/make_llama_stubs.py tests/frameworks/stubs/make_stubs.py \
 		$(BUILD)/frameworks/device12.o $(filter-out %/device.o,$(call sim_runtime_objects,12)) \
-		$(LLAMA)/graphs.o $(CACHE)/llama/.installed
+		$(LLAMA)/no_ops.o $(CACHE)/llama/.installed
 	@mkdir -p $(@D)
 	CC='$(CC)' PYTHONPATH=tests/frameworks/stubs python3 -B $< $(CACHE)/llama/lib/libggml-cuda.so $(@D) \
 	    $(filter %.o,$^)
