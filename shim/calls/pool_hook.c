@@ -3,7 +3,6 @@
 #include "shim/core/setup.h"
 #include "shim/stacks/python.h"
 #include "shim/stacks/stacks.h"
-#include "shim/vendors/vendors.h"
 
 uint32_t pool_take_stack(void)
 {
@@ -61,6 +60,7 @@ void pool_gave_up(const struct pool_tensor *request, uint64_t limit, bool is_fin
                                 .size = request->size,
                                 .limit = limit,
                                 .stack = request->stack,
+                                .marks = request->marks,
                                 .flags = FLAG_OF_POOL},
                 is_final);
     errno = saved;

@@ -90,4 +90,11 @@ hook_bind(const struct hook *hook, const char *version, const void *caller)
     return hook_bind_anew(hook, version, caller);
 }
 
+/* The same for a name that needs no hook of its own. */
+#define HOOK_BIND(name, version, caller)                     \
+    ({                                                       \
+        static const struct hook bound = {.symbol = (name)}; \
+        hook_bind(&bound, version, caller);                  \
+    })
+
 #endif

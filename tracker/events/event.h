@@ -207,9 +207,9 @@ enum {
 enum {
     INDEX_UNKNOWN = -1
 };
-/* Device pointers that are unique in the process. Mappings lie in it too. */
 enum {
-    SPACE_POINTERS = 0
+    SPACE_POINTERS = 0,          /* device pointers that are unique in the process, and mappings */
+    SPACE_OF_POOL_TENSORS = 1024 /* plus a device's id, for those with FLAG_OF_POOL */
 };
 
 /* Each union is one slot of a trace, and its first member is the slot's name there. All members of

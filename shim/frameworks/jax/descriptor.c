@@ -5,6 +5,8 @@ static const struct framework_advice advice = {
     .fragmented = "Try XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async, whose free pieces need not adjoin.",
     .own_limit = "JAX's pool met the share of the device that it may take",
     .own_limit_setting = "XLA_PYTHON_CLIENT_MEM_FRACTION",
+    .ask_for_less = "A smaller batch or jax.checkpoint shrinks a temp block, and donate_argnums "
+                    "lets outputs take their inputs' place.",
     .host_copy = ".item() or jax.device_get()",
 };
 

@@ -1,6 +1,6 @@
-/* The roles of ggml's buffers. Each is one block of the vendor's, and the functions that ask for it
- * say what it is for. So none of ggml's is replaced, and a release with other names only goes
- * without roles. Its scratch pool is no buffer, and stays plain blocks. */
+/* The roles of ggml's buffers, each of which is one block of the vendor's. Weights and caches are
+ * told by their tensors' names, and compute buffers by the functions of ggml's that ask for them.
+ * Its scratch pool is no buffer, and stays plain blocks. */
 #include <errno.h>
 #include <string.h>
 
@@ -9,6 +9,7 @@
 #include "shim/core/session.h"
 #include "shim/core/setup.h"
 #include "shim/frameworks/llama_cpp/descriptor.h"
+#include "shim/frameworks/llama_cpp/tensor_names.h"
 #include "shim/stacks/native/symbols.h"
 #include "tracker/events/marks.h"
 
@@ -28,10 +29,6 @@ static const struct {
     enum hint hint;
     const char *symbol;
 } makers[] = {
-    {HINT_WEIGHTS, "load_tensorsER18llama_model_loader"},
-    {HINT_WEIGHTS, "llama_adapter_lora_init"},
-    {HINT_KV_CACHE, "_ZN14llama_kv_cacheC"},
-    {HINT_KV_CACHE, "_ZN22llama_kv_cache_unifiedC"},
     {HINT_WORKSPACE, "ggml_gallocr_"},
     {HINT_WORKSPACE, "ggml_backend_sched_reserve"},
     {HINT_WORKSPACE, "ggml_backend_sched_alloc_graph"},
@@ -89,8 +86,8 @@ static void mark_request(struct event *event)
 {
     uint8_t answer = process_setup.settings.tensors ? answer_for(event->stack) : 0;
 
-    event->flags |= answer & IS_BUFFER ? FLAG_TENSOR : 0;
-    event->marks = answer & MARK_HINT;
+    event->marks = tensor_names_hint() ?: answer & MARK_HINT;
+    event->flags |= event->marks || answer & IS_BUFFER ? FLAG_TENSOR : 0;
 }
 
 static const struct allocator_hook allocator = {.framework = &ggml, .mark_request = mark_request};

@@ -12,11 +12,7 @@
 #include "shim/frameworks/xla/runs.h"
 #include "shim/loader/hooks.h"
 
-#define BIND(name, caller)                                \
-    ({                                                    \
-        static const struct hook hook = {.symbol = name}; \
-        hook_bind(&hook, "tensorflow", caller);           \
-    })
+#define BIND(name, caller) HOOK_BIND(name, "tensorflow", caller)
 
 /* The pool's methods are called from many places, but all of them reach the pool's own library. */
 static struct bfc_methods methods_of(void *pool)
@@ -65,6 +61,8 @@ static uint32_t frame_of(const char *name)
     static const char prefix[] = "__inference_";
     size_t length = strlen(name);
 
+    if (name[0] == '_' && name[1] != '_') /* one of its own, such as "_EagerConst" */
+        return 0;
     if (!strncmp(name, "__", 2)) {
         while (length && name[length - 1] >= '0' && name[length - 1] <= '9')
             length--;

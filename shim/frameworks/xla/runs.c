@@ -165,7 +165,7 @@ uint32_t runs_find_stack(int device, uint64_t bytes, uint8_t *marks)
         return 0;
     if (!is_temporary(run, device, bytes))
         return run->stack;
-    *marks = MARK_PRESENT | HINT_WORKSPACE;
+    *marks = HINT_WORKSPACE;
     return run->temporaries_stack;
 }
 

@@ -7,6 +7,7 @@ It prints llama.cpp's own figures, and ends with whatever it has made still ther
 
 import ctypes
 import json
+import os
 import statistics
 import sys
 import timeit
@@ -22,6 +23,10 @@ class ModelParameters(ctypes.Structure):
 
 class ContextParameters(ctypes.Structure):
     _fields_ = (("n_ctx", c_uint32), ("n_batch", c_uint32), ("rest", c_void_p * 16))
+
+
+class GgmlParameters(ctypes.Structure):
+    _fields_ = (("size", c_size_t), ("buffer", c_void_p), ("no_alloc", ctypes.c_bool))
 
 
 class Batch(ctypes.Structure):
@@ -97,6 +102,18 @@ def borrow(_, size):
     """As another program of ggml's might, for something that only it knows."""
     kind = function("ggml_backend_cuda_buffer_type", c_void_p, c_int32)(0)
     assert function("ggml_backend_buft_alloc_buffer", c_void_p, c_void_p, c_size_t)(kind, size)
+
+
+def name_a_tensor(model, size):
+    function("llama_model_free", None, c_void_p)(model)
+    context = function("ggml_init", c_void_p, GgmlParameters)(GgmlParameters(1 << 20, None, True))
+    floats = function("ggml_new_tensor_1d", c_void_p, c_void_p, c_int32, c_size_t)
+    name = os.environb[b"TENSOR_NAME"]
+    function("ggml_set_name", None, c_void_p, c_char_p)(floats(context, 0, size // 4), name)
+    backend = function("ggml_backend_cuda_init", c_void_p, c_int32)(0)
+    assert function("ggml_backend_alloc_ctx_tensors", c_void_p, c_void_p, c_void_p)(
+        context, backend
+    )
 
 
 def main(path, job, number):

@@ -106,6 +106,15 @@ def test_weights_that_are_split_by_rows_add_up(run):
     check_healthy(job)
 
 
+@pytest.mark.parametrize(
+    ("name", "role"),
+    [("layer.weight", "weights"), ("cache_v", "kv_cache"), ("grad for layer.weight", "unknown")],
+)
+def test_any_program_of_ggmls_has_roles_by_its_tensors_names(run, name, role):
+    job = drive_llama(run, "name_a_tensor", 3 * MiB, env={"TENSOR_NAME": name})
+    assert named(device(job.report)["roles"])[role] == 3 * MiB
+
+
 def test_a_buffer_of_no_known_use_has_no_role(run):
     roles = named(device(drive_llama(run, "borrow", 3 * MiB).report)["roles"])
     assert roles.keys() == {"weights", "unknown"} and roles["unknown"] == 3 * MiB
@@ -177,9 +186,15 @@ def test_a_cache_that_goes_at_once_keeps_its_role(run):
     assert roles_in_mib(job) == logged_roles(job)
 
 
-@pytest.mark.parametrize("setting", ["MEMTRACK_TENSORS", "MEMTRACK_STACKS"])
-def test_with_no_look_inside_the_totals_stand(run, setting):
-    job = drive_llama(run, "talk", 4, env={setting: "off"})
+def test_with_no_stacks_the_names_still_give_their_roles(run):
+    job = drive_llama(run, "talk", 4, env={"MEMTRACK_STACKS": "off"})
+    own = own_roles(job)
+    del own["temporaries"]
+    assert named(device(job.report)["roles"]) == own
+
+
+def test_with_no_look_inside_the_totals_stand(run):
+    job = drive_llama(run, "talk", 4, env={"MEMTRACK_TENSORS": "off"})
     row = device(job.report)
     assert named(row["kinds"])["device"] == sum(own_roles(job).values())
     assert row["roles"] == [] and named(row["owners"]).keys() == {"ggml"}
@@ -195,9 +210,8 @@ def test_stripped_libraries_have_the_same_roles(run, tmp_path):
 
 
 def test_a_release_with_other_names_only_goes_without_that_role(run, tmp_path):
-    """Each name is changed to one that has the same hash, so that the library still links."""
     library = shutil.copy(LLAMA / "lib" / "libllama.so.0", tmp_path / "libllama.so.0")
-    library.write_bytes(library.read_bytes().replace(b"14llama_kv_cacheC", b"14llama_kv_caciDC"))
+    library.write_bytes(library.read_bytes().replace(b"cache_k_l%d", b"other_k_l%d"))
     job = drive_llama(run, "talk", 4, library=library)
     own = own_roles(job)
     own["unknown"] = own.pop("kv_cache")
