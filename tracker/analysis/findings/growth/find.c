@@ -56,15 +56,17 @@ static uint64_t room_for(const struct ledger *ledger, uint8_t id, const struct r
 {
     const struct device *device = ledger->devices[id];
     const struct stretch *stretch = rise->stretch;
+    const struct account *account = &ledger->accounts.items[rise->account];
+    uint64_t idle = bytes_less(stretch->reserved, stretch->allocated);
     uint64_t unreserved = bytes_less(device->capacity, stretch->reserved + device->usage.others);
 
     if (failures_ran_out_on(ledger, id))
         return 0;
-    if (ledger->accounts.items[rise->account].key.class != ACCOUNT_INNER_TENSORS ||
-        device->has_tensors)
+    if (account->uses_pool)
+        return idle + unreserved;
+    if (account->key.class != ACCOUNT_INNER_TENSORS || device->has_tensors)
         return unreserved;
-    return bytes_less(stretch->reserved, stretch->allocated) +
-           (device->gauges[RESERVED].rise_time > stretch->first.point.time ? unreserved : 0);
+    return idle + (device->gauges[RESERVED].rise_time > stretch->first.point.time ? unreserved : 0);
 }
 
 static struct finding finding_of(const struct ledger *ledger, uint8_t id, const struct rise *rise)
