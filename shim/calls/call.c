@@ -94,6 +94,7 @@ RARE static void mark_segment(struct event *event)
 {
     event->flags |= event->type == EVENT_ALLOC ? FLAG_SEGMENT : FLAG_OF_POOL;
     call_pool->device = event->device;
+    call_pool->stack = event->stack;
     if (call_pool->shared_device)
         *call_pool->shared_device = event->device;
 }

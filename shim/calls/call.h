@@ -43,6 +43,7 @@ struct pool_call {
     struct pool_call *outer;
     int device;                     /* that it has asked a vendor for memory on, or NO_DEVICE */
     _Atomic uint8_t *shared_device; /* if set, gets it before another thread can use the block */
+    uint32_t stack;                 /* of its latest request */
 };
 /* The one that this thread is in, or NULL. */
 extern _Thread_local struct pool_call *call_pool;
