@@ -1,11 +1,10 @@
 """Real Paddle on the test plug-ins, held against its own Reserved figures."""
 
 import json
-import shutil
 
 import pytest
 from integration.vendors.books import check_books
-from integration.vendors.paddle.plugins import PROGRAMS, wheel_python
+from integration.vendors.paddle.plugins import plugin_root, wheel_python
 from support.harness import MiB, device, named
 from support.pytorch import SCRIPTS
 from support.traces import check_traces_match_reports
@@ -21,10 +20,7 @@ SWITCH = "FLAGS_free_idle_chunk=1"
 def paddle(run, tmp_path):
     def go(*places, status=0, **env):
         python = wheel_python()
-        root = env["CUSTOM_DEVICE_ROOT"] = tmp_path / "plugins"
-        root.mkdir()
-        for place in places:
-            shutil.copy(PROGRAMS / f"{place.split(':')[0]}.so", root)
+        env["CUSTOM_DEVICE_ROOT"] = plugin_root(tmp_path, *(p.split(":")[0] for p in places))
         job = run(python, SCRIPT, *places, env=env, status=status)
         check_traces_match_reports(job)
         return job
@@ -71,7 +67,7 @@ def test_over_cuda_the_pool_is_paddles_in_cudas_row(paddle):
 
 
 def test_the_pool_is_marked(paddle):
-    job = paddle("alpha:0")
+    job = paddle("alpha:0", MEMTRACK_TENSORS="off")
     row = checked_row(job, "alpha:0")
     held = row["reserved"]["peak"]
     assert row["opaque_pools"] == [

@@ -1,5 +1,6 @@
 """Where the programs of this folder are, and what the tests share."""
 
+import shutil
 import struct
 from collections import defaultdict
 
@@ -25,6 +26,14 @@ FIELDS = (
 
 def wheel_python():
     return require(CACHE / "paddle" / "bin" / "python", "paddle")
+
+
+def plugin_root(folder, *names):
+    """A folder for CUSTOM_DEVICE_ROOT with these plug-ins in it."""
+    (root := folder / "plugins").mkdir(exist_ok=True)
+    for name in names:
+        shutil.copy(PROGRAMS / f"{name}.so", root)
+    return root
 
 
 def slot(key, size):

@@ -8,7 +8,7 @@ PADDLE_CXX = $(CXX) -std=c++17 -Wall -Wextra $(WERROR) -O1 -g -I. $(PADDLE_CFLAG
 quick-programs: paddle-programs
 framework-programs: paddle-wheel-programs
 paddle-programs: $(PADDLE_TESTS)/stranger
-paddle-wheel-programs: $(addprefix $(PADDLE_TESTS)/,abi.o host alpha.so beta.so over_cuda.so own.so) \
+paddle-wheel-programs: $(addprefix $(PADDLE_TESTS)/,abi.o host alpha.so beta.so over_cuda.so own.so places.so) \
     $(BUILD)/integration/native_stacks/hide.so
 
 $(PADDLE_TESTS)/stranger: tests/integration/vendors/paddle/stranger.c
@@ -37,3 +37,9 @@ $(PADDLE_TESTS)/over_cuda.so: tests/integration/vendors/paddle/plugin.cpp $(SIM)
 $(PADDLE_TESTS)/own.so: $(addprefix tests/integration/vendors/paddle/,plugin.cpp registers.cpp) $(VENDOR_BOOKS)
 	@mkdir -p $(@D)
 	$(PADDLE_CXX) -fPIC -shared -DTYPE='"own"' -DInitPlugin=InitByHand -o $@ $^ -Wl,-Bsymbolic
+
+$(PADDLE_TESTS)/places.so: tests/integration/vendors/paddle/places.cpp $(SIM)/libcudart.so.13 \
+	    $(BUILD)/integration/vendors/xpu/libxpurt.so
+	@mkdir -p $(@D)
+	$(PADDLE_CXX) $(CUDA_CFLAGS) -fPIC -shared -o $@ $^ \
+	    $(wildcard $(CACHE)/paddle/lib/python3*/site-packages/paddle/libs/libphi_core.so)
