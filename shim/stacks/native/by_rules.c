@@ -69,7 +69,7 @@ bool walk_by_rules(struct walk *walk, const uintptr_t *record, struct trail *tra
 
     while (walk_add(walk, address, sp)) {
         union rule rule = {.bits = cache_get(&rules, address, era)};
-        const uintptr_t *base;
+        const uintptr_t *base, *base_slot = NULL;
 
         if (!rule.bits) {
             rule = rule_at(address);
@@ -78,6 +78,13 @@ bool walk_by_rules(struct walk *walk, const uintptr_t *record, struct trail *tra
         if (rule.kind >= RULE_OUTERMOST)
             return rule.kind == RULE_OUTERMOST;
         base = (const uintptr_t *)((rule.kind == RULE_FROM_SP ? sp : fp) + rule.base * sizeof sp);
+        if (rule.kind == RULE_REALIGNED) {
+            if (fp < sp + rule.base * sizeof sp || fp % sizeof sp ||
+                (fp >= stack.high && !extend(&stack, fp + 1)))
+                return leads_nowhere((const uintptr_t *)fp, trail);
+            base_slot = (const uintptr_t *)fp - rule.base;
+            base = (const uintptr_t *)*base_slot;
+        }
         if (!base || (uintptr_t)base <= sp || (uintptr_t)base - sp < rule.saved_fp * sizeof sp ||
             (uintptr_t)base % sizeof sp)
             return leads_nowhere(base, trail);
@@ -86,18 +93,20 @@ bool walk_by_rules(struct walk *walk, const uintptr_t *record, struct trail *tra
                 return leads_nowhere(base, trail);
             known_stack = stack;
         }
-        if (rule.kind == RULE_FROM_FP && fp_slot) {
+        if (rule.kind != RULE_FROM_SP && fp_slot) {
             trail_add(trail, record, fp_slot);
             fp_slot = NULL;
         }
+        if (base_slot)
+            trail_add(trail, record, base_slot);
         trail_add(trail, record, base - 1);
         /* This may be past the top of a fiber's stack, in memory that will not stay readable. */
         if (!base[-1]) {
             trail->is_whole = false;
             break;
         }
-        if (rule.saved_fp) {
-            fp_slot = base - rule.saved_fp;
+        if (rule.saved_fp || base_slot) {
+            fp_slot = base_slot ? (const uintptr_t *)fp : base - rule.saved_fp;
             fp = *fp_slot;
         }
         address = base[-1] - 1;

@@ -54,7 +54,14 @@ enum {
 enum {
     PLACE_UNCHANGED = 0,
     PLACE_UNDEFINED = 1,
-    PLACE_ELSEWHERE = 2
+    PLACE_ELSEWHERE = 2,
+    PLACE_AT_FP = 3
+};
+
+/* DW_OP_breg6 and DW_OP_deref. */
+enum {
+    FP_PLUS = 0x76,
+    DEREFERENCE = 0x06
 };
 
 /* Reading past the end gives zeros and sets `failed`. */
@@ -65,6 +72,7 @@ struct reader {
 
 struct row {
     uint64_t base_register, base_offset;
+    uint64_t base_slot; /* with no register: how far below fp the base is stored, or 0 */
     int64_t fp, sp, return_address; /* places */
 };
 
@@ -231,10 +239,21 @@ static void restore(struct machine *machine, uint64_t number)
         set_place(machine, number, *initial);
 }
 
+/* Reads an expression. Is it fp plus a constant, and then only `last`, unless that is 0? */
+static bool read_from_fp(struct reader *code, uint64_t last, uint64_t *constant)
+{
+    struct reader block = read_block(code, read_unsigned(code));
+    bool is_from_fp = read_fixed(&block, 1) == FP_PLUS;
+
+    *constant = read_leb128(&block, true);
+    return is_from_fp && (!last || read_fixed(&block, 1) == last) && !block.failed &&
+           block.at == block.end;
+}
+
 /* False for an instruction that compilers do not emit. */
 static bool execute(struct machine *machine, struct reader *code)
 {
-    uint64_t byte = read_fixed(code, 1), number = byte & OPERAND_MASK;
+    uint64_t byte = read_fixed(code, 1), number = byte & OPERAND_MASK, offset;
 
     switch (byte > OPERAND_MASK ? byte - number : byte) {
     case NOP:
@@ -272,6 +291,10 @@ static bool execute(struct machine *machine, struct reader *code)
         read_unsigned(code);
         break;
     case EXPRESSION:
+        number = read_unsigned(code);
+        set_place(machine, number,
+                  read_from_fp(code, 0, &offset) && !offset ? PLACE_AT_FP : PLACE_ELSEWHERE);
+        break;
     case VALUE_EXPRESSION:
         set_place(machine, read_unsigned(code), PLACE_ELSEWHERE);
         skip(code, read_unsigned(code));
@@ -298,7 +321,7 @@ static bool execute(struct machine *machine, struct reader *code)
         break;
     case DEFINE_BASE_EXPRESSION:
         machine->row.base_register = UINT64_MAX;
-        skip(code, read_unsigned(code));
+        machine->row.base_slot = read_from_fp(code, DEREFERENCE, &offset) ? -offset : 0;
         break;
     case ARGUMENTS_SIZE:
         read_unsigned(code);
@@ -379,6 +402,10 @@ union rule rule_at(uintptr_t address)
         return (union rule){.kind = RULE_NOT_SIMPLE};
     if (row->return_address == PLACE_UNDEFINED)
         return (union rule){.kind = RULE_OUTERMOST};
+    if (row->base_register == UINT64_MAX && row->base_slot && row->fp == PLACE_AT_FP &&
+        row->return_address == -WORD && row->sp == PLACE_UNCHANGED &&
+        fits(row->base_slot, RULE_BASE_BITS))
+        return (union rule){.kind = RULE_REALIGNED, .base = row->base_slot / WORD};
     if ((row->base_register != REGISTER_SP && row->base_register != REGISTER_FP) ||
         row->return_address != -WORD || row->sp != PLACE_UNCHANGED ||
         !fits(row->base_offset, RULE_BASE_BITS) || !fits(-(uint64_t)row->fp, RULE_FP_BITS))

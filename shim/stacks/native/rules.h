@@ -8,6 +8,7 @@
 enum rule_kind {
     RULE_FROM_SP = 1,
     RULE_FROM_FP,
+    RULE_REALIGNED, /* by gcc: the base is stored `base` below fp, and the caller's fp at fp */
     RULE_OUTERMOST,
     RULE_NOT_SIMPLE /* a signal frame, an expression, another register, or no data */
 };

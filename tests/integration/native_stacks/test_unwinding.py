@@ -23,6 +23,7 @@ def own(site):
     ("case", "mebibytes", "callers"),
     [
         ("plain", 6, ["plain", "main", "_start"]),
+        ("realigned", 6, ["with_realignment", "realigned", "main", "_start"]),
         ("on_thread", 2, ["thread_main"]),
         ("in_handler", 2, ["in_handler", "main", "_start"]),
         ("on_alternate_stack", 2, ["recover", "fault", "on_alternate_stack", "main", "_start"]),
@@ -38,7 +39,8 @@ def test_optimised_code(run, unwinder, case, mebibytes, callers):
 def test_libunwind_is_loaded_for_a_stack_that_needs_it(run):
     if not ctypes.util.find_library("unwind"):
         pytest.skip("libunwind is missing: install libunwind8")
-    assert f"libunwind {int(not X86_64)}" in run(FRAMES, "plain").stderr
+    for case in "plain", "realigned":
+        assert f"libunwind {int(not X86_64)}" in run(FRAMES, case).stderr
     jobs = [run(FRAMES, "in_handler", env=env) for env in ({}, hiding("libunwind"))]
     assert "libunwind 1" in jobs[0].stderr
     assert "libunwind 0" in jobs[1].stderr

@@ -50,6 +50,24 @@ static FRAME void plain(void)
     finish();
 }
 
+/* With both sorts of locals, gcc keeps the caller's stack pointer in the frame. */
+static FRAME void with_realignment(size_t bytes)
+{
+    _Alignas(64) volatile char aligned[64];
+    volatile char *locals = alloca(bytes);
+
+    aligned[0] = locals[0] = 1;
+    outer(aligned[0]);
+}
+
+static FRAME void realigned(void)
+{
+    use_device(0);
+    for (volatile size_t bytes = 1; bytes <= 3; bytes++)
+        with_realignment(bytes);
+    finish();
+}
+
 static FRAME void in_handler(void)
 {
     use_device(0);
@@ -159,4 +177,4 @@ static void with_wrong_data(void)
 #endif
 
 MAIN(CASE(plain), CASE(in_handler), CASE(on_alternate_stack), CASE(on_thread), CASE(deep),
-     CASE(peak), WILD_CASES)
+     CASE(peak), CASE(realigned), WILD_CASES)
