@@ -56,7 +56,7 @@ include $(wildcard tests/support/rules.mk) $(filter-out tests/support/%,$(wildca
 # The set-up runs first, in a make of its own: the rules that follow ask pkg-config for its packages.
 SUB_MAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 PYTEST = TEST_BUILD=$(BUILD) scripts/pytest -q -n $(shell nproc) --maxprocesses 8
-SLOW_PARTS := nvidia torch hip paddle jax tensorflow llama hosts pythons torches readers jupyter browser
+SLOW_PARTS := nvidia torch hip paddle jax tensorflow llama mindspore hosts pythons torches readers jupyter browser
 
 quick-programs: all sim abi-programs cuda-call-programs nvml-programs python-programs stack-programs \
     command-programs finding-programs growth-programs limit-programs trace-programs $(DEMO)

@@ -1,6 +1,7 @@
 #include "shim/calls/call.h"
 
 #include "shim/calls/caller_kind.h"
+#include "shim/calls/pool_devices.h"
 #include "shim/core/fork.h"
 #include "shim/core/scopes.h"
 #include "shim/core/setup.h"
@@ -92,11 +93,11 @@ HOT void call_publish(const struct call *call, struct event *event)
 
 RARE static void mark_segment(struct event *event)
 {
+    if (call_pool->key && pool_device_settle(call_pool->key, event->device) == NO_DEVICE)
+        return;
     event->flags |= event->type == EVENT_ALLOC ? FLAG_SEGMENT : FLAG_OF_POOL;
     call_pool->device = event->device;
     call_pool->stack = event->stack;
-    if (call_pool->shared_device)
-        *call_pool->shared_device = event->device;
 }
 
 static void publish_request(const struct call *call, const struct allocation *request,

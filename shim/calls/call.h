@@ -41,9 +41,9 @@ extern _Thread_local uint8_t call_last_device;
 /* A call to a framework's pool; see pool_hook.h. */
 struct pool_call {
     struct pool_call *outer;
-    int device;                     /* that it has asked a vendor for memory on, or NO_DEVICE */
-    _Atomic uint8_t *shared_device; /* if set, gets it before another thread can use the block */
-    uint32_t stack;                 /* of its latest request */
+    int device;     /* that it has asked a vendor for memory on, or NO_DEVICE */
+    uint64_t key;   /* if set, pool_device knows it before another thread can use the block */
+    uint32_t stack; /* of its latest request */
 };
 /* The one that this thread is in, or NULL. */
 extern _Thread_local struct pool_call *call_pool;

@@ -55,13 +55,15 @@ void pool_gave_up(const struct pool_tensor *request, uint64_t limit, bool is_fin
 {
     int saved = errno;
 
-    oom_publish(&(struct event){.type = EVENT_GAVE_UP,
-                                .device = (uint8_t)request->device,
-                                .size = request->size,
-                                .limit = limit,
-                                .stack = request->stack,
-                                .marks = request->marks,
-                                .flags = FLAG_OF_POOL},
-                is_final);
+    oom_publish(
+        &(struct event){.type = EVENT_GAVE_UP,
+                        .device = (uint8_t)request->device,
+                        .size = request->size,
+                        .limit = limit,
+                        .stack = request->stack,
+                        .cap_in_mebibytes = (uint32_t)(limit_of_device(request->device) >> 20),
+                        .marks = request->marks,
+                        .flags = FLAG_OF_POOL},
+        is_final);
     errno = saved;
 }

@@ -39,6 +39,11 @@ void limit_open(int device, uint64_t cap)
         budgets[device] = (struct budget){.cap = cap};
 }
 
+uint64_t limit_of_device(int device)
+{
+    return budgets[device].cap;
+}
+
 void limit_exempt(int device, enum memory_kind kind)
 {
     if (limit_is_set() && device != NO_DEVICE)

@@ -25,6 +25,7 @@ uint64_t limit_cap_for(int index, uint64_t capacity);
 void limit_open(int device, uint64_t cap);
 /* Leaves a kind of memory out of what counts against the cap. Call it before recording any. */
 void limit_exempt(int device, enum memory_kind kind);
+uint64_t limit_of_device(int device); /* 0 for no cap */
 uint64_t limit_reserved(int device);
 
 /* 0 if the request is admitted, and else the cap that it does not fit under. */

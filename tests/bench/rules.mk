@@ -11,7 +11,7 @@ $(BENCH)/stream $(BENCH)/measure: $(BENCH)/%: $(BUILD)/obj/tests/bench/%.c.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -pthread
 
 bench:
-	@scripts/setup headers check nvidia torch hip paddle jax tensorflow llama peers browser
+	@scripts/setup headers check nvidia torch hip paddle jax tensorflow llama mindspore peers browser
 	@$(SUB_MAKE) -s bench-programs framework-programs
 	TEST_BUILD=$(BUILD) PYTHONPATH=tests:$(CACHE)/pytest \
 	    python3 -B -m bench.bench $(BENCH_ONLY)

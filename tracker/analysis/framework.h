@@ -66,6 +66,7 @@ struct framework {
     const char *const *allocator_files;
     bool has_pool;           /* so a block of its own with no tensor seen in it may lie idle */
     const char *pool_switch; /* what makes it ask the driver for each array */
+    bool defers_errors;      /* a failure may be raised only once its result is read */
     uint64_t headroom;       /* the most that it leaves of a device when it takes all that it may */
     /* Parts of the paths of code that is not worth showing in a site's name or a flame graph. */
     const char *const *hidden_folders, *const *hidden_binaries;

@@ -37,7 +37,8 @@ enum event_type {
     EVENT_STEP = 17,        /* steps */
     EVENT_RESET_PEAK = 18,  /* device */
     EVENT_BAD_FREE = 19,    /* device, space, address, stack: the vendor refused the address */
-    /* device, size, streak, stack, limit: a framework's allocator raised its error */
+    /* device, size, streak, stack, marks: a framework's allocator raised its error. With
+     * FLAG_OF_POOL it has cap_in_mebibytes, and the pool's own limit or 0. */
     EVENT_GAVE_UP = 20,
     EVENT_KEEP_LAUNCHES = 21, /* launches_kept */
     EVENT_ARGUMENT = 22, /* thread, address, size, argument, role: of the thread's next launch */
@@ -272,6 +273,7 @@ struct event {
         uint32_t uuid;    /* a name */
         uint32_t padding; /* what a block has beyond the bytes requested, plus one; 0 if unknown */
         uint32_t thread;
+        uint32_t cap_in_mebibytes; /* by MEMTRACK_LIMIT, or 0 */
         uint32_t function;
         uint32_t capture;    /* the id of a graph's, or 0 */
         uint32_t subject;    /* a number for what an activity was done to */

@@ -70,6 +70,8 @@ static void add_refusal(struct ledger *ledger, const struct event *event)
 static void add_error(struct ledger *ledger, const struct event *event)
 {
     graphs_note_failure(ledger, event->device);
+    if (event->flags & FLAG_OF_POOL)
+        stretches_forget_thinned(ledger, event->device);
     failures_gave_up(ledger, event);
 }
 

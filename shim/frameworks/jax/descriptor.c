@@ -16,6 +16,7 @@ const struct framework jax = {
                 .symbols = "_ZN3jax"},
     .has_pool = true,
     .pool_switch = "XLA_PYTHON_CLIENT_ALLOCATOR=platform",
+    .defers_errors = true,
     .hidden_folders = LIST_OF("-packages/jax/", "-packages/jaxlib/"),
     .advice = &advice,
 };

@@ -2,13 +2,12 @@
 
 #include <string.h>
 
+#include "shim/calls/pool_devices.h"
 #include "shim/calls/pool_hook.h"
-#include "shim/core/fork.h"
 #include "shim/core/scopes.h"
 #include "shim/frameworks/xla/runs.h"
 
 enum {
-    MOST_POOLS = 256,
     MEMORY_OF_HOST = 2,
     MEMORY_PINNED = 3,
     /* In std::optional<AllocatorStats>. */
@@ -16,29 +15,6 @@ enum {
     WORD_OF_HAS_LIMIT = 5,
     SIZE_OF_STRING = 32
 };
-
-/* A call names no device, so a pool's is that of the blocks that it takes. */
-static struct known_pool {
-    const void *_Atomic object;
-    _Atomic uint8_t device; /* DEVICE_PINNED until then */
-} pools[MOST_POOLS];
-
-/* NULL once the table is full, and the pool then stays opaque. */
-static struct known_pool *pool_of(const void *object, bool adds)
-{
-    for (size_t tries = 0; tries < MOST_POOLS; tries++) {
-        struct known_pool *pool = &pools[((uintptr_t)object / 16 + tries) % MOST_POOLS];
-        const void *held = pool->object;
-
-        if (!held && !adds)
-            break;
-        if (held == object ||
-            (!held &&
-             (atomic_compare_exchange_strong(&pool->object, &held, object) || held == object)))
-            return pool;
-    }
-    return NULL;
-}
 
 static bool is_on_host(const struct bfc_methods *methods, const void *object)
 {
@@ -83,24 +59,22 @@ static void *forward(const struct bfc_methods *methods, void *object, size_t ali
 void *bfc_allocate(const struct bfc_methods *methods, void *object, size_t alignment, size_t bytes,
                    const struct bfc_attributes *attributes)
 {
-    /* One form of the method may call the other. */
-    struct known_pool *pool =
-        call_pool || !bytes || is_on_host(methods, object) ? NULL : pool_of(object, true);
     struct pool_tensor array = {.size = bytes};
     struct pool_call call;
     void *address;
     int saved;
 
-    if (!pool)
+    /* One form of the method may call the other. */
+    if (call_pool || !bytes || is_on_host(methods, object))
         return forward(methods, object, alignment, bytes, attributes);
     pool_enter(&call);
-    call.shared_device = &pool->device;
+    call.key = (uintptr_t)object;
     address = forward(methods, object, alignment, bytes, attributes);
     pool_leave(&call);
     saved = errno;
-    array.device = pool->device ? pool->device
-                   : address    ? NO_DEVICE
-                                : device_by_name(methods, object);
+    array.device = pool_device(call.key);
+    if (array.device == NO_DEVICE && !address)
+        array.device = device_by_name(methods, object);
     if (array.device != NO_DEVICE && session_start()) {
         array.stack = runs_find_stack(array.device, bytes, &array.marks);
         array.stack = array.stack ? array.stack : pool_take_stack();
@@ -120,16 +94,10 @@ void *bfc_allocate(const struct bfc_methods *methods, void *object, size_t align
 
 void bfc_free(const struct bfc_methods *methods, void *object, void *address)
 {
-    const struct known_pool *pool = address ? pool_of(object, false) : NULL;
+    int device = address ? pool_device((uintptr_t)object) : NO_DEVICE;
 
-    if (pool && pool->device && !is_on_host(methods, object))
-        pool_free_tensor(pool->device, (uintptr_t)address);
+    /* A pool for the host may have the address of one that has gone. */
+    if (device != NO_DEVICE && !is_on_host(methods, object))
+        pool_free_tensor(device, (uintptr_t)address);
     methods->free(object, address);
 }
-
-static void forget_devices(void)
-{
-    for (size_t i = 0; i < MOST_POOLS; i++)
-        pools[i].device = DEVICE_PINNED;
-}
-AFTER_FORK(forget_devices);

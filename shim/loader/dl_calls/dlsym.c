@@ -164,7 +164,9 @@ find_route(void **handle, const char *name, struct caller caller)
             hide_export(&route, handle, name, caller.address);
     }
     registry_each (entry, plugin_entries) {
-        if (name && !strcmp(name, (*entry)->name))
+        /* A sanitizer looks up its own strcmp. */
+        if (name && name[0] == (*entry)->name[0] && name[1] == (*entry)->name[1] &&
+            !strcmp(name, (*entry)->name))
             route.answer = answer_with_plugin(*entry, *handle, caller);
     }
     return route;

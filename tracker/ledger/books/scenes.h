@@ -67,6 +67,7 @@ struct scene {
     struct denial refusal;
     struct pieces pieces; /* the largest is UNKNOWN outside a framework's cache */
     struct milestone progress;
+    uint64_t granted_alike; /* by progress_granted_alike, for a pool's failure */
     struct survey survey;
 };
 

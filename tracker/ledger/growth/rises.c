@@ -105,19 +105,12 @@ static bool is_a_graphs(const struct stretch *stretch)
            2 * stretch->graph_rounds < stretch->rounds;
 }
 
-/* A job that has let go of much of a pile, and then fails, was not piling up. */
-static bool was_thinned(const struct question *asked, const struct stretch *stretch)
-{
-    return asked->ran_out && stretch->is_open && !is_one_block(stretch) &&
-           asked->account->now.bytes[ALLOCATED] < stretch->latest.bytes / 4 * 3;
-}
-
 static bool is_growth(const struct question *asked, const struct stretch *stretch)
 {
     return stretch->rounds > 1 && !is_a_graphs(stretch) && has_enough_rounds(asked, stretch) &&
            /* A variable that holds the latest of ever longer inputs. */
            !(is_one_block(stretch) && 2 * stretch->larger_rounds >= stretch->rounds) &&
-           !has_stopped(asked, stretch) && !was_thinned(asked, stretch);
+           !has_stopped(asked, stretch);
 }
 
 /* A job that has filled a site as high before, and emptied it, does so by habit. Copying one block

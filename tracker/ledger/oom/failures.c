@@ -397,6 +397,19 @@ void failures_retried(struct ledger *ledger, const struct event *event)
     drop_withdrawn(&ledger->oom);
 }
 
+/* A pool sizes itself by what the driver says is free, and then never asks again. So a neighbour or
+ * MEMTRACK_LIMIT may be behind a limit of its own. */
+static void note_pools_limit(struct device *device, const struct event *event)
+{
+    uint64_t cap = (uint64_t)event->cap_in_mebibytes << 20;
+
+    if (cap && event->size > bytes_less(cap, device->gauges[ALLOCATED].current))
+        device->refusal = (struct denial){.limit = cap};
+    else if (event->limit)
+        device->refusal =
+            (struct denial){.pool_limit = event->limit, .others = device->usage.others};
+}
+
 void failures_gave_up(struct ledger *ledger, const struct event *event)
 {
     struct device *device = device_open(ledger, event->device);
@@ -413,10 +426,8 @@ void failures_gave_up(struct ledger *ledger, const struct event *event)
         withdraw(ledger, failure, failure->count, 0);
     }
     drop_withdrawn(&ledger->oom);
-    device->refusal.pool_limit = event->limit;
-    /* A pool sizes itself by what is free, and then never asks the driver again. */
-    if (event->limit && !device->refusal.is_fresh)
-        device->refusal.others = device->usage.others;
+    if (event->flags & FLAG_OF_POOL && !device->refusal.is_fresh)
+        note_pools_limit(device, event);
     add_failure(ledger, event, FINAL, time, false);
     device->refusal = (struct denial){0};
     /* A library may catch the error, and ask for a smaller workspace. */

@@ -5,6 +5,8 @@
 enum {
     /* A handler that logs a figure for each weight does less than this. */
     MUCH_WORK = 1000,
+    /* A loop reads some result before it has loaded so many batches. */
+    LONGEST_DEFERRAL = 10000,
     /* A fifth of the refused size is comparable, within these bounds. */
     LEAST_COMPARABLE = 32 << 20,
     MOST_COMPARABLE = 256 << 20
@@ -29,6 +31,34 @@ uint64_t progress_granted(const struct ledger *ledger)
     vector_each (account, &ledger->accounts)
         bytes += account->key.device == DEVICE_PINNED ? 0 : account->turnover;
     return bytes;
+}
+
+static uint32_t innermost_frame(const struct ledger *ledger, uint32_t id)
+{
+    const struct stack *stack = ledger->catalog ? catalog_stack(ledger->catalog, id) : NULL;
+
+    return stack && stack->count ? stack->frames[0] : 0;
+}
+
+uint64_t progress_granted_alike(const struct ledger *ledger, const struct failure *failure)
+{
+    uint32_t frame = innermost_frame(ledger, failure->stack);
+    uint64_t bytes = 0;
+
+    vector_each (account, &ledger->accounts) {
+        if (account->key.device == failure->device &&
+            innermost_frame(ledger, account->key.stack) == frame)
+            bytes += account->turnover;
+    }
+    return bytes;
+}
+
+bool progress_rules_out_deferred_error(const struct ledger *ledger, const struct failure *failure)
+{
+    const struct scene *scene = &failure->last;
+
+    return progress_granted_alike(ledger, failure) - scene->granted_alike >= scene->size / 5 ||
+           ledger->growth.work - scene->progress.work >= LONGEST_DEFERRAL;
 }
 
 /* An inferred step also ends when an error unwinds the job, but a pass does not. */

@@ -13,6 +13,11 @@ enum {
 struct milestone progress_now(const struct ledger *ledger);
 /* It reads every account. */
 uint64_t progress_granted(const struct ledger *ledger);
+/* The same for the stacks that end in the failure's own function. */
+uint64_t progress_granted_alike(const struct ledger *ledger, const struct failure *failure);
+/* A job may go on for a while with arrays that hold an error in place of a value. Has it shown that
+ * it is not doing so? */
+bool progress_rules_out_deferred_error(const struct ledger *ledger, const struct failure *failure);
 /* Has a step ended since? */
 bool progress_has_stepped(const struct ledger *ledger, const struct milestone *since);
 /* Of its latest refusal. `ended_well` is the time at which the job did, or 0. */

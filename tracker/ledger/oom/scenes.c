@@ -142,6 +142,7 @@ struct scene scene_take(struct ledger *ledger, const struct failure *failure, bo
     if (!failure_awaits_second_try(failure) &&
         may_survey(ledger, &scene, is_new && failure->finality != ALLOCATOR_RETRIES)) {
         scene.progress.granted = progress_granted(ledger);
+        scene.granted_alike = failure->is_pools ? progress_granted_alike(ledger, failure) : 0;
         if (failure->is_pools || (failure->finality != MAY_RETRY && device->has_tensors)) {
             unsigned family = failure->is_pools ? 0 : BLOCK_FRAMEWORK;
 

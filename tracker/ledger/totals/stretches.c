@@ -257,3 +257,14 @@ void stretches_note_refusal(struct ledger *ledger, const struct event *event)
     }
     pace->refused_site = pace->work + 1;
 }
+
+void stretches_forget_thinned(struct ledger *ledger, uint8_t device)
+{
+    vector_each (watch, &ledger->growth.watches) {
+        const struct account *account = &ledger->accounts.items[watch->account];
+
+        if (account->key.device == device && watch->current.is_open &&
+            account->now.blocks < watch->current.latest.blocks / 4 * 3)
+            watch->current = (struct stretch){0};
+    }
+}

@@ -10,6 +10,8 @@ void stretches_pass_floor(struct ledger *ledger, uint32_t id);
 void stretches_count_launches(struct ledger *ledger, const struct event *event);
 /* A refusal at a site that has had no block shows that the job had left its loop. */
 void stretches_note_refusal(struct ledger *ledger, const struct event *event);
+/* A job that has let go of much of a pile, and then fails, was not piling up. */
+void stretches_forget_thinned(struct ledger *ledger, uint8_t device);
 
 static inline void stretches_note_alloc(struct ledger *ledger, uint32_t id, uint64_t size)
 {

@@ -1,5 +1,6 @@
 #include "tracker/analysis/findings/oom/failures.h"
 
+#include "tracker/analysis/framework.h"
 #include "tracker/base/sort.h"
 #include "tracker/ledger/oom/progress.h"
 #include "tracker/ledger/oom/scenes.h"
@@ -32,6 +33,18 @@ static uint64_t standing(const struct report *report, const struct failure *fail
     return bytes_less(count, oom_forgives_tries(report, failure) ? failure->tries.count : 0);
 }
 
+static bool may_be_deferred(const struct ledger *ledger, const struct failure *failure)
+{
+    const struct framework *framework =
+        failure->is_pools
+            ? framework_of_owner(catalog_name(
+                  ledger->catalog, catalog_stack(ledger->catalog, failure->stack)->owner))
+            : NULL;
+
+    return framework && framework->defers_errors &&
+           !progress_rules_out_deferred_error(ledger, failure);
+}
+
 static const struct failure *find_fatal(const struct report *report, const struct ledger *ledger)
 {
     const struct process *process = &report->process;
@@ -43,6 +56,8 @@ static const struct failure *find_fatal(const struct report *report, const struc
             (!last || failure->last_position > last->last_position))
             last = failure;
     }
+    if (last && process->has_failed && may_be_deferred(ledger, last))
+        return last;
     return last && !progress_got_past(ledger, last, ended_well ? process->duration : 0) ? last
                                                                                         : NULL;
 }
