@@ -9,7 +9,7 @@ import tempfile
 from collections import namedtuple
 from pathlib import Path
 
-from bench import events, holders, late_start, native, page, python, whatif
+from bench import events, framework_steps, holders, late_start, llama, native, page, python, whatif
 from bench.figures import AT_LEAST, AT_MOST, Figure
 from bench.snapshots import write_snapshot
 from bench.streams import PROGRAMS, make_traces
@@ -121,6 +121,8 @@ def main(names):
         *native.BENCHMARKS,
         *python.BENCHMARKS,
         *events.BENCHMARKS,
+        *framework_steps.BENCHMARKS,
+        llama.llama_step,
         holders.holders,
         late_start.late_start,
         whatif.whatif,

@@ -29,7 +29,7 @@ PARTS = {
     1: ("driver", "the driver and NVML"),
     2: ("counters", "PyTorch's counters and nvidia-smi"),
     3: ("failures", "failures, the limit and the flight recorder"),
-    4: ("libraries", "cuDNN, Triton, graphs, NCCL, generate(), JAX and CuPy"),
+    4: ("libraries", "cuDNN, Triton, graphs, NCCL, generate() and other frameworks"),
     5: ("cost", "the cost of a step"),
     6: ("driver_tests", "the end-to-end tests, on the real driver"),
     7: ("pytorch_tests", "the tests of lines, roles and growth"),

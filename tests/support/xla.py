@@ -55,3 +55,15 @@ def run_jax(run, script, *arguments, release="newest", devices=1, env=None, **op
 def run_tensorflow(run, script, *arguments, devices=1, env=None, **options):
     """The same for TensorFlow and ONNX Runtime."""
     return run_script(run, simulated_tensorflow, script, arguments, devices, env, options)
+
+
+def line_of(script, remark):
+    """The file and the line that ends with this comment, as python_lines gives them."""
+    lines = (SCRIPTS / script).read_text().splitlines()
+    (number,) = (n for n, line in enumerate(lines, 1) if line.endswith(f"  # {remark}"))
+    return str(SCRIPTS / script), number
+
+
+def sites_of(row, function):
+    """The sites whose arrays a jitted function or an operator made."""
+    return [site for site in row["tensor_sites"] if site["frames"][0]["function"] == function]

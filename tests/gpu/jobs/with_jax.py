@@ -15,4 +15,6 @@ def step(weights, inputs):
 weights, inputs = jnp.ones((2048, 2048)), jnp.ones((4096, 2048))
 for _ in range(12):
     weights = step(weights, inputs).block_until_ready()
-show(**jax.devices()[0].memory_stats())
+own = jax.devices()[0].memory_stats()
+temporary = step.lower(weights, inputs).compile().memory_analysis().temp_size_in_bytes
+show(current=own["bytes_in_use"], peak=own["peak_bytes_in_use"], temporary=temporary)

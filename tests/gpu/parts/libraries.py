@@ -1,5 +1,7 @@
-"""Libraries that the simulator cannot run, each held against its own figures and nvidia-smi's."""
+"""Libraries with their real kernels, each held against its own figures and nvidia-smi's."""
 
+import os
+import re
 from functools import partial
 
 from gpu.compare import (
@@ -12,7 +14,9 @@ from gpu.compare import (
     used_and_explained,
 )
 from gpu.machine import NotRun, script
-from support.harness import device, named
+from support.harness import MiB, device, named
+from support.pytorch import python_lines, total
+from support.xla import sites_of
 
 
 def with_nvidia_smi(machine, moment, verdict):
@@ -31,13 +35,50 @@ def under_pytorch(case, machine):
     )
 
 
-def own_pool(owner, figure, machine):
+def moment_of(machine, owner, **variables):
     # Managed memory, which these can turn on, may hang a GPU once it is more than is free.
     unmanaged = dict.fromkeys(["TF_FORCE_UNIFIED_MEMORY", "XLA_PYTHON_CLIENT_MEM_FRACTION"])
-    moment = machine.moment(*script(f"with_{owner}"), **unmanaged)
-    ours = named(device(moment["report"])["owners"]).get(owner)
-    verdict = together(equal("its pool", ours, moment[figure]), no_alarm(moment["report"]))
+    return machine.moment(*script(f"with_{owner}"), **unmanaged, **variables)
+
+
+def cupys_pool(machine):
+    moment = moment_of(machine, "cupy")
+    ours = named(device(moment["report"])["owners"]).get("cupy")
+    verdict = together(equal("its pool", ours, moment["total_bytes"]), no_alarm(moment["report"]))
     return with_nvidia_smi(machine, moment, verdict)
+
+
+def own_tensors(owner, machine, **variables):
+    moment = moment_of(machine, owner, **variables)
+    sites = device(moment["report"])["tensor_sites"]
+    verdict = together(
+        equal("in use", total(sites, "current"), moment["current"]),
+        equal("at most", total(sites, "at_peak"), moment["peak"]),
+        no_alarm(moment["report"]),
+    )
+    return with_nvidia_smi(machine, moment, verdict)
+
+
+def temp_block(machine):
+    """A real driver lets the plug-in run a function later, and on another thread."""
+    moment = moment_of(machine, "jax")
+    sites = sites_of(device(moment["report"]), "jit_step (temp block)")
+    calls = total([site for site in sites if python_lines(site["frames"])[1:]], "count")
+    return calls == 12, f"{calls} of 12 calls, of {mib(moment['temporary'])} each"
+
+
+def llamas_buffers(machine):
+    if "GPU_CHECK_GGUF" not in os.environ:
+        raise NotRun("set GPU_CHECK_GGUF to a model")
+    job = machine.run("llama-completion", "-m", os.environ["GPU_CHECK_GGUF"], "-p", "a", "-n", 8)
+    logged = dict(re.findall(r"CUDA0 (\w+) buffer size = +(\S+)", job.stderr))
+    ours = named(device(job.report)["roles"], "at_peak")
+    roles = {"model": "weights", "KV": "kv_cache", "compute": "temporaries"}
+    verdicts = (
+        (abs(ours[role] / MiB - float(logged[use])) < 0.011, f"{role} {mib(ours[role])}")
+        for use, role in roles.items()
+    )
+    return together(*verdicts, no_alarm(job.report))
 
 
 ASSUMPTIONS = {
@@ -46,6 +87,14 @@ ASSUMPTIONS = {
     "A CUDA graph in PyTorch is exact": partial(under_pytorch, "graph"),
     "DDP over NCCL, with one rank, is exact": partial(under_pytorch, "nccl"),
     "Transformers' `generate()` is exact": partial(under_pytorch, "generate"),
-    "JAX's pool is seen": partial(own_pool, "jax", "pool_bytes"),
-    "CuPy's pool is seen": partial(own_pool, "cupy", "total_bytes"),
+    "JAX's arrays are exact": partial(own_tensors, "jax"),
+    "JAX's temp block has its function and its line": temp_block,
+    "JAX's start-up block in the driver's pool is not in use": partial(
+        own_tensors, "jax", XLA_PYTHON_CLIENT_ALLOCATOR="cuda_async"
+    ),
+    "TensorFlow's tensors are exact": partial(own_tensors, "tensorflow"),
+    "Paddle's tensors are exact": partial(own_tensors, "paddle"),
+    "MindSpore's tensors are exact": partial(own_tensors, "mindspore"),
+    "llama.cpp's buffers have their roles": llamas_buffers,
+    "CuPy's pool is seen": cupys_pool,
 }

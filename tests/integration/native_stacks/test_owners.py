@@ -1,5 +1,7 @@
 """Whose memory it is: by file, by folder, or by the symbols of a library that was linked in."""
 
+import sys
+
 import pytest
 from integration.native_stacks.sites import HOST, checked_device, install, site
 from support.harness import MiB, named
@@ -77,3 +79,16 @@ def test_the_text_names_the_caller_of_the_runtime(run, tmp_path, route):
 def test_a_program_is_its_own_owner(run, tmp_path):
     program = install("frames", tmp_path / "triton" / "solver")
     assert site(run(program, "plain"), 6)["owner"] == "solver"
+
+
+@pytest.mark.parametrize(
+    ("path", "owner"), [(f"{PACKAGES}/tiny/runtime/ops.py", "tiny"), ("train.py", "train.py")]
+)
+def test_a_call_through_ctypes_is_the_python_codes(run, tmp_path, path, owner):
+    script = tmp_path / path
+    script.parent.mkdir(parents=True, exist_ok=True)
+    script.write_text(
+        "import ctypes as c\n"
+        "assert not c.CDLL('libcudart.so.13').cudaMalloc(c.byref(c.c_void_p()), 2 << 20)"
+    )
+    assert named(checked_device(run(sys.executable, script))["owners"]) == {owner: 2 * MiB}

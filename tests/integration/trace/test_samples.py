@@ -125,6 +125,15 @@ def test_a_stored_late_start(kind):
 
 
 @pytest.mark.parametrize("kind", ["events", "summary"])
+def test_a_stored_pool(kind):
+    report = read(SAMPLES / f"v2-pooled-{kind}.mtrace")
+    row, (failure,) = device(report), report["findings"]
+    assert level(row["allocated"]) == (100 * MiB, 200 * MiB) and not row["opaque_pools"]
+    assert (failure["cause"], failure["room"]) == ("limit", 768 * MiB)
+    assert (failure["largest_free"], failure["shortfall"]) == (668 * MiB, 32 * MiB)
+
+
+@pytest.mark.parametrize("kind", ["events", "summary"])
 def test_a_stored_search(kind):
     path = SAMPLES / f"v2-searched-{kind}.mtrace"
     report = read(path)

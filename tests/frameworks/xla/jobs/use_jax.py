@@ -64,8 +64,36 @@ def large_batch():
     train_step(weights, jnp.ones((BATCH * 16, WIDTH)))[1].block_until_ready()  # large batch
 
 
+def read_late():
+    """Newer releases raise the error only when a result is read."""
+    weights, inputs = model()
+    for size in [BATCH * 16] + [BATCH] * 50:
+        inputs = place((size, WIDTH))
+        weights, value = train_step(weights, inputs)  # read late
+    value.item()
+
+
+def init_layers():
+    for _ in range(100):
+        layer = jax.random.normal(jax.random.key(0), (2048, 2048)) * 0.02
+        yield layer.block_until_ready()
+
+
+def large_model():
+    return list(init_layers())  # large model
+
+
+def same_sizes():
+    """The output has the size of the temporary block."""
+    twice = jax.jit(lambda x: jnp.tanh(x @ x) @ x)
+    square = place((WIDTH, WIDTH))
+    figures["temporary"] = twice.lower(square).compile().memory_analysis().temp_size_in_bytes
+    return square, twice(square)
+
+
 def first_request():
-    jnp.empty(1 << 36, "uint8", device=jax.devices()[-1]).block_until_ready()  # first request
+    huge = np.zeros(1 << 30, "uint8")
+    jax.device_put(huge, jax.devices()[-1]).block_until_ready()  # first request
 
 
 def fragment():

@@ -56,7 +56,7 @@ def leak_until_full():
 
 
 def large_batch():
-    train_step(*model(BATCH * 16))  # large batch
+    train_step(*model(BATCH * 12))  # large batch
 
 
 def fit():

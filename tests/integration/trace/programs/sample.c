@@ -403,13 +403,31 @@ static void adopted(void)
     add(EVENT(SHRINK, .address = AT(100), .size = 68 * MiB));
 }
 
+/* A pool with a limit of 768 MiB has 100 in an array, and cannot find 700 for a temp block. */
+static void pooled(void)
+{
+    const uint32_t stack = site("jax", "/lib/xla_cuda_plugin.so", "Execute", 180);
+    const uint16_t space = SPACE_OF_POOL_TENSORS + 1;
+
+    add(writer_device(&writer, 4096 * MiB));
+    add(EVENT(FAILED, .device = 1, .size = 800 * MiB, .flags = FLAG_OF_POOL | FLAG_OUT_OF_MEMORY));
+    add(ALLOC(1, AT(0), 768 * MiB, .stack = stack,
+              .flags = FLAG_SEGMENT | CALLER_ALLOCATOR << CALLER_SHIFT));
+    for (uint64_t at = 0; at <= 100; at += 100)
+        add(EVENT(TENSOR, .device = 1, .space = space, .address = AT(at), .size = 100 * MiB,
+                  .stack = stack, .flags = FLAG_OF_POOL, .marks = at ? HINT_WORKSPACE : 0));
+    add(EVENT(TENSOR_FREE, .device = 1, .space = space, .address = AT(100), .flags = FLAG_OF_POOL));
+    add(EVENT(GAVE_UP, .device = 1, .size = 700 * MiB, .limit = 768 * MiB, .stack = stack,
+              .cap_in_mebibytes = 2048, .flags = FLAG_OF_POOL, .marks = HINT_WORKSPACE));
+}
+
 static const struct sample {
     const char *name;
     void (*play)(void);
 } scenes[] = {{"small", small},       {"all", all},         {"signalled", signalled},
               {"held", held},         {"refused", refused}, {"rounded", rounded},
               {"inferred", inferred}, {"served", served},   {"idle", idle},
-              {"searched", searched}, {"adopted", adopted}};
+              {"searched", searched}, {"adopted", adopted}, {"pooled", pooled}};
 
 int main(int argc, char **argv)
 {
