@@ -12,26 +12,34 @@ from support.mindspore import run_mindspore
 from support.pytorch import SCRIPTS
 from support.xla import run_jax, run_tensorflow
 
-ROUNDS, TURNS = 7, 31
+# Two processes of one program differ by a few hundredths, so each round starts new ones.
+ROUNDS, TURNS = 11, 41
+VARIANTS = {
+    "bare": {"env": {}, "preload": ()},
+    "unhooked": {"env": {"MEMTRACK_TENSORS": "off"}, "preload": (LIBRARY,)},
+    "ours": {"env": {}, "preload": (LIBRARY,)},
+}
+
+
+def time_round(folder, steps, start):
+    """Each variant's step, in microseconds."""
+    folder.mkdir()
+    with ExitStack() as stack:
+        jobs = {
+            variant: stack.enter_context(Contender(folder / variant, partial(start, **options)))
+            for variant, options in VARIANTS.items()
+        }
+        turns = {variant: partial(job.time, "step", steps) for variant, job in jobs.items()}
+        times = take_turns(1, TURNS, **turns)
+    report = jobs["ours"].job.report
+    assert report["exact"] and report["devices"][0]["tensor_sites"]
+    return [times[variant][0] / 1000 for variant in VARIANTS]
 
 
 def compare(folder, name, steps, start):
     """`start(run, *pipes, env=, preload=)` runs a script that serves `step`."""
-    variants = {
-        "bare": {"env": {}, "preload": ()},
-        "unhooked": {"env": {"MEMTRACK_TENSORS": "off"}, "preload": (LIBRARY,)},
-        "ours": {"env": {}, "preload": (LIBRARY,)},
-    }
-    with ExitStack() as stack:
-        jobs = {
-            variant: stack.enter_context(Contender(folder / variant, partial(start, **options)))
-            for variant, options in variants.items()
-        }
-        turns = {variant: partial(job.time, "step", steps) for variant, job in jobs.items()}
-        times = take_turns(ROUNDS, TURNS, **turns)
-    report = jobs["ours"].job.report
-    assert report["exact"] and report["devices"][0]["tensor_sites"]
-    bare, unhooked, ours = ([time / 1000 for time in times[variant]] for variant in variants)
+    rounds = (time_round(folder / str(number), steps, start) for number in range(ROUNDS))
+    bare, unhooked, ours = zip(*rounds)
     yield ratio(f"a {name} step with the hook, and without: us", ours, unhooked, AT_MOST, 1.03)
     yield ratio(f"a {name} step, tracked and bare: us", ours, bare, AT_MOST, 1.05)
 

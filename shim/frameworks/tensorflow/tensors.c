@@ -14,17 +14,28 @@
 
 #define BIND(name, caller) HOOK_BIND(name, "tensorflow", caller)
 
-/* The pool's methods are called from many places, but all of them reach the pool's own library. */
-static struct bfc_methods methods_of(void *pool)
+/* The pool's methods are called from many places, but its vtable lies in its own library. Those of
+ * the first copy of that are kept, and any other's are put in `room`. */
+static const struct bfc_methods *methods_of(void *pool, struct bfc_methods *room)
 {
+    static struct bfc_methods first;
+    static _Atomic bool is_claimed, is_kept;
     const void *vtable = *(void **)pool;
+    void *allocate = BIND(BFC_ALLOCATE, vtable);
 
-    return (struct bfc_methods){.allocate = BIND(BFC_ALLOCATE, vtable),
-                                .free = BIND(BFC_FREE, vtable),
-                                .size_of = BIND(BFC_SIZE_OF, vtable),
-                                .memory_type = BIND(BFC_MEMORY_TYPE, vtable),
-                                .statistics = BIND(BFC_STATISTICS, vtable),
-                                .name = BIND(BFC_NAME_LIBSTDCXX, vtable)};
+    if (is_kept && first.allocate == allocate)
+        return &first;
+    *room = (struct bfc_methods){.allocate = allocate,
+                                 .free = BIND(BFC_FREE, vtable),
+                                 .size_of = BIND(BFC_SIZE_OF, vtable),
+                                 .memory_type = BIND(BFC_MEMORY_TYPE, vtable),
+                                 .statistics = BIND(BFC_STATISTICS, vtable),
+                                 .name = BIND(BFC_NAME_LIBSTDCXX, vtable)};
+    if (!atomic_exchange(&is_claimed, true)) {
+        first = *room;
+        is_kept = true;
+    }
+    return room;
 }
 
 static bool can_follow(const struct bfc_methods *methods)
@@ -36,22 +47,24 @@ static bool can_follow(const struct bfc_methods *methods)
 EXPORT void *export_bfc_allocate(void *pool, size_t alignment, size_t bytes,
                                  const struct bfc_attributes *attributes)
 {
-    struct bfc_methods methods = methods_of(pool);
+    struct bfc_methods room;
+    const struct bfc_methods *methods = methods_of(pool, &room);
 
-    if (can_follow(&methods))
-        return bfc_allocate(&methods, pool, alignment, bytes, attributes);
-    return methods.allocate ? methods.allocate(pool, alignment, bytes, attributes) : NULL;
+    if (can_follow(methods))
+        return bfc_allocate(methods, pool, alignment, bytes, attributes);
+    return methods->allocate ? methods->allocate(pool, alignment, bytes, attributes) : NULL;
 }
 __asm__(".symver export_bfc_allocate," BFC_ALLOCATE "@tensorflow");
 
 EXPORT void export_bfc_free(void *pool, void *address)
 {
-    struct bfc_methods methods = methods_of(pool);
+    struct bfc_methods room;
+    const struct bfc_methods *methods = methods_of(pool, &room);
 
-    if (can_follow(&methods))
-        bfc_free(&methods, pool, address);
-    else if (methods.free)
-        methods.free(pool, address);
+    if (can_follow(methods))
+        bfc_free(methods, pool, address);
+    else if (methods->free)
+        methods->free(pool, address);
 }
 __asm__(".symver export_bfc_free," BFC_FREE "@tensorflow");
 

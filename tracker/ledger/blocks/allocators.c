@@ -59,7 +59,7 @@ RARE static void place_unknown(struct ledger *ledger, const struct event *event)
     }
     /* Imported memory is not ours, and a part of a tensor is counted already. */
     memory = memory_behind(ledger, range) ? block_at(ledger, memory_behind(ledger, range)) : NULL;
-    if (!memory || memory->state & (BLOCK_FRAMEWORK | BLOCK_TENSOR) ||
+    if (!memory || memory->state & (BLOCK_FRAMEWORK | BLOCK_OF_POOL | BLOCK_TENSOR) ||
         store_find_range(ledger, SPACE_OF_TENSORS_IN(space), event->address))
         return;
     if (fits(block_at(ledger, range), event))
@@ -84,6 +84,9 @@ HOT void allocators_alloc(struct ledger *ledger, const struct event *event)
 {
     uint32_t older = store_find(ledger, event->space, event->address, BLOCK_INNER);
 
+    /* A hook misses no free, unless a release has a way round it. */
+    if (older && event->flags & FLAG_OF_POOL)
+        ledger->devices[block_at(ledger, older)->device]->tensors_disagree = true;
     if (older)
         tensors_end(ledger, older);
     if (event->flags & FLAG_FRAMEWORK)

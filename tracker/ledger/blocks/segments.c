@@ -28,7 +28,7 @@ void segments_make_under(struct ledger *ledger, uint32_t range, const struct blo
 
         if (memory_behind(ledger, range))
             segments_make(ledger, block_at(ledger, memory_behind(ledger, range)),
-                          tensor->state & BLOCK_FRAMEWORK);
+                          tensor->state & (BLOCK_FRAMEWORK | BLOCK_OF_POOL));
         if (!(block->state & BLOCK_MAPPING) || end <= block->address ||
             end - tensor->address >= tensor->size)
             return;

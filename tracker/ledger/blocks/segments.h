@@ -12,7 +12,7 @@ static inline uint32_t memory_behind(const struct ledger *ledger, uint32_t range
                                                                    : range;
 }
 
-/* `framework` is BLOCK_FRAMEWORK or 0. */
+/* `framework` is BLOCK_FRAMEWORK, BLOCK_OF_POOL or 0. */
 void segments_make(struct ledger *ledger, struct block *block, unsigned framework);
 /* Of all the memory under a tensor that starts in `range`. */
 void segments_make_under(struct ledger *ledger, uint32_t range, const struct block *tensor);

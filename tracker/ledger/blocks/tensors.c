@@ -77,8 +77,10 @@ void tensors_add(struct ledger *ledger, const struct event *event, uint32_t rang
                               .class = ACCOUNT_INNER_TENSORS,
                               .holder = segments_holder(ledger, range)};
     bool is_frameworks = event->flags & FLAG_FRAMEWORK;
-    uint16_t state = BLOCK_LIVE | BLOCK_INNER | (is_frameworks ? BLOCK_FRAMEWORK : BLOCK_RANGE) |
-                     (event->flags & FLAG_OF_POOL ? BLOCK_OF_POOL : 0);
+    uint16_t sort = is_frameworks                 ? BLOCK_FRAMEWORK
+                    : event->flags & FLAG_OF_POOL ? BLOCK_OF_POOL
+                                                  : BLOCK_RANGE;
+    uint16_t state = BLOCK_LIVE | BLOCK_INNER | sort;
     uint32_t account = account_open(ledger, key);
     struct block *tensor = account ? store_add(ledger, event, state, space) : NULL;
 

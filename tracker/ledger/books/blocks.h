@@ -37,7 +37,7 @@ enum block_state {
     BLOCK_IN_REGISTRATION = 1 << 11, /* it has had a part in a registration */
     BLOCK_HOLD = 1 << 12,     /* no memory, but a name that counts as a mapping of its link */
     BLOCK_IN_PAGES = 1 << 13, /* its device's pages count it */
-    BLOCK_OF_POOL = 1 << 14,  /* a tensor with FLAG_OF_POOL, which ends with its memory */
+    BLOCK_OF_POOL = 1 << 14,  /* another hooked pool's; such a tensor ends with its memory */
 };
 
 static inline bool block_is_tensor(const struct block *block)
