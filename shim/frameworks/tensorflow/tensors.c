@@ -12,7 +12,11 @@
 #include "shim/frameworks/xla/runs.h"
 #include "shim/loader/hooks.h"
 
-#define BIND(name, caller) HOOK_BIND(name, "tensorflow", caller)
+/* Some releases give a symbol a version, and others none. */
+#define EXPORT_AS(function, name)                                                   \
+    EXPORT __typeof__(function) function##_plain __attribute__((alias(#function))); \
+    __asm__(".symver " #function "," name "@tensorflow\n"                           \
+            ".symver " #function "_plain," name "@MEMTRACK_UNVERSIONED")
 
 /* The pool's methods are called from many places, but its vtable lies in its own library. Those of
  * the first copy of that are kept, and any other's are put in `room`. */
@@ -21,16 +25,16 @@ static const struct bfc_methods *methods_of(void *pool, struct bfc_methods *room
     static struct bfc_methods first;
     static _Atomic bool is_claimed, is_kept;
     const void *vtable = *(void **)pool;
-    void *allocate = BIND(BFC_ALLOCATE, vtable);
+    void *allocate = HOOK_BIND(BFC_ALLOCATE, NULL, vtable);
 
     if (is_kept && first.allocate == allocate)
         return &first;
     *room = (struct bfc_methods){.allocate = allocate,
-                                 .free = BIND(BFC_FREE, vtable),
-                                 .size_of = BIND(BFC_SIZE_OF, vtable),
-                                 .memory_type = BIND(BFC_MEMORY_TYPE, vtable),
-                                 .statistics = BIND(BFC_STATISTICS, vtable),
-                                 .name = BIND(BFC_NAME_LIBSTDCXX, vtable)};
+                                 .free = HOOK_BIND(BFC_FREE, NULL, vtable),
+                                 .size_of = HOOK_BIND(BFC_SIZE_OF, NULL, vtable),
+                                 .memory_type = HOOK_BIND(BFC_MEMORY_TYPE, NULL, vtable),
+                                 .statistics = HOOK_BIND(BFC_STATISTICS, NULL, vtable),
+                                 .name = HOOK_BIND(BFC_NAME_LIBSTDCXX, NULL, vtable)};
     if (!atomic_exchange(&is_claimed, true)) {
         first = *room;
         is_kept = true;
@@ -54,7 +58,7 @@ EXPORT void *export_bfc_allocate(void *pool, size_t alignment, size_t bytes,
         return bfc_allocate(methods, pool, alignment, bytes, attributes);
     return methods->allocate ? methods->allocate(pool, alignment, bytes, attributes) : NULL;
 }
-__asm__(".symver export_bfc_allocate," BFC_ALLOCATE "@tensorflow");
+EXPORT_AS(export_bfc_allocate, BFC_ALLOCATE);
 
 EXPORT void export_bfc_free(void *pool, void *address)
 {
@@ -66,7 +70,7 @@ EXPORT void export_bfc_free(void *pool, void *address)
     else if (methods->free)
         methods->free(pool, address);
 }
-__asm__(".symver export_bfc_free," BFC_FREE "@tensorflow");
+EXPORT_AS(export_bfc_free, BFC_FREE);
 
 /* A tf.function is called "__inference_train_step_42", with another number for each trace. */
 static uint32_t frame_of(const char *name)
@@ -91,8 +95,8 @@ static uint32_t frame_of(const char *name)
 EXPORT void export_execute(void *operation, void **results, int *count, void *status)
 {
     const void *caller = __builtin_return_address(0);
-    __typeof__(export_execute) *next = BIND("TFE_Execute", caller);
-    const char *(*name_of)(const void *, void *) = BIND("TFE_OpGetName", caller);
+    __typeof__(export_execute) *next = HOOK_BIND("TFE_Execute", NULL, caller);
+    const char *(*name_of)(const void *, void *) = HOOK_BIND("TFE_OpGetName", NULL, caller);
     const char *name;
     int run;
 
@@ -107,7 +111,7 @@ EXPORT void export_execute(void *operation, void **results, int *count, void *st
     next(operation, results, count, status);
     runs_end(run);
 }
-__asm__(".symver export_execute,TFE_Execute@tensorflow");
+EXPORT_AS(export_execute, "TFE_Execute");
 
 static void mark_request(struct event *event)
 {

@@ -45,6 +45,40 @@ bool use_pool(void)
     record(&was_told, take_block(), first_gpu, TENSOR, 0);
     return was_told;
 }
+#elif defined(TENSORFLOW)
+/* Its symbols have no version, as in 2.16. */
+#define METHOD(declaration, name) \
+    declaration __asm__(name);    \
+    declaration
+
+METHOD(void *allocate(void *pool, size_t alignment, size_t size, const bool *retries),
+       "_ZN3tsl12BFCAllocator11AllocateRawEmmRKNS_20AllocationAttributesE")
+{
+    return take_block();
+}
+
+METHOD(void release(void *pool, void *address), "_ZN3tsl12BFCAllocator13DeallocateRawEPv")
+{
+}
+
+METHOD(int memory_type(void *pool), "_ZNK3tsl12BFCAllocator13GetMemoryTypeEv")
+{
+    return 1;
+}
+
+#if TENSORFLOW == 1
+METHOD(size_t size_of(void *pool, void *address), "_ZNK3tsl12BFCAllocator13AllocatedSizeEPKv")
+{
+    return TENSOR;
+}
+#endif
+
+bool use_pool(void)
+{
+    static void *vtable, *pool = &vtable;
+
+    return allocate(&pool, 1, TENSOR, &(bool){true});
+}
 #else
 void *grow(void *pool, size_t size, bool persistent, bool recycles, unsigned stream) __asm__(
     "_ZN9mindspore6device21DynamicMemPoolBestFit20AddMemBlockAndMemBufEmbbj");

@@ -158,6 +158,8 @@ EXPORT_TWINS(cuMemcpyPeerAsync, _ptsz, 4000, CONTEXT,
 EXPORT_TWINS(cuMemsetD8_v2, _ptds, 3020, CONTEXT,
              (CUdeviceptr to, unsigned char value, size_t count),
              fill(to, &value, sizeof value, count, NULL))
+EXPORT_TWINS(cuMemsetD32_v2, _ptds, 3020, CONTEXT, (CUdeviceptr to, unsigned value, size_t count),
+             fill(to, &value, sizeof value, count, NULL))
 EXPORT_TWINS(cuMemsetD8Async, _ptsz, 3020, CONTEXT,
              (CUdeviceptr to, unsigned char value, size_t count, CUstream stream),
              fill(to, &value, sizeof value, count, stream))
