@@ -37,7 +37,7 @@ struct framework_advice framework_advice_for(const char *owner)
     if (framework && framework->advice)
         own.advice = *framework->advice;
     registry_each (entry, frameworks) {
-        if ((*entry)->has_default_advice)
+        if ((*entry)->has_default_advice && (*entry)->advice)
             usual.advice = *(*entry)->advice;
     }
     for (size_t i = 0; i < COUNT_OF(own.each); i++)

@@ -111,7 +111,8 @@ static const struct pjrt_table *table_of(size_t index)
     copy->functions[PJRT_LOADED_EXECUTE] = wrappers[index].run;
     copy->functions[PJRT_LOADED_DESTROY] = wrappers[index].destroy;
     plugin->original = table;
-    return plugin->copy = copy;
+    plugin->copy = copy;
+    return copy;
 }
 
 struct patch {

@@ -19,9 +19,9 @@ enum {
 
 /* A run may end while a worker reads it, which at worst gives one array its successor's line. */
 static struct run {
+    _Atomic uint64_t temporary_bytes, output_bytes;
     _Atomic uint32_t stack, temporaries_stack; /* the former is 0 while the rest is written */
     _Atomic uint32_t serial;
-    _Atomic uint64_t temporary_bytes, output_bytes;
     int outer; /* of its thread */
 } runs[MOST_RUNS];
 static _Atomic uint64_t running; /* a bit for each */
