@@ -38,7 +38,7 @@ extern _Thread_local uint32_t call_device_requests;
 /* The device of the latest of those. */
 extern _Thread_local uint8_t call_last_device;
 
-/* A call to a framework's pool; see pool_hook.h. */
+/* A call to a framework's pool; see pool_guard.h. */
 struct pool_call {
     struct pool_call *outer;
     int device;     /* that it has asked a vendor for memory on, or NO_DEVICE */

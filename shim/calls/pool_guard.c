@@ -20,7 +20,7 @@ __attribute__((used)) static _Unwind_Reason_Code on_exception(int version, _Unwi
     (void)version;
     if (!(actions & (_UA_SEARCH_PHASE | _UA_FORCE_UNWIND)))
         return _URC_CONTINUE_UNWIND;
-    pool_leave(&guarded->call);
+    call_pool = guarded->call.outer;
     if (actions & _UA_SEARCH_PHASE && guarded->call.device != NO_DEVICE &&
         oom_was_told(guarded->began))
         pool_gave_up(&(struct pool_tensor){.size = guarded->size,
@@ -30,14 +30,15 @@ __attribute__((used)) static _Unwind_Reason_Code on_exception(int version, _Unwi
     return _URC_CONTINUE_UNWIND;
 }
 
-__attribute__((noinline)) int pool_guard(uint64_t size, void (*allocate)(void *context),
-                                         void *context)
+__attribute__((noinline)) int pool_guard(uint64_t size, uint64_t key,
+                                         void (*allocate)(void *context), void *context)
 {
     struct guarded_call guarded = {.size = size, .began = ring_head(&session.reporter.ring)};
 
     __asm__ volatile(".cfi_personality 0x1b, on_exception"); /* a 32-bit offset */
-    pool_enter(&guarded.call);
+    guarded.call = (struct pool_call){.outer = call_pool, .device = NO_DEVICE, .key = key};
+    call_pool = &guarded.call;
     allocate(context);
-    pool_leave(&guarded.call);
+    call_pool = guarded.call.outer;
     return guarded.call.device;
 }

@@ -1,11 +1,12 @@
-/* For a pool that gives up by throwing a C++ exception. */
+/* Surrounds a call to a hooked pool, which may throw a C++ exception. */
 #ifndef SHIM_CALLS_POOL_GUARD_H
 #define SHIM_CALLS_POOL_GUARD_H
 
 #include <stdint.h>
 
-/* Calls `allocate` between pool_enter and pool_leave, and returns the device of that pool_call. If
- * it throws after a vendor has run out of memory, the pool has given up on `size` bytes. */
-int pool_guard(uint64_t size, void (*allocate)(void *context), void *context);
+/* What `allocate` gets from a vendor is a segment: reserved, but not in use. A refusal is no
+ * failure then, unless an exception follows: the pool has given up on `size` bytes. Returns the
+ * device that was asked, or NO_DEVICE. `key` is as in struct pool_call, or 0. */
+int pool_guard(uint64_t size, uint64_t key, void (*allocate)(void *context), void *context);
 
 #endif

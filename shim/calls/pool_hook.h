@@ -8,20 +8,6 @@
 
 #include "shim/calls/call.h"
 
-/* Until pool_leave, what this thread gets from a vendor is a segment: reserved, but not in use. A
- * refusal is no failure then, since the hook says if the pool gives up. Nothing may be thrown in
- * between. */
-static inline void pool_enter(struct pool_call *call)
-{
-    *call = (struct pool_call){.outer = call_pool, .device = NO_DEVICE};
-    call_pool = call;
-}
-
-static inline void pool_leave(const struct pool_call *call)
-{
-    call_pool = call->outer;
-}
-
 struct pool_tensor {
     uint64_t address, size;
     int device;

@@ -213,7 +213,8 @@ static bool label_python(struct label *label, const struct view *view)
     if ((nameless = strstr(label->what, ".<locals>.<")))
         *nameless = '\0';
     user = find(view, inner, USERS);
-    if (user != inner && !(optimizer < inner && user < count))
+    if (user != inner && !(optimizer < inner && user < count) &&
+        strcmp(frame_at(view, inner).file, COMPILED_FILE) != 0)
         add_line(label, frame_at(view, inner));
     if (user < count)
         add_line(label, frame_at(view, user));

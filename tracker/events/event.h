@@ -65,7 +65,8 @@ enum event_type {
      * and waited for. */
     EVENT_RETRIED = 31,
     /* device, launches: a thread has launched about so many more kernels. It says so ever more
-     * rarely after each block that it asks for, since only a rough count is needed. */
+     * rarely after each block that it asks for, since only a rough count is needed. With a stack,
+     * it is one call of a compiled function, whose results will have that stack. */
     EVENT_LAUNCHED = 32,
     /* reason: a search of the job's objects begins. The next three types tell what it found, and no
      * other search runs meanwhile. */

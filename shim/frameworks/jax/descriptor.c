@@ -2,11 +2,13 @@
 #include "shim/frameworks/jax/descriptor.h"
 
 static const struct framework_advice advice = {
-    .fragmented = "Try XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async, whose free pieces need not adjoin.",
+    .fragmented = "Try XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async, whose free pieces need not adjoin, "
+                  "or a larger XLA_PYTHON_CLIENT_MEM_FRACTION.",
+    .empty_cache = "That pool is JAX's: set XLA_PYTHON_CLIENT_PREALLOCATE=false, or a smaller "
+                   "XLA_PYTHON_CLIENT_MEM_FRACTION.",
     .own_limit = "JAX's pool met the share of the device that it may take",
     .own_limit_setting = "XLA_PYTHON_CLIENT_MEM_FRACTION",
-    .ask_for_less = "A smaller batch or jax.checkpoint shrinks a temp block, and donate_argnums "
-                    "lets outputs take their inputs' place.",
+    .ask_for_less = "In a jitted step, try a smaller batch, jax.checkpoint or donate_argnums.",
     .host_copy = ".item() or jax.device_get()",
 };
 

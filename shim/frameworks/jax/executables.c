@@ -14,6 +14,12 @@ enum {
 /* An entry of the first is an executable's address, and its value the id of a plan, or 0. */
 static struct intern executables, plans;
 
+/* What eager code initialises and updates its weights with. */
+static const char fillers[] =
+    " jit_broadcast_in_dim jit_convert_element_type jit_iota jit_copy jit_reshape jit_transpose "
+    "jit__normal jit__uniform jit__truncated_normal jit_add jit_subtract jit_sub jit_multiply "
+    "jit_mul jit_true_divide jit_div jit_sqrt jit_integer_pow jit__where jit_clip ";
+
 static bool ask(const struct pjrt_table *table, enum pjrt_function function, void *subject,
                 struct pjrt_arguments *answer)
 {
@@ -37,6 +43,7 @@ RARE static uint32_t add_plan(const struct pjrt_table *table, void *loaded)
     if (executable && ask(table, PJRT_EXECUTABLE_NAME, executable, &answer)) {
         plan.frame = runs_add_frame(answer.name, answer.name_length, "");
         plan.temporaries_frame = runs_add_frame(answer.name, answer.name_length, " (temp block)");
+        plan.computes = !runs_is_listed(answer.name, answer.name_length, fillers);
     }
     if (executable && ask(table, PJRT_EXECUTABLE_MEMORY_STATS, executable, &answer)) {
         plan.temporary_bytes = (uint64_t)answer.temporary_bytes;

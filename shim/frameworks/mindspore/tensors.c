@@ -168,7 +168,7 @@ EXPORT void *export_mindspore_grow(void *pool, size_t size, bool persistent, boo
     if (!is_watching(CALLER) || pool_is_unseen((uintptr_t)pool))
         return call.next(pool, size, persistent, recycles, stream);
     before = used_by(pool, CALLER);
-    device = pool_guard(size, grow, &call);
+    device = pool_guard(size, 0, grow, &call);
     if (call.result) {
         add_tensor(pool_device_settle((uintptr_t)pool, device), (uintptr_t)call.result,
                    size_taken(size, used_by(pool, CALLER) - before));

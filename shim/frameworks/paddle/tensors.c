@@ -110,7 +110,7 @@ EXPORT void *export_paddle_allocate(void *allocator, size_t size)
     pending.device_requests = call_device_requests;
     if (pool_device((uintptr_t)allocator) == NO_DEVICE)
         return request.next(allocator, size);
-    pool_guard(size, forward, &request);
+    pool_guard(size, 0, forward, &request);
     return request.result;
 }
 __asm__(".symver export_paddle_allocate," ALLOCATE "@MEMTRACK_UNVERSIONED");

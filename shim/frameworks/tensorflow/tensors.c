@@ -90,6 +90,17 @@ static uint32_t frame_of(const char *name)
     return runs_add_frame(name, length, "");
 }
 
+static struct run_plan plan_of(const char *name)
+{
+    static const char fillers[] =
+        " _EagerConst Fill Cast Mul AddV2 Identity ZerosLike AssignVariableOp RandomUniform "
+        "RandomStandardNormal TruncatedNormal StatelessRandomUniformV2 StatelessRandomNormalV2 "
+        "StatelessTruncatedNormalV2 Sub RealDiv Sqrt Square ";
+
+    return (struct run_plan){.computes = !runs_is_listed(name, strlen(name), fillers),
+                             .frame = frame_of(name)};
+}
+
 /* Python runs every operator and function through this, which is part of the C API. Reading the
  * name leaves the status alone. */
 EXPORT void export_execute(void *operation, void **results, int *count, void *status)
@@ -97,6 +108,7 @@ EXPORT void export_execute(void *operation, void **results, int *count, void *st
     const void *caller = __builtin_return_address(0);
     __typeof__(export_execute) *next = HOOK_BIND("TFE_Execute", NULL, caller);
     const char *(*name_of)(const void *, void *) = HOOK_BIND("TFE_OpGetName", NULL, caller);
+    struct run_plan plan = {0};
     const char *name;
     int run;
 
@@ -107,7 +119,9 @@ EXPORT void export_execute(void *operation, void **results, int *count, void *st
         return;
     }
     name = name_of ? name_of(operation, status) : NULL;
-    run = runs_begin(&(struct run_plan){.frame = name ? frame_of(name) : 0});
+    if (name)
+        plan = plan_of(name);
+    run = runs_begin(&plan);
     next(operation, results, count, status);
     runs_end(run);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "shim/calls/pool_devices.h"
+#include "shim/calls/pool_guard.h"
 #include "shim/calls/pool_hook.h"
 #include "shim/core/scopes.h"
 #include "shim/frameworks/xla/runs.h"
@@ -49,30 +50,39 @@ static uint64_t limit_of(const struct bfc_methods *methods, void *object)
                : 0;
 }
 
-static void *forward(const struct bfc_methods *methods, void *object, size_t alignment,
-                     size_t bytes, const struct bfc_attributes *attributes)
+struct request {
+    const struct bfc_methods *methods;
+    void *object, *address;
+    size_t alignment, bytes;
+    const struct bfc_attributes *attributes;
+};
+
+static void forward(void *context)
 {
-    return attributes ? methods->allocate(object, alignment, bytes, attributes)
-                      : methods->allocate_plainly(object, alignment, bytes);
+    struct request *it = context;
+
+    it->address = it->attributes
+                      ? it->methods->allocate(it->object, it->alignment, it->bytes, it->attributes)
+                      : it->methods->allocate_plainly(it->object, it->alignment, it->bytes);
 }
 
 void *bfc_allocate(const struct bfc_methods *methods, void *object, size_t alignment, size_t bytes,
                    const struct bfc_attributes *attributes)
 {
+    struct request request = {methods, object, NULL, alignment, bytes, attributes};
     struct pool_tensor array = {.size = bytes};
-    struct pool_call call;
     void *address;
     int saved;
 
     /* One form of the method may call the other. */
-    if (call_pool || !bytes || is_on_host(methods, object))
-        return forward(methods, object, alignment, bytes, attributes);
-    pool_enter(&call);
-    call.key = (uintptr_t)object;
-    address = forward(methods, object, alignment, bytes, attributes);
-    pool_leave(&call);
+    if (call_pool || !bytes || is_on_host(methods, object)) {
+        forward(&request);
+        return request.address;
+    }
+    pool_guard(bytes, (uintptr_t)object, forward, &request);
+    address = request.address;
     saved = errno;
-    array.device = pool_device(call.key);
+    array.device = pool_device((uintptr_t)object);
     if (array.device == NO_DEVICE && !address)
         array.device = device_by_name(methods, object);
     if (array.device != NO_DEVICE && session_start()) {

@@ -20,8 +20,10 @@ enum {
 /* A run may end while a worker reads it, which at worst gives one array its successor's line. */
 static struct run {
     _Atomic uint64_t temporary_bytes, output_bytes;
+    _Atomic uint64_t told_devices;             /* a bit for each id, which wraps */
     _Atomic uint32_t stack, temporaries_stack; /* the former is 0 while the rest is written */
     _Atomic uint32_t serial;
+    _Atomic uint8_t computes;
     int outer; /* of its thread */
 } runs[MOST_RUNS];
 static _Atomic uint64_t running; /* a bit for each */
@@ -48,6 +50,15 @@ uint32_t runs_add_frame(const char *name, size_t length, const char *suffix)
     return catalog_add_frame(catalog,
                              (struct frame){.function = catalog_add_name(catalog, text),
                                             .file = catalog_add_name(catalog, COMPILED_FILE)});
+}
+
+bool runs_is_listed(const char *name, size_t length, const char *names)
+{
+    for (const char *at = names; length && (at = memmem(at, strlen(at), name, length)); at++) {
+        if (at > names && at[-1] == ' ' && at[length] == ' ')
+            return true;
+    }
+    return false;
 }
 
 RARE static uint32_t add_stack(uint32_t outer_id, uint32_t frame)
@@ -98,6 +109,8 @@ int runs_begin(const struct run_plan *plan)
     own_run = index;
     stack = pool_take_stack();
     atomic_store_explicit(&run->serial, ++last_serial, memory_order_relaxed);
+    atomic_store_explicit(&run->computes, plan->computes != 0, memory_order_relaxed);
+    atomic_store_explicit(&run->told_devices, 0, memory_order_relaxed);
     atomic_store_explicit(&run->temporary_bytes, plan->temporary_bytes, memory_order_relaxed);
     atomic_store_explicit(&run->output_bytes, plan->output_bytes, memory_order_relaxed);
     atomic_store_explicit(&run->temporaries_stack, stack_with(stack, plan->temporaries_frame),
@@ -126,13 +139,13 @@ static bool has_python(void)
 }
 
 /* A worker does not say whom it works for, so runs from different lines leave it with none. */
-static const struct run *run_of_worker(void)
+static struct run *run_of_worker(void)
 {
-    const struct run *found = NULL;
+    struct run *found = NULL;
     uint32_t found_stack = 0;
 
     for (uint64_t left = running; left; left &= left - 1) {
-        const struct run *run = &runs[__builtin_ctzll(left)];
+        struct run *run = &runs[__builtin_ctzll(left)];
         uint32_t stack = run->stack;
 
         if (found && stack && stack != found_stack)
@@ -157,12 +170,24 @@ static bool is_temporary(const struct run *run, int device, uint64_t bytes)
     return bytes == run->temporary_bytes && asked.bytes > run->output_bytes;
 }
 
+/* To the ledger a call is a round of the job's loop, however few kernels it launches. */
+static void tell_device(struct run *run, int device)
+{
+    uint64_t bit = UINT64_C(1) << device % 64;
+
+    if (run->computes && !(run->told_devices & bit) &&
+        !(atomic_fetch_or(&run->told_devices, bit) & bit))
+        session_publish(&(struct event){
+            .type = EVENT_LAUNCHED, .device = (uint8_t)device, .launches = 1, .stack = run->stack});
+}
+
 uint32_t runs_find_stack(int device, uint64_t bytes, uint8_t *marks)
 {
-    const struct run *run = own_run == NO_RUN ? run_of_worker() : &runs[own_run];
+    struct run *run = own_run == NO_RUN ? run_of_worker() : &runs[own_run];
 
     if (!run)
         return 0;
+    tell_device(run, device);
     if (!is_temporary(run, device, bytes))
         return run->stack;
     *marks = HINT_WORKSPACE;

@@ -81,6 +81,17 @@ def test_a_leak_on_two_devices_is_found_at_its_line(run, release):
     assert "jax.device_get()" in findings[0]["message"]
 
 
+def test_the_results_of_a_function_with_several_pile_up(run):
+    (found,) = use(run, "build_and_keep").report["findings"]
+    assert found["kind"] == "growth" and at("keep") in python_lines(found["frames"])
+    assert found["bytes"] >= 38 * OUTPUT
+
+
+def test_the_layers_of_an_eager_step_are_no_growth(run):
+    job = use(run, "train_eagerly")
+    assert checked_rows(job)[0]["allocated"]["peak"] > GiB and not job.report["findings"]
+
+
 def test_an_output_is_not_taken_for_a_temp_block_of_its_size(run):
     job = use(run, "same_sizes")
     (row,), size = checked_rows(job), 512 * 512 * 4

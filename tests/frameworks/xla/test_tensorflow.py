@@ -62,15 +62,26 @@ def test_the_block_that_fills_the_drivers_pool_is_not_in_use(run):
         (["leak_until_full"], 4 * GiB, "growth", "step"),
         (["large_batch", 256], 16 * GiB, "limit", "large batch"),
         (["large_batch"], 900 * MiB, "size", "large batch"),
+        (["deep_pass"], 4 * GiB, "size", "deep pass"),
+        (["later_deep_pass"], 4 * GiB, "size", "deep pass"),
     ],
-    ids=["leak", "limit", "size"],
+    ids=["leak", "limit", "size", "first_pass", "later_pass"],
 )
 def test_a_failure_inside_the_pool_has_its_verdict(run, case, capacity, cause, line):
     job = use(run, *case, env={"SIM_CAPACITY": capacity}, status=1)
     (found,) = (found for found in job.report["findings"] if found["kind"] == "oom")
     assert "ResourceExhaustedError" in job.stderr
     assert (found["cause"], found["survived"]) == (cause, False)
+    assert len(job.report["findings"]) == 1 + (cause == "growth")
     assert at(line) in python_lines(found["frames"])
+
+
+def test_its_idle_pool_is_blamed_for_anothers_failure(run):
+    job = use(run, "beside_another_library", status=1)
+    (found,) = job.report["findings"]
+    assert found["cause"] == "cache" and at("beside") in python_lines(found["frames"])
+    assert "TF_FORCE_GPU_ALLOW_GROWTH=true" in found["message"]
+    use(run, "beside_another_library", env={"TF_FORCE_GPU_ALLOW_GROWTH": "true"})
 
 
 def test_a_pool_that_settles_for_less_is_no_finding(run):

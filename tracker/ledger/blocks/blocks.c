@@ -141,7 +141,7 @@ static uint16_t state_from(const struct event *event, const struct device *devic
         BLOCK_LIVE | (is_range ? BLOCK_RANGE : 0) | (event->flags & FLAG_TENSOR ? BLOCK_TENSOR : 0);
 
     if (event->type == EVENT_ALLOC && event->flags & FLAG_SEGMENT)
-        state |= BLOCK_SEGMENT;
+        state |= BLOCK_SEGMENT | BLOCK_OF_POOL;
     if (event->flags & FLAG_IN_POOL)
         return state | BLOCK_IN_POOL;
     /* An allocator's word that a block is a segment is taken once it has shown a tensor. */

@@ -50,13 +50,6 @@ static inline bool block_is_live_tensor(const struct block *block)
     return block_is_tensor(block) && !(block->state & BLOCK_PAUSED);
 }
 
-/* A segment or a tensor in one. `family` is BLOCK_FRAMEWORK, or 0 for any other pool. */
-static inline bool block_is_in_cache(const struct block *block, unsigned family)
-{
-    return block->state & (BLOCK_SEGMENT | BLOCK_INNER) &&
-           (block->state & BLOCK_FRAMEWORK) == family;
-}
-
 struct pool {
     uint64_t held; /* the vendor's last figure */
     uint64_t live;

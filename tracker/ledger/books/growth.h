@@ -71,6 +71,7 @@ struct growth_watch {
     uint32_t account;
     uint64_t peak_before;         /* the device's of allocated, at the first round of any */
     struct progress progress;     /* as of the latest round */
+    uint64_t earlier_blocks;      /* the most at the top of a stretch before the current one */
     struct stretch current, past; /* `past` is the highest that ended */
 };
 
@@ -84,6 +85,7 @@ struct growth_marks {
     uint64_t in_graph;        /* progress.in_script plus one, when it last added to a graph */
     uint32_t watch;           /* an index plus one */
     uint32_t graph_period;    /* in which it did */
+    bool is_computed;         /* a compiled function makes its blocks */
     bool is_trained;          /* a backward pass has used one of its tensors */
 };
 
@@ -91,6 +93,7 @@ struct device_pace {
     uint64_t work;         /* allocations and launches: a clock that runs at the job's own pace */
     uint64_t new_site;     /* the work when a site last made its first request */
     uint64_t refused_site; /* the same, if that was refused */
+    uint32_t computing;    /* the stack of the latest call of a compiled function, or 0 */
 };
 
 struct growth {

@@ -12,6 +12,7 @@ struct pile {
     uint32_t stack;    /* that made most of it */
     bool is_tensors;   /* and not plain blocks */
     bool is_one_block; /* which is copied into a larger one in each round */
+    bool is_computed;  /* by a compiled function, and not just filled or copied */
     bool is_stepwise;  /* the rounds are the job's steps */
 };
 

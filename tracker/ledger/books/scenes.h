@@ -64,6 +64,10 @@ struct scene {
     uint64_t reserved, allocated, cached;
     uint64_t pool; /* what the allocator that gave up holds in all; at most reserved */
     uint64_t overhead, rounding, epoch; /* or UNKNOWN */
+    struct other_pool {
+        uint64_t idle;
+        uint32_t stack; /* of one of its segments */
+    } other_pool;       /* of the hooked ones that the call did not go through, the most idle */
     struct denial refusal;
     struct pieces pieces; /* the largest is UNKNOWN outside a framework's cache */
     struct milestone progress;

@@ -1,6 +1,7 @@
 #include "tracker/ledger/cache/free_pieces.h"
 
 #include "tracker/base/sort.h"
+#include "tracker/ledger/cache/which_cache.h"
 
 struct extent {
     uint64_t start, end;
@@ -29,13 +30,13 @@ static int by_start(const void *first, const void *second)
 }
 
 static bool is_of_cache(const struct ledger *ledger, const struct block *block, uint8_t device,
-                        unsigned family)
+                        uint32_t cache)
 {
     if (block->state & BLOCK_MAPPING)
         block = block->link ? block_at(ledger, block->link) : NULL;
     else if (!(block->state & (BLOCK_RANGE | BLOCK_INNER)))
         return false;
-    return block && block_is_in_cache(block, family) && block->device == device;
+    return block && cache_of(ledger, block) == cache && block->device == device;
 }
 
 static const struct cache_place *place_of(const struct search *search, uint32_t segment)
@@ -120,7 +121,7 @@ static void sweep(struct search *search, const struct extent *extents, size_t co
     weigh(search, &gap);
 }
 
-struct pieces cache_find_pieces(const struct ledger *ledger, uint8_t device, unsigned family,
+struct pieces cache_find_pieces(const struct ledger *ledger, uint8_t device, uint32_t cache,
                                 uint64_t request)
 {
     struct search search = {ledger, &ledger->devices[device]->cache, request, {0}};
@@ -135,7 +136,7 @@ struct pieces cache_find_pieces(const struct ledger *ledger, uint8_t device, uns
 
         if (block->state & BLOCK_INNER)
             extent.segment = 0;
-        if (is_of_cache(ledger, block, device, family))
+        if (is_of_cache(ledger, block, device, cache))
             complete &= vector_push(&extents, extent);
     }
     vector_sort(&extents, by_start);

@@ -4,8 +4,8 @@
 
 #include "tracker/ledger/books/books.h"
 
-/* For a request that the framework has just given up on. `family` is as for block_is_in_cache. */
-struct pieces cache_find_pieces(const struct ledger *ledger, uint8_t device, unsigned family,
+/* For a request that the framework has just given up on. `cache` is as from cache_of. */
+struct pieces cache_find_pieces(const struct ledger *ledger, uint8_t device, uint32_t cache,
                                 uint64_t request);
 
 #endif

@@ -113,6 +113,18 @@ static bool is_growth(const struct question *asked, const struct stretch *stretc
            !has_stopped(asked, stretch);
 }
 
+/* Outside PyTorch nothing marks a pass. But it makes as many tensors as the last one did, also when
+ * a larger batch fails. */
+static bool is_a_pass_again(const struct question *asked, const struct growth_watch *watch)
+{
+    const struct stretch *current = &watch->current;
+
+    return asked->account->key.class == ACCOUNT_INNER_TENSORS &&
+           !asked->ledger->devices[asked->account->key.device]->has_tensors && !is_busy(current) &&
+           watch->earlier_blocks && !is_one_block(current) &&
+           current->top.blocks <= watch->earlier_blocks + watch->earlier_blocks / 4;
+}
+
 /* A job that has filled a site as high before, and emptied it, does so by habit. Copying one block
  * into a larger one is a waste every time. */
 static const struct stretch *growing_stretch(const struct question *asked,
@@ -123,6 +135,8 @@ static const struct stretch *growing_stretch(const struct question *asked,
                     past->ended.work && past->ended.work < current->top.point.work &&
                     current->latest.bytes / 3 < past->latest.bytes / 2;
 
+    if (is_a_pass_again(asked, watch))
+        return NULL;
     if (!is_habit && is_growth(asked, current))
         return current;
     return is_growth(asked, past) ? past : NULL;
@@ -146,6 +160,7 @@ static struct pile pile_of(const struct account *account, const struct stretch *
                          .stack = account->key.stack,
                          .is_tensors = account->key.class != ACCOUNT_BLOCKS,
                          .is_one_block = is_one_block(stretch),
+                         .is_computed = account->marks.is_computed,
                          .is_stepwise = is_stepwise(stretch)};
 }
 

@@ -1,6 +1,7 @@
 #include "tracker/ledger/oom/failures.h"
 
 #include "tracker/events/marks.h"
+#include "tracker/ledger/oom/progress.h"
 #include "tracker/ledger/oom/retries.h"
 #include "tracker/ledger/oom/scenes.h"
 #include "tracker/ledger/totals/devices.h"
@@ -92,8 +93,12 @@ static void follow_scene(struct ledger *ledger, struct failure *known,
                        known->tries.streak == failure->tries.streak &&
                        failure->tries.size < last->size && failure->tries.size <= known->tries.size;
     bool is_unchanged = last->progress.frees == ledger->growth.frees;
-    bool is_repeat = known->repeats && last->progress.work == ledger->growth.work &&
-                     (is_unchanged || failure->tries.size == last->size);
+    uint64_t work = ledger->growth.work - last->progress.work;
+    /* The operators of one call run side by side, and several may fail. */
+    bool is_repeat =
+        known->repeats &&
+        (failure->is_pools ? work < LITTLE_WORK && known->stack == failure->stack
+                           : !work && (is_unchanged || failure->tries.size == last->size));
     uint64_t time = is_repeat ? last->time : failure->first.time;
 
     known->repeats = is_next_try || is_repeat ? known->repeats + 1 : 1;

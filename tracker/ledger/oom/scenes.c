@@ -2,6 +2,7 @@
 
 #include "tracker/ledger/cache/free_pieces.h"
 #include "tracker/ledger/cache/idle_segments.h"
+#include "tracker/ledger/cache/which_cache.h"
 #include "tracker/ledger/oom/progress.h"
 #include "tracker/ledger/oom/survey.h"
 #include "tracker/ledger/totals/devices.h"
@@ -13,22 +14,76 @@ enum {
     NANOSECONDS_A_READ = 4000
 };
 
-/* What other pools hold idle, its requests could not have used. */
-static void measure_cache(struct scene *scene, const struct ledger *ledger, uint8_t device,
-                          unsigned family)
+enum {
+    MOST_CACHES = 8 /* on one device */
+};
+
+struct caches {
+    struct cache_sum {
+        uint64_t segments, tensors;
+        uint32_t cache, stack; /* of a segment */
+    } rows[MOST_CACHES];
+    size_t count;
+};
+
+static struct caches sum_caches(const struct ledger *ledger, uint8_t device)
 {
-    uint64_t segments = 0, tensors = 0;
+    struct caches caches = {0};
 
     vector_each (block, &ledger->blocks) {
-        if (!block_is_in_cache(block, family) || block->device != device)
+        uint32_t cache = block->device == device ? cache_of(ledger, block) : CACHE_NONE;
+        struct cache_sum *row = caches.rows;
+
+        while (row < caches.rows + caches.count && row->cache != cache)
+            row++;
+        if (cache == CACHE_NONE || row == caches.rows + MOST_CACHES)
             continue;
-        if (block->state & BLOCK_SEGMENT)
-            segments += block->size;
-        else if (!(block->state & BLOCK_PAUSED))
-            tensors += block->size;
+        caches.count += row == caches.rows + caches.count;
+        row->cache = cache;
+        if (block->state & BLOCK_SEGMENT) {
+            row->segments += block->size;
+            row->stack = ledger->accounts.items[block->account].key.stack;
+        } else if (!(block->state & BLOCK_PAUSED)) {
+            row->tensors += block->size;
+        }
     }
-    scene->pool = segments;
-    scene->cached = bytes_less(segments, tensors);
+    return caches;
+}
+
+/* The cache whose allocator was refused, or CACHE_NONE. */
+static uint32_t cache_that_failed(const struct ledger *ledger, const struct failure *failure)
+{
+    if (failure->is_pools && ledger->catalog)
+        return catalog_stack(ledger->catalog, failure->stack)->owner;
+    return failure->finality != MAY_RETRY && ledger->devices[failure->device]->has_tensors
+               ? CACHE_OF_FRAMEWORK
+               : CACHE_NONE;
+}
+
+/* What other caches hold idle, its requests could not have used. */
+static void measure_caches(struct scene *scene, const struct ledger *ledger,
+                           const struct failure *failure)
+{
+    struct caches caches = sum_caches(ledger, failure->device);
+    uint32_t own = cache_that_failed(ledger, failure);
+
+    if (own != CACHE_NONE)
+        scene->pool = scene->cached = 0;
+    for (const struct cache_sum *row = caches.rows; row < caches.rows + caches.count; row++) {
+        uint64_t idle = bytes_less(row->segments, row->tensors);
+
+        if (row->cache == own) {
+            scene->pool = row->segments;
+            scene->cached = idle;
+        } else if (row->cache != CACHE_OF_FRAMEWORK && idle > scene->other_pool.idle) {
+            scene->other_pool = (struct other_pool){idle, row->stack};
+        }
+    }
+    if (own != CACHE_NONE && !failure->may_be_larger)
+        scene->pieces = cache_find_pieces(ledger, failure->device, own, scene->size);
+    /* A pool takes any piece that fits, so this one was another's of the same owner. */
+    if (failure->is_pools && scene->pieces.largest >= scene->size)
+        scene->pieces.largest = UNKNOWN;
 }
 
 static bool is_near(uint64_t bytes, uint64_t other)
@@ -143,14 +198,8 @@ struct scene scene_take(struct ledger *ledger, const struct failure *failure, bo
         may_survey(ledger, &scene, is_new && failure->finality != ALLOCATOR_RETRIES)) {
         scene.progress.granted = progress_granted(ledger);
         scene.granted_alike = failure->is_pools ? progress_granted_alike(ledger, failure) : 0;
-        if (failure->is_pools || (failure->finality != MAY_RETRY && device->has_tensors)) {
-            unsigned family = failure->is_pools ? 0 : BLOCK_FRAMEWORK;
-
-            if (!failure->may_be_larger)
-                scene.pieces = cache_find_pieces(ledger, failure->device, family, scene.size);
-            measure_cache(&scene, ledger, failure->device, family);
-        }
         if (!is_pinned) {
+            measure_caches(&scene, ledger, failure);
             scene.survey = survey_take(ledger, failure);
             take_snapshot(ledger, &scene, failure->device);
             ledger->oom.last_survey =

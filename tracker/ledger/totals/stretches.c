@@ -163,6 +163,9 @@ void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
     marks->high = marks->low = account->now.bytes[ALLOCATED];
     marks->high_blocks = marks->low_blocks = account->now.blocks;
     marks->floor = marks->high / 2 + 1;
+    marks->is_computed |=
+        account->key.stack &&
+        account->key.stack == ledger->growth.devices[account->key.device].computing;
     if (account->allocations == 1)
         ledger->growth.devices[account->key.device].new_site = point.work;
     /* Most sites never hold two blocks, and get no watch. */
@@ -174,6 +177,8 @@ void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
         return;
     stretch = &watch->current;
     if (!stretch->is_open) {
+        if (stretch->top.blocks > watch->earlier_blocks)
+            watch->earlier_blocks = stretch->top.blocks;
         *stretch = (struct stretch){.latest = trough,
                                     .opened = point.work,
                                     .is_open = true,
@@ -197,7 +202,8 @@ void stretches_pass_high(struct ledger *ledger, uint32_t id, uint64_t size)
         watch->peak_before = gauges[ALLOCATED].peak;
     stretch->highs++;
     stretch->highs_in_graph += goes_with_graph(ledger, account, stretch);
-    stretch->tiny_highs += size < stretch->largest / TINY;
+    /* A function's loss comes with its large results, and is no bias. */
+    stretch->tiny_highs += !marks->is_computed && size < stretch->largest / TINY;
     stretch->largest = size > stretch->largest ? size : stretch->largest;
     stretch->top = (struct trough){marks->high, account->now.blocks, point};
     stretch->reserved = gauges[RESERVED].current;
@@ -239,8 +245,10 @@ void stretches_count_launches(struct ledger *ledger, const struct event *event)
 {
     const struct device *device = ledger->devices[event->device];
 
+    if (event->stack)
+        ledger->growth.devices[event->device].computing = event->stack;
     /* Tensors show the job's work already, and more evenly. */
-    if (!device || device->has_tensors || ledger->growth.progress.in_script)
+    else if (!device || device->has_tensors || ledger->growth.progress.in_script)
         return;
     ledger->growth.work += event->launches;
     ledger->growth.progress.launches += event->launches;

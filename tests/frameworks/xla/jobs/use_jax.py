@@ -55,6 +55,22 @@ def leak(steps=40):
     return train(steps, history.append), history
 
 
+def build_and_keep():
+    """The function has a scalar result too, and the loop does nothing else."""
+    summarise, (_, inputs) = jax.jit(lambda x: (jnp.tanh(x), x.mean())), model()
+    history = []
+    for _ in range(40):
+        history.append(summarise(inputs))  # keep
+    return history
+
+
+def train_eagerly():
+    weights = [jnp.ones((2048, 2048)) for _ in range(24)]
+    for _ in range(2):
+        gradients = jax.grad(loss)(weights, jnp.ones((64, 2048)))
+        weights = [w - g for w, g in zip(weights, gradients)]
+
+
 def leak_until_full():
     leak(100_000)
 

@@ -1,5 +1,6 @@
 """Runs one case in TensorFlow, then prints its own figures for each device and ends at once."""
 
+import ctypes
 import json
 import os
 import sys
@@ -28,7 +29,7 @@ def train_step(weights, inputs):
         loss = tf.reduce_mean(inputs)
     for layer, gradient in zip(weights, tape.gradient(loss, weights)):
         layer.assign_sub(0.1 * gradient)
-    return inputs
+    return inputs, loss
 
 
 def model(batch=BATCH):
@@ -57,6 +58,27 @@ def leak_until_full():
 
 def large_batch():
     train_step(*model(BATCH * 12))  # large batch
+
+
+def deep_pass(batches=(1 << 15,)):
+    network = tf.keras.Sequential([tf.keras.layers.Dense(WIDTH, "relu") for _ in range(48)])
+    for batch in batches:
+        with tf.GradientTape():
+            network(tf.ones((batch, WIDTH)))  # deep pass
+
+
+def later_deep_pass():
+    deep_pass((64, 64, 1 << 15))
+
+
+def beside_another_library():
+    model()
+    driver = ctypes.CDLL("libcuda.so.1")
+    context = ctypes.c_void_p()
+    assert not driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+    assert not driver.cuCtxSetCurrent(context)
+    size = ctypes.c_size_t(4 << 30)
+    sys.exit(bool(driver.cuMemAlloc_v2(ctypes.byref(context), size)))  # beside
 
 
 def fit():

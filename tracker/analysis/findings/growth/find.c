@@ -7,7 +7,7 @@
 #include "tracker/analysis/findings/growth/overhead.h"
 #include "tracker/analysis/findings/growth/unsearched.h"
 #include "tracker/analysis/labels.h"
-#include "tracker/analysis/setup_loops.h"
+#include "tracker/analysis/layer_loops.h"
 #include "tracker/ledger/growth/rises.h"
 #include "tracker/ledger/oom/failures.h"
 #include "tracker/ledger/totals/accounts.h"
@@ -218,7 +218,7 @@ static void find_on_device(struct report *report, const struct ledger *ledger, u
         struct suspect *group;
 
         if (is_garbage(ledger, device, rise) || is_of_many_lines(report, rise) ||
-            setup_made_pile(report->catalog, ledger, device, &rise->pile))
+            layer_loop_made(report->catalog, ledger, device, &rise->pile))
             continue;
         if ((group = group_for(report->catalog, groups, count, &suspect)))
             join(&group->finding, &suspect.finding);

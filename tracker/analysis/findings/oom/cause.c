@@ -4,7 +4,7 @@
 #include "tracker/analysis/findings/oom/held.h"
 #include "tracker/analysis/findings/oom/oom.h"
 #include "tracker/analysis/findings/oom/size.h"
-#include "tracker/analysis/setup_loops.h"
+#include "tracker/analysis/layer_loops.h"
 
 enum {
     /* A pile matters from one part in so many of the room. */
@@ -155,12 +155,19 @@ static void judge(struct finding *finding, const struct ledger *ledger,
     uint64_t *facts = finding->facts, others = scene->refusal.others;
     bool has_pile;
 
-    if (!setup_made_pile(ledger->catalog, ledger, finding->device, &scene->survey.piles.growth))
+    if (!layer_loop_made(ledger->catalog, ledger, finding->device, &scene->survey.piles.growth))
         judge_piles(finding, scene, demand);
     has_pile = facts[OOM_CAUSE];
     /* Neither packing nor a higher limit cures a leak. */
     if (cure && !has_pile)
         blame_cache(finding, scene, demand, cure, &ledger->devices[finding->device]->cache);
+    if (!has_pile && !demand->is_limited && scene->other_pool.idle > facts[OOM_BLAMED] &&
+        scene->other_pool.idle >= (told->failure->activity ? LEAST_IDLE : demand->deficit)) {
+        blame(finding, OOM_BY_CACHE, scene->other_pool.idle, REMEDY_EMPTY_CACHE,
+              scene->other_pool.idle);
+        finding->allocated_by = scene->other_pool.stack;
+        facts[OOM_TRAITS] &= ~(uint64_t)OOM_CACHE_WOULD_DO;
+    }
     oom_judge_held(finding, ledger, scene, demand);
     if (!demand->is_limited && was_kept_short(finding, scene, demand, others))
         blame(finding, OOM_BY_NEIGHBOUR, others, REMEDY_OTHER_DEVICE, others);

@@ -191,8 +191,12 @@ static const char *fixed_words(const struct framework_advice *words, const struc
 struct advice oom_write_remedy(struct buffer *out, const struct report *report,
                                const struct finding *finding, enum oom_remedy remedy)
 {
+    /* A cache that is in the way may be another framework's. */
+    uint32_t owner = remedy == REMEDY_EMPTY_CACHE
+                         ? catalog_stack(report->catalog, finding->allocated_by)->owner
+                         : finding->owner;
     const struct framework_advice words =
-        framework_advice_for(catalog_name(report->catalog, finding->owner));
+        framework_advice_for(catalog_name(report->catalog, owner));
     uint64_t saves = remedy == finding->facts[OOM_REMEDY] ? finding->facts[OOM_SAVES] : 0;
 
     if (remedy == REMEDY_NONE || remedy >= REMEDIES)
