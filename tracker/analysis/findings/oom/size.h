@@ -9,7 +9,7 @@ void oom_judge_size(struct finding *finding, const struct scene *scene,
 /* How much of the batch would fit. The demand must have one. */
 void oom_size_batch(struct finding *finding, const struct scene *scene,
                     const struct demand *demand);
-/* The same for a request whose role is known, and which so counts among the parts. */
+/* As oom_judge_size, for a request whose role is known, and which so counts among the parts. */
 void oom_judge_size_for(struct finding *finding, const struct scene *scene,
                         const struct demand *demand, enum role role);
 
