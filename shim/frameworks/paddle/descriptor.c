@@ -8,11 +8,9 @@ static const struct framework_advice advice = {
         "Paddle keeps its idle chunks if a plug-in answers with an error, and those of a CUDA "
         "graph. Set FLAGS_free_when_no_cache_hit=1, or delete graphs that are done with.",
     .empty_cache = "Call paddle.device.empty_cache() just before it.",
-    .idle_segments = "paddle.device.empty_cache() gives them back.",
     .own_limit = "Paddle met its own limit",
     .own_limit_setting = "FLAGS_gpu_memory_limit_mb",
     .host_copy = ".item() or .numpy()",
-    .no_graph = "paddle.no_grad()",
 };
 
 static const struct framework paddle = {
