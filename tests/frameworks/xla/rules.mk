@@ -16,16 +16,11 @@ $(CACHE)/tensorflow/.installed:
 $(XLA_STAND_INS)/redirect.so: $(STAND_INS)/redirect.so
 	install -D $< $@
 
-$(BUILD)/frameworks/xla/device12.o: tools/simulator/runtime/device.c $(SIM_HEADERS) $(CACHE)/older_jax/.installed
-	@mkdir -p $(@D)
-	$(CC) -isystem $(CACHE)/cuda12/nvidia/cuda_runtime/include $(SIM_CFLAGS) -DRUNTIME_VERSION=12090 -c -o $@ $<
-
-XLA_RUNTIME_12 := $(BUILD)/frameworks/xla/device12.o $(filter-out %/device.o,$(call sim_runtime_objects,12))
 XLA_ANSWERS := $(addprefix $(BUILD)/frameworks/,answers.o xla_answers.o)
 
 $(XLA_STAND_INS)/.built: tests/frameworks/stubs/make_xla_stubs.py tests/frameworks/stubs/make_stubs.py \
-		$(XLA_ANSWERS) $(XLA_RUNTIME_12) $(call sim_runtime_objects,13) $(XLA_ENVIRONMENTS:=/.installed)
+		$(XLA_ANSWERS) $(RUNTIME_12) $(call sim_runtime_objects,13) $(XLA_ENVIRONMENTS:=/.installed)
 	@mkdir -p $(@D)
-	CC='$(CC)' python3 -B $< '$(XLA_ENVIRONMENTS)' $(@D) '$(XLA_ANSWERS)' '$(XLA_RUNTIME_12)' \
+	CC='$(CC)' python3 -B $< '$(XLA_ENVIRONMENTS)' $(@D) '$(XLA_ANSWERS)' '$(RUNTIME_12)' \
 	    '$(call sim_runtime_objects,13)'
 	touch $@
