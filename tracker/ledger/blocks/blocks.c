@@ -320,7 +320,8 @@ static void end_mapping(struct ledger *ledger, uint32_t id)
 {
     uint32_t handle = block_at(ledger, id)->link;
 
-    pauses_visit_tensors(ledger, id, end_if_of_pool);
+    if (handle && block_at(ledger, handle)->state & BLOCK_OF_POOL)
+        pauses_visit_tensors(ledger, id, end_if_of_pool);
     pauses_before_unmap(ledger, id);
     store_discard(ledger, id);
     if (handle) {
